@@ -1,0 +1,1 @@
+"""rowcall tells you whether a table is right before anyone uses it."""

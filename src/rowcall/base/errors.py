@@ -1,0 +1,45 @@
+"""The errors that users see: a message in plain words, never a traceback."""
+
+import importlib
+from typing import Any
+
+from rowcall.base.secrets import redact
+
+
+class RowcallError(Exception):
+    """Something could not be checked or written. Its message holds no credential."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(redact(message))
+
+
+class SuiteError(RowcallError, ValueError):
+    """A suite, a check or an option is wrong. `key` is the part to point at, where there is one."""
+
+    def __init__(self, message: str, key: object = None) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+class SourceError(RowcallError):
+    """A source cannot be read at all."""
+
+
+class MissingData(SourceError):
+    """Nothing is stored where a source points."""
+
+
+class CheckError(RowcallError):
+    """One check cannot run. The others still do."""
+
+
+class QueryError(CheckError):
+    """The engine refused a query. The message may quote the data."""
+
+
+def require(module: str, extra: str) -> Any:
+    """Import a library that an extra installs."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise RowcallError(f"this needs {module}. In rowcall's folder, run: pip install '.[{extra}]'") from error

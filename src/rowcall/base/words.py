@@ -1,0 +1,77 @@
+"""Numbers, values and names as messages spell them."""
+
+import math
+from collections.abc import Iterable, Mapping
+from datetime import date, time, timedelta
+from decimal import Decimal
+
+
+def plural(count: int, noun: str) -> str:
+    """`1 row`, `1,200 rows`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listing(items: Iterable[str], last: str = "and", most: int = 8) -> str:
+    """`a, b and c`, cut short after `most` items."""
+    words = list(items)
+    if len(words) > most:
+        return f"{', '.join(words[:most])} {last} {len(words) - most:,} more"
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def percent(share: float) -> str:
+    """A share with enough digits that it reads 0% or 100% only when it is."""
+    gap = min(share, 1 - share)
+    digits = max(1, 1 - math.floor(math.log10(gap * 100))) if gap > 0 else 1
+    return f"{share * 100:.{digits}f}".rstrip("0").rstrip(".") + "%"
+
+
+def duration(seconds: float) -> str:
+    """A length of time in its two largest units: `2h 5m`."""
+    left, parts = round(abs(seconds)), []
+    for unit, size in (("d", 86400), ("h", 3600), ("m", 60), ("s", 1)):
+        count, left = divmod(left, size)
+        if count:
+            parts.append(f"{count}{unit}")
+    return ("-" if seconds < 0 and parts else "") + (" ".join(parts[:2]) or "0s")
+
+
+def show(value: object, width: int = 60) -> str:
+    """A value for a message. Text is quoted, so that spaces and emptiness can be seen."""
+    match value:
+        case None:
+            return "null"
+        case bool():
+            return str(value).lower()
+        case float() if not math.isfinite(value):
+            return {"inf": "Infinity", "-inf": "-Infinity"}.get(str(value), "NaN")
+        case float():
+            return f"{value:.12g}"
+        case Decimal():
+            return f"{value:f}"
+        case str():
+            return f'"{printable(value[:width])}{"…" if len(value) > width else ""}"'
+        case timedelta():
+            return duration(value.total_seconds())
+        case date() | time():
+            return value.isoformat()
+        case Mapping():
+            return "{" + listing((f"{key}: {show(item, width)}" for key, item in value.items()), "and") + "}"
+        case list() | tuple():
+            return f"[{', '.join(show(item, width) for item in value[:8])}{', …' if len(value) > 8 else ''}]"
+    return printable(str(value))
+
+
+def printable(text: str) -> str:
+    """The text with control characters escaped, so that it cannot steer a terminal."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence, with a leading space, that offers the nearest choice, or else lists some."""
+    from difflib import get_close_matches
+
+    by_folded = {choice.casefold(): choice for choice in choices}
+    if nearest := get_close_matches(word.casefold(), by_folded, 1, 0.5):
+        return f' Did you mean "{by_folded[nearest[0]]}"?'
+    return f" Choose from {listing(by_folded.values(), 'or', 12)}." if by_folded else ""

@@ -1,0 +1,1 @@
+"""Expressions, aggregates, and the planner that turns them into the fewest queries."""

@@ -1,0 +1,85 @@
+"""Column types, the same on every engine."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from rowcall.base.record import Record
+
+TypeKind = Literal[
+    "null", "boolean", "integer", "decimal", "float", "text", "binary", "date", "timestamp", "time",
+    "list", "struct", "map", "other",
+]  # fmt: skip
+
+
+class DataType(Record):
+    """The type of a column or an expression.
+
+    Timestamps are always held in UTC with no zone; `zoned` only tells how the source stored them.
+    """
+
+    kind: TypeKind
+    bits: int = 0  # of an integer or a float
+    signed: bool = True
+    precision: int = 0  # digits of a decimal; 9 for a timestamp in nanoseconds
+    scale: int = 0
+    zoned: bool = False
+    fields: "tuple[tuple[str, DataType], ...]" = ()  # of a struct
+    element: "DataType | None" = None  # of a list, or a map's values
+    key: "DataType | None" = None  # of a map
+
+    @property
+    def is_number(self) -> bool:
+        return self.kind in ("integer", "decimal", "float")
+
+    @property
+    def is_exact(self) -> bool:
+        return self.kind in ("integer", "decimal")
+
+    @property
+    def is_moment(self) -> bool:
+        return self.kind in ("date", "timestamp")
+
+    @property
+    def is_nested(self) -> bool:
+        return self.kind in ("list", "struct", "map")
+
+    def walk(self) -> "Iterator[DataType]":
+        """This type and every type inside it."""
+        yield self
+        for inner in (self.key, self.element, *(inner for _, inner in self.fields)):
+            if inner:
+                yield from inner.walk()
+
+    def __str__(self) -> str:
+        match self.kind:
+            case "decimal":
+                return f"decimal({self.precision},{self.scale})"
+            case "list":
+                return f"list<{self.element}>"
+            case "map":
+                return f"map<{self.key}, {self.element}>"
+            case "struct":
+                return f"struct<{', '.join(f'{name}: {inner}' for name, inner in self.fields)}>"
+        return self.kind
+
+
+NULL = DataType("null")
+BOOLEAN = DataType("boolean")
+INT = DataType("integer", 32)
+BIGINT = DataType("integer", 64)
+FLOAT = DataType("float", 32)
+DOUBLE = DataType("float", 64)
+TEXT = DataType("text")
+BINARY = DataType("binary")
+DATE = DataType("date")
+TIMESTAMP = DataType("timestamp")
+TIME = DataType("time")
+OTHER = DataType("other")
+
+
+def decimal(precision: int, scale: int) -> DataType:
+    return DataType("decimal", precision=precision, scale=scale)
+
+
+def list_of(element: DataType) -> DataType:
+    return DataType("list", element=element)
