@@ -1,0 +1,230 @@
+"""Java regular expressions, with Java's meaning, on DuckDB's RE2."""
+
+from collections.abc import Sequence
+
+from rowcall.sparksql.errors import Unsupported
+from rowcall.sparksql.quoting import quote, refusal
+from rowcall.sparksql.regex_syntax import (
+    BREAKS,
+    WORD,
+    Anchor,
+    Chars,
+    Group,
+    Node,
+    Repeat,
+    complement,
+    intersection,
+    parse,
+    spans,
+    walk,
+)
+
+MAX_REPEAT = 1000
+LINE_BREAK = r"(?:\r\n|[\n\r\x{85}\x{2028}\x{2029}])"
+# RE2's \b knows only ASCII; Java's takes any letter, digit or accent for part of a word.
+WIDE_WORD = r"[^\x00-\x7f\pP\pS\pZ\p{Cc}\p{Cf}]"
+_NOT_WORD = Chars(((95, 95),), r"\p{L}\p{Nd}\p{Mn}", negated=True)
+START, END, DOLLAR = Anchor("start"), Anchor("end"), Anchor("dollar")
+_RETURN = spans("\r\r")
+
+
+def to_re2(pattern: str, whole: bool) -> str:
+    """The pattern for `regexp_full_match` when `whole`, else for `regexp_matches`."""
+    tree = _consume_edges(parse(pattern), whole)
+    if has_boundary(tree):
+        raise Unsupported(r"\b or \B inside a pattern")
+    return _for_testing(tree, whole)
+
+
+def matches_sql(value_sql: str, pattern: str, whole: bool) -> str:
+    """Whether the pattern matches all of the text (`whole`) or some part of it; null for a null."""
+    tree = parse(pattern)
+    while len(tree.branches) == 1 and len(tree.branches[0]) == 1 and _is_group(inner := tree.branches[0][0], "", ":"):
+        assert isinstance(inner, Group)
+        tree = inner._replace(kind=":")
+    if not any(_is_group(node, "=", "!") for node in walk(tree)):
+        return _test(value_sql, tree, whole)
+    return "(" + " OR ".join(_test_branch(value_sql, branch, whole) for branch in tree.branches) + ")"
+
+
+def _test_branch(value: str, branch: Sequence[Node], whole: bool) -> str:
+    """Lookaheads at the very start of the text are tests of their own."""
+    count = next((i for i, node in enumerate(branch) if node != START and not _is_group(node, "=", "!")), len(branch))
+    if not whole and START not in branch[:count]:
+        return _test(value, Group((tuple(branch),)), whole)
+    tests = [
+        ("NOT " if node.kind == "!" else "") + _test(value, Group(((START, node._replace(kind=":")),)), False)
+        for node in branch[:count]
+        if isinstance(node, Group)
+    ]
+    return "(" + " AND ".join([*tests, _test(value, Group(((START, *branch[count:]),)), whole)]) + ")"
+
+
+def _test(value: str, tree: Group, whole: bool) -> str:
+    tree = _consume_edges(tree, whole)
+    test = f"{'regexp_full_match' if whole else 'regexp_matches'}({value}, {quote(_for_testing(tree, whole))})"
+    return guard_boundaries(value, tree, test)
+
+
+def guard_boundaries(value: str, tree: Group, sql: str) -> str:
+    """The SQL, but stopping at any text where a word boundary of the pattern could be misplaced."""
+    if not has_boundary(tree):
+        return sql
+    stop = refusal(r"\b or \B in this pattern, on text with letters outside ASCII,")
+    return f"CASE WHEN regexp_matches({value}, '{WIDE_WORD}') THEN {stop} ELSE {sql} END"
+
+
+def has_boundary(tree: Node) -> bool:
+    return any(isinstance(node, Anchor) and node.kind in ("b", "B") for node in walk(tree))
+
+
+def _is_group(node: Node, *kinds: str) -> bool:
+    return isinstance(node, Group) and node.kind in kinds
+
+
+def _consume_edges(tree: Group, whole: bool) -> Group:
+    """When only yes or no is asked, a lookaround at either end may as well consume what it looks at."""
+    if whole:
+        return tree
+    branches = []
+    for branch in tree.branches:
+        if len(branch) > 1:
+            branch = (_edge(branch[0], branch[1], "<", START), *branch[1:-1], _edge(branch[-1], branch[-2], "", END))
+        branches.append(branch)
+    return Group(tuple(branches))
+
+
+def _edge(node: Node, neighbour: Node, side: str, limit: Anchor) -> Node:
+    if node == Anchor("b") and _is_word(neighbour, 0 if side else -1):
+        return Group(((limit,), (_NOT_WORD,)))
+    if isinstance(node, Group) and node.kind == side + "=" and not (side and _is_unbounded(node)):
+        return node._replace(kind=":")
+    if isinstance(node, Group) and node.kind == side + "!":
+        match node.branches:
+            case ((Chars() as only,),):
+                return Group(((limit,), (complement(only),)))
+    return node
+
+
+def _is_unbounded(tree: Node) -> bool:
+    return any(isinstance(node, Repeat) and node.most is None for node in walk(tree))
+
+
+def _is_word(node: Node, end: int) -> bool:
+    """Whether whatever the node matches has an ASCII word character at that end."""
+    if isinstance(node, Chars):
+        return not node.properties and intersection(node, WORD) == node
+    if isinstance(node, Repeat):
+        return node.least > 0 and _is_word(node.node, end)
+    return (
+        isinstance(node, Group)
+        and node.kind in ("", ":")
+        and all(branch and _is_word(branch[end], end) for branch in node.branches)
+    )
+
+
+def may_match(node: Node, wanted: Chars) -> bool:
+    """Whether the node could consume one of some line breaks."""
+    return any(
+        isinstance(each, Chars)
+        and (each.negated or any(mark in each.properties for mark in ("\\P", "{C", "{Z"))
+             or bool(intersection(Chars(each.ranges), wanted).ranges))
+        for each in walk(node)
+    )  # fmt: skip
+
+
+def _for_testing(tree: Group, whole: bool) -> str:
+    """RE2 cannot look ahead, so `$` consumes the final line break. That is safe if nothing else then could."""
+    if may_match(tree, BREAKS) and _has_inner_dollar(tree, True):
+        raise Unsupported("$ in the middle of a pattern that can match line breaks")
+    return spell(tree, r"\z") if whole else spell(_keep_crlf_whole(tree), LINE_BREAK + r"?\z")
+
+
+def _has_inner_dollar(node: Node, last: bool) -> bool:
+    if isinstance(node, Repeat):
+        return _has_inner_dollar(node.node, last and node.most == 1)
+    if isinstance(node, Group):
+        return any(
+            _has_inner_dollar(item, last and all(after in (DOLLAR, END) for after in branch[i + 1 : i + 4]))
+            or (len(branch) - i > 4 and DOLLAR in walk(item))
+            for branch in node.branches
+            for i, item in enumerate(branch)
+        )
+    return node == DOLLAR and not last
+
+
+def _splits_crlf(node: Node) -> bool:
+    return (
+        isinstance(node, Chars)
+        and not node.properties
+        and may_match(node, _RETURN)
+        and not may_match(node, spans("\n\n"))
+    )
+
+
+def _keep_crlf_whole(tree: Group) -> Group:
+    r"""Java's `$` never matches between \r and \n, which matters to a class that takes the one and not the other."""
+    if DOLLAR not in walk(tree) or not any(map(_splits_crlf, walk(tree))):
+        return tree
+    branches = []
+    for branch in tree.branches:
+        match branch:
+            case (*before, Repeat(Chars() as last, 0 | 1 as least, None), Anchor("dollar")):
+                if least == 0 and not any(_splits_crlf(each) for node in before for each in walk(node)):
+                    branches.append(branch)  # it can give the \r back
+                    continue
+                before = [*before, Repeat(last, 0, None)] if least else [DOLLAR]
+            case (*before, Chars() as last, Anchor("dollar")):
+                pass
+            case _:
+                before = list(branch)
+                if DOLLAR not in walk(Group((branch,))):
+                    branches.append(branch)
+                    continue
+        if DOLLAR in walk(Group((tuple(before),))) or last.properties:
+            raise Unsupported(r"$ in a pattern with a class that matches \r but not \n")
+        branches.append((*before, intersection(last, complement(_RETURN)), DOLLAR))
+        others = intersection(BREAKS, complement(spans("\n\n")))
+        branches.append((*before, intersection(last, _RETURN), Group(((), (others,), (_RETURN, spans("\n\n")))), END))
+    return Group(tuple(branches))
+
+
+def spell(tree: Group, dollar: str) -> str:
+    """The tree in RE2's syntax, with `dollar` in the place of each `$`."""
+    return "|".join("".join(_spell(node, dollar, 1) for node in branch) for branch in tree.branches)
+
+
+def _spell(node: Node, dollar: str, times: int) -> str:
+    if isinstance(node, Chars):
+        return _spell_chars(node)
+    if isinstance(node, Anchor):
+        if node.kind.startswith("line"):
+            raise Unsupported("^ or $ under the flag (?m) in a pattern")
+        return {"start": "^", "end": r"\z", "dollar": dollar, "b": r"\b", "B": r"\B"}[node.kind]
+    if isinstance(node, Repeat):
+        times *= max(node.most or node.least, 1)
+        if times > MAX_REPEAT:
+            raise Unsupported(f"a pattern that repeats a part more than {MAX_REPEAT:,} times")
+        inner = _spell(node.node, dollar, times)
+        counted = f"{{{node.least},{'' if node.most is None else node.most}}}"
+        count = {"{0,}": "*", "{1,}": "+", "{0,1}": "?"}.get(counted, counted)
+        return (f"(?:{inner})" if isinstance(node.node, Anchor) else inner) + count + "?" * node.lazy
+    if node.kind not in ("", ":"):
+        raise Unsupported(
+            f"the {'lookbehind' if '<' in node.kind else 'lookahead'} (?{node.kind}…) at this place in a pattern"
+        )
+    body = "|".join("".join(_spell(item, dollar, times) for item in branch) for branch in node.branches)
+    return f"(?:{body})" if node.kind else f"({body})"
+
+
+def _spell_chars(node: Chars) -> str:
+    def one(code: int) -> str:
+        return chr(code) if code < 128 and chr(code).isalnum() else f"\\x{{{code:x}}}"
+
+    if not node.properties:
+        if not node.ranges:
+            return r"[^\x00-\x{10ffff}]"
+        if len(node.ranges) == 1 and node.ranges[0][0] == node.ranges[0][1]:
+            return one(node.ranges[0][0])
+    body = "".join(one(low) if low == high else f"{one(low)}-{one(high)}" for low, high in node.ranges)
+    return f"[{'^' * node.negated}{body}{node.properties}]"
