@@ -1,0 +1,1 @@
+"""Stored runs, and the strategies that judge a metric by its past."""

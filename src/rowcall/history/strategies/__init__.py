@@ -1,0 +1,19 @@
+"""Ways to tell whether a metric's value is unusual, as pure functions of its past."""
+
+from rowcall.history.strategies.auto import Auto
+from rowcall.history.strategies.holt_winters import HoltWinters
+from rowcall.history.strategies.limits import AbsoluteChange, RelativeChange, SimpleThreshold
+from rowcall.history.strategies.normal import BatchNormal, OnlineNormal
+from rowcall.history.strategies.strategy import Detector, Judgement, Strategy
+
+__all__ = ["STRATEGIES", "Detector", "Judgement", "Strategy"]
+
+STRATEGIES: dict[str, type[Strategy]] = {
+    "auto": Auto,
+    "simple_threshold": SimpleThreshold,
+    "absolute_change": AbsoluteChange,
+    "relative_change": RelativeChange,
+    "batch_normal": BatchNormal,
+    "online_normal": OnlineNormal,
+    "holt_winters": HoltWinters,
+}
