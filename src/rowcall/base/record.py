@@ -45,7 +45,6 @@ def _build(cls: type) -> None:
     with _lock:
         for each in reversed(cls.__mro__):
             if each not in _built and issubclass(each, Record):
-                adds_fields = vars(each).get("__annotations__", True) and each is not Record
-                if "__dataclass_fields__" not in vars(each) and (adds_fields or each is cls):
+                if "__dataclass_fields__" not in vars(each) and each is not Record:
                     dataclass(frozen=True, eq=False, repr=False, match_args=False)(each)
                 _built.add(each)

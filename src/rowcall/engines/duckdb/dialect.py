@@ -1,0 +1,72 @@
+"""DuckDB's spelling, and its types in rowcall's words."""
+
+from typing import Any
+
+from rowcall.plan import types
+from rowcall.plan.dialect import Dialect
+from rowcall.plan.types import DataType
+
+_INTEGERS = {8: "TINYINT", 16: "SMALLINT", 32: "INTEGER", 64: "BIGINT", 128: "HUGEINT"}
+_NAMES = {"null": "INTEGER", "text": "VARCHAR", "binary": "BLOB", "other": "VARCHAR"}
+_TYPES = {
+    **{name.lower(): DataType("integer", bits) for bits, name in _INTEGERS.items()},
+    **{f"u{name.lower()}": DataType("integer", bits, signed=False) for bits, name in _INTEGERS.items()},
+    **dict.fromkeys(("timestamp", "timestamp_s", "timestamp_ms"), types.TIMESTAMP),
+    **dict.fromkeys(("varchar", "enum", "uuid", "json"), types.TEXT),
+    **dict.fromkeys(("time", "time_ns", "time with time zone"), types.TIME),
+    "timestamp with time zone": DataType("timestamp", zoned=True),
+    "timestamptz_ns": DataType("timestamp", zoned=True, precision=9),
+    "timestamp_ns": DataType("timestamp", precision=9),
+    "boolean": types.BOOLEAN,
+    "float": types.FLOAT,
+    "double": types.DOUBLE,
+    "date": types.DATE,
+    "blob": types.BINARY,
+    '"null"': types.NULL,
+    "null": types.NULL,
+}
+
+
+class DuckDBDialect(Dialect):
+    name = "duckdb"
+
+    def quote(self, identifier: str) -> str:
+        return '"' + identifier.replace('"', '""') + '"'
+
+    def string(self, text: str) -> str:
+        quoted = "'" + text.replace("'", "''") + "'"
+        return "(" + quoted.replace("\0", "' || chr(0) || '") + ")" if "\0" in text else quoted
+
+    def type_name(self, type: DataType) -> str:
+        match type.kind:
+            case "integer":
+                return ("" if type.signed else "U") + _INTEGERS[type.bits]
+            case "float":
+                return "FLOAT" if type.bits == 32 else "DOUBLE"
+            case "timestamp" if type.precision == 9:
+                return "TIMESTAMP_NS"
+            case "list" if type.element:
+                return f"{self.type_name(type.element)}[]"
+            case "map" if type.key and type.element:
+                return f"MAP({self.type_name(type.key)}, {self.type_name(type.element)})"
+            case "struct":
+                return f"STRUCT({', '.join(f'{self.quote(key)} {self.type_name(of)}' for key, of in type.fields)})"
+        return _NAMES.get(type.kind) or str(type).upper()
+
+
+DIALECT = DuckDBDialect()
+
+
+def data_type(native: Any) -> DataType:
+    """rowcall's type for a DuckDB one. Cast to its `type_name`, a column holds the same values."""
+    match native.id:
+        case "decimal":
+            return types.decimal(**dict(native.children))
+        case "list" | "array":
+            return types.list_of(data_type(native.children[0][1]))
+        case "map":
+            key, element = (data_type(child) for _, child in native.children)
+            return DataType("map", key=key, element=element)
+        case "struct":
+            return DataType("struct", fields=tuple((key, data_type(child)) for key, child in native.children))
+    return _TYPES.get(native.id, types.OTHER)

@@ -1,0 +1,144 @@
+"""Runs queries in an embedded DuckDB, within a memory budget."""
+
+import importlib
+import itertools
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+
+import duckdb
+
+from rowcall.base.errors import QueryError, RowcallError, SourceError
+from rowcall.engines.duckdb.dialect import DIALECT
+from rowcall.engines.settings import EngineSettings
+from rowcall.plan.aggregates import Aggregate, Answer
+from rowcall.plan.engine import Engine, Fields, Rows, Translated
+from rowcall.plan.table import Table
+from rowcall.sources.files import data_files
+from rowcall.sources.source import Source
+
+# DuckDB's limit covers its own buffers. The rest of the budget is for results and for NumPy.
+_ENGINE_SHARE = 0.7
+
+
+class DuckDBEngine(Engine):
+    dialect = DIALECT
+
+    def __init__(self, settings: EngineSettings) -> None:
+        super().__init__()
+        self.memory = settings.memory_bytes
+        try:
+            self.folder = tempfile.mkdtemp(prefix="rowcall-")  # for spills and downloads; removed on close
+        except OSError as error:
+            raise RowcallError(f"cannot make a temporary folder: {error.strerror}. Set TMPDIR") from error
+        self.cleanup.callback(shutil.rmtree, self.folder, ignore_errors=True)
+        config: dict[str, Any] = {
+            "autoinstall_known_extensions": False,
+            "python_enable_replacements": False,
+            "memory_limit": f"{int(self.memory * _ENGINE_SHARE)}B",
+            "temp_directory": self.folder,
+            **({"threads": settings.threads} if settings.threads else {}),
+        }
+        self.connection = duckdb.connect(config=config)
+        self.cleanup.callback(self.connection.close)
+        self.connection.execute("SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; SET parquet_metadata_cache = true")
+        self.connection.execute("SET enable_progress_bar_print = false")
+        self._names = (f"rowcall_{n}" for n in itertools.count())
+        if settings.progress:
+            from rowcall.engines.progress import progress_bar
+
+            self.connection.execute("SET enable_progress_bar = true")
+            self.cleanup.enter_context(progress_bar(self.connection.query_progress))
+
+    def read(self, source: Source) -> Table:
+        """Each module of `readers` has a `read(engine, source)`; those for a file format also take the files."""
+        if source.frame:
+            reader, arguments = "frame", []
+        elif source.url:
+            reader, arguments = "database", []
+        elif source.path:
+            found = data_files(source)
+            reader, arguments = found.format, [found.files]
+        else:
+            raise SourceError(f'{source} has no "path" or "url". A table of Spark\'s catalog needs --engine spark')
+        try:
+            table: Table = importlib.import_module(f"{__package__}.readers.{reader}").read(self, source, *arguments)
+        except QueryError as error:
+            raise SourceError(f"cannot read {source}: {error}") from error
+        if table.typist is None:
+            from rowcall.sources.text.typist import typist_for
+
+            table.typist = typist_for(table, source)
+        return table
+
+    def fetch(self, sql: str) -> Rows:
+        with self.running(sql) as result:
+            return result.fetchall()  # type: ignore[no-any-return]
+
+    def describe(self, sql: str) -> list[tuple[str, Any]]:
+        """The names and DuckDB types of a query's columns, without running it."""
+        with _explained():
+            relation = self.connection.sql(sql)
+            return list(zip(relation.columns, relation.types, strict=True))
+
+    def keep(self, sql: str) -> str:
+        name = next(self._names)
+        with self.unordered():
+            self.fetch(f"CREATE TEMP TABLE {name} AS {sql}")
+        return name
+
+    def drop(self, relation: str) -> None:
+        self.fetch(f"DROP TABLE {relation}")
+
+    def register(self, data: Any) -> str:
+        """The name of a view of a frame, or of an Arrow table, data set or stream."""
+        name = next(self._names)
+        with _explained():
+            self.connection.register(name, data)
+        return name
+
+    def translate(self, sql: str, views: Mapping[str, Fields], now: datetime, predicate: bool) -> Translated:
+        from rowcall.sparksql.translate import translate_predicate, translate_query
+
+        done = (translate_predicate if predicate else translate_query)(sql, views, now)
+        return Translated(done.sql, done.fields, done.columns)
+
+    def shortcuts(self, table: Table, asked: Sequence[Aggregate]) -> Mapping[Aggregate, Answer]:
+        from rowcall.engines.duckdb.shortcuts import take_shortcuts
+
+        return take_shortcuts(self, table, asked)
+
+    @contextmanager
+    def running(self, sql: str) -> Iterator[Any]:
+        """The query's result, to be fetched inside the block."""
+        with _explained():
+            yield self.connection.execute(sql)
+
+    @contextmanager
+    def unordered(self) -> Iterator[None]:
+        """Inside the block, rows may come in any order, which takes less time and memory."""
+        self.connection.execute("SET preserve_insertion_order = false")
+        try:
+            yield
+        finally:
+            self.connection.execute("SET preserve_insertion_order = true")
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    """Turns DuckDB's errors into rowcall's, without the SQL that they quote."""
+    try:
+        yield
+    except (duckdb.Error, RuntimeError) as error:
+        if isinstance(error, duckdb.InterruptException) or isinstance(error.__cause__, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        message = re.sub(r"^[A-Za-z ]*Error: ", "", str(error).partition("\n")[0])
+        if isinstance(error, duckdb.OutOfMemoryException):
+            raise QueryError(f"out of memory or of temporary space ({message}). Raise --memory") from error
+        if isinstance(error, duckdb.IOException | duckdb.FatalException | duckdb.SerializationException):
+            raise SourceError(message) from error
+        raise QueryError(message) from error

@@ -1,0 +1,62 @@
+"""Spark's spelling, and its types in rowcall's words."""
+
+from typing import Any
+
+from rowcall.plan import types
+from rowcall.plan.dialect import Dialect
+from rowcall.plan.types import DataType
+
+_INTEGERS = {8: "TINYINT", 16: "SMALLINT", 32: "INT", 64: "BIGINT", 128: "DECIMAL(38,0)"}
+_NAMES = {"null": "VOID", "text": "STRING", "time": "STRING", "other": "STRING"}
+_TYPES = {
+    **{name: DataType("integer", bits) for name, bits in [("byte", 8), ("short", 16), ("integer", 32), ("long", 64)]},
+    **dict.fromkeys(("string", "varchar", "char"), types.TEXT),
+    "timestamp": DataType("timestamp", zoned=True),
+    "timestamp_ntz": types.TIMESTAMP,
+    "boolean": types.BOOLEAN,
+    "float": types.FLOAT,
+    "double": types.DOUBLE,
+    "date": types.DATE,
+    "binary": types.BINARY,
+    "void": types.NULL,
+}
+
+
+class SparkDialect(Dialect):
+    name = "spark"
+
+    def quote(self, identifier: str) -> str:
+        return "`" + identifier.replace("`", "``") + "`"
+
+    def string(self, text: str) -> str:
+        return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
+
+    def type_name(self, type: DataType) -> str:
+        match type.kind:
+            case "integer":
+                return _INTEGERS[type.bits if type.signed else min(128, 2 * type.bits)]
+            case "float":
+                return "FLOAT" if type.bits == 32 else "DOUBLE"
+            case "list" if type.element:
+                return f"ARRAY<{self.type_name(type.element)}>"
+            case "map" if type.key and type.element:
+                return f"MAP<{self.type_name(type.key)}, {self.type_name(type.element)}>"
+            case "struct":
+                return f"STRUCT<{', '.join(f'{self.quote(key)}: {self.type_name(of)}' for key, of in type.fields)}>"
+        return _NAMES.get(type.kind) or str(type).upper()
+
+
+DIALECT = SparkDialect()
+
+
+def data_type(native: Any) -> DataType:
+    match native.typeName():
+        case "decimal":
+            return types.decimal(native.precision, native.scale)
+        case "array":
+            return types.list_of(data_type(native.elementType))
+        case "map":
+            return DataType("map", key=data_type(native.keyType), element=data_type(native.valueType))
+        case "struct":
+            return DataType("struct", fields=tuple((each.name, data_type(each.dataType)) for each in native.fields))
+    return _TYPES.get(native.typeName(), types.OTHER)

@@ -1,0 +1,89 @@
+"""A column, in the forms that checks read it in."""
+
+from typing import Literal
+
+from rowcall.base.errors import CheckError
+from rowcall.plan import functions as fn
+from rowcall.plan import types
+from rowcall.plan.expr import Expr, literal
+from rowcall.plan.helpers import ELEMENT
+from rowcall.plan.types import DataType
+
+Readable = Literal["integer", "number", "boolean", "date", "timestamp", "time"]
+
+READ_AS: dict[Readable, DataType] = {
+    "integer": types.BIGINT,
+    "number": types.DOUBLE,
+    "boolean": types.BOOLEAN,
+    "date": types.DATE,
+    "timestamp": types.TIMESTAMP,
+    "time": types.TIME,
+}
+
+
+class Column:
+    """A column that its source has typed. Text has a subclass, which works out what the text means."""
+
+    def __init__(self, name: str, stored: Expr) -> None:
+        self.name, self.stored = name, stored
+
+    @property
+    def typed(self) -> Expr:
+        """The value, NaN included. This is what users' SQL sees."""
+        return self.stored
+
+    @property
+    def null(self) -> Expr:
+        return self.typed.is_null()
+
+    @property
+    def text(self) -> Expr:
+        """The value as it was written; null where `null` is."""
+        return fn.to_json(self.typed) if self.type.is_nested else self.typed.cast(types.TEXT)
+
+    @property
+    def likely(self) -> DataType:
+        """The type that most of its values have. It differs from `type` only for text."""
+        return self.type
+
+    def read(self, kind: Readable) -> Expr:
+        """The value as a number, a date and so on; null where it is missing or is not one.
+
+        A `number` is of whichever numeric type keeps every digit. CheckError means that the source leaves it in doubt.
+        """
+        value, have = self.value, self.type
+        if have.kind == kind or (kind == "number" and have.is_number):
+            return value
+        if kind == "integer" and have.is_number:
+            return value.only(value.eq(fn.floor(value)) & ~fn.is_infinite(value))
+        if kind == "timestamp" and have.kind == "date":
+            return value.cast(types.TIMESTAMP)
+        if kind == "date" and have.kind == "timestamp":
+            return value.cast(types.DATE).only(value.cast(types.DATE).eq(value))
+        return literal(None, READ_AS[kind])
+
+    # What follows is the same for every column.
+
+    @property
+    def type(self) -> DataType:
+        return self.typed.type
+
+    @property
+    def value(self) -> Expr:
+        """The value, with NaN as null."""
+        return self.typed.only(~fn.is_nan(self.typed))
+
+    @property
+    def missing(self) -> Expr:
+        """Null or NaN."""
+        return self.null | fn.is_nan(self.typed)
+
+    @property
+    def each(self) -> Expr | None:
+        """The innermost list element on the column's path, if there is one."""
+        return next((part for part in reversed(list(self.stored.walk())) if part.function is ELEMENT), None)
+
+    def must_hold(self, wanted: str, *kinds: str) -> None:
+        """Refuse a column whose type rules out every value."""
+        if self.type.kind not in (*kinds, "text", "null"):
+            raise CheckError(f"{self.name} holds {self.type} values, not {wanted}")

@@ -1,0 +1,83 @@
+"""What the planner needs of an engine."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+from rowcall.plan.dialect import Dialect
+from rowcall.plan.types import DataType
+
+if TYPE_CHECKING:
+    from rowcall.plan.aggregates import Aggregate, Answer
+    from rowcall.plan.table import Table
+    from rowcall.sources.source import Source
+
+Rows = list[tuple[Any, ...]]
+Fields = Sequence[tuple[str, DataType]]
+
+
+class Translated(NamedTuple):
+    """Users' SQL in an engine's dialect, with the columns that it gives and those of `dataset` that it reads."""
+
+    sql: str
+    fields: Fields
+    columns: frozenset[str]
+
+
+class Engine(ABC):
+    """Runs SQL for one run, on one thread. Leaving its `with` block undoes all that `cleanup` holds."""
+
+    dialect: Dialect
+
+    def __init__(self) -> None:
+        self.tables: dict[Source, Table] = {}
+        self.cleanup = ExitStack()
+
+    def open(self, source: "Source") -> "Table":
+        """The source as a table, opened once."""
+        if source not in self.tables:
+            self.tables[source] = self.read(source)
+        return self.tables[source]
+
+    @abstractmethod
+    def read(self, source: "Source") -> "Table":
+        """Open a source, or raise SourceError."""
+
+    @abstractmethod
+    def fetch(self, sql: str) -> Rows:
+        """A query's rows: structs and maps as dicts, timestamps in UTC with no zone.
+
+        Raises QueryError when the query is at fault, and SourceError when a source is.
+        """
+
+    @abstractmethod
+    def keep(self, sql: str) -> str:
+        """Store a query's rows for the rest of the run, and return their relation's name."""
+
+    @abstractmethod
+    def drop(self, relation: str) -> None:
+        """Free what `keep` stored."""
+
+    @abstractmethod
+    def translate(self, sql: str, views: Mapping[str, Fields], now: datetime, predicate: bool) -> Translated:
+        """A user's Spark SQL query or predicate over the views, or CheckError."""
+
+    def shortcuts(self, table: "Table", asked: "Sequence[Aggregate]") -> "Mapping[Aggregate, Answer]":
+        """Answers to any of the aggregates that this engine has a faster way to. They equal the plain queries'."""
+        return {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.cleanup.close()
+
+
+def by_group(rows: Iterable[tuple[Any, ...]], width: int) -> dict[tuple[Any, ...], Rows]:
+    """The rest of each row, under its first `width` values."""
+    found: dict[tuple[Any, ...], Rows] = {}
+    for row in rows:
+        found.setdefault(row[:width], []).append(row[width:])
+    return found

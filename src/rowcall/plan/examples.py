@@ -1,0 +1,37 @@
+"""A few rows that meet a condition."""
+
+from collections.abc import Mapping, Sequence
+from typing import Self
+
+from rowcall.plan.aggregates import Aggregate, Answer
+from rowcall.plan.expr import Expr, any_true
+from rowcall.plan.query import numbered, select
+from rowcall.plan.table import Table
+
+_ROWS_A_QUERY = 200
+
+
+class Examples(Aggregate):
+    """The values of the first rows that meet `where`: at least `wanted` rows, if there are so many."""
+
+    values: tuple[Expr, ...]
+    wanted: int = 5
+    of_nothing = ()
+
+    @classmethod
+    def compute(cls, table: Table, asked: Sequence[Self]) -> Mapping[Aggregate, Answer]:
+        """One query serves them all. It is asked again only for those whose rows were crowded out by the others'."""
+        found: dict[Aggregate, Answer] = {}
+        while left := [each for each in asked if each not in found]:
+            limit = max(_ROWS_A_QUERY, *(each.wanted for each in left))
+            exprs = list(dict.fromkeys(expr for each in left for expr in (each.where, *each.values)))
+            at = {expr: i for i, expr in enumerate(exprs)}
+            sql = select(table, numbered("v", exprs), where=any_true(each.where for each in left), each=left[0].each)
+            rows = table.engine.fetch(f"{sql} LIMIT {limit}")
+            mine = {each: [row for row in rows if row[at[each.where]]] for each in left}
+            most = max(map(len, mine.values()))
+            for each, kept in mine.items():
+                if len(rows) < limit or len(kept) >= min(each.wanted, most):
+                    places = [at[value] for value in each.values]
+                    found[each] = {(): [tuple(row[i] for i in places) for row in kept]}
+        return found

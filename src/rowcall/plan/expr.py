@@ -1,0 +1,208 @@
+"""SQL expressions as trees that any engine can spell."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from datetime import date, datetime, time
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+from rowcall.plan import types
+from rowcall.plan.types import BOOLEAN, DataType
+
+if TYPE_CHECKING:
+    from rowcall.plan.dialect import Dialect
+
+Spelling = str | Callable[["Expr", "Dialect"], str]
+
+
+class Function:
+    """An operation, and how each engine spells it.
+
+    A spelling is a template (`{0}` is the first argument, `{all}` every one) or a function of the expression and the
+    dialect. `result` is the type of the result; None means that of the first argument. A `costly` function is worth
+    working out once for each distinct value.
+    """
+
+    def __init__(
+        self, name: str, result: DataType | None, sql: Spelling = "", *, costly: bool = False, **engines: Spelling
+    ) -> None:
+        self.name, self.result, self.sql, self.costly, self.engines = name, result, sql, costly, engines
+
+    def __call__(self, *args: object, type: DataType | None = None, value: Hashable = None) -> "Expr":
+        """Apply it to expressions or plain values. `value` is any further fact that its spelling needs."""
+        given = tuple(arg if isinstance(arg, Expr) else literal(arg) for arg in args)
+        return Expr(self, given, type or self.result or given[0].type, value)
+
+
+class Expr:
+    """A value worked out from a row, or from many rows.
+
+    `<`, `<=`, `>`, `>=`, `&`, `|`, `~` and arithmetic build larger expressions. Use `eq` and `ne` for equality: `==`
+    tells whether two expressions are the same.
+    """
+
+    __slots__ = ("_hash", "args", "function", "type", "value")
+
+    def __init__(self, function: Function, args: "tuple[Expr, ...]", type: DataType, value: Any = None) -> None:
+        self.function, self.args, self.type, self.value = function, args, type, value
+        self._hash = hash((function.name, args, type.kind, value))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (
+            isinstance(other, Expr)
+            and self._hash == other._hash
+            and (self.function, self.value, self.type, self.args)
+            == (other.function, other.value, other.type, other.args)
+        )
+
+    def __bool__(self) -> bool:
+        raise TypeError("an expression has no truth value: use &, | and ~")
+
+    def __repr__(self) -> str:
+        parts = [*([] if self.value is None else [repr(self.value)]), *map(repr, self.args)]
+        return f"{self.function.name}:{self.type}({', '.join(parts)})"
+
+    def __and__(self, other: "Expr") -> "Expr":
+        return all_true([self, other])
+
+    def __or__(self, other: "Expr") -> "Expr":
+        return any_true([self, other])
+
+    def __invert__(self) -> "Expr":
+        if self.function is NOT:
+            return self.args[0]
+        return FALSE if self == TRUE else TRUE if self == FALSE else NOT(self)
+
+    def __lt__(self, other: object) -> "Expr":
+        return COMPARE(self, other, value="<")
+
+    def __le__(self, other: object) -> "Expr":
+        return COMPARE(self, other, value="<=")
+
+    def __gt__(self, other: object) -> "Expr":
+        return COMPARE(self, other, value=">")
+
+    def __ge__(self, other: object) -> "Expr":
+        return COMPARE(self, other, value=">=")
+
+    def eq(self, other: object) -> "Expr":
+        return COMPARE(self, other, value="=")
+
+    def ne(self, other: object) -> "Expr":
+        return COMPARE(self, other, value="<>")
+
+    def __add__(self, other: object) -> "Expr":
+        return ARITHMETIC(self, other, value="+")
+
+    def __sub__(self, other: object) -> "Expr":
+        return ARITHMETIC(self, other, value="-")
+
+    def __mul__(self, other: object) -> "Expr":
+        return ARITHMETIC(self, other, value="*")
+
+    def __mod__(self, other: object) -> "Expr":
+        return ARITHMETIC(self, other, value="%")
+
+    def __truediv__(self, other: object) -> "Expr":
+        return DIVIDE(self, other)
+
+    def is_null(self) -> "Expr":
+        return literal(self.value is None) if self.function is LITERAL else IS_NULL(self)
+
+    def is_true(self) -> "Expr":
+        """False where this is false or null."""
+        return self if self in (TRUE, FALSE) else IS_TRUE(self)
+
+    def is_in(self, values: Iterable[object]) -> "Expr":
+        return IS_IN(self, *listed) if (listed := list(values)) else FALSE
+
+    def only(self, condition: "Expr") -> "Expr":
+        """This where the condition is true, and null elsewhere."""
+        return self if condition == TRUE else ONLY(self, condition)
+
+    def cast(self, to: DataType) -> "Expr":
+        """This as another type; null where it does not fit."""
+        return self if self.type == to else CAST(self, type=to)
+
+    def walk(self) -> "Iterator[Expr]":
+        """Every part of the expression, inner parts first."""
+        for arg in self.args:
+            yield from arg.walk()
+        yield self
+
+    def swap(self, change: "Callable[[Expr], Expr | None]") -> "Expr":
+        """A copy in which each outermost part that `change` has an answer for is replaced."""
+        if (changed := change(self)) is not None:
+            return changed
+        args = tuple(arg.swap(change) for arg in self.args)
+        return self if args == self.args else Expr(self.function, args, self.type, self.value)
+
+
+def _joined(word: str) -> Spelling:
+    return lambda e, d: f"({f' {word} '.join(map(d.sql, e.args))})"
+
+
+def _infix(e: Expr, d: "Dialect") -> str:
+    return f"({d.sql(e.args[0])} {e.value} {d.sql(e.args[1])})"
+
+
+LITERAL = Function("literal", None, lambda e, d: d.literal(e.value, e.type))
+NAME = Function("name", None, lambda e, d: str(e.value))
+AND = Function("and", BOOLEAN, _joined("AND"))
+OR = Function("or", BOOLEAN, _joined("OR"))
+NOT = Function("not", BOOLEAN, "(NOT {0})")
+COMPARE = Function("compare", BOOLEAN, _infix)
+ARITHMETIC = Function("arithmetic", None, _infix)
+DIVIDE = Function("divide", types.DOUBLE, "(CAST({0} AS DOUBLE) / nullif({1}, 0))")
+IS_NULL = Function("is_null", BOOLEAN, "({0} IS NULL)")
+IS_TRUE = Function("is_true", BOOLEAN, "coalesce({0}, false)")
+IS_IN = Function("is_in", BOOLEAN, lambda e, d: f"({d.sql(e.args[0])} IN ({', '.join(map(d.sql, e.args[1:]))}))")
+ONLY = Function("only", None, "(CASE WHEN {1} THEN {0} END)")
+CAST = Function("cast", None, lambda e, d: f"TRY_CAST({d.sql(e.args[0])} AS {d.type_name(e.type)})")
+
+_LITERAL_TYPES: dict[type, DataType] = {
+    type(None): types.NULL,
+    bool: BOOLEAN,
+    int: types.BIGINT,
+    float: types.DOUBLE,
+    Decimal: types.decimal(38, 0),
+    str: types.TEXT,
+    datetime: types.TIMESTAMP,
+    date: types.DATE,
+    time: types.TIME,
+}
+
+
+def literal(value: Any, type: DataType | None = None) -> Expr:
+    """A constant. A datetime is in UTC, with no zone."""
+    found = type or next((t for cls, t in _LITERAL_TYPES.items() if isinstance(value, cls)), None)
+    if found is None:
+        raise TypeError(f"{value!r} cannot be written in SQL")
+    return Expr(LITERAL, (), found, value)
+
+
+def name(alias: str, type: DataType = types.OTHER) -> Expr:
+    """A column that a query of rowcall's own has named."""
+    return Expr(NAME, (), type, alias)
+
+
+TRUE, FALSE = literal(True), literal(False)
+
+
+def all_true(conditions: Iterable[Expr]) -> Expr:
+    return _connect(AND, conditions, neutral=TRUE, decisive=FALSE)
+
+
+def any_true(conditions: Iterable[Expr]) -> Expr:
+    return _connect(OR, conditions, neutral=FALSE, decisive=TRUE)
+
+
+def _connect(function: Function, conditions: Iterable[Expr], neutral: Expr, decisive: Expr) -> Expr:
+    """Flat and free of repeats and constants, so that equal conditions are equal expressions."""
+    flat = (part for each in conditions for part in (each.args if each.function is function else (each,)))
+    parts = [part for part in dict.fromkeys(flat) if part != neutral]
+    if decisive in parts:
+        return decisive
+    return function(*parts) if len(parts) > 1 else parts[0] if parts else neutral

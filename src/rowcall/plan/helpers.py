@@ -1,0 +1,50 @@
+"""Parts of an expression that need more than the row. `query` turns each into a subquery or a join."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from rowcall.plan.expr import Expr, Function, all_true
+from rowcall.plan.types import BOOLEAN, NULL, DataType
+
+if TYPE_CHECKING:
+    from rowcall.plan.table import Table
+
+FILE = -1  # the index of the hidden column that names each row's file
+
+STORED = Function("stored", None, lambda e, d: stored_name(e.value))
+ELEMENT = Function("element", None, duckdb="unnest({0})", spark="explode({0})")
+USER_SQL = Function("sql", BOOLEAN)  # value: the text in the engine's dialect, and the names of the arguments
+PER = Function("per", None)
+REPEATED = Function("repeated", BOOLEAN)
+ABSENT = Function("absent", BOOLEAN)  # value: the other table and its keys
+LOOKUPS = (PER, REPEATED, ABSENT)
+
+
+def stored_name(index: int) -> str:
+    """Queries know a table's columns by position, so that no name can clash or need quoting."""
+    return "rc_file" if index == FILE else f"rc_{index}"
+
+
+def stored(index: int, type: DataType) -> Expr:
+    """A column as the source holds it."""
+    return STORED(type=type, value=index)
+
+
+def element(items: Expr) -> Expr:
+    """Each element of a list in turn."""
+    return ELEMENT(items, type=items.type.element or NULL)
+
+
+def per(aggregate: Expr, keys: Sequence[Expr]) -> Expr:
+    """An aggregate of the rows that share this row's keys."""
+    return PER(aggregate, *keys)
+
+
+def repeated(keys: Sequence[Expr], among: Expr) -> Expr:
+    """Whether this row meets `among`, and so does another with the same keys (nulls equal)."""
+    return REPEATED(among, *keys)
+
+
+def absent(keys: Sequence[Expr], other: "Table", other_keys: Sequence[Expr]) -> Expr:
+    """Whether this row has every key, and no row of the other table has the same."""
+    return ABSENT(all_true(~key.is_null() for key in keys), *keys, value=(other, tuple(other_keys)))

@@ -1,0 +1,135 @@
+"""Answers aggregates with the fewest queries."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import TypeVar
+
+from rowcall.base.errors import CheckError
+from rowcall.plan.aggregates import Aggregate, Answer, Count, Scalar
+from rowcall.plan.counted import Counted
+from rowcall.plan.engine import Engine, Rows
+from rowcall.plan.expr import FALSE, LITERAL, Expr
+from rowcall.plan.helpers import ELEMENT, LOOKUPS, stored
+from rowcall.plan.query import numbered, parts_of, select
+from rowcall.plan.table import Table
+
+A = TypeVar("A", bound=Aggregate)
+Outcomes = dict[Aggregate, Answer | CheckError]
+
+# Engines take more than linear time to plan a query with thousands of outputs.
+_AGGREGATES_A_SCAN = 512
+
+
+def compute(table: Table, asked: Iterable[Aggregate]) -> Outcomes:
+    """Each aggregate's answer, or the error that it alone ran into."""
+    left = list(dict.fromkeys(asked))
+    found: Outcomes = {each: {} for each in left if each.where == FALSE}
+    found |= table.known([each for each in left if each not in found])
+    left = [each for each in left if each not in found]
+    stateful = [each for each in left if isinstance(each, Scalar | Counted)]
+    if table.slow_to_read and len(batches(stateful)) > 1:
+        found |= isolating(partial(_read_once, table), stateful)
+    elif stateful:
+        found |= isolating(partial(table.engine.shortcuts, table), stateful, split=False)
+    for batch in batches([each for each in left if each not in found]):
+        found |= isolating(partial(_run, table), batch)
+    return found
+
+
+def batches(asked: Sequence[A]) -> list[list[A]]:
+    """Aggregates that one pass over the rows can answer, those with a state first."""
+    by_pass = grouped(sorted(asked, key=lambda each: not isinstance(each, Scalar | Counted)), _pass_of)
+    return [
+        batch[start : start + _AGGREGATES_A_SCAN]
+        for batch in by_pass
+        for start in range(0, len(batch), _AGGREGATES_A_SCAN)
+    ]
+
+
+def grouped(asked: Iterable[A], key: Callable[[A], Hashable]) -> list[list[A]]:
+    groups: dict[Hashable, list[A]] = {}
+    for each in asked:
+        groups.setdefault(key(each), []).append(each)
+    return list(groups.values())
+
+
+def isolating(
+    run: Callable[[Sequence[A]], Mapping[Aggregate, Answer | CheckError]], asked: Sequence[A], split: bool = True
+) -> Outcomes:
+    """Run them together. If that fails, halve them until the guilty are found, or without `split` answer none."""
+    try:
+        return dict(run(asked))
+    except CheckError as error:
+        if not split:
+            return {}
+        if len(asked) == 1:
+            return {asked[0]: error}
+    half = len(asked) // 2
+    return isolating(run, asked[:half]) | isolating(run, asked[half:])
+
+
+def scan_outputs(asked: Sequence[Scalar]) -> dict[Expr, int]:
+    """The distinct parts of the aggregates' states, each with its place."""
+    return {part: i for i, part in enumerate(dict.fromkeys(part for each in asked for part in each.state()))}
+
+
+def read_states(rows: Rows, asked: Sequence[Scalar], outputs: Mapping[Expr, int]) -> dict[Aggregate, Answer]:
+    """Answers from rows that hold the groups and then the `scan_outputs`."""
+    width = len(asked[0].by)
+    groups, columns = [row[:width] for row in rows], list(zip(*rows, strict=True))[width:]
+    return {
+        each: dict(zip(groups, map(each.result, *(columns[outputs[part]] for part in each.state())), strict=True))
+        if rows
+        else {}
+        for each in asked
+    }
+
+
+def reduce_counts(engine: Engine, counts: str, asked: Sequence[Counted]) -> dict[Aggregate, Answer]:
+    """Answers from the query for their shared value counts, which is run once."""
+    classes = grouped(asked, type)
+    shared = len(classes) > 1 or (len(asked) > 1 and not asked[0].reduces_together)
+    relation = engine.keep(counts) if shared else f"({counts})"
+    found: dict[Aggregate, Answer] = {}
+    for alike in classes:
+        found |= alike[0].reduce(engine, relation, alike)
+    if shared:
+        engine.drop(relation)
+    return found
+
+
+def _pass_of(each: Aggregate) -> Hashable:
+    if isinstance(each, Counted):
+        return Counted, each.by, each.each, each.keys, each.where
+    return Scalar if isinstance(each, Scalar) else type(each), each.by, each.each
+
+
+def _run(table: Table, batch: Sequence[Aggregate]) -> Mapping[Aggregate, Answer]:
+    first = batch[0]
+    if scalars := [each for each in batch if isinstance(each, Scalar)]:
+        outputs = scan_outputs(scalars)
+        sql = select(table, numbered("g", first.by) | numbered("v", outputs), by=first.by, each=first.each)
+        return read_states(table.engine.fetch(sql), scalars, outputs)
+    if counted := [each for each in batch if isinstance(each, Counted)]:
+        return reduce_counts(table.engine, counted[0].state(table), counted)
+    return first.compute(table, batch)
+
+
+def _read_once(table: Table, asked: Sequence[Aggregate]) -> Outcomes:
+    """Store only what the aggregates take from each row (for a rule, one flag), and ask them of that."""
+    inputs: dict[Expr, Expr] = {}
+
+    def kept(expr: Expr) -> Expr | None:
+        if expr.function is LITERAL:
+            return expr
+        if any(part.function is ELEMENT or part.function in LOOKUPS for part in parts_of([expr])):
+            return None
+        return inputs.setdefault(expr, stored(len(inputs), expr.type))
+
+    rewritten = {each: each.rewrite(lambda expr: expr.swap(kept)) for each in asked}
+    outputs = numbered("v", inputs or Count().inputs())
+    relation = table.engine.keep(select(table, outputs))
+    narrow = Table(table.engine, relation, [(alias, expr.type) for alias, expr in outputs.items()])
+    found = compute(narrow, rewritten.values())
+    table.engine.drop(relation)
+    return {each: found[asked_as] for each, asked_as in rewritten.items()}

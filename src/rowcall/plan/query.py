@@ -1,0 +1,142 @@
+"""Writes SELECT statements, with the subqueries and joins that their expressions need."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from rowcall.base.errors import CheckError
+from rowcall.plan import functions as fn
+from rowcall.plan.dialect import Dialect
+from rowcall.plan.expr import TRUE, Expr, all_true, name
+from rowcall.plan.helpers import ELEMENT, LOOKUPS, PER, REPEATED, STORED, USER_SQL
+from rowcall.plan.table import Table
+
+
+def select(
+    table: Table,
+    outputs: Mapping[str, Expr],
+    *,
+    where: Expr = TRUE,
+    by: Sequence[Expr] = (),
+    each: Expr | None = None,
+) -> str:
+    """A query of the table. With `each`, a list element, its rows are the elements."""
+    exprs = [*outputs.values(), where, *by, *([] if each is None else [each])]
+    used = {part.value for part in parts_of(exprs) if part.function is STORED}
+    return select_from(table.engine.dialect, table.relation(sorted(used)), outputs, where=where, by=by, each=each)
+
+
+def select_from(
+    dialect: Dialect,
+    relation: str,
+    outputs: Mapping[str, Expr],
+    *,
+    where: Expr = TRUE,
+    by: Sequence[Expr] = (),
+    each: Expr | None = None,
+) -> str:
+    """The same, of any relation: a name, or a query in brackets."""
+    source = _Source(dialect, relation, parts_of([*outputs.values(), where, *by, *([] if each is None else [each])]))
+    if by:
+        # Keys get names first: engines differ on constants and on repeated expressions in GROUP BY.
+        source.add({key: source.sql(key) for key in by})
+    columns = ", ".join(f"{source.sql(expr)} AS {alias}" for alias, expr in outputs.items())
+    sql = f"SELECT {columns} FROM {source.relation} AS t"
+    if where != TRUE:
+        sql += f" WHERE {source.sql(where)}"
+    return f"{sql} GROUP BY {', '.join(map(source.sql, by))}" if by else sql
+
+
+def numbered(prefix: str, exprs: Iterable[Expr]) -> dict[str, Expr]:
+    """Outputs named `k0`, `k1` and so on."""
+    return {f"{prefix}{i}": expr for i, expr in enumerate(exprs)}
+
+
+def renamed(prefix: str, exprs: Iterable[Expr]) -> list[Expr]:
+    """What an outer query calls the outputs of `numbered`."""
+    return [name(alias, expr.type) for alias, expr in numbered(prefix, exprs).items()]
+
+
+def parts_of(exprs: Iterable[Expr]) -> list[Expr]:
+    """The distinct parts of the expressions, inner parts first."""
+    seen: dict[Expr, None] = {}
+
+    def visit(expr: Expr) -> None:
+        if expr not in seen:
+            for arg in expr.args:
+                visit(arg)
+            seen[expr] = None
+
+    for expr in exprs:
+        visit(expr)
+    return list(seen)
+
+
+class _Source:
+    """A relation that grows a column for each helper."""
+
+    def __init__(self, dialect: Dialect, relation: str, parts: Sequence[Expr]) -> None:
+        self.dialect, self.relation = dialect, relation
+        self.known: dict[Expr, Expr] = {}
+        self.added = 0
+        if texts := [part for part in parts if part.function is USER_SQL]:
+            self._add_user_sql(texts)
+        for part in parts:
+            if part.function is ELEMENT:
+                self.add({part: self.sql(part)})
+        rows = self.relation
+        for part in parts:
+            if part.function in LOOKUPS:
+                self._add_lookup(part, rows)
+
+    def sql(self, expr: Expr) -> str:
+        return self.dialect.sql(self._plain(expr))
+
+    def add(self, columns: Mapping[Expr, str]) -> None:
+        self.relation = f"(SELECT *, {self._name(columns)} FROM {self.relation} AS t)"
+
+    def _plain(self, expr: Expr) -> Expr:
+        return expr.swap(self.known.get) if self.known else expr
+
+    def _fresh(self) -> str:
+        """A name that no inner query has used, since each query is longer than those inside it."""
+        self.added += 1
+        return f"rc_h{len(self.relation)}_{self.added}_"
+
+    def _name(self, columns: Mapping[Expr, str]) -> str:
+        aliases = {expr: self._fresh() for expr in columns}
+        self.known |= {expr: name(alias, expr.type) for expr, alias in aliases.items()}
+        return ", ".join(f"{columns[expr]} AS {alias}" for expr, alias in aliases.items())
+
+    def _add_user_sql(self, texts: Sequence[Expr]) -> None:
+        """Users' SQL sees the typed columns under their own names, in a view named `dataset`."""
+        quote = self.dialect.quote
+        visible = {column: arg for text in texts for column, arg in zip(text.value[1], text.args, strict=True)}
+        if len({column.lower() for column in visible}) < len(visible):
+            raise CheckError("one SQL text cannot read two columns whose names differ only in case")
+        named = "".join(f", {self.sql(arg)} AS {quote(column)}" for column, arg in visible.items())
+        views = {"dataset": f"SELECT *{named} FROM {self.relation} AS t"}
+        results = self._name({text: f"({text.value[0]}\n)" for text in texts})
+        self.relation = f"({with_views(self.dialect, views)} SELECT *, {results} FROM dataset)"
+
+    def _add_lookup(self, helper: Expr, rows: str) -> None:
+        first, *keys = map(self._plain, helper.args)
+        prefix = self._fresh()
+        found = name(f"{prefix}v", helper.type)
+        if helper.function is PER:
+            outputs = numbered(prefix + "k", keys) | {found.value: first}
+            other, result = select_from(self.dialect, rows, outputs, by=keys), found
+        elif helper.function is REPEATED:
+            outputs = numbered(prefix + "k", keys) | {found.value: fn.count_if(TRUE) > 1}
+            counts = select_from(self.dialect, rows, outputs, where=first, by=keys)
+            other, result = f"SELECT * FROM ({counts}) AS t WHERE {found.value}", (first & found).is_true()
+        else:
+            table, theirs = helper.value
+            other = select(table, numbered(prefix + "k", theirs) | {found.value: TRUE}, by=theirs)
+            result = (first & found.is_null()).is_true()
+        on = all_true(fn.same(*pair) for pair in zip(keys, renamed(prefix + "k", keys), strict=True))
+        joined = f"{self.relation} AS t LEFT JOIN ({other}) AS o ON {self.dialect.sql(on)}"
+        self.relation = f"(SELECT t.*, o.{found.value} FROM {joined})"
+        self.known[helper] = result
+
+
+def with_views(dialect: Dialect, views: Mapping[str, str]) -> str:
+    return "WITH " + ", ".join(f"{dialect.quote(view)} AS ({sql})" for view, sql in views.items())

@@ -1,0 +1,87 @@
+"""Runs many pieces of work side by side, so that their questions share queries.
+
+A piece of work is a generator. It yields the aggregates that it needs, gets their answers, and may ask again.
+"""
+
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from rowcall.base.errors import CheckError
+from rowcall.plan.aggregates import Aggregate, Answer
+from rowcall.plan.planner import Outcomes, compute, grouped
+from rowcall.plan.table import Table
+
+T = TypeVar("T")
+Steps = Generator[Sequence[Aggregate], Outcomes, T]
+Compute = Callable[[Table, Sequence[Aggregate]], Outcomes]
+
+
+def ask_groups(*asked: Aggregate) -> Steps[list[Answer]]:
+    """The answer for each group, for each aggregate."""
+    outcomes = (yield asked) if asked else {}
+    answers = []
+    for each in asked:
+        if isinstance(outcome := outcomes[each], CheckError):
+            raise outcome
+        answers.append(outcome)
+    return answers
+
+
+def ask(*asked: Aggregate) -> Steps[list[Any]]:
+    """The results of aggregates that have no groups: `rows, top = yield from ask(Count(), Extreme(x, "max"))`."""
+    answers = yield from ask_groups(*asked)
+    return [answer.get((), each.of_nothing) for each, answer in zip(asked, answers, strict=True)]
+
+
+def together(work: Iterable[Steps[T]]) -> Steps[list[T]]:
+    """The result of each piece of work, with their questions asked at the same time."""
+    waiting = dict(enumerate(work))
+    results: dict[int, T] = {}
+    outcomes: Any = None
+    while waiting:
+        asked: list[Aggregate] = []
+        for place, steps in list(waiting.items()):
+            try:
+                asked += steps.send(outcomes)
+            except StopIteration as done:
+                results[place] = done.value
+                del waiting[place]
+        if waiting:
+            outcomes = yield asked
+    return [results[place] for place in sorted(results)]
+
+
+def run(table: Table, start: Callable[[], Steps[T]], answer: Compute = compute) -> T:
+    """Do the work on the table. It starts again whenever a guess at what some text means proves wrong."""
+    steps, outcomes = start(), None
+    while True:
+        done = None
+        try:
+            asked = steps.send(outcomes)  # type: ignore[arg-type]
+        except StopIteration as stop:
+            asked, done = (), stop
+        outcomes, guessed_wrong = _answer(table, asked, answer)
+        if guessed_wrong:
+            steps, outcomes = start(), None
+        elif done:
+            return done.value  # type: ignore[no-any-return]
+
+
+def _answer(table: Table, asked: Sequence[Aggregate], answer: Compute) -> tuple[Outcomes, bool]:
+    """The outcomes, and whether the same scans showed a guess to be wrong."""
+    by_table = {batch[0].table or table: batch for batch in grouped(asked, lambda each: each.table or table)}
+    outcomes: Outcomes = {}
+    guessed_wrong = False
+    for each in dict.fromkeys([*by_table, *table.engine.tables.values()]):
+        doubts = each.typist.doubts() if each.typist else ()
+        if questions := [*by_table.get(each, ()), *doubts]:
+            found = (answer if each is table else compute)(each, questions)
+            outcomes |= found
+            if each.typist and doubts:
+                guessed_wrong |= each.typist.revise(_answered(found, doubts))
+    return outcomes, guessed_wrong
+
+
+def _answered(found: Outcomes, doubts: Sequence[Aggregate]) -> Mapping[Aggregate, Answer]:
+    """A doubt that could not be answered is left out, and so confirms nothing."""
+    return {doubt: answer for doubt in doubts if not isinstance(answer := found[doubt], CheckError)}

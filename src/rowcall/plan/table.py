@@ -1,0 +1,156 @@
+"""An opened source: its columns by name, and the SQL that reads them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from rowcall.base.errors import CheckError
+from rowcall.base.words import did_you_mean, listing
+from rowcall.plan import functions as fn
+from rowcall.plan.column import Column
+from rowcall.plan.engine import Engine, Fields
+from rowcall.plan.expr import Expr
+from rowcall.plan.helpers import FILE, element, stored, stored_name
+from rowcall.plan.types import TEXT, DataType
+
+if TYPE_CHECKING:
+    from rowcall.plan.aggregates import Aggregate, Answer
+
+
+class Typist(Protocol):
+    """Works out what a table's text means. It may guess, provided that `doubts` then tests the guess on every row."""
+
+    def column(self, name: str, stored: Expr) -> Column:
+        """A column that is stored as text."""
+
+    def doubts(self) -> "Sequence[Aggregate]":
+        """What must be asked to confirm the guesses made so far."""
+
+    def revise(self, answers: "Mapping[Aggregate, Answer]") -> bool:
+        """Take the answers to `doubts`. True when a guess was wrong, so that work based on it must start again."""
+
+
+class Defects(NamedTuple):
+    """What a text source holds besides rows."""
+
+    malformed: int = 0
+    lines: Sequence[tuple[str, int]] = ()  # the file and line number of the first few malformed lines
+    empty_rows: int = 0
+
+
+class Table:
+    """A relation whose columns are known. Readers subclass it where they have more to say or to put off."""
+
+    typist: Typist | None = None
+    is_text = False  # CSV or JSON: lines can be malformed
+    slow_to_read = False  # worth reading once, however many queries the plan has
+    file_sql: str | None = None  # what names each row's file
+
+    def __init__(self, engine: Engine, sql: str, fields: Fields) -> None:
+        self.engine, self.sql = engine, sql
+        self.names = [name for name, _ in fields]
+        self.types = [type for _, type in fields]
+        self.used: set[int] = set()  # the columns that any check has asked for
+        self._columns: dict[str, Column] = {}
+        self._positions = {name: index for index, name in reversed(list(enumerate(self.names)))}
+
+    def stored_type(self, index: int) -> DataType:
+        return self.types[index]
+
+    def stored_sql(self, index: int) -> str:
+        """The SQL for a column of `self.sql`."""
+        return self.engine.dialect.quote(self.names[index])
+
+    def relation(self, indexes: Sequence[int]) -> str:
+        """A query, in brackets, with those columns under their `stored_name`."""
+        columns = (f"{self.file_sql if i == FILE else self.stored_sql(i)} AS {stored_name(i)}" for i in indexes)
+        return f"(SELECT {', '.join(columns) or '1 AS rc_none'} FROM {self.sql} AS t)"
+
+    def known(self, asked: "Sequence[Aggregate]") -> "Mapping[Aggregate, Answer]":
+        """Answers to any of the aggregates that the source can give without its rows being read."""
+        return {}
+
+    def defects(self) -> Defects:
+        """Asked after the rows have been read, so that a reader can note them on the way."""
+        return Defects()
+
+    @property
+    def file(self) -> Expr:
+        return stored(FILE, TEXT)
+
+    def column_at(self, index: int) -> Column:
+        return self._column(self.names[index], self._stored(index))
+
+    def columns(self) -> list[Column]:
+        return [self.column_at(index) for index in range(len(self.names))]
+
+    def column(self, path: str) -> Column:
+        """An exact name, else a path such as `friends[].id`, else a single match ignoring case and outer spaces."""
+        if path not in self._columns:
+            if path in self._positions:
+                self._columns[path] = self.column_at(self._positions[path])
+            else:
+                self._columns[path] = self._column(*self._find(path))
+        return self._columns[path]
+
+    def leaves(self) -> list[Column]:
+        """Every column, with structs and lists replaced by what they hold."""
+
+        def inside(path: str, value: Expr) -> list[Column]:
+            if value.type.kind == "list":
+                return inside(f"{path}[]", element(value))
+            if value.type.kind == "struct":
+                return [leaf for key, _ in value.type.fields for leaf in inside(f"{path}.{key}", fn.field(value, key))]
+            return [self._column(path, value)]
+
+        return [leaf for index, name in enumerate(self.names) for leaf in inside(name, self._stored(index))]
+
+    def _stored(self, index: int) -> Expr:
+        self.used.add(index)
+        return stored(index, self.stored_type(index))
+
+    def _column(self, name: str, value: Expr) -> Column:
+        return self.typist.column(name, value) if self.typist and value.type.kind == "text" else Column(name, value)
+
+    def _find(self, path: str) -> tuple[str, Expr]:
+        for fold in (str, _folded):
+            found = [
+                match
+                for index, name in enumerate(self.names)
+                for rest in _after(path, name, fold)
+                for match in _follow(name, self._stored(index), rest, fold)
+            ]
+            if len(found) == 1 or (found and fold is str):
+                return found[0]
+            if found:
+                raise CheckError(f'"{path}" could be {listing((f"{name!r}" for name, _ in found), "or")}')
+        nested = "." in path or "[" in path or any(type.is_nested for type in self.types)
+        paths = [leaf.name for leaf in self.leaves()] if nested else []
+        raise CheckError(f'there is no column "{path}".{did_you_mean(path, [*self.names, *paths])}')
+
+
+def _folded(name: str) -> str:
+    return name.strip().casefold()
+
+
+def _after(path: str, name: str, fold: Callable[[str], str]) -> list[str]:
+    """What is left of the path, for each way in which it starts with the name."""
+    cuts = [i for i, c in enumerate(path) if c in ".["] + [len(path)]
+    return [path[cut:] for cut in cuts if fold(path[:cut]) == fold(name)]
+
+
+def _follow(name: str, value: Expr, path: str, fold: Callable[[str], str]) -> list[tuple[str, Expr]]:
+    """Where the rest of a path leads. The brackets of a list on the way may be left out."""
+    if not path:
+        return [(name, value)]
+    if value.type.kind == "list":
+        return _follow(f"{name}[]", element(value), path.removeprefix("[]"), fold)
+    if not path.startswith("."):
+        return []
+    if value.type.key == TEXT:
+        return [(name + path, fn.field(value, path[1:]))]
+    return [
+        match
+        for key, _ in value.type.fields
+        for rest in _after(path[1:], key, fold)
+        for match in _follow(f"{name}.{key}", fn.field(value, key), rest, fold)
+    ]

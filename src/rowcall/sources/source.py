@@ -1,0 +1,128 @@
+"""A source, as users describe it."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import field
+from typing import Any, Literal, Self
+
+from rowcall.base import secrets
+from rowcall.base.errors import SuiteError
+from rowcall.base.options import INTERNAL, FrozenMap, Location, build
+from rowcall.base.record import Record
+from rowcall.sources.storage import SCHEMES, File
+
+Format = Literal["csv", "tsv", "json", "jsonl", "parquet", "avro", "orc", "xlsx", "delta"]
+
+
+class Frame:
+    """A caller's frame. It is known by its identity, since frames have their own idea of `==`."""
+
+    def __init__(self, data: Any) -> None:
+        self.data = data
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Frame) and other.data is self.data
+
+    def __hash__(self) -> int:
+        return id(self.data)
+
+    @property
+    def library(self) -> str:
+        """The top package of the frame's class, or of the nearest base class that rowcall knows."""
+        packages = [cls.__module__.partition(".")[0].lstrip("_") for cls in type(self.data).__mro__]
+        return next((name for name in packages if name in ("pandas", "polars", "pyspark", "duckdb")), packages[0])
+
+
+class Source(Record):
+    """Files (`path`), a database (`url`), a table of Spark's catalog (`table` alone), or a frame."""
+
+    path: Location | None = None
+    url: str | None = field(default=None, repr=False)
+    format: Format | None = None
+    table: str | None = None
+    query: str | None = None
+    user: str | None = None
+    password: str | None = field(default=None, repr=False)
+    driver: str | None = None
+    delimiter: str | None = None
+    quote: str | None = None
+    escape: str | None = None
+    encoding: str | None = None
+    header: bool | None = None
+    column_names: tuple[str, ...] | None = None
+    skip_footer: int = 0
+    null_values: tuple[str, ...] | None = None
+    types: Mapping[str, str] = field(default_factory=FrozenMap)
+    date_format: str | Mapping[str, str] | None = None
+    decimal: Literal[".", ","] | None = None
+    timezone: str | None = None
+    sheet: str | None = None
+    date_column: str | None = None
+
+    frame: Frame | None = field(default=None, metadata=INTERNAL)
+    files: tuple[File, ...] | None = field(default=None, metadata=INTERNAL)  # read these instead of listing `path`
+    folder: str = field(default="", metadata=INTERNAL, repr=False)  # where a relative database file lies
+
+    def __post_init__(self) -> None:
+        secrets.remember(self.password)
+        if self.path and self.url:
+            raise SuiteError('a source has a "path" or a "url", not both')
+        if self.table and self.query:
+            raise SuiteError('a source has a "table" or a "query", not both')
+        if self.skip_footer < 0:
+            raise SuiteError('"skip_footer" cannot be negative', "skip_footer")
+
+    @classmethod
+    def from_option(cls, value: Any, folder: str = "") -> Self:
+        """A source from a location, a mapping of options or a frame."""
+        if isinstance(value, cls):
+            return value
+        if isinstance(value, str | os.PathLike):
+            value = {"path": value}
+        if not isinstance(value, Mapping):
+            return cls(frame=Frame(value))
+        options = dict(value)
+        if len(given := [key for key in options if key in ("path", "url")]) == 1 and options[given[0]] is not None:
+            options |= _place(str(options.pop(given[0])))
+        return build(cls, options, folder, "source", folder=folder)
+
+    @classmethod
+    def option_schema(cls) -> dict[str, Any]:
+        from rowcall.base.jsonschema import describe_record
+
+        return {"anyOf": [{"type": "string"}, describe_record(cls)]}
+
+    @property
+    def is_placed(self) -> bool:
+        """Whether it says where the data is, and not only how to read it."""
+        return bool(self.path or self.url or self.table or self.query or self.frame)
+
+    def over(self, defaults: "Source | None") -> "Source":
+        """This source, with the options that it leaves unset taken from another."""
+        if defaults is None:
+            return self
+        unset = vars(Source())
+        if self.path or self.url or self.frame:
+            same_kind = bool(self.url) and bool(defaults.url)
+            elsewhere = ["path", "url", "frame", "folder", *([] if same_kind else ["table", "query", "user", "password"])]
+            defaults = defaults.but(**{key: unset[key] for key in elsewhere})
+        if self.table or self.query:
+            defaults = defaults.but(table=None, query=None)
+        return defaults.but(**{key: value for key, value in vars(self).items() if value != unset[key]})
+
+    def __str__(self) -> str:
+        """For people: it holds no credential."""
+        if self.frame:
+            return f"a {self.frame.library} frame"
+        place = secrets.redact(self.path or self.url or "")
+        return "#".join(filter(None, [place, self.table])) or "a query"
+
+
+def _place(location: str) -> dict[str, str]:
+    """The options that a location stands for: files, or a database with the table after `#`."""
+    scheme = re.match(r"([A-Za-z][\w+.-]*)://|jdbc:", location)
+    if not scheme or (scheme[1] or "").lower() in SCHEMES:
+        return {"path": location}
+    url, mark, table = location.rpartition("#")
+    return {"url": url, "table": table} if mark and not re.search("[@=;]", table) else {"url": location}

@@ -1,0 +1,31 @@
+"""What a place for files can do. The package's functions describe each method."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from typing import BinaryIO, NamedTuple
+
+
+class File(NamedTuple):
+    path: str  # a local path or a URL
+    size: int
+    modified: int  # nanoseconds since 1970
+
+
+class Storage(ABC):
+    """Its methods raise SourceError when they cannot read, and RowcallError when they cannot write."""
+
+    @abstractmethod
+    def find(self, location: str) -> Iterable[File]: ...
+
+    @abstractmethod
+    def open(self, location: str) -> BinaryIO: ...
+
+    @abstractmethod
+    def local_copy(self, file: File, folder: str) -> str: ...
+
+    @abstractmethod
+    def writing(self, location: str) -> AbstractContextManager[str]: ...
+
+    @abstractmethod
+    def delete(self, location: str) -> None: ...

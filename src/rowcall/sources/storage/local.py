@@ -1,0 +1,70 @@
+"""Files on this machine."""
+
+import glob
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import BinaryIO
+
+from rowcall.base.errors import MissingData, RowcallError, SourceError
+from rowcall.sources.storage.base import File, Storage
+
+
+class LocalStorage(Storage):
+    def find(self, location: str) -> Iterator[File]:
+        path = _path(location)
+        # A name that exists is itself, even when it looks like a pattern.
+        matches = [path] if os.path.lexists(path) else glob.glob(path, recursive=True)
+        try:
+            yield from dict.fromkeys(file for match in matches for file in _below(match))
+        except OSError as error:
+            raise SourceError(f"cannot read {error.filename}: {error.strerror}") from error
+
+    def open(self, location: str) -> BinaryIO:
+        try:
+            return open(_path(location), "rb")
+        except OSError as error:
+            problem = MissingData if isinstance(error, FileNotFoundError) else SourceError
+            raise problem(f"cannot read {location}: {error.strerror}") from error
+
+    def local_copy(self, file: File, folder: str) -> str:
+        return file.path
+
+    @contextmanager
+    def writing(self, location: str) -> Iterator[str]:
+        folder, name = os.path.split(os.path.realpath(_path(location)))
+        draft = os.path.join(folder, f".{os.urandom(6).hex()}.{name[-100:]}")
+        try:
+            os.makedirs(folder, exist_ok=True)
+            open(draft, "xb").close()
+            yield draft
+            with open(draft, "r+b") as written:
+                os.fsync(written.fileno())
+            os.replace(draft, os.path.join(folder, name))
+        except OSError as error:
+            raise RowcallError(f"cannot write {location}: {error.strerror or error}") from error
+        finally:
+            with suppress(OSError):
+                os.unlink(draft)
+
+    def delete(self, location: str) -> None:
+        try:
+            with suppress(FileNotFoundError, NotADirectoryError):
+                os.unlink(_path(location))
+        except OSError as error:
+            raise RowcallError(f"cannot remove {location}: {error.strerror}") from error
+
+
+def _path(location: str) -> str:
+    return location.removeprefix("file://")
+
+
+def _below(path: str) -> Iterator[File]:
+    found = os.stat(path)
+    if stat.S_ISDIR(found.st_mode):
+        for name in os.listdir(path):
+            with suppress(FileNotFoundError) if name.startswith(".") else suppress():  # another writer's draft
+                yield from _below(os.path.join(path, name))
+    else:
+        yield File(path, found.st_size, found.st_mtime_ns)

@@ -1,0 +1,1 @@
+"""What text means: the layout of a text file, and the types of its values."""
