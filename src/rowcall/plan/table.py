@@ -73,6 +73,10 @@ class Table:
         """Asked after the rows have been read, so that a reader can note them on the way."""
         return Defects()
 
+    def findings(self) -> dict[str, object]:
+        """What the reader worked out for itself, as the source options that would pin it."""
+        return {}
+
     @property
     def file(self) -> Expr:
         return stored(FILE, TEXT)

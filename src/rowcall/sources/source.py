@@ -62,6 +62,7 @@ class Source(Record):
 
     frame: Frame | None = field(default=None, metadata=INTERNAL)
     files: tuple[File, ...] | None = field(default=None, metadata=INTERNAL)  # read these instead of listing `path`
+    expected_types: Mapping[str, str] = field(default_factory=FrozenMap, metadata=INTERNAL)  # the suite's schema's
     folder: str = field(default="", metadata=INTERNAL, repr=False)  # where a relative database file lies
 
     def __post_init__(self) -> None:
