@@ -5,62 +5,81 @@ from collections.abc import Sequence
 from datetime import datetime
 from itertools import pairwise
 
-from rowcall.history.strategies.baseline import Baseline, median
+from rowcall.history.strategies.baseline import Baseline, Forecast, median, ratio
 from rowcall.history.strategies.strategy import Judgement, Point, Strategy, outside
 
-LEAST_POINTS = 7
-NARROWEST = 3.0  # deviations
-WIDEST = 5.0  # deviations
-LARGE_CHANGE = 0.22  # of the expected value
-RHYTHM_CHANGE = 0.18  # of the expected value
-NO_CHANGE = 0.001  # of the expected value
-SLOT = 0.7
+_LEAST_POINTS = 7
+_LEAST_ALIKE = 6
+
+# In standard deviations. Counts and amounts spike upwards more than they dip, and a dip is how lost data shows.
+_NARROWEST = 3.5
+_NARROWEST_DIP = 2.25
+_WIDEST = 5.0
+
+# As shares of the expected value.
+_LARGE_CHANGE = 0.22
+_RHYTHM_CHANGE = 0.2
+_SMALL_CHANGE = 0.01
+_NO_CHANGE = 0.001
 
 
 class Auto(Strategy):
     """Follows rhythm, trend and changes of level, and takes its band from how well it forecast the past."""
 
     def lookback(self, hourly: bool) -> int:
-        return 3 * 7 * 24 if hourly else 10 * 7
+        # Three weeks are the fewest in which one odd Sunday noon is outvoted.
+        return 3 * 7 * 24 if hourly else 8 * 7
 
     def _judge(self, past: Sequence[Point], at: datetime, value: float) -> Judgement:
-        if len(past) < LEAST_POINTS:
-            return Judgement(needed=LEAST_POINTS - len(past))
+        if len(past) < _LEAST_POINTS:
+            return Judgement(needed=_LEAST_POINTS - len(past))
         baseline = Baseline(past, at)
         if baseline.hourly and baseline.times[0] > -1:
             return Judgement(needed=max(1, round((1 + baseline.times[0]) / baseline.step)))
-        likely = baseline.expectations()
+        likely = baseline.expectations(baseline.window)
         expected = likely[0]
-        width = _width(baseline, expected)
+        forecasts = baseline.forecasts()
+        below, above = _reach(baseline, forecasts, abs(expected))
+        low, high = min(likely) - below, max(likely) + above
         # Just after a change of level, a return to the old one is no anomaly.
-        former = baseline.expectations(windows=2)[0]
-        if abs(former - expected) > width / 2:
-            likely.append(former)
-        low, high = min(likely) - width, max(likely) + width
-        if value >= 0 and min(baseline.values) >= 0:
-            low, expected, high = max(low, 0.0), max(expected, 0.0), max(high, 0.0)
+        former = baseline.expectations(2 * baseline.window + 1)[0]
+        if abs(former - expected) > below / 2:
+            below, above = _reach(baseline, forecasts, abs(former))
+            low, high = min(low, former - below), max(high, former + above)
+        # Show no negative count and no share above 1.
+        least = 0.0 if min(value, *baseline.values) >= 0 else -math.inf
+        most = 1.0 if least == 0 and max(value, low, *baseline.values) <= 1 else math.inf
+        low, high, expected = (min(max(each, least), most) for each in (low, high, expected))
         return Judgement(outside(value, low, high), low, high, expected)
 
 
-def _width(baseline: Baseline, expected: float) -> float:
-    """How far from the expected value the band reaches."""
-    size = abs(expected)
-    misses = baseline.misses(168 if baseline.hourly else 56)
-    errors = [(slot, abs(value - forecast)) for slot, value, forecast in misses]
-    grain = _grain(baseline, size, [error for _, error in errors])
-    if baseline.scales:
-        errors = [(slot, abs(value / forecast - 1) * size) for slot, value, forecast in misses if forecast > 0]
-    deviation = _deviation([error for _, error in errors])
-    alike = [error for slot, error in errors if slot == baseline.slot]
-    if len(alike) >= 5:
-        deviation = max(deviation, SLOT * _deviation(alike))
-
-    noise = max(NARROWEST * deviation, min(WIDEST * deviation, LARGE_CHANGE * size))
+def _reach(baseline: Baseline, forecasts: Sequence[Forecast], size: float) -> tuple[float, float]:
+    """How far the band reaches below and above an expected value of this size."""
+    errors = [abs(value - forecast) for _, value, forecast in forecasts]
+    deviation = _deviation(_scaled_errors(baseline, forecasts, size) if baseline.scales else errors)
     drift = baseline.slope * baseline.step
-    swings = sorted(abs(later - earlier - drift) for earlier, later in pairwise(baseline.values[-57:]))
-    rhythm = min(2 * swings[int(0.8 * len(swings))], RHYTHM_CHANGE * size)
-    trifle = min(NO_CHANGE * size, abs(drift) / 2 or math.inf)
-    return max(noise, rhythm, grain, trifle)
+    swings = sorted(abs(later - earlier - drift) for earlier, later in pairwise(baseline.values))
+    least = max(
+        min(_WIDEST * deviation, _LARGE_CHANGE * size),
+        # A metric that swings by itself also has holidays and busy spells that no past foretells.
+        min(2 * swings[int(0.8 * len(swings))], _RHYTHM_CHANGE * size),
+        # Small jumps that have come three times are normal, as in a count that is often 0 or a share often 1.
+        min(2 * sorted(errors)[-3], _small_jump(baseline, size)),
+        # Even a constant may move by a trifle, but a total that always grows may not stall.
+        min(_NO_CHANGE * size, abs(drift) / 2 or math.inf),
+        1e-9 * max(size, abs(drift)),
+    )
+    dip = _NARROWEST_DIP if baseline.scales else _NARROWEST
+    return max(least, dip * deviation), max(least, _NARROWEST * deviation)
+
+
+def _scaled_errors(baseline: Baseline, forecasts: Sequence[Forecast], size: float) -> list[float]:
+    """Past errors as they would be at this size. Quiet days are the noisier, so each learns from its like."""
+    ratios = ((slot, ratio(value, forecast)) for slot, value, forecast in forecasts)
+    scaled = [(slot, abs(each - 1) * size) for slot, each in ratios if each is not None]
+    slots = baseline.slots_alike()
+    alike = [error for slot, error in scaled if slot in slots]
+    return alike if len(alike) >= _LEAST_ALIKE else [error for _, error in scaled]
 
 
 def _deviation(errors: Sequence[float]) -> float:
@@ -68,10 +87,8 @@ def _deviation(errors: Sequence[float]) -> float:
     return 1.4826 * median(errors) * (1 + 2 / len(errors)) if errors else 0.0
 
 
-def _grain(baseline: Baseline, size: float, errors: Sequence[float]) -> float:
-    """Room for small jumps that keep recurring, as in a count that is often 0 or a share that is often 1."""
+def _small_jump(baseline: Baseline, size: float) -> float:
+    """Chance variation in a count, a percentage point of a share, or else a hundredth of the value."""
     if baseline.counts:
-        small = 3 * math.sqrt(size + 1)
-    else:
-        small = 0.01 if all(0 <= value <= 1 for value in baseline.values) else 0.01 * size
-    return min(2 * sorted(errors)[-3], small)
+        return 3 * math.sqrt(size + 1)
+    return _SMALL_CHANGE * (1 if all(0 <= value <= 1 for value in baseline.values) else size)

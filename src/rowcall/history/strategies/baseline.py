@@ -7,8 +7,11 @@ from itertools import pairwise
 
 from rowcall.history.strategies.strategy import Point
 
+Forecast = tuple[int, float, float]
+
 _DAY = timedelta(days=1)
 _WEEK = 7
+_MOST_FORECASTS = 168
 _SMALL_COUNT = 10
 _TREND_AGREEMENT = 0.8
 
@@ -38,25 +41,25 @@ class Baseline:
             if effect is not None:
                 self.effects[slot].append(effect)
 
-        usual = {slot: median(effects) for slot, effects in self.effects.items()}
+        self.usual = {slot: median(effects) for slot, effects in self.effects.items()}
         levels = [
-            self._remove(x, usual.get(slot, self.neutral)) for x, slot in zip(self.values, self.slots, strict=True)
+            self._remove(x, self.usual.get(slot, self.neutral)) for x, slot in zip(self.values, self.slots, strict=True)
         ]
         levels_or_rough = [guess if level is None else level for level, guess in zip(levels, rough, strict=True)]
         self.slope = self._slope(levels_or_rough)
         self.levels = [level - self.slope * time for level, time in zip(levels_or_rough, self.times, strict=True)]
 
-    def expectations(self, windows: int = 1) -> list[float]:
+    def expectations(self, window: int) -> list[float]:
         """The likeliest value, from the level of the latest points; then others, while its slot is little known."""
-        level = median(self.levels[-windows * self.window - (windows - 1) :])
+        level = median(self.levels[-window:])
         seen = self.effects.get(self.slot) or [self.neutral]
         others = [] if len(seen) > 2 else seen if len(seen) == 2 else [self.neutral]
         return [self._apply(level, effect) for effect in (median(seen), *others)]
 
-    def misses(self, most: int) -> list[tuple[int, float, float]]:
+    def forecasts(self) -> list[Forecast]:
         """The slot, value and forecast of each of the latest points. No point has a say in its own forecast."""
         found = []
-        for index in range(max(1, len(self.values) - most), len(self.values)):
+        for index in range(max(1, len(self.values) - _MOST_FORECASTS), len(self.values)):
             slot, own = self.slots[index], self.own_effects[index]
             others = self.effects[slot].copy()
             if own is not None:
@@ -64,6 +67,11 @@ class Baseline:
             level = median(self.levels[max(0, index - self.window) : index]) + self.slope * self.times[index]
             found.append((slot, self.values[index], self._apply(level, median(others) if others else self.neutral)))
         return found
+
+    def slots_alike(self) -> set[int]:
+        """The slots that are about as busy as the one being judged, where effects are factors."""
+        own = self.usual.get(self.slot, self.neutral)
+        return {slot for slot, effect in self.usual.items() if own / 2 <= effect <= own * 2}
 
     def _slots(self, moments: Sequence[datetime]) -> list[int]:
         if not self.hourly:
@@ -92,19 +100,33 @@ class Baseline:
             if slot in latest:
                 pairs.append((latest[slot], point))
             latest[slot] = point
-        if len(pairs) < self.window:
-            pairs = list(pairwise(points))
-        slopes = [(y - x) / (t - s) for (s, x), (t, y) in pairs[-(168 if self.hourly else 28) :]]
+        if len(latest) == 1:  # No rhythm: points further apart show a trend through more noise.
+            pairs = list(zip(points, points[min(_WEEK, len(points) // 3) :], strict=False))
+        elif len(pairs) < self.window:
+            # Neighbours must do, and only even steps tell a trend from a week that winds down.
+            steps = _slopes(list(pairwise(points)))
+            slope = median(steps)
+            return slope if all(abs(each - slope) < abs(slope) for each in steps) else 0.0
+        slopes = _slopes(pairs[-(168 if self.hourly else 28) :])
         slope = median(slopes)
         return slope if sum(each * slope > 0 for each in slopes) >= _TREND_AGREEMENT * len(slopes) else 0.0
 
     def _remove(self, value: float, part: float) -> float | None:
         if not self.scales:
             return value - part
-        return value / part if part > 0 else None
+        return ratio(value, part)
 
     def _apply(self, level: float, effect: float) -> float:
         return level * effect if self.scales else level + effect
+
+
+def _slopes(pairs: Sequence[tuple[tuple[float, float], tuple[float, float]]]) -> list[float]:
+    return [(later - earlier) / (end - start) for (start, earlier), (end, later) in pairs]
+
+
+def ratio(value: float, base: float) -> float | None:
+    """A value as a multiple of a base, unless the base is nothing beside it."""
+    return value / base if base > abs(value) * 1e-15 else None
 
 
 def median(values: Sequence[float]) -> float:
