@@ -46,7 +46,7 @@ def build(cls: type[R], given: object, folder: str = "", what: str = "", **inter
     refuse_unknown(given, options, f"{what} option".strip())
     values = {str(key): convert(value, options[key][1], key, folder) for key, value in given.items()}
     for name, (field, _) in options.items():
-        if is_required(field) and name not in values and name not in internal:
+        if is_required(field) and values.get(name, ()) == () and name not in internal:
             raise SuiteError(f'{what} needs "{name}"'.strip(), given)
     return cls(**values, **internal)
 

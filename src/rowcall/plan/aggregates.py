@@ -55,6 +55,20 @@ class Aggregate(Record):
         raise NotImplementedError
 
 
+class Given(Aggregate):
+    """A result that is known without reading a row, and is the same for every group."""
+
+    result: Any
+
+    @property
+    def of_nothing(self) -> Any:  # type: ignore[override]
+        return self.result
+
+    @classmethod
+    def compute(cls, table: Table, asked: Sequence[Self]) -> Mapping[Aggregate, Answer]:
+        return {each: {} for each in asked}
+
+
 class Scalar(Aggregate):
     """An aggregate whose state is a few numbers. All that share their groups run in one scan."""
 
@@ -72,6 +86,11 @@ class Scalar(Aggregate):
 
 class Count(Scalar):
     of_nothing = 0
+
+    @classmethod
+    def of(cls, value: Expr) -> "Count":
+        """The rows in which the value is not null."""
+        return cls(where=~value.is_null())
 
     def state(self) -> tuple[Expr, ...]:
         return (fn.count_if(self.where),)

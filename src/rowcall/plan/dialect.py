@@ -40,9 +40,10 @@ class Dialect(ABC):
                 return "NULL" if type.kind == "null" else f"CAST(NULL AS {self.type_name(type)})"
             case bool():
                 return str(value).lower()
-            case int() | Decimal():
-                digits = f"{value:f}" if isinstance(value, Decimal) else str(value)
-                return f"({digits})" if value < 0 else digits
+            case int():
+                return f"({value})" if value < 0 else str(value)
+            case Decimal():
+                text = f"{value:f}"
             case float():
                 text = repr(value) if math.isfinite(value) else str(Decimal(value))
             case datetime():

@@ -167,7 +167,6 @@ _LITERAL_TYPES: dict[type, DataType] = {
     bool: BOOLEAN,
     int: types.BIGINT,
     float: types.DOUBLE,
-    Decimal: types.decimal(38, 0),
     str: types.TEXT,
     datetime: types.TIMESTAMP,
     date: types.DATE,
@@ -177,6 +176,9 @@ _LITERAL_TYPES: dict[type, DataType] = {
 
 def literal(value: Any, type: DataType | None = None) -> Expr:
     """A constant. A datetime is in UTC, with no zone."""
+    if isinstance(value, Decimal) and type is None:
+        whole, _, fraction = f"{value.copy_abs():f}".partition(".")
+        type = types.decimal(len(whole + fraction), len(fraction))
     found = type or next((t for cls, t in _LITERAL_TYPES.items() if isinstance(value, cls)), None)
     if found is None:
         raise TypeError(f"{value!r} cannot be written in SQL")

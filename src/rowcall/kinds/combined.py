@@ -1,0 +1,71 @@
+"""Checks made of other checks."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from rowcall.base.errors import SuiteError
+from rowcall.kinds.core.check import Check
+from rowcall.kinds.core.data import Data
+from rowcall.kinds.core.evaluate import CheckResult, evaluate
+from rowcall.kinds.core.kind import Kind, Outcome, Status
+from rowcall.plan.steps import Steps, together
+
+
+class AllOf(Kind):
+    """Every one of `checks` passes. Each is judged on the whole table, and one in error puts this check in error."""
+
+    checks: tuple[Check, ...]
+
+    @property
+    def subject(self) -> str:
+        return ", ".join(check.title for check in self.checks)
+
+    def validate(self, check: Check, judged: bool) -> None:
+        if not judged:
+            raise SuiteError(f'{self.kind} has no value to record. List it under "checks"')
+        for part in self.checks:
+            if part.severity != "error":
+                raise SuiteError(f'put "severity" on {self.kind} itself, not on a check inside it')
+            if check.where and "where" not in part.kind.takes:
+                raise SuiteError(f'{part.kind.kind} takes no "where"')
+            part.kind.validate(part, judged)
+
+    def parts(self, check: Check) -> list[Check]:
+        """The checks inside, with this one's filter and `allow_empty`."""
+        return [
+            part.but(
+                name=part.title,
+                where=f"({check.where}) and ({part.where})" if check.where and part.where else check.where or part.where,
+                allow_empty=check.allow_empty if part.allow_empty is None else part.allow_empty,
+            )
+            for part in self.checks
+        ]
+
+    def evaluate(self, check: Check, data: Data) -> Steps[Outcome]:
+        results = yield from together(evaluate(part, data.run) for part in self.parts(check))
+        status = next(status for status in ("error", *self.precedence()) if any(r.status == status for r in results))
+        deciding = [result for result in results if result.status == status]
+        passed = sum(result.status == "pass" for result in results)
+        return Outcome(
+            status,
+            "; ".join(f"{result.name}: {result.message}" for result in deciding),
+            expected=f"{self.kind.replace('_', ' ')} {len(results)} checks",
+            tested=len(results),
+            failed=len(results) - passed,
+            empty=self.excuse(deciding) if status == "empty" else None,
+            details={"checks": [result.to_dict() for result in results]},
+        )
+
+    def precedence(self) -> Sequence[Status]:
+        return "fail", "empty", "pass"
+
+    def excuse(self, empty: Sequence[CheckResult]) -> Literal["allowed", "warns"] | None:
+        excuses = {result.empty for result in empty}
+        return None if None in excuses else "warns" if "warns" in excuses else "allowed"
+
+
+class AnyOf(AllOf):
+    """At least one of `checks` passes. Each is judged on the whole table, and one in error puts this check in error."""
+
+    def precedence(self) -> Sequence[Status]:
+        return "pass", "fail", "empty"

@@ -1,0 +1,1 @@
+"""What a kind is, and how a check of one is judged."""

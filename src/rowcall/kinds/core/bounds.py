@@ -1,0 +1,146 @@
+"""The bounds that a value must meet, judged in Python for a metric and in SQL for rows."""
+
+import math
+import operator
+from collections.abc import Iterator
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from functools import cache
+from typing import Any, NamedTuple
+
+from rowcall.base.errors import CheckError, SuiteError
+from rowcall.base.options import Value
+from rowcall.base.record import Record
+from rowcall.base.values import as_text, in_utc, meaning
+from rowcall.base.words import show
+from rowcall.plan.constants import compare
+from rowcall.plan.expr import Expr, any_true
+
+_TOLERANCE = 1e-9
+
+
+class _Sense(NamedTuple):
+    holds: Any
+    inclusive: bool
+    breach: str  # the SQL operator that is true when the bound is broken
+    words: str
+    breach_words: str
+
+
+_SENSES = {
+    "at_least": _Sense(operator.ge, True, "<", "at least", "below"),
+    "above": _Sense(operator.gt, False, "<=", "above", "not above"),
+    "at_most": _Sense(operator.le, True, ">", "at most", "above"),
+    "below": _Sense(operator.lt, False, ">=", "below", "not below"),
+    "equals": _Sense(operator.eq, True, "<>", "equal to", "not"),
+    "not_equals": _Sense(operator.ne, False, "=", "other than", "equal to"),
+}
+BOUND_NAMES = tuple(_SENSES)
+_SORTS: dict[type, str] = {
+    bool: "boolean", Decimal: "number", date: "date", datetime: "date", time: "time", timedelta: "duration",
+}  # fmt: skip
+
+
+class Bounds(Record):
+    at_least: Value = None
+    above: Value = None
+    at_most: Value = None
+    below: Value = None
+    equals: Value = None
+    not_equals: Value = None
+
+    def __post_init__(self) -> None:
+        meant = {key: meaning(typed) for key, typed in self.given().items()}
+        for key, bound in meant.items():
+            if isinstance(bound, Decimal) and bound.is_nan():
+                raise SuiteError(f'"{key}" cannot be NaN', key)
+        for low, high in ((low, high) for low in ("at_least", "above") for high in ("at_most", "below")):
+            if low in meant and high in meant and type(meant[low]) is type(meant[high]) and meant[low] > meant[high]:
+                raise SuiteError(f"no value can be {self}", high)
+
+    def given(self) -> dict[str, Any]:
+        return {key: typed for key, typed in vars(self).items() if typed is not None}
+
+    def __bool__(self) -> bool:
+        return bool(self.given())
+
+    def __str__(self) -> str:
+        return " and ".join(f"{_SENSES[key].words} {as_text(typed)}" for key, typed in self.given().items())
+
+    @property
+    def orders_numbers(self) -> bool:
+        """Whether text must be read as a number to be judged."""
+        return any(isinstance(bound, Decimal) for _, bound in _fitted(self, str))
+
+    def require(self, *sorts: str) -> str:
+        """The one sort of value that the bounds are, which must be among those named."""
+        found = {key: _SORTS.get(type(meaning(typed)), "text") for key, typed in self.given().items()}
+        first = next(iter(found.values()), sorts[0])
+        for key, sort in found.items():
+            if sort not in sorts or sort != first:
+                examples = {"date": "date (2026-01-31)", "time": "time (09:30)", "duration": "duration (2h)"}
+                wanted = " or ".join(f"a {examples.get(each, each)}" for each in ([first] if sort in sorts else sorts))
+                raise SuiteError(f'"{key}" must be {wanted}, not {show(getattr(self, key))}', key)
+        return first
+
+    def hold(self, value: Any) -> bool:
+        """Integers and decimals are compared exactly; a float meets an inclusive bound within a relative 1e-9."""
+        for key, bound in _fitted(self, type(value)):
+            mine = _comparable(value, bound)
+            if mine is None:
+                return False
+            close = type(mine) is float and math.isclose(mine, bound, rel_tol=_TOLERANCE)
+            sense = _SENSES[key]
+            if (close and key == "not_equals") or not ((close and sense.inclusive) or sense.holds(mine, bound)):
+                return False
+        return True
+
+    def breaches(self, value: Expr, tolerant: bool = False) -> dict[str, Expr]:
+        """Each way for a value to break them, in words and in SQL. No value breaks them in two ways."""
+        found: dict[str, Expr] = {}
+        for key, bound in _fitted(self, _PYTHON_TYPES.get(value.type.kind, Decimal)):
+            sense = _SENSES[key]
+            breach = compare(value, sense.breach, bound)
+            if tolerant and value.type.kind == "float" and bound.is_finite() and key not in ("above", "below"):
+                room = abs(bound) * Decimal(str(_TOLERANCE))
+                close = compare(value, ">=", bound - room) & compare(value, "<=", bound + room)
+                breach = close if key == "not_equals" else breach & ~close
+            apart = list(self.given()) == ["at_least", "at_most"] and self.at_least != self.at_most
+            words = f"{sense.breach_words} {as_text(getattr(self, key))}"
+            found[words] = breach if apart else breach & ~any_true(found.values())
+        return found
+
+
+_PYTHON_TYPES: dict[str, type] = {"text": str, "boolean": bool, "date": date, "timestamp": datetime, "time": time}
+
+
+@cache
+def _fitted(bounds: Bounds, like: type) -> list[tuple[str, Any]]:
+    return list(_fit(bounds, like))
+
+
+def _fit(bounds: Bounds, like: type) -> Iterator[tuple[str, Any]]:
+    """Each bound, as something that a value of that type can be compared with."""
+    for key, typed in bounds.given().items():
+        bound = meaning(typed)
+        if isinstance(bound, timedelta):
+            bound = Decimal(str(bound.total_seconds()))
+        if like is str:
+            ordered_number = isinstance(bound, Decimal) and "equals" not in key
+            yield key, bound if ordered_number else as_text(typed)
+        elif like is bool and bound in (0, 1):
+            yield key, bool(bound)
+        elif _SORTS.get(type(bound)) == _SORTS.get(like, "number" if like in (int, float) else "?"):
+            yield key, float(bound) if like is float else bound
+        else:
+            sort = _SORTS.get(like, "number" if like in (int, float) else like.__name__)
+            raise CheckError(f'the value is a {sort}, and cannot be compared with {key}: {show(typed)}')
+
+
+def _comparable(value: Any, bound: Any) -> Any:
+    """The value in the bound's terms; None when it meets no bound."""
+    if isinstance(value, str) and isinstance(bound, Decimal):
+        return number if isinstance(number := meaning(value), Decimal) else None
+    if isinstance(value, date):
+        return in_utc(value) if isinstance(bound, datetime) else in_utc(value).date()
+    return None if value != value else value

@@ -1,0 +1,191 @@
+"""A check: a kind, with what it is judged by. It is plain data, made the same way from YAML and from Python."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import field
+from typing import Any, Literal
+
+from rowcall.base.errors import SuiteError
+from rowcall.base.options import INTERNAL, Value, build, convert, is_list, options_of, refuse_unknown
+from rowcall.base.record import Record
+from rowcall.base.words import did_you_mean, show
+from rowcall.kinds.core.bounds import BOUND_NAMES, Bounds
+from rowcall.kinds.core.kind import KINDS, Kind
+
+ALWAYS = ("name", "severity", "allow_empty")
+_NAME_WIDTH = 70
+
+
+class Check(Record):
+    kind: Kind = field(metadata=INTERNAL)
+    name: str | None = None
+    severity: Literal["error", "warn"] = "error"
+    allow_empty: bool | None = None
+    where: str | None = None
+    by: tuple[str, ...] = ()
+    mostly: Value = None
+    nulls: Literal["skip", "fail"] = "skip"
+    anomaly: Any = None  # a Strategy
+    bounds: Bounds | None = field(default=None, metadata=INTERNAL)
+
+    @property
+    def title(self) -> str:
+        """Its name, or else one such as `mean(amount) by country`."""
+        if self.name:
+            return self.name
+        title = f"{self.kind.kind}({_short(self.kind.subject)})" if self.kind.subject else self.kind.kind
+        title += f" where {_short(self.where)}" if self.where else ""
+        return title + (f" by {', '.join(self.by)}" if self.by else "")
+
+    @property
+    def identity(self) -> str:
+        """A digest of what it measures. Names, bounds, severity and the spelling of columns leave it alone."""
+        from hashlib import sha256
+
+        def folded(names: Iterable[str]) -> list[str]:
+            return [name.strip().casefold() for name in names]
+
+        options = written_options(self.kind) | {"column": None, "columns": folded(self.kind.column_names)}
+        meant = [self.kind.kind, sorted(options.items()), " ".join((self.where or "").split()), folded(self.by)]
+        return sha256(repr(meant + ([] if self.nulls == "skip" else [self.nulls])).encode()).hexdigest()[:16]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The item that a suite file has for it."""
+        options = written_options(self.kind) | written_options(self)
+        if self.anomaly is not None:
+            from rowcall.history.strategies import STRATEGIES
+
+            strategy = next(name for name, cls in STRATEGIES.items() if type(self.anomaly) is cls)
+            options["anomaly"] = {"strategy": strategy, **tuning} if (tuning := options["anomaly"]) else strategy
+        only_first = list(options) == list(options_of(type(self.kind)))[:1] and options
+        first = next(iter(options.values()), None)
+        return {self.kind.kind: first if only_first and not isinstance(first, Mapping) else options}
+
+    @classmethod
+    def from_option(cls, item: Any, folder: str = "") -> "Check":
+        """One check. An item that stands for several becomes `all_of` them."""
+        checks = read_checks([item], folder)
+        return checks[0] if len(checks) == 1 else make("all_of", checks)[0]
+
+    @classmethod
+    def option_schema(cls) -> dict[str, Any]:
+        return {"$ref": "#/$defs/check"}
+
+
+def read_checks(items: Iterable[Any], folder: str = "") -> list[Check]:
+    """Checks from any mix of checks, kinds, items as a suite file has them, and lists of those."""
+    checks = []
+    for item in items:
+        if isinstance(item, Check | Kind):
+            checks.append(item if isinstance(item, Check) else Check(item))
+        elif isinstance(item, str):
+            checks += make(item, None, folder)
+        elif is_list(item):
+            checks += read_checks(item, folder)
+        elif isinstance(item, Mapping) and len(item) == 1:
+            checks += make(*next(iter(item.items())), folder)
+        else:
+            keys = list(item) if isinstance(item, Mapping) else []
+            hint = f": indent {show(keys[1])} under {show(keys[0])}, or give it a dash" if len(keys) > 1 else ""
+            raise SuiteError(f"each item is one kind with its options{hint}", keys[1] if hint else item)
+    return checks
+
+
+def make(kind: str, given: Any, folder: str = "") -> list[Check]:
+    """The checks for a kind and its options, or just its first option. A list under `column` gives one each."""
+    if kind not in KINDS:
+        raise SuiteError(f"unknown check {show(kind)}.{did_you_mean(str(kind), KINDS)}", kind)
+    cls = KINDS[kind]
+    own = options_of(cls)
+    try:
+        options = _spelt_out(cls, given)
+        if "column" in own and is_list(columns := options.get("column")):
+            if not (columns := list(columns)):
+                raise SuiteError(f"{kind} needs a column")
+            return [_one(cls, options | {"column": column}, folder) for column in columns]
+        return [_one(cls, options, folder)]
+    except SuiteError as error:
+        error.key = error.key if hasattr(error.key, "line") else _key_in(given, error.key) or kind
+        raise
+
+
+def option_names(cls: type[Kind]) -> list[str]:
+    """Every option that a check of this kind takes."""
+    names = [*options_of(cls), *cls.takes, *ALWAYS]
+    return [each for name in names for each in (BOUND_NAMES if name == "bounds" else [name])]
+
+
+def aliases(cls: type[Kind]) -> dict[str, str]:
+    """`column` and `columns` stand for each other, and likewise `to_column`."""
+    pairs = [(name.removesuffix("s"), name.removesuffix("s") + "s") for name in options_of(cls) if "column" in name]
+    return {alias: name for pair in pairs for alias, name in (pair, pair[::-1]) if name in options_of(cls)}
+
+
+def written_options(record: Record) -> dict[str, Any]:
+    """The options of a record that differ from their defaults, as a suite file has them."""
+
+    def written(value: Any) -> Any:
+        if isinstance(value, Check):
+            return value.to_dict()
+        if isinstance(value, Record):
+            options = written_options(value)
+            return options["path"] if list(options) == ["path"] else options
+        if isinstance(value, Mapping):
+            return {key: written(item) for key, item in value.items()}
+        return [written(item) for item in value] if isinstance(value, tuple) else value
+
+    options = {
+        name: written(value)
+        for name, (spec, _) in options_of(type(record)).items()
+        if name != "bounds" and (value := getattr(record, name)) != spec.default and value != {}
+    }
+    return options | (bounds.given() if (bounds := vars(record).get("bounds")) else {})
+
+
+def _spelt_out(cls: type[Kind], given: Any) -> dict[str, Any]:
+    if given is None or isinstance(given, Mapping):
+        names = aliases(cls)
+        if twice := next((key for key in given or () if names.get(key) in given), None):
+            raise SuiteError(f'give "{twice}" or "{names[twice]}", not both', twice)
+        return {names.get(key, key): value for key, value in (given or {}).items()}
+    if not (own := options_of(cls)):
+        raise SuiteError(f"{cls.kind} takes a mapping of options, such as {{at_least: 1}}, not {show(given)}")
+    return {next(iter(own)): given}
+
+
+def _one(cls: type[Kind], options: dict[str, Any], folder: str) -> Check:
+    known = option_names(cls)
+    if stray := next((key for key in options if key not in known and options[key] is None), None):
+        hint = "In {…}, text with a comma needs quotes."
+        raise SuiteError(f"unknown {cls.kind} option {show(stray)}.{did_you_mean(stray, known)} {hint}", stray)
+    refuse_unknown(options, known, f"{cls.kind} option")
+    if blank := next((key for key in options if key in BOUND_NAMES and options[key] is None), None):
+        raise SuiteError(f'"{blank}" has no value', blank)
+    own = options_of(cls)
+    bounds = build(Bounds, {key: value for key, value in options.items() if key in BOUND_NAMES})
+    mine = {key: value for key, value in options.items() if key in own}
+    kind = build(cls, mine, folder, cls.kind, **({"bounds": bounds} if "bounds" in own else {}))
+    common = {key: value for key, value in options.items() if key not in own and key not in BOUND_NAMES}
+    if common.get("anomaly") is not None:
+        common["anomaly"] = _strategy(common["anomaly"])
+    return build(Check, common, kind=kind, bounds=bounds if bounds and "bounds" not in own else None)
+
+
+def _strategy(given: Any) -> Any:
+    from rowcall.history.strategies import STRATEGIES
+
+    if isinstance(given, Record):
+        return given
+    options = dict(given) if isinstance(given, Mapping) else {"strategy": given}
+    name = convert(options.pop("strategy", "auto"), str, "strategy")
+    refuse_unknown([name], STRATEGIES, "anomaly strategy")
+    return build(STRATEGIES[name], options, what=name)
+
+
+def _key_in(given: Any, key: object) -> object:
+    """The key as the suite file has it, which knows its line."""
+    return next((each for each in given if each == key), None) if isinstance(given, Mapping) else None
+
+
+def _short(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= _NAME_WIDTH else line[: _NAME_WIDTH - 1] + "…"

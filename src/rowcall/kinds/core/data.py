@@ -1,0 +1,117 @@
+"""The data as one check sees it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import field
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from rowcall.base.errors import CheckError, SourceError
+from rowcall.base.record import Record
+from rowcall.kinds.core.privacy import Screen
+from rowcall.kinds.core.usersql import Predicate, predicate, query
+from rowcall.plan.column import Column, Readable
+from rowcall.plan.expr import TRUE, Expr
+from rowcall.plan.table import Table
+from rowcall.sources.source import Source
+
+if TYPE_CHECKING:
+    from rowcall.history.past import Past
+    from rowcall.kinds.core.check import Check
+
+
+class Run(Record):
+    """What the checks of one run share."""
+
+    table: Table
+    source: Source
+    now: datetime  # in UTC, with no zone
+    screen: Screen
+    allow_empty: bool = False
+    key: tuple[str, ...] = ()  # the columns of the suite's `primary_key` check, shown beside examples
+    refs: Mapping[str, Source] = field(default_factory=dict)  # further tables that SQL may name
+    past: "Past | None" = None
+    dated: Callable[[Source], Source] = field(default=lambda source: source)  # fills in {date:…}
+    translations: dict[Any, Any] = field(default_factory=dict)
+
+
+class Scope(NamedTuple):
+    """The rows that a check is about: the arguments of `Aggregate.within`."""
+
+    where: Expr
+    by: tuple[Expr, ...]
+    each: Expr | None
+
+
+class Stray(NamedTuple):
+    """Where a column has text that is not what a metric needs."""
+
+    column: Column
+    wanted: str
+    where: Expr
+
+
+class Data:
+    """It notes the columns that a kind reads: they decide which rows are skipped, and what is shown."""
+
+    def __init__(self, run: Run) -> None:
+        self.run, self.table, self.now = run, run.table, run.now
+        self.used: list[Column] = []
+        self.strays: list[Stray] = []
+
+    def column(self, name: str) -> Column:
+        return self._note(self.table.column(name))
+
+    def columns(self, names: Sequence[str]) -> list[Column]:
+        """Those columns; with no names, every column."""
+        return [self.column(name) for name in names] or [self._note(column) for column in self.table.columns()]
+
+    def number(self, name: str) -> Expr:
+        """A column as numbers, for a metric. NaN is null, and a stray word fails the check."""
+        self.column(name).must_hold("numbers", "integer", "decimal", "float")
+        return self.read(name, "number")
+
+    def read(self, name: str, kind: Readable) -> Expr:
+        """A column as numbers, dates and so on, for a metric. Text that is not one fails the check."""
+        column = self.column(name)
+        value = column.read(kind)
+        if column.type.kind == "text":
+            self.strays.append(Stray(column, kind, ~column.missing & value.is_null()))
+        return value
+
+    def predicate(self, sql: str, nan_is_null: bool = False) -> Predicate:
+        """A condition in Spark SQL."""
+        found = predicate(self.run, sql, nan_is_null)
+        for column in found.columns:
+            self._note(column)
+        return found
+
+    def query(self, sql: str, where: str | None = None) -> Table:
+        """The result of a Spark SQL query, in which `dataset` is the rows that meet `where`."""
+        result, columns = query(self.run, sql, predicate(self.run, where).holds if where else TRUE)
+        for column in columns:
+            self._note(column)
+        return result
+
+    def other(self, source: Source) -> Table:
+        """Another source. If it cannot be read, only this check is in error."""
+        try:
+            return self.table.engine.open(self.run.dated(source))
+        except SourceError as error:
+            raise CheckError(str(error)) from error
+
+    def scope(self, check: "Check") -> Scope:
+        """Call it once the kind has read its columns."""
+        where = predicate(self.run, check.where).holds if check.where else TRUE
+        groups = [self.table.column(name) for name in check.by]
+        elements = {column.each: column for column in (*self.used, *groups) if column.each is not None}
+        innermost = max(elements, key=lambda each: len(list(each.walk())), default=None)
+        if innermost is not None and any(each not in innermost.walk() for each in elements):
+            raise CheckError(f"{' and '.join(column.name for column in elements.values())} lie in different lists")
+        if nested := next((column for column in groups if column.type.is_nested), None):
+            raise CheckError(f"cannot group by {nested.name}, which holds {nested.type} values")
+        return Scope(where, tuple(column.value for column in groups), innermost)
+
+    def _note(self, column: Column) -> Column:
+        if all(column.stored != each.stored for each in self.used):
+            self.used.append(column)
+        return column

@@ -1,0 +1,81 @@
+"""Takes one check from its options to its result."""
+
+import re
+from typing import Any
+
+from rowcall.base.documents import plain, weight
+from rowcall.base.errors import CheckError, QueryError
+from rowcall.kinds.core.check import Check
+from rowcall.kinds.core.data import Data, Run
+from rowcall.kinds.core.kind import Outcome
+from rowcall.kinds.core.privacy import masked_if_personal
+from rowcall.plan.aggregates import Count
+from rowcall.plan.steps import Steps, ask
+
+
+class CheckResult(Outcome):
+    """A check's outcome, with what it was about."""
+
+    name: str = ""
+    kind: str = ""
+    columns: tuple[str, ...] = ()
+    severity: str = "error"
+
+    @classmethod
+    def of(cls, check: Check, outcome: Outcome, columns: tuple[str, ...] = ()) -> "CheckResult":
+        about = check.title, check.kind.kind, check.kind.column_names or columns, check.severity
+        return cls(*vars(outcome).values(), *about)
+
+    @property
+    def weight(self) -> str:
+        """What it means for the run: pass, warn, fail or error."""
+        return weight({"status": self.status, "severity": self.severity, "empty": self.empty})
+
+    def __getattr__(self, key: str) -> Any:
+        if key in vars(self).get("details", ()):
+            return self.details[key]
+        raise AttributeError(key)
+
+    def to_dict(self, judged: bool = True) -> dict[str, Any]:
+        keys = ["name", "kind", "columns", "value"]
+        if judged:
+            keys[3:] = ["severity", "status", "value", "tested", "failed", "skipped", "expected", "message", "examples"]
+        found = {key: getattr(self, key) for key in keys}
+        if judged and self.empty:
+            found["empty"] = self.empty
+        if not judged and self.value is None and self.status in ("fail", "error"):
+            found["error" if self.status == "error" or self.failed else "message"] = self.message
+        return plain(found | dict(self.details))  # type: ignore[no-any-return]
+
+
+def evaluate(check: Check, run: Run) -> Steps[CheckResult]:
+    """Whatever goes wrong with this check stays in its result."""
+    data = Data(run)
+    try:
+        outcome = yield from check.kind.evaluate(check, data)
+        if outcome.status == "empty":
+            outcome = yield from _excuse(check, data, outcome)
+    except CheckError as error:
+        outcome = Outcome("error", _without_values(error, run) if isinstance(error, QueryError) else str(error))
+    return CheckResult.of(check, outcome, tuple(column.name for column in data.used[:20]))
+
+
+def _excuse(check: Check, data: Data, outcome: Outcome) -> Steps[Outcome]:
+    """An empty check is a failure, unless it is allowed or only its filter is to blame."""
+    if outcome.empty:
+        return outcome
+    if data.run.allow_empty if check.allow_empty is None else check.allow_empty:
+        return outcome.but(empty="allowed")
+    if check.where:
+        rows, matching = yield from ask(Count(), Count(where=data.scope(check).where))
+        if rows and not matching:
+            return outcome.but(empty="warns", message=f"no row matches {check.where}")
+    return outcome
+
+
+def _without_values(error: QueryError, run: Run) -> str:
+    """An engine's message may quote the value that it stumbled on."""
+    privacy = run.screen.privacy
+    if privacy.private or privacy.no_values:
+        return re.sub(r"""(?s)["'].*["']|-?\d[\d.e+-]*""", "…", str(error))
+    return str(error) if privacy.show_values else " ".join(map(masked_if_personal, str(error).split(" ")))

@@ -1,0 +1,43 @@
+"""The names of a check's groups."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from rowcall.base.documents import plain
+from rowcall.base.values import as_text
+from rowcall.plan.aggregates import Group
+from rowcall.plan.steps import Steps
+
+if TYPE_CHECKING:
+    from rowcall.kinds.core.check import Check
+    from rowcall.kinds.core.data import Data
+
+
+def in_order(groups: Iterable[Group]) -> list[Group]:
+    found = list(groups)
+    try:
+        return sorted(found)
+    except TypeError:
+        return sorted(found, key=lambda group: [(key is None, key or 0) if key is None else (False, key) for key in group])
+
+
+def labels(check: "Check", data: "Data", groups: Iterable[Group]) -> Steps[dict[Group, str]]:
+    """Each group's keys as text, in order. Where the keys may not be shown, the groups are numbered."""
+    columns = [data.table.column(name) for name in check.by]
+    screen = data.run.screen
+    hidden = any(map(screen.is_private, columns)) or (
+        not screen.privacy.show_values and any((yield from screen.personal(columns)))
+    )
+    ordered = in_order(groups)
+    if hidden:
+        return {group: f"<group {number}>" for number, group in enumerate(ordered, 1)}
+    if len(columns) == 1:
+        return {group: _label(group[0]) for group in ordered}
+    return {group: ", ".join(_label(key, ",") for key in group) for group in ordered}
+
+
+def _label(key: Any, special: str = '"') -> str:
+    """Text is quoted only where it could be taken for another label."""
+    if type(key) is str:
+        return '"' + key.replace('"', '""') + '"' if key == "null" or special in key or '"' in key else key
+    return "null" if key is None else as_text(plain(key))

@@ -1,0 +1,117 @@
+"""Metrics, and how they are worked out."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar, Literal
+
+from rowcall.base.errors import SuiteError
+from rowcall.base.words import plural, show
+from rowcall.kinds.core.check import Check
+from rowcall.kinds.core.data import Data, Scope, Stray
+from rowcall.kinds.core.kind import Kind, Outcome
+from rowcall.kinds.core.privacy import PRIVATE
+from rowcall.kinds.core.verdict import judge
+from rowcall.plan.aggregates import Aggregate, Answer, Count, Extreme
+from rowcall.plan.examples import Examples
+from rowcall.plan.expr import Expr
+from rowcall.plan.steps import Steps, ask, ask_groups
+
+
+class Metric(Kind, listed=False):
+    """One value for the rows. Write `needs` and `value`."""
+
+    takes: ClassVar[tuple[str, ...]] = ("bounds", "anomaly", "where", "by")
+    bound_sorts: ClassVar[tuple[str, ...]] = ("number",)
+
+    # Whether the value can be one of a column's own, which must not be shown for a private column.
+    reveals: ClassVar[Literal["always", "sometimes", "never"]] = "always"
+
+    def needs(self, data: Data) -> Sequence[Aggregate]:
+        """The aggregates that it is made of."""
+        raise NotImplementedError
+
+    def value(self, *results: Any, **_: Any) -> Any:
+        """Its value from their results. None means that there is none, and NaN that the data makes it undefined."""
+        return results[0]
+
+    @property
+    def is_mapping(self) -> bool:
+        """Whether its value is a mapping, which no bound can judge."""
+        return False
+
+    def say(self, value: Any) -> str:
+        """The value in a message."""
+        return f"{value:,}" if type(value) is int else show(value)
+
+    def validate(self, check: Check, judged: bool) -> None:
+        if judged and self.is_mapping:
+            raise SuiteError(f'{self.kind} needs "of" to be judged. To only record it, list it under "metrics"')
+        if judged and not (check.bounds or check.anomaly):
+            raise SuiteError(f'{self.kind} needs a bound, such as "at_least". To only record it, list it under "metrics"')
+        if not judged and (check.bounds or check.anomaly):
+            raise SuiteError(f'{self.kind} has a bound, which "metrics" would not judge. List it under "checks"')
+        if check.bounds and "text" not in self.bound_sorts:
+            check.bounds.require(*self.bound_sorts)
+
+    def evaluate(self, check: Check, data: Data) -> Steps[Outcome]:
+        needs = list(self.needs(data))
+        scope = data.scope(check)
+        counters = [Count(where=stray.where) for stray in data.strays] + ([Count()] if check.by else [])
+        answers = yield from ask_groups(*(each if each.table else each.within(*scope) for each in needs + counters))
+        for stray, counts in zip(data.strays, answers[len(needs) :], strict=False):
+            if count := sum(counts.values()):
+                return (yield from _strays_found(check, data, scope, stray, count))
+
+        groups = [group for group, rows in answers[-1].items() if rows] if check.by else [()]
+        results = [
+            [answer.get(group if each.table is None else (), each.of_nothing) for group in groups]
+            for each, answer in zip(needs, answers, strict=False)
+        ]
+        values = dict(zip(groups, map(self.value, *results), strict=True))
+        shown = yield from self.screened(data, scope, values)
+        return (yield from judge(self, check, data, values, shown))
+
+    def screened(self, data: Data, scope: Scope, values: Answer) -> Steps[Answer]:
+        """The values as they may be shown."""
+        screen = data.run.screen
+        private = [column for column in data.used if screen.is_private(column)]
+        if self.reveals == "never" or (self.reveals == "sometimes" and not private):
+            return values
+        if self.reveals == "sometimes":
+            ends = [Extreme(column.read("number"), end) for column in private for end in ("min", "max")]
+            extremes = yield from ask_groups(*(each.within(*scope) for each in ends))
+            return {
+                group: PRIVATE if value is not None and _gives_away(value, [e.get(group) for e in extremes]) else value
+                for group, value in values.items()
+            }
+        for shown in (yield from screen.filters(data.used)):
+            values = {group: shown(value) for group, value in values.items()}
+        return values
+
+
+class Share(Metric, listed=False):
+    """The share of rows that meet a condition. A row where it is null counts against."""
+
+    reveals = "never"
+
+    def condition(self, data: Data) -> Expr:
+        raise NotImplementedError
+
+    def needs(self, data: Data) -> Sequence[Aggregate]:
+        return Count(where=self.condition(data)), Count()
+
+    def value(self, meeting: int, rows: int) -> float | None:
+        return meeting / rows if rows else None
+
+
+def _gives_away(value: Any, extremes: Sequence[Any]) -> bool:
+    return any(end is not None and abs(float(value)) == abs(float(end)) for end in extremes)
+
+
+def _strays_found(check: Check, data: Data, scope: Scope, stray: Stray, count: int) -> Steps[Outcome]:
+    column = stray.column
+    (rows,) = yield from ask(Examples((column.text,), where=stray.where).within(scope.where, each=scope.each))
+    (shown,) = yield from data.run.screen.filters([column])
+    words = [] if data.run.screen.is_private(column) else [*dict.fromkeys(shown(word) for (word,) in rows)][:3]
+    sort = "a date or time" if stray.wanted in ("date", "timestamp") else f"a {stray.wanted}"
+    message = f"it has no value: {plural(count, 'value')} of {column.name} {'is' if count == 1 else 'are'} not {sort}"
+    return Outcome("fail", message, expected=str(check.bounds or ""), failed=count, examples=words)

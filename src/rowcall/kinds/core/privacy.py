@@ -1,0 +1,145 @@
+"""Which values may be shown."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from rowcall.base.errors import CheckError
+from rowcall.base.record import Record
+from rowcall.plan.column import Column
+from rowcall.plan.examples import Examples
+from rowcall.plan.expr import Expr
+from rowcall.plan.steps import Steps, ask
+from rowcall.plan.table import Table
+
+PRIVATE = "<private>"
+
+_SAMPLE = 100
+_PERSONAL_SHARE = 0.3
+_PERSONAL = {
+    "email": r"(?<![^\s@<(,;:\"'])[^\s@<(,;:\"']{1,64}@[^\s@]{1,255}\.[^\W\d]{2,}",
+    "social security number": r"(?<![\w-])\d{3}[- ]\d\d[- ]\d{4}(?![\w-])",
+    "phone number": r"(?<![\w.+-])(\+\d(?:[ ().-]{0,2}\d){7,14}|(1[ .-])?(\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}"
+    r"|\(?0\d{1,4}\)?[ /-]\d{3,4}[ -]?\d{3,5}|0\d([ .]\d\d){4})(?![\w-])",
+}
+_CARD = r"(?<![\w.-])[2-6]\d{3}([ -]?)(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{4,5})(?![\w-])"
+_NAMES = {
+    "email": r"e_?mail(_?addr(ess)?)?",
+    "phone number": r"(tele|cell|mobile)?phone|tel|mobile|fax|msisdn",
+    "card number": r"(credit|debit)_?card|(card|cc)(?=_?n)|pan",
+    "social security number": r"ssn|social_?security",
+}
+
+
+class Privacy(Record):
+    private: tuple[str, ...] = ()
+    no_values: bool = False
+    show_values: bool = False
+
+
+class Screen:
+    """Applies a `Privacy` to one table's columns."""
+
+    def __init__(self, privacy: Privacy, table: Table, *others: Table) -> None:
+        """A private name must match a column of one of the tables. If not it may be misspelt, so all are private."""
+        self.privacy, self.table = privacy, table
+        self._private: list[Expr] = []
+        self.unmatched = []
+        for name in () if privacy.no_values else privacy.private:
+            matches = {each: _resolved(each, name) for each in (table, *others)}
+            if all(match is None for match in matches.values()):
+                self.unmatched.append(name)
+            elif (mine := matches[table]) is not None:
+                self._private.append(mine)
+
+    @property
+    def notes(self) -> list[str]:
+        return [f'private column "{name}" is not in the data, so no values are shown' for name in self.unmatched]
+
+    def is_private(self, column: Column) -> bool:
+        """Whether it is a private column, lies inside one, or holds one."""
+        return (
+            self.privacy.no_values
+            or bool(self.unmatched)
+            or any(each in column.stored.walk() or column.stored in each.walk() for each in self._private)
+        )
+
+    def personal(self, columns: Sequence[Column]) -> Steps[list[str | None]]:
+        """What kind of personal data each column looks like, going by its name and its first values."""
+        found = [_named(column) for column in columns]
+        open_to = [i for i, column in enumerate(columns) if not found[i] and column.stored.type.kind == "text"]
+        samples = yield from ask(*(self._sample(columns[i]) for i in open_to))
+        for i, sample in zip(open_to, samples, strict=True):
+            sorts = [personal_sort(value) for (value,) in sample[:_SAMPLE]]
+            common = max(filter(None, sorts), key=sorts.count, default=None)
+            if common and sorts.count(common) >= _PERSONAL_SHARE * len(sorts):
+                found[i] = common
+        return found
+
+    def filters(self, columns: Sequence[Column]) -> Steps[list[Callable[[Any], Any]]]:
+        """For each column, what its values must pass through to be shown."""
+        public = [column for column in columns if not self.is_private(column)]
+        if self.privacy.show_values:
+            return [_unchanged if column in public else _hidden for column in columns]
+        personal = dict(zip(public, (yield from self.personal(public)), strict=True))
+        return [_hidden if c not in personal else masked if personal[c] else masked_if_personal for c in columns]
+
+    def _sample(self, column: Column) -> Examples:
+        where = ~column.stored.is_null()
+        return Examples((column.stored,), _SAMPLE, where=where, each=column.each, table=self.table)
+
+
+def personal_sort(value: object) -> str | None:
+    """What kind of personal data a value is, or holds."""
+    if isinstance(value, bool) or not isinstance(value, str | int):
+        return None
+    text = str(value)[:10_000]
+    if any(_passes_luhn(re.sub(r"\D", "", card[0])) for card in re.finditer(_CARD, text)):
+        return "card number"
+    return next((sort for sort, pattern in _PERSONAL.items() if re.search(pattern, text)), None)
+
+
+def masked(value: Any) -> Any:
+    """The value's shape, with a star for each letter and digit."""
+    return _inside(value, lambda leaf, _: re.sub(r"[^\W_]", "*", str(leaf)))
+
+
+def masked_if_personal(value: Any) -> Any:
+    return _inside(value, lambda leaf, key: masked(leaf) if personal_sort(leaf) or _sort_named(key) else leaf)
+
+
+def _inside(value: Any, change: Callable[[Any, str], Any], key: str = "") -> Any:
+    if isinstance(value, Mapping):
+        return {masked_if_personal(name): _inside(item, change, str(name)) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_inside(item, change, key) for item in value]
+    return value if value is None or isinstance(value, bool) else change(value, key)
+
+
+def _hidden(value: Any) -> Any:
+    return None if value is None else PRIVATE
+
+
+def _unchanged(value: Any) -> Any:
+    return value
+
+
+def _resolved(table: Table, name: str) -> Expr | None:
+    with suppress(CheckError):
+        return table.column(name).stored
+    return None
+
+
+def _named(column: Column) -> str | None:
+    return _sort_named(column.name) if column.stored.type.kind in ("text", "integer", "decimal", "list") else None
+
+
+def _sort_named(name: str) -> str | None:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|\W+", "_", name).lower().strip("_")
+    ending = r"(_?(number|num|no|nr))?s?_?\d?"
+    return next((sort for sort, word in _NAMES.items() if re.search(f"(^|_)({word}){ending}$", words)), None)
+
+
+def _passes_luhn(digits: Iterable[str]) -> bool:
+    return sum(sum(divmod(int(d) * (1 + i % 2), 10)) for i, d in enumerate(reversed(list(digits)))) % 10 == 0

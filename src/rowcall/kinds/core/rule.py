@@ -1,0 +1,156 @@
+"""Row rules, and how they are judged."""
+
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, ClassVar, NamedTuple
+
+from rowcall.base.errors import SuiteError
+from rowcall.base.values import meaning
+from rowcall.base.words import listing, percent, plural, show
+from rowcall.kinds.core.check import Check
+from rowcall.kinds.core.data import Data, Scope
+from rowcall.kinds.core.groups import labels
+from rowcall.kinds.core.kind import Kind, Outcome
+from rowcall.plan import functions as fn
+from rowcall.plan.aggregates import Aggregate, Answer, Count, Group
+from rowcall.plan.counted import Absent, Found, OtherKeys, Repeats
+from rowcall.plan.examples import Examples
+from rowcall.plan.expr import FALSE, Expr, any_true
+from rowcall.plan.helpers import ABSENT, REPEATED, repeated
+from rowcall.plan.steps import Steps, ask, ask_groups, together
+
+
+class Test(NamedTuple):
+    """A rule bound to a table."""
+
+    skipped: Expr
+    faults: Mapping[str, Expr]
+    scope: Scope
+
+    @property
+    def failing(self) -> Expr:
+        """True, and never null, for the rows (with `scope.each`, the list elements) that fail."""
+        where, by, _ = self.scope
+        within = (
+            repeated([*by, *fault.args[1:]], where & fault.args[0]) if fault.function is REPEATED else where & fault
+            for fault in self.faults.values()
+        )
+        return any_true(within).is_true()
+
+
+class Rule(Kind, listed=False):
+    """A test of each row. Write `passes`, or `faults` where a row can fail in several ways."""
+
+    takes: ClassVar[tuple[str, ...]] = ("mostly", "nulls", "where", "by")
+
+    def passes(self, data: Data) -> Expr:
+        """True for a good row. A row fails where it is false or null."""
+        raise NotImplementedError
+
+    def expected(self, data: Data) -> str:
+        """What a good row is, to follow "is": `a valid email`."""
+        return self.kind.replace("_", " ")
+
+    def faults(self, data: Data) -> Mapping[str, Expr]:
+        """Each way to fail, under words that follow "is". No row may have two."""
+        return {f"not {self.expected(data)}": ~self.passes(data).is_true()}
+
+    def skips(self, data: Data) -> Expr:
+        """The rows that are not tested. It is called after `faults`."""
+        return any_true(column.null for column in data.used)
+
+    def validate(self, check: Check, judged: bool) -> None:
+        share_wanted(check)
+
+    def bind(self, check: Check, data: Data) -> Test:
+        faults, skipped = self.faults(data), self.skips(data)
+        tested = {
+            words: fault if fault.function in (REPEATED, ABSENT) else fault & ~skipped
+            for words, fault in faults.items()
+        }
+        if check.nulls == "fail":
+            tested, skipped = {"null": skipped | tested.pop("null", FALSE), **tested}, FALSE
+        return Test(skipped, tested, data.scope(check))
+
+    def evaluate(self, check: Check, data: Data) -> Steps[Outcome]:
+        test = self.bind(check, data)
+        counters = [Count(), Count(where=test.skipped), *map(_counter, test.faults.values())]
+        rows, skips, *answers = yield from ask_groups(*(each.within(*test.scope) for each in counters))
+        found = dict(zip(test.faults, answers, strict=True))
+        tested = {group: n - skips.get(group, 0) for group, n in rows.items() if n > skips.get(group, 0)}
+        failed = {group: sum(_rows(answer.get(group, 0)) for answer in answers) for group in tested}
+
+        noun = "row" if test.scope.each is None else "element"
+        total, bad, skipped = sum(tested.values()), sum(failed.values()), sum(skips.values())
+        mostly = share_wanted(check)
+        expected = self.expected(data) + ("" if mostly == 1 else f" in at least {percent(float(mostly))} of {noun}s")
+        aside = f"; {plural(skipped, noun)} with a null {'was' if skipped == 1 else 'were'} skipped" if skipped else ""
+        outcome = Outcome("empty", f"no {noun} to test{aside}", None, expected, total, bad, skipped)
+        if not total:
+            return outcome
+
+        short = {group for group, n in tested.items() if failed[group] and n - failed[group] < mostly * n}
+        message = _describe({words: sum(map(_rows, answer.values())) for words, answer in found.items()}, total, noun)
+        examples = (yield from _examples(data, test, found)) if bad else []
+        outcome = outcome.but(status="fail" if short else "pass", value=(total - bad) / total, examples=examples)
+        if check.by:
+            names = yield from labels(check, data, tested)
+            message += f", in {listing(names[group] for group in names if group in short)}" if short else ""
+            shares = {group: 1 - failed[group] / tested[group] for group in names}
+            outcome = outcome.but(groups=shares, details={"groups": {names[g]: share for g, share in shares.items()}})
+        return outcome.but(message=message + aside)
+
+
+def share_wanted(check: Check) -> Fraction:
+    """The share of rows that must pass."""
+    share = Decimal(1) if check.mostly is None else meaning(check.mostly)
+    if not (isinstance(share, Decimal) and share.is_finite() and 0 <= share <= 1):
+        raise SuiteError(f'"mostly" must be a share from 0 to 1, not {show(check.mostly)}', "mostly")
+    return Fraction(share)
+
+
+def _counter(fault: Expr) -> Aggregate:
+    """A fault of a key is counted from the keys' value counts, which needs no join with the rows."""
+    if fault.function is REPEATED:
+        return Repeats(fault.args[1:], where=fault.args[0])
+    if fault.function is ABSENT:
+        return Absent(fault.args[1:], OtherKeys(*fault.value), where=fault.args[0])
+    return Count(where=fault)
+
+
+def _rows(counted: int | Found) -> int:
+    return counted if isinstance(counted, int) else counted.rows
+
+
+def _describe(counts: Mapping[str, int], total: int, noun: str) -> str:
+    """`3 of 931 rows are below 0 and 1 is above 9`."""
+    found = [(n, f"{'is' if n == 1 else 'are'} {words}") for words, n in counts.items() if n]
+    if not found:
+        return f"all {plural(total, noun)} pass" if total > 1 else f"the one {noun} passes"
+    (first, words), *rest = found
+    return listing([f"{first:,} of {plural(total, noun)} {words}", *(f"{n:,} {words}" for n, words in rest)])
+
+
+def _examples(data: Data, test: Test, found: Mapping[str, Answer]) -> Steps[list[Any]]:
+    """Failing values: bare for one column, else under their columns' names. The suite's key is shown beside them."""
+    columns, plain = list(data.used), []
+    rows: list[Sequence[Any]] = []
+    for words, fault in test.faults.items():
+        if fault.function in (REPEATED, ABSENT):
+            rows += [key for answer in found[words].values() for key in answer.examples]
+        elif any(found[words].values()):
+            plain.append(fault)
+    if not rows:
+        key = [data.table.column(name) for name in data.run.key if name in data.table.names]
+        columns = [column for column in key if all(column.stored != own.stored for own in columns)] + columns
+    if all(map(data.run.screen.is_private, columns)):
+        return []
+    wanted = Examples(tuple(column.typed for column in columns), where=any_true(plain))
+    work: list[Steps[Any]] = [ask(wanted.within(test.scope.where, each=test.scope.each))]
+    (more,), filters = yield from together([*work, data.run.screen.filters(columns)])
+    distinct: dict[str, Group] = {repr(row): tuple(row) for row in (*rows, *more) if any(v is not None for v in row)}
+    shown = [[shown(value) for shown, value in zip(filters, row, strict=True)] for row in [*distinct.values()][: fn.FEW]]
+    if len(columns) == 1:
+        return [value for (value,) in shown]
+    return [{column.name: value for column, value in zip(columns, row, strict=True)} for row in shown]

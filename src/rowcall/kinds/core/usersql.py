@@ -1,0 +1,121 @@
+"""Binds users' SQL to the run's table."""
+
+import re
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from typing import TYPE_CHECKING, NamedTuple
+
+from rowcall.base.errors import CheckError, SourceError
+from rowcall.base.words import did_you_mean
+from rowcall.plan.column import Column
+from rowcall.plan.constants import compare
+from rowcall.plan.engine import Translated
+from rowcall.plan.expr import COMPARE, TRUE, Expr, all_true
+from rowcall.plan.helpers import USER_SQL
+from rowcall.plan.query import select, with_views
+from rowcall.plan.table import Table
+from rowcall.sparksql.errors import UnknownColumn
+
+if TYPE_CHECKING:
+    from rowcall.kinds.core.data import Run
+
+_COMPARISON = re.compile(
+    r"\s*([A-Za-z_]\w*)\s*(<=|>=|<>|!=|=|<|>)\s*(?:([A-Za-z_]\w*)|(-?\d{1,18}(?:\.\d{1,9})?)|'([\w -]*)')\s*", re.A
+)
+_NOT_COLUMNS = re.compile(r"null|true|false|user|session_user|current_\w+", re.I)
+
+
+class Predicate(NamedTuple):
+    holds: Expr
+    columns: Sequence[Column]
+
+
+def predicate(run: "Run", sql: str, nan_is_null: bool = False) -> Predicate:
+    return plain_comparisons(run.table, sql) or translated_predicate(run, sql, nan_is_null)
+
+
+def translated_predicate(run: "Run", sql: str, nan_is_null: bool = False) -> Predicate:
+    visible = {"dataset": _named_in(sql, run.table)}
+    done = _translate(run, sql, visible, predicate=True)
+    columns = [column for column in visible["dataset"] if column.name in done.columns]
+    values = [column.value if nan_is_null else column.typed for column in columns]
+    return Predicate(USER_SQL(*values, value=(done.sql, tuple(column.name for column in columns))), columns)
+
+
+def query(run: "Run", sql: str, where: Expr) -> tuple[Table, list[Column]]:
+    """The query's result as a table, and the columns of `dataset` that it reads."""
+    engine = run.table.engine
+    tables = {"dataset": run.table}
+    for name, source in run.refs.items():
+        if re.search(rf"\b{re.escape(name)}\b", sql, re.I):
+            try:
+                tables[name] = run.table if source == run.source else engine.open(run.dated(source))
+            except SourceError as error:
+                raise CheckError(str(error)) from error
+    visible = {name: _named_in(sql, table) for name, table in tables.items()}
+    done = _translate(run, sql, visible, predicate=False)
+    outputs = [(f"c{i}", type) for i, (_, type) in enumerate(done.fields)]
+
+    class Answer(Table):
+        def relation(self, indexes: Sequence[int]) -> str:
+            """Written late, so that a source that fetches columns on demand knows them all by then."""
+            views = {
+                name: select(
+                    tables[name],
+                    {engine.dialect.quote(column.name): column.typed for column in columns} or {"rc_none": TRUE},
+                    where=where if tables[name] is run.table else TRUE,
+                )
+                for name, columns in visible.items()
+            }
+            aliases = ", ".join(alias for alias, _ in outputs)
+            self.sql = f"({with_views(engine.dialect, views)} SELECT * FROM ({done.sql}\n) AS q({aliases}))"
+            return super().relation(indexes)
+
+    own = [column for name, table in tables.items() if table is run.table for column in visible[name]]
+    return Answer(engine, "", outputs), own
+
+
+def plain_comparisons(table: Table, sql: str) -> Predicate | None:
+    """`a <= b and status = 'sent'`, where no side needs converting. Such text need not load the SQL translator."""
+    conditions, columns = [], []
+    for part in re.split(r"(?i)\sand\s", sql):
+        found = _COMPARISON.fullmatch(part)
+        names = [name for name in found.group(1, 3) if name] if found else []
+        if not found or any(name not in table.names or _NOT_COLUMNS.fullmatch(name) for name in names):
+            return None
+        sides = [table.column(name) for name in names]
+        left, operator, kind = sides[0].typed, found[2].replace("!=", "<>"), sides[0].type.kind
+        if found[3] and sides[1].type == left.type and kind in ("integer", "decimal", "text", "date", "timestamp"):
+            conditions.append(COMPARE(left, sides[1].typed, value=operator))
+        elif found[4] and (kind == "integer" or (kind == "decimal" and left.type.precision <= 18)):
+            conditions.append(compare(left, operator, Decimal(found[4])))
+        elif found[5] is not None and kind == "text":
+            conditions.append(compare(left, operator, found[5]))
+        else:
+            return None
+        columns += sides
+    return Predicate(all_true(conditions), columns)
+
+
+def _named_in(sql: str, table: Table) -> list[Column]:
+    """The columns that the text may be naming. Only those need their types worked out."""
+    if re.search(r"(?i)(select|distinct|all|[,.]|(?<!count)\()\s*\*|\bnatural\b|\btable\b|^\s*from\b", sql):
+        return [table.column(name) for name in dict.fromkeys(table.names)]
+    text = sql.casefold().replace("``", "`")
+    return [table.column(name) for name in dict.fromkeys(table.names) if any(_words(text, name.strip().casefold()))]
+
+
+def _words(text: str, word: str) -> Iterator[bool]:
+    if word in text:
+        yield bool(re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text))
+
+
+def _translate(run: "Run", sql: str, visible: dict[str, list[Column]], predicate: bool) -> Translated:
+    views = {name: tuple((column.name, column.type) for column in columns) for name, columns in visible.items()}
+    key = sql, predicate, tuple(views.items())
+    if key not in run.translations:
+        try:
+            run.translations[key] = run.table.engine.translate(sql, views, run.now, predicate)
+        except UnknownColumn as error:
+            raise CheckError(f"{error}{did_you_mean(error.name, run.table.names)}") from error
+    return run.translations[key]  # type: ignore[no-any-return]

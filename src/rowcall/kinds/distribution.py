@@ -1,0 +1,162 @@
+"""How values are distributed: quantiles, frequencies and information."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from rowcall.base.documents import plain
+from rowcall.base.errors import SuiteError
+from rowcall.base.options import Value
+from rowcall.base.values import as_text
+from rowcall.kinds.core.data import Data, Scope
+from rowcall.kinds.core.metric import Metric
+from rowcall.kinds.core.privacy import PRIVATE
+from rowcall.kinds.numbers import OfPair
+from rowcall.plan import counted
+from rowcall.plan.aggregates import Aggregate, Answer, Count
+from rowcall.plan.constants import is_one_of
+from rowcall.plan.counted import Information, Ranked, Top
+from rowcall.plan.expr import Expr
+from rowcall.plan.steps import Steps
+
+_BINS = 1000
+
+
+def ranked(number: Expr, q: float) -> counted.Quantile:
+    return counted.Quantile((number,), q, where=~number.is_null())
+
+
+def interpolated(around: Ranked | None, q: float) -> float | None:
+    if around is None:
+        return None
+    low, high, past = float(around.low), float(around.high), q * (around.n - 1) % 1
+    if low == high or math.isinf(low) or math.isinf(high):
+        return low if low == high else low + high
+    return low + (high - low) * past
+
+
+class Quantile(Metric):
+    """The exact quantile `q`, from 0 to 1, by linear interpolation."""
+
+    column: str
+    q: float
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.q <= 1:
+            raise SuiteError(f'"q" must be from 0 to 1, not {self.q}', "q")
+
+    @property
+    def subject(self) -> str:
+        return f"{self.column}, {self.q:g}"
+
+    def needs(self, data: Data) -> Sequence[Aggregate]:
+        return [ranked(data.number(self.column), self.q)]
+
+    def value(self, around: Ranked | None) -> Any:
+        return interpolated(around, self.q)
+
+
+class ApproxQuantile(Quantile):
+    """A value of the column whose rank is within 1% of the quantile `q`. It is worked out exactly."""
+
+    def value(self, around: Ranked | None) -> Any:
+        if around is None:
+            return None
+        rank = max(1, math.ceil(round(self.q * around.n, 9)))
+        return float(around.low if rank - 1 <= self.q * (around.n - 1) else around.high)
+
+
+class Median(Metric):
+    """The middle value, or the mean of the two in the middle."""
+
+    column: str
+
+    def needs(self, data: Data) -> Sequence[Aggregate]:
+        return [ranked(data.number(self.column), 0.5)]
+
+    def value(self, around: Ranked | None) -> float | None:
+        return interpolated(around, 0.5)
+
+
+class Iqr(Metric):
+    """The interquartile range: the quantile 0.75 less the quantile 0.25."""
+
+    column: str
+    reveals = "sometimes"
+
+    def needs(self, data: Data) -> Sequence[Aggregate]:
+        number = data.number(self.column)
+        return ranked(number, 0.25), ranked(number, 0.75)
+
+    def value(self, lower: Ranked | None, upper: Ranked | None) -> float | None:
+        low, high = interpolated(lower, 0.25), interpolated(upper, 0.75)
+        return None if low is None or high is None else high - low
+
+
+class Entropy(Metric):
+    """The entropy of the values, in nats."""
+
+    column: str
+    reveals = "never"
+
+    def needs(self, data: Data) -> Sequence[Aggregate]:
+        column = data.column(self.column)
+        return [Information((column.value,), where=~column.missing)]
+
+
+class MutualInformation(OfPair):
+    """What one column tells of the other, in nats, over the rows that have both."""
+
+    def needs(self, data: Data) -> Sequence[Aggregate]:
+        x, y = map(data.column, self.columns)
+        both = ~x.missing & ~y.missing
+        return [Information(keys, where=both) for keys in [(x.value,), (y.value,), (x.value, y.value)]]
+
+    def value(self, x: float | None, y: float, joint: float) -> float | None:
+        return None if x is None else max(0.0, x + y - joint)
+
+
+class Histogram(Metric):
+    """The number of rows for each of the 1,000 most frequent values, nulls under `NullValue`.
+
+    With `of`, the share of rows that have that value.
+    """
+
+    column: str
+    of: Value = None
+
+    @property
+    def subject(self) -> str:
+        return self.column if self.of is None else f"{self.column}, {as_text(self.of)}"
+
+    @property
+    def is_mapping(self) -> bool:
+        return self.of is None
+
+    def needs(self, data: Data) -> Sequence[Aggregate]:
+        column = data.column(self.column)
+        if self.of is None:
+            return [Top((column.value,), _BINS)]
+        having = is_one_of(column, [self.of])
+        return Count(where=having | column.missing if self.of == "NullValue" else having), Count()
+
+    def value(self, found: Any, rows: int = 0) -> Any:
+        if self.of is not None:
+            return found / rows if rows else None
+        bins: dict[str, int] = {}
+        for (key,), count in found:
+            label = "NullValue" if key is None else as_text(plain(key))
+            bins[label] = bins.get(label, 0) + count
+        return bins
+
+    def screened(self, data: Data, scope: Scope, values: Answer) -> Steps[Answer]:
+        """Here it is the keys that are values. Those that look the same when masked are counted together."""
+        if self.of is not None:
+            return values
+        if data.run.screen.is_private(data.used[0]):
+            return dict.fromkeys(values, PRIVATE)
+        (shown,) = yield from data.run.screen.filters(data.used)
+        return {
+            group: self.value(((None if key == "NullValue" else shown(key),), n) for key, n in bins.items())
+            for group, bins in values.items()
+        }

@@ -1,0 +1,95 @@
+"""Values within bounds, or from a list."""
+
+from collections.abc import Mapping
+from dataclasses import field
+
+from rowcall.base.errors import SuiteError
+from rowcall.base.options import Value
+from rowcall.base.values import as_text
+from rowcall.base.words import listing, plural
+from rowcall.kinds.core.bounds import Bounds
+from rowcall.kinds.core.data import Data
+from rowcall.kinds.core.rule import Rule
+from rowcall.plan import functions as fn
+from rowcall.plan.column import Readable
+from rowcall.plan.constants import is_one_of
+from rowcall.plan.expr import Expr
+
+
+class _Bounded(Rule, listed=False):
+    column: str
+    bounds: Bounds = field(kw_only=True)
+
+    def __post_init__(self) -> None:
+        if not self.bounds:
+            raise SuiteError(f'{self.kind} needs a bound, such as "at_least" or "at_most"')
+        self.sort()
+
+    def sort(self) -> str:
+        raise NotImplementedError
+
+
+class InRange(_Bounded):
+    """The value meets the bounds, which are numbers, dates or times. NaN fails, and so does a value of another type.
+
+    A date stands for its whole day.
+    """
+
+    def sort(self) -> str:
+        return self.bounds.require("number", "date", "time")
+
+    def expected(self, data: Data) -> str:
+        return str(self.bounds)
+
+    def faults(self, data: Data) -> Mapping[str, Expr]:
+        column, sort = data.column(self.column), self.sort()
+        dates: Readable = "date" if column.type.kind == "date" else "timestamp"
+        value = column.read("number" if sort == "number" else "time" if sort == "time" else dates)
+        return {**self.bounds.breaches(value), f"not a {sort}": value.is_null()}
+
+
+class HasLength(_Bounded):
+    """The value's length in characters (for a list, in elements) meets the bounds."""
+
+    def sort(self) -> str:
+        return self.bounds.require("number")
+
+    def expected(self, data: Data) -> str:
+        return f"of a length {self.bounds}"
+
+    def faults(self, data: Data) -> Mapping[str, Expr]:
+        breaches = self.bounds.breaches(length_of(data, self.column))
+        return {f"of a length {words}": breach for words, breach in breaches.items()}
+
+
+def length_of(data: Data, name: str) -> Expr:
+    column = data.column(name)
+    return fn.size(column.typed) if column.stored.type.kind == "list" else fn.length(column.text)
+
+
+class InSet(Rule):
+    """The value is one of `values`. Text must match exactly; numbers, dates and booleans match by meaning."""
+
+    column: str
+    values: tuple[Value, ...]
+
+    def expected(self, data: Data) -> str:
+        if data.run.screen.is_private(data.column(self.column)):
+            return f"one of {plural(len(self.values), 'listed value')}"
+        return f"one of {listing(map(as_text, self.values), 'or')}"
+
+    def passes(self, data: Data) -> Expr:
+        return is_one_of(data.column(self.column), self.values)
+
+    def faults(self, data: Data) -> Mapping[str, Expr]:
+        return {f"not {self.expected(data)}": ~self.passes(data)}
+
+
+class NotInSet(InSet):
+    """The value is none of `values`."""
+
+    def expected(self, data: Data) -> str:
+        return f"n{super().expected(data)}"
+
+    def faults(self, data: Data) -> Mapping[str, Expr]:
+        return {super().expected(data): self.passes(data)}

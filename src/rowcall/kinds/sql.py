@@ -1,0 +1,130 @@
+"""Checks that users write in Spark SQL."""
+
+import re
+from typing import Any
+
+from rowcall.base.errors import CheckError
+from rowcall.base.words import plural, show
+from rowcall.kinds.core.check import Check
+from rowcall.kinds.core.data import Data
+from rowcall.kinds.core.kind import Outcome
+from rowcall.kinds.core.metric import Metric, Share
+from rowcall.kinds.core.privacy import PRIVATE
+from rowcall.kinds.core.rule import Rule
+from rowcall.kinds.core.verdict import judge
+from rowcall.plan import functions as fn
+from rowcall.plan.aggregates import Count, Extreme
+from rowcall.plan.column import Column
+from rowcall.plan.examples import Examples
+from rowcall.plan.expr import Expr, any_true
+from rowcall.plan.steps import Steps, ask
+from rowcall.plan.table import Table
+from rowcall.plan.types import DOUBLE
+
+# Functions whose result tells nothing of the values that they were given.
+_COUNTING = re.compile(r"(?i)\b(count|count_if|approx_count_distinct|length|char_length|size)\s*\(([^()]|\([^()]*\))*\)")
+
+
+class Satisfies(Rule):
+    """A Spark SQL condition is true. Where it is null the row fails, unless one of its columns is null too."""
+
+    predicate: str
+
+    @property
+    def subject(self) -> str:
+        return self.predicate
+
+    def expected(self, data: Data) -> str:
+        return f"in line with {' '.join(self.predicate.split())}"
+
+    def passes(self, data: Data) -> Expr:
+        return data.predicate(self.predicate).holds
+
+    def skips(self, data: Data) -> Expr:
+        return self.passes(data).is_null() & any_true(column.null for column in _leaves(data, self.predicate))
+
+
+def _leaves(data: Data, sql: str) -> list[Column]:
+    """The columns that the text reads, and the fields of structs that it names."""
+    paths = (path for path in re.findall(r"\w+(?:\.\w+)+", sql))
+    nested = [column for column in data.used if column.type.kind == "struct"]
+    wanted = {path.casefold() for path in paths} if nested else set()
+    fields = [leaf for leaf in data.table.leaves() if leaf.name.casefold() in wanted] if wanted else []
+    return [*data.used, *fields]
+
+
+class Compliance(Share):
+    """The share of rows for which a Spark SQL condition is true. A null counts against."""
+
+    predicate: str
+
+    @property
+    def subject(self) -> str:
+        return self.predicate
+
+    def condition(self, data: Data) -> Expr:
+        asks_for_nan = re.search(r"(?i)\b(isnan|nanvl|nan)\b", self.predicate)
+        return data.predicate(self.predicate, nan_is_null=not asks_for_nan).holds
+
+
+class Sql(Metric):
+    """The result of a Spark SQL query of `dataset`: one column. When it has several rows, each must meet the bounds."""
+
+    query: str
+    takes = ("bounds", "anomaly", "where")
+    bound_sorts = ("text",)
+
+    @property
+    def subject(self) -> str:
+        return self.query
+
+    def evaluate(self, check: Check, data: Data) -> Steps[Outcome]:
+        result = data.query(self.query, check.where)
+        if len(result.names) != 1:
+            raise CheckError(f"the query must give one column, not {len(result.names)}")
+        column = result.column_at(0)
+        (rows,) = yield from ask(Examples((column.typed,), 2, table=result))
+        shown = yield from self._filter(data)
+        if len(rows) > 1:
+            return (yield from _judge_rows(check, result, [value for (value,) in rows], shown))
+        value = rows[0][0] if rows else None
+        return (yield from judge(self, check, data, {(): value}, {(): shown(value)}))
+
+    def _filter(self, data: Data) -> Steps[Any]:
+        """The result is hidden like the columns that it may come from. Those that are only counted do not matter."""
+        rest = _COUNTING.sub("", self.query).casefold()
+        told = [column for column in data.used if "*" in rest or column.name.strip().casefold() in rest]
+        filters = yield from data.run.screen.filters(told)
+
+        def shown(value: Any) -> Any:
+            could_tell = isinstance(value, str | list | dict) or len(str(value)) > 6
+            for column, each in zip(told, filters, strict=True):
+                if not isinstance(value, bool) and (could_tell or data.run.screen.is_private(column)):
+                    value = each(value)
+            return value
+
+        return shown
+
+
+def _judge_rows(check: Check, result: Table, first: list[Any], shown: Any) -> Steps[Outcome]:
+    if check.anomaly or result.types[0].is_nested:
+        raise CheckError("the query must give one row here, and it gives several")
+    value = result.column_at(0).typed
+    failing = value.is_null() | fn.is_nan(value)
+    if check.bounds:
+        numeric = value.type.kind == "text" and check.bounds.orders_numbers
+        judged = value.cast(DOUBLE) if numeric else value
+        failing |= judged.is_null() | any_true(check.bounds.breaches(judged, tolerant=True).values())
+    asked = Count(), Count(where=failing), Extreme(value, "min"), Extreme(value, "max")
+    rows, failed, low, high = yield from ask(*(each.but(table=result) for each in asked))
+    if not check.bounds:
+        told = shown(low if low == high and not failed else first)
+        return Outcome("pass", plural(rows, "row"), None if told == PRIVATE else told)
+    (bad,) = (yield from ask(Examples((value,), where=failing, table=result))) if failed else [()]
+    examples = list({repr(each): shown(each) for (each,) in bad}.values())[: fn.FEW]
+    told = examples[0] if failed else shown(first[0])
+    message = f"{show(told)} in each of {plural(rows, 'row')}" if low == high else f"all {plural(rows, 'row')} pass"
+    if failed:
+        message = f"{failed:,} of {plural(rows, 'row')} {'is' if failed == 1 else 'are'} not {check.bounds}"
+    told = None if told == PRIVATE or told != told else told
+    return Outcome("fail" if failed else "pass", message, told, str(check.bounds), rows, failed, 0, examples)

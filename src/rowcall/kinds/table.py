@@ -1,0 +1,72 @@
+"""The table as a whole."""
+
+from collections.abc import Mapping, Sequence
+from typing import Self
+
+from rowcall.base.words import listing, percent, plural
+from rowcall.kinds.core.check import Check
+from rowcall.kinds.core.data import Data
+from rowcall.kinds.core.kind import Kind, Outcome
+from rowcall.kinds.core.metric import Metric
+from rowcall.kinds.core.rule import share_wanted
+from rowcall.plan.aggregates import Aggregate, Answer, Count, Given
+from rowcall.plan.steps import Steps, ask
+from rowcall.plan.table import Table
+
+
+class RowCount(Metric):
+    """The number of rows."""
+
+    reveals = "never"
+
+    def needs(self, data: Data) -> Sequence[Aggregate]:
+        return [Count()]
+
+
+class ColumnCount(Metric):
+    """The number of top-level columns."""
+
+    reveals = "never"
+
+    def needs(self, data: Data) -> Sequence[Aggregate]:
+        return [Given(len(data.table.names))]
+
+
+class Damage(Aggregate):
+    """The table's `Defects`."""
+
+    @classmethod
+    def compute(cls, table: Table, asked: Sequence[Self]) -> Mapping[Aggregate, Answer]:
+        return {each: {(): table.defects()} for each in asked}
+
+
+class WellFormed(Kind):
+    """Every line of a CSV or JSON file can be parsed. It is added to a suite that does not list it."""
+
+    takes = ("mostly",)
+
+    def validate(self, check: Check, judged: bool) -> None:
+        share_wanted(check)
+
+    def evaluate(self, check: Check, data: Data) -> Steps[Outcome]:
+        rows, defects = yield from ask(Count(), Damage())
+        bad, lines, mostly = defects.malformed, rows + defects.malformed, share_wanted(check)
+        message = "every line can be parsed"
+        if bad:
+            files = {file for file, _ in defects.lines}
+            places = [f"{file.rpartition('/')[2]}:{line}" if len(files) > 1 else str(line) for file, line in defects.lines]
+            place = f"{'line' if bad == 1 else 'lines'} {listing(places + ['more'] * (bad > len(places)), most=20)}"
+            within = f" of {files.pop().rpartition('/')[2]}" if len(files) == 1 else ""
+            message = f"{bad:,} of {plural(lines, 'line')} cannot be parsed: {place}{within}"
+        if defects.empty_rows:
+            message += f"; skipped {plural(defects.empty_rows, 'empty row')}"
+        return Outcome(
+            "pass" if rows >= mostly * lines else "fail",
+            message,
+            value=rows / lines if lines else 1.0,
+            expected="lines that can be parsed" + ("" if mostly == 1 else f", at least {percent(float(mostly))}"),
+            tested=lines,
+            failed=bad,
+            skipped=defects.empty_rows,
+            details={"lines": [{"file": file, "line": line} for file, line in defects.lines]} if bad else {},
+        )

@@ -1,0 +1,84 @@
+"""Compares a column with constants, losing no digit of either."""
+
+import math
+from collections.abc import Iterable
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from rowcall.base.values import as_text, in_utc, meaning
+from rowcall.plan.column import Column
+from rowcall.plan.expr import COMPARE, FALSE, Expr, literal
+from rowcall.plan.types import DataType
+
+_FLOAT_MAX = 3.4028235e38
+
+
+def compare(value: Expr, operator: str, bound: Decimal | date | time | str | bool) -> Expr:
+    """`value <operator> bound`, with the bound moved to the nearest value of the column's own type."""
+    if value.type.is_exact and isinstance(bound, Decimal):
+        return _compare_exact(value, operator, bound)
+    if value.type.kind == "timestamp" and type(bound) is date and bound < date.max:
+        start, end = in_utc(bound), in_utc(bound) + timedelta(days=1)  # a date stands for its whole day
+        within = (value >= start) & (value < end)
+        return {"<": value < start, ">=": value >= start, "<=": value < end, ">": value >= end, "=": within}.get(
+            operator, ~within
+        )
+    if isinstance(bound, Decimal):
+        fits = bound.is_infinite() or abs(bound) < _FLOAT_MAX
+        return COMPARE(value, literal(float(bound), value.type if fits else None), value=operator)
+    return COMPARE(value, bound, value=operator)
+
+
+def is_one_of(column: Column, values: Iterable[Any]) -> Expr:
+    """Numbers, dates and booleans match by meaning, and all else, `007` too, as text."""
+    typed, texts = [], []
+    for value in values:
+        if value is not None:
+            constant = None if column.type.kind == "text" else _constant(value, column.type)
+            typed.append(constant) if constant is not None else texts.append(as_text(value))
+    return column.typed.is_in(typed) | (column.text.is_in(texts) if texts else FALSE)
+
+
+def _constant(typed: Any, of: DataType) -> Expr | None:
+    """The value in that type, if it is one."""
+    value = meaning(typed)
+    if isinstance(value, Decimal) and of.is_number and not (isinstance(typed, str) and _is_code(typed)):
+        if not of.is_exact:
+            return literal(float(value), of) if of.bits == 64 or abs(value) < _FLOAT_MAX else None
+        units = Fraction(value) * 10**of.scale if value.is_finite() else Fraction(1, 2)
+        return _exact(int(units), of) if units.denominator == 1 and int(units) in _range(of) else None
+    if isinstance(value, date) and of.is_moment:
+        return literal(value if isinstance(value, datetime) or of.kind == "date" else in_utc(value))
+    if (isinstance(value, bool) and of.kind == "boolean") or (isinstance(value, time) and of.kind == "time"):
+        return literal(value)
+    return None
+
+
+def _is_code(text: str) -> bool:
+    return len(text) > 1 and text[0] == "0" and text[1].isdigit()
+
+
+def _compare_exact(value: Expr, operator: str, bound: Decimal) -> Expr:
+    possible = _range(value.type)
+    if bound.is_infinite():
+        units = Fraction(possible.stop if bound > 0 else possible.start - 1)
+    else:
+        units = Fraction(bound) * 10**value.type.scale
+    nearest = math.ceil(units) if operator in ("<", ">=") else math.floor(units)
+    if nearest in possible and (operator not in ("=", "<>") or nearest == units):
+        return COMPARE(value, _exact(nearest, value.type), value=operator)
+    always = operator == "<>" or operator[0] == ("<" if nearest > 0 else ">")
+    return value.eq(value) if always else value.ne(value)  # null where the value is
+
+
+def _range(of: DataType) -> range:
+    """The values of an exact type, in units of its last digit."""
+    if of.kind == "decimal":
+        return range(1 - 10**of.precision, 10**of.precision)
+    return range(-(2 ** (of.bits - 1)), 2 ** (of.bits - 1)) if of.signed else range(2**of.bits)
+
+
+def _exact(units: int, of: DataType) -> Expr:
+    return literal(Decimal(f"{units}E-{of.scale}"), of)
