@@ -1,12 +1,16 @@
 """Lists, reads and writes files, wherever they are. A location is a local path or a URL."""
 
+import os
 from contextlib import AbstractContextManager
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from rowcall.sources.storage.base import File, Storage
 from rowcall.sources.storage.local import LocalStorage
 
-__all__ = ["SCHEMES", "File", "Storage", "delete", "find", "is_local", "local_copy", "open_file", "writing"]
+__all__ = [
+    "SCHEMES", "File", "Storage", "arrow_filesystem", "delete", "file_name", "find", "folders", "home_on", "is_local",
+    "local_copy", "open_file", "writing",
+]  # fmt: skip
 
 SCHEMES = ("file", "s3", "s3a", "s3n", "hdfs", "webhdfs", "swebhdfs", "http", "https")
 
@@ -31,7 +35,28 @@ def find(location: str) -> list[File]:
     return sorted(storage_of(location).find(location))
 
 
+def folders(location: str) -> list[str]:
+    """The names of the folders directly inside a folder, sorted. Empty when nothing is there."""
+    return sorted(storage_of(location).folders(location))
+
+
+def home_on(location: str) -> str:
+    """The user's home folder on the location's HDFS, or else on this machine."""
+    return storage_of(location).home(location) or os.path.expanduser("~")
+
+
+def file_name(location: str) -> str:
+    """The last part of a location, without the query of a web address."""
+    return storage_of(location).name(location)
+
+
+def arrow_filesystem(location: str) -> tuple[Any, str]:
+    """A PyArrow file system that reads parts of the location's files, and the location's path in it."""
+    return storage_of(location).arrow(location)
+
+
 def open_file(location: str) -> BinaryIO:
+    """A file that can seek. Of a remote one, only the parts that are read are fetched."""
     return storage_of(location).open(location)
 
 

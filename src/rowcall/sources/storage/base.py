@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 
 class File(NamedTuple):
@@ -19,6 +19,12 @@ class Storage(ABC):
     def find(self, location: str) -> Iterable[File]: ...
 
     @abstractmethod
+    def folders(self, location: str) -> Iterable[str]: ...
+
+    @abstractmethod
+    def arrow(self, location: str) -> tuple[Any, str]: ...
+
+    @abstractmethod
     def open(self, location: str) -> BinaryIO: ...
 
     @abstractmethod
@@ -29,3 +35,9 @@ class Storage(ABC):
 
     @abstractmethod
     def delete(self, location: str) -> None: ...
+
+    def home(self, location: str) -> str | None:
+        return None
+
+    def name(self, location: str) -> str:
+        return location.rpartition("/")[2]

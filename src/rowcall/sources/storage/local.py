@@ -4,8 +4,8 @@ import glob
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import BinaryIO
+from contextlib import contextmanager, nullcontext, suppress
+from typing import Any, BinaryIO
 
 from rowcall.base.errors import MissingData, RowcallError, SourceError
 from rowcall.sources.storage.base import File, Storage
@@ -20,6 +20,20 @@ class LocalStorage(Storage):
             yield from dict.fromkeys(file for match in matches for file in _below(match))
         except OSError as error:
             raise SourceError(f"cannot read {error.filename}: {error.strerror}") from error
+
+    def folders(self, location: str) -> list[str]:
+        try:
+            with os.scandir(_path(location)) as entries:
+                return [entry.name for entry in entries if entry.is_dir()]
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        except OSError as error:
+            raise SourceError(f"cannot read {location}: {error.strerror}") from error
+
+    def arrow(self, location: str) -> tuple[Any, str]:
+        from pyarrow.fs import LocalFileSystem
+
+        return LocalFileSystem(), os.path.abspath(_path(location))
 
     def open(self, location: str) -> BinaryIO:
         try:
@@ -64,7 +78,7 @@ def _below(path: str) -> Iterator[File]:
     found = os.stat(path)
     if stat.S_ISDIR(found.st_mode):
         for name in os.listdir(path):
-            with suppress(FileNotFoundError) if name.startswith(".") else suppress():  # another writer's draft
+            with suppress(FileNotFoundError) if name.startswith(".") else nullcontext():  # another writer's draft
                 yield from _below(os.path.join(path, name))
     else:
         yield File(path, found.st_size, found.st_mtime_ns)

@@ -1,0 +1,140 @@
+"""Files at HTTP and HTTPS addresses."""
+
+import base64
+import mimetypes
+import os
+import re
+import shutil
+import ssl
+import tempfile
+import weakref
+from collections.abc import Mapping
+from email.utils import mktime_tz, parsedate_tz
+from functools import cache
+from http.client import HTTPResponse
+from string import punctuation
+from typing import BinaryIO
+from urllib.error import HTTPError
+from urllib.parse import quote, unquote, urlsplit
+from urllib.request import Request, urlopen
+
+from rowcall.sources.storage.base import File
+from rowcall.sources.storage.remote import BLOCK, DROPPED, Entry, Parts, RemoteStorage, explained
+
+_PATIENCE = 60  # seconds of silence
+
+
+class WebStorage(RemoteStorage):
+    """An address names one file. It is only ever asked for with GET, since a signature covers the method."""
+
+    def name(self, location: str) -> str:
+        return os.path.basename(unquote(re.split("[?#]", location)[0]))
+
+    def find(self, location: str) -> list[File]:
+        with explained("read", location):
+            entry = self.status(location)
+        return [File(location, entry.size, entry.modified)] if entry else []
+
+    def status(self, location: str) -> Entry | None:
+        try:
+            with _first_byte(location) as response:
+                modified = parsedate_tz(response.headers["Last-Modified"])
+                return Entry("", _size(response) or 0, mktime_tz(modified) * 10**9 if modified else 0)
+        except FileNotFoundError:
+            return None
+
+    def entries(self, location: str, deep: bool) -> list[Entry]:
+        raise OSError("a web address has no folders to list")
+
+    def parts(self, location: str) -> Parts:
+        with _first_byte(location) as first:
+            if first.status != 206:
+                return _spooled(first)
+
+        def fetch(offset: int, length: int) -> bytes:
+            with _send("GET", location, {"Range": f"bytes={offset}-{offset + length - 1}"}) as response:
+                if response.status != 206 or _version(response) != _version(first):
+                    raise OSError("it changed while it was being read")
+                return response.read()
+
+        if (size := _size(first)) is None:
+            with _send("GET", location) as whole:
+                return _spooled(whole)
+        return Parts(size, fetch)
+
+    def download(self, location: str, into: BinaryIO) -> None:
+        with _send("GET", location) as response:
+            _copy(response, into)
+
+    def upload(self, path: str, location: str) -> None:
+        kind = mimetypes.guess_type(path)[0] or "application/octet-stream"
+        with open(path, "rb") as file:
+            _send("PUT", location, {"Content-Type": kind}, file).close()
+
+    def remove(self, location: str) -> None:
+        _send("DELETE", location).close()
+
+
+def request(method: str, url: str, headers: Mapping[str, str] = {}, body: BinaryIO | None = None) -> HTTPResponse:
+    """Raises HTTPError unless it succeeds. Only a GET follows redirects, and a login never does."""
+    parts = urlsplit(url)
+    login, _, host = parts.netloc.rpartition("@")
+    asking = Request(quote(parts._replace(netloc=host).geturl(), safe=punctuation), body, dict(headers), method=method)
+    if login:
+        pair = unquote(login if ":" in login else f"{login}:")
+        asking.add_unredirected_header("Authorization", f"Basic {base64.b64encode(pair.encode()).decode()}")
+    if body:
+        asking.add_header("Content-Length", str(os.fstat(body.fileno()).st_size))
+    response: HTTPResponse = urlopen(asking, timeout=_PATIENCE, context=_trust(os.environ.get("SSL_CERT_FILE")))
+    return response
+
+
+@cache
+def _trust(certificates: str | None) -> ssl.SSLContext:
+    """Loading the certificates takes longer than a request does."""
+    return ssl.create_default_context(cafile=certificates)
+
+
+def _send(method: str, url: str, headers: Mapping[str, str] = {}, body: BinaryIO | None = None) -> HTTPResponse:
+    try:
+        return request(method, url, headers, body)
+    except HTTPError as error:
+        error.close()
+        if error.code == 416 and headers:  # an empty file has no first byte
+            return _send(method, url)
+        problem = FileNotFoundError if error.code in (404, 410) else OSError
+        raise problem(f"the server answered {error.code} {error.reason}") from None
+
+
+def _first_byte(url: str) -> HTTPResponse:
+    """A server that cannot send parts answers with the whole file."""
+    return _send("GET", url, {"Range": "bytes=0-0"})
+
+
+def _size(response: HTTPResponse) -> int | None:
+    size = response.headers.get("Content-Range" if response.status == 206 else "Content-Length", "").rpartition("/")[2]
+    return int(size) if size.isdigit() else None
+
+
+def _version(response: HTTPResponse) -> tuple[object, ...]:
+    return _size(response), response.headers["ETag"] or response.headers["Last-Modified"]
+
+
+def _copy(response: HTTPResponse, into: BinaryIO) -> None:
+    if response.length is None and not response.chunked:
+        raise OSError("the server does not say where the file ends, so a part of it could pass for the whole")
+    shutil.copyfileobj(response, into, BLOCK)
+    if response.length:
+        raise OSError(DROPPED)
+
+
+def _spooled(response: HTTPResponse) -> Parts:
+    copy = tempfile.TemporaryFile()  # noqa: SIM115
+
+    def fetch(offset: int, length: int) -> bytes:
+        copy.seek(offset)
+        return copy.read(length)
+
+    weakref.finalize(fetch, copy.close)
+    _copy(response, copy)
+    return Parts(copy.tell(), fetch)

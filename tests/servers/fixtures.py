@@ -1,0 +1,101 @@
+"""Real servers start once for all tests. A test that uses one carries the marker `server`."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.servers.process import Absent, program
+
+
+def _started(server):
+    try:
+        with server as started:
+            yield started
+    except Absent as absent:
+        pytest.skip(str(absent))
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    from tests.servers import databases
+
+    yield from _started(databases.postgres())
+
+
+@pytest.fixture(scope="session")
+def mariadb():
+    from tests.servers import databases
+
+    yield from _started(databases.mariadb())
+
+
+@pytest.fixture(scope="session")
+def thrift():
+    from tests.servers import databases
+
+    yield from _started(databases.thrift())
+
+
+@pytest.fixture
+def sqlite(tmp_path):
+    from tests.servers import databases
+
+    return databases.SQLite(tmp_path / "test.db")
+
+
+@pytest.fixture(scope="session")
+def minio():
+    from tests.servers import s3
+
+    yield from _started(s3.minio())
+
+
+@pytest.fixture
+def bucket(minio, monkeypatch):
+    """`s3://NAME` of a new bucket, with the environment pointing at MinIO."""
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    for name, value in minio.environment.items():
+        monkeypatch.setenv(name, value)
+    return minio.new_bucket()
+
+
+@pytest.fixture
+def webhdfs(tmp_path_factory):
+    from tests.servers import web
+
+    with web.serving(web.WebHdfsHandler, tmp_path_factory.mktemp("hdfs"), "webhdfs") as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def certificate(tmp_path_factory):
+    """A file with a certificate for 127.0.0.1, and its key."""
+    try:
+        command = [program("openssl"), "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1"]
+    except Absent as absent:
+        pytest.skip(str(absent))
+    command += ["-nodes", "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", "-"]
+    path = tmp_path_factory.mktemp("tls") / "certificate.pem"
+    path.write_bytes(subprocess.run(command, check=True, capture_output=True).stdout)
+    return path
+
+
+@pytest.fixture
+def https(tmp_path_factory, certificate, monkeypatch):
+    from tests.servers import web
+
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    with web.serving(web.WebHandler, tmp_path_factory.mktemp("web"), "https", certificate) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def customers():
+    """The path of the classicmodels `customers` table, which is not ours to carry."""
+    shared = os.environ.get("ROWCALL_SHARED") or Path(__file__).parents[3] / "shared"
+    if not (path := Path(shared, "reference", "customers.parquet")).exists():
+        pytest.skip("the classicmodels sample is absent: set ROWCALL_SHARED")
+    return path
