@@ -20,7 +20,7 @@ class Typist(Protocol):
     """Works out what a table's text means. It may guess, provided that `doubts` then tests the guess on every row."""
 
     def column(self, name: str, stored: Expr) -> Column:
-        """A column that is stored as text."""
+        """A column, however it is stored."""
 
     def doubts(self) -> "Sequence[Aggregate]":
         """What must be asked to confirm the guesses made so far."""
@@ -113,7 +113,7 @@ class Table:
         return stored(index, self.stored_type(index))
 
     def _column(self, name: str, value: Expr) -> Column:
-        return self.typist.column(name, value) if self.typist and value.type.kind == "text" else Column(name, value)
+        return self.typist.column(name, value) if self.typist else Column(name, value)
 
     def _find(self, path: str) -> tuple[str, Expr]:
         for fold in (str, _folded):

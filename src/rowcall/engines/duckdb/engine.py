@@ -5,7 +5,7 @@ import itertools
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
@@ -47,6 +47,8 @@ class DuckDBEngine(Engine):
         self.cleanup.callback(self.connection.close)
         self.connection.execute("SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; SET parquet_metadata_cache = true")
         self.connection.execute("SET enable_progress_bar_print = false")
+        # Each is shown a failed query's error, and says whether it has put a source right, so that a retry may work.
+        self.repairs: list[Callable[[str], bool]] = []
         self._names = (f"rowcall_{n}" for n in itertools.count())
         if settings.progress:
             from rowcall.engines.progress import progress_bar
@@ -76,8 +78,13 @@ class DuckDBEngine(Engine):
         return table
 
     def fetch(self, sql: str) -> Rows:
-        with self.running(sql) as result:
-            return result.fetchall()  # type: ignore[no-any-return]
+        try:
+            with self.running(sql) as result:
+                return result.fetchall()  # type: ignore[no-any-return]
+        except QueryError as error:
+            if not [repair for repair in self.repairs if repair(str(error))]:
+                raise
+        return self.fetch(sql)
 
     def describe(self, sql: str) -> list[tuple[str, Any]]:
         """The names and DuckDB types of a query's columns, without running it."""

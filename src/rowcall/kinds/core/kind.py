@@ -42,6 +42,7 @@ class Kind(Record):
 
     kind: ClassVar[str]
     takes: ClassVar[tuple[str, ...]] = ("where",)  # the options of `Check` that apply, besides those that always do
+    needs_history: ClassVar[bool] = False
 
     def __init_subclass__(cls, listed: bool = True) -> None:
         cls.kind = vars(cls).get("kind") or re.sub(r"(?<=.)(?=[A-Z])", "_", cls.__name__).lower()
@@ -61,6 +62,14 @@ class Kind(Record):
     def subject(self) -> str:
         """What stands in brackets in a check's default name."""
         return ", ".join(self.column_names)
+
+    def files(self) -> Sequence[str]:
+        """The files that it reads besides sources, which no output may replace."""
+        return ()
+
+    def column_types(self) -> Mapping[str, str]:
+        """The types that it expects of the columns. Text is read as those."""
+        return {}
 
     def validate(self, check: "Check", judged: bool) -> None:
         """Raise SuiteError unless the check makes sense under `checks` (`judged`) or under `metrics`."""

@@ -1,0 +1,5 @@
+"""`python -m rowcall`, and the file to hand to `spark-submit`."""
+
+from rowcall.cli.main import script
+
+script()

@@ -1,0 +1,56 @@
+"""The day or hour that a run is about. Periods are in UTC."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+from typing import NamedTuple
+
+from rowcall.base.errors import SuiteError
+from rowcall.base.values import in_utc
+
+
+class Period(NamedTuple):
+    start: datetime
+    hourly: bool = False
+
+    @classmethod
+    def parse(cls, given: "str | date | Period") -> "Period":
+        """`2026-03-01`, `2026-03-01T05`, `today`, `yesterday`, a date, or a datetime (its hour)."""
+        if isinstance(given, Period):
+            return given
+        if given in ("today", "yesterday"):
+            given = utc_now().date() - timedelta(days=given == "yesterday")
+        if isinstance(given, str):
+            given = moment(given) if re.search("[T :]", given.strip()) else moment(given).date()
+        return cls(in_utc(given).replace(minute=0, second=0, microsecond=0), isinstance(given, datetime))
+
+    @property
+    def end(self) -> datetime:
+        """The first instant after it."""
+        return self.start + (timedelta(hours=1) if self.hourly else timedelta(days=1))
+
+    def through(self, last: "Period") -> "Iterator[Period]":
+        """This period and each later one of its length, up to the end of `last`."""
+        if last.end <= self.start:
+            raise SuiteError(f"the range ends on {last}, before it starts on {self}")
+        period = self
+        while period.start < last.end:
+            yield period
+            period = Period(period.end, self.hourly)
+
+    def __str__(self) -> str:
+        return self.start.isoformat(timespec="hours") if self.hourly else self.start.date().isoformat()
+
+
+def moment(given: str | date) -> datetime:
+    """An ISO 8601 time, in UTC with no zone."""
+    with suppress(ValueError, OverflowError):
+        found = in_utc(datetime.fromisoformat(given.strip().replace("/", "-")) if isinstance(given, str) else given)
+        if 1000 <= found.year < 9999:
+            return found
+    raise SuiteError(f'"{given}" is not a date or time such as 2026-03-01 or 2026-03-01T09:30Z')
+
+
+def utc_now() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None)

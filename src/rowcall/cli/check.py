@@ -1,0 +1,107 @@
+"""`rowcall check`."""
+
+import argparse
+import importlib
+import os
+from collections.abc import Iterator
+
+from rowcall.base.errors import RowcallError, SuiteError
+from rowcall.base.period import Period, moment, utc_now
+from rowcall.cli import shared
+from rowcall.jobs.api import check_job
+from rowcall.jobs.check import CheckJob
+from rowcall.jobs.result import Result, Summary
+from rowcall.suite.load import is_inline, load_suite, suite_files
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("suites", nargs="+", metavar="SUITE", help="a suite, DQDL, contract or job file, or a folder of them")
+    add("--data", metavar="SOURCE", help="check this in place of the suite's own data")
+    add("--ref", action="append", default=[], metavar="NAME=SOURCE", help="a further table that rules and SQL may name")
+    add("--strict", action="store_true", help="warnings fail too")
+    add("--date", help="the day (2026-03-01) or hour (2026-03-01T05) to check; default: today")
+    add("--from", dest="first", metavar="DATE", help="check each date from this one")
+    add("--to", dest="last", metavar="DATE", help="up to this one; default: today")
+    add("--date-column", metavar="NAME", help="check only the rows that this column puts on the date")
+    add("--now", metavar="TIME", help="the time that freshness is measured from")
+    add("--history", metavar="DIR", help="store the result here, and judge anomalies by what it holds")
+    add("--tag", action="append", default=[], metavar="KEY=VALUE", help="each set of tags has a history of its own")
+    add("--failed-rows", metavar="FILE", help="write the rows that broke a rule: .parquet, .csv or .jsonl")
+    add("--clean-rows", metavar="FILE", help="write the other rows")
+    add("--kinds", action="append", default=[], metavar="MODULE", help="a Python module or file with kinds of your own")
+    shared.add_shared_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    shared.check_outputs(args)
+    for module in args.kinds:
+        _load_kinds(module)
+    files = [file for location in args.suites for file in suite_files(location)]
+    alone = files == args.suites[:1]
+    periods = _periods(args)
+    if (len(files) > 1 or len(periods) > 1) and (rows := list(filter(None, [args.failed_rows, args.clean_rows]))):
+        if len(files) > 1 or not all("{date" in file for file in rows):
+            raise SuiteError("row files are for one suite and one date, unless their names hold {date}")
+
+    results = []
+    for file in files:
+        for result in _job(file, args).run_for(periods) if alone else _results(file, args, periods):
+            results.append(result)
+            if args.json and args.first:
+                print(result.to_json(), flush=True)
+            if result.message and (args.json or result.status == "error"):
+                shared.say(result.message)
+            for note in result.notes if args.json else ():
+                shared.say(note)
+    whole = results[0] if alone and not args.first else Summary.of(results)
+    told = alone and not args.first and results[0].rows is None and not args.json
+    return shared.deliver(whole, args, printed=told or bool(args.json and args.first))
+
+
+def _job(file: str, args: argparse.Namespace) -> CheckJob:
+    return check_job(
+        load_suite(file),
+        args.data,
+        now=args.now,
+        strict=args.strict,
+        history=args.history,
+        tags=shared.pairs(args.tag, "--tag"),
+        refs=shared.pairs(args.ref, "--ref"),
+        failed_rows=args.failed_rows,
+        clean_rows=args.clean_rows,
+        date_column=args.date_column,
+        **shared.keywords(args),
+    )
+
+
+def _results(file: str, args: argparse.Namespace, periods: list[Period | None]) -> Iterator[Result]:
+    """Among several suites, a broken one stops no other."""
+    try:
+        job = _job(file, args)
+    except RowcallError as error:
+        name = "suite" if is_inline(file) else os.path.splitext(os.path.basename(file))[0]
+        yield Result(name, "error", message=str(error), inputs=(file,))
+    else:
+        yield from job.run_for(periods)
+
+
+def _periods(args: argparse.Namespace) -> list[Period | None]:
+    if (args.date and args.first) or (args.last and not args.first):
+        raise SuiteError("give --date, or else --from with or without --to")
+    if not args.first:
+        return [Period.parse(args.date) if args.date else None]
+    first, now = Period.parse(args.first), moment(args.now) if args.now else utc_now()
+    return list(first.through(Period.parse(args.last or (now if first.hourly else now.date()))))
+
+
+def _load_kinds(module: str) -> None:
+    try:
+        if module.endswith(".py"):
+            import runpy
+
+            runpy.run_path(module)
+        else:
+            importlib.import_module(module)
+    except ImportError as error:
+        raise SuiteError(f"cannot load --kinds {module}: {error}") from error

@@ -1,0 +1,86 @@
+"""Picks the command, and turns whatever goes wrong into a message and an exit status."""
+
+import argparse
+import gc
+import importlib
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NoReturn
+
+from rowcall import __version__
+from rowcall.base.errors import RowcallError
+from rowcall.base.secrets import redact
+from rowcall.base.words import printable
+
+COMMANDS = {
+    "check": "run a suite: judge its checks and record its metrics",
+    "profile": "describe every column, and point at what looks wrong",
+    "suggest": "write a suite that runs unedited",
+    "compare": "prove that a copy equals its source",
+    "history": "show past runs and the trends of metrics",
+    "tally": "count outcomes for each identifier over dated folders",
+    "convert": "rewrite a DQDL file, a data contract or a job JSON as a suite",
+    "schema": "print the JSON Schema of suites, for editors",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {redact(message)}\nSee {self.prog} --help\n")
+
+
+def main(argv: Sequence[str]) -> int:
+    """The exit status: 0 passed, 1 failed, 2 could not be checked or written, 130 interrupted."""
+    parser = _Parser(prog="rowcall", description="Tells you whether a table is right before anyone uses it.")
+    parser.add_argument("--version", action="version", version=f"rowcall {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    parsers = {name: commands.add_parser(name, help=job, description=job, allow_abbrev=False) for name, job in COMMANDS.items()}
+    try:
+        if argv and argv[0] in COMMANDS:
+            command = importlib.import_module(f"rowcall.cli.{argv[0]}")
+            command.add_arguments(parsers[argv[0]])
+        args = parser.parse_args(argv)
+        if getattr(args, "livy", None):
+            command = importlib.import_module("rowcall.cli.livy")
+        args.argv = list(argv)
+        status = int(command.run(args))
+        sys.stdout.flush()
+        return status
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except KeyboardInterrupt:
+        return _fail("interrupted", 130)
+    except RowcallError as error:
+        return _fail(str(error))
+    except OSError as error:
+        return _fail(": ".join(filter(None, [str(error.filename or ""), error.strerror or str(error)])))
+    except MemoryError:
+        return _fail("out of memory. Lower --memory, so that work spills to disk sooner")
+    except Exception as error:
+        # Python's own status for a crash is 1, which would read as "the data failed".
+        if os.environ.get("ROWCALL_DEBUG"):
+            raise
+        return _fail(f"internal error, {type(error).__name__}: {error}. Set ROWCALL_DEBUG=1 for the traceback")
+
+
+def script() -> NoReturn:
+    """The `rowcall` command."""
+    gc.freeze()
+    gc.set_threshold(100_000)  # most objects come from imports, and live to the end
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as on Ctrl-C
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    status = main(sys.argv[1:])
+    with suppress(OSError):
+        sys.stdout.flush()
+    if "pyspark" in sys.modules:
+        sys.exit(status)
+    os._exit(status)  # everything is closed, and unloading the libraries would take a tenth of a small run
+
+
+def _fail(message: str, status: int = 2) -> int:
+    print(f"rowcall: {printable(redact(message))}", file=sys.stderr)
+    return status

@@ -1,0 +1,213 @@
+"""Runs a suite."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, suppress
+from dataclasses import field
+from datetime import datetime, timedelta
+from functools import partial
+from typing import TYPE_CHECKING
+
+from rowcall import engines
+from rowcall.base.documents import worst
+from rowcall.base.errors import CheckError, MissingData, RowcallError, SuiteError
+from rowcall.base.options import FrozenMap
+from rowcall.base.period import Period, utc_now
+from rowcall.base.record import Record
+from rowcall.jobs.options import Options
+from rowcall.jobs.result import Result
+from rowcall.kinds.core.check import Check
+from rowcall.kinds.core.data import Run
+from rowcall.kinds.core.evaluate import CheckResult, evaluate
+from rowcall.kinds.core.kind import Outcome
+from rowcall.kinds.core.privacy import Screen
+from rowcall.kinds.keys import PrimaryKey
+from rowcall.kinds.table import WellFormed
+from rowcall.plan import steps
+from rowcall.plan.aggregates import Count
+from rowcall.plan.engine import Engine
+from rowcall.plan.planner import compute
+from rowcall.plan.steps import Steps, ask, together
+from rowcall.sources.dated import OnePeriod, is_dated, on_date
+from rowcall.sources.source import Source
+from rowcall.suite.suite import Suite
+
+if TYPE_CHECKING:
+    from rowcall.history.store import Series
+
+
+class CheckJob(Record):
+    """A suite, whose `data` is the source to check, and how to run it."""
+
+    suite: Suite
+    options: Options = field(default_factory=Options)
+    period: Period | None = None
+    now: datetime | None = None
+    strict: bool = False
+    tags: Mapping[str, str] = field(default_factory=dict)
+    failed_rows: str | None = None
+    clean_rows: str | None = None
+    date_given: bool = False
+
+    def __post_init__(self) -> None:
+        suite = self.suite
+        if not (suite.data and suite.data.is_placed):
+            raise SuiteError(f'{suite.file or "the suite"} names no source: give it a "data" key, or pass --data')
+        if not suite.history and any(check.anomaly or check.kind.needs_history for check in every_check(suite.checks)):
+            raise SuiteError(f'{suite.file or "the suite"} judges by the past: give it a "history" key, or pass --history')
+
+    @property
+    def source(self) -> Source:
+        assert self.suite.data
+        return self.suite.data
+
+    def start_engine(self) -> Engine:
+        settings = self.options.engine
+        spark = settings.spark.over(self.suite.spark) if settings.spark else self.suite.spark
+        return engines.start(settings.but(spark=spark), self.source)
+
+    def run(self) -> Result:
+        (result,) = self.run_for([self.period])
+        return result
+
+    def run_for(self, periods: Iterable[Period | None]) -> Iterator[Result]:
+        """A result for each period in turn. A source that cannot be read gives a result too."""
+        series = self._series()
+        with ExitStack() as stack:
+            engine = None
+            for period in periods:
+                job = self._pinned(period)
+                try:
+                    engine = engine or stack.enter_context(self.start_engine())
+                    result = job._judge(job.open(engine, series), series)
+                except RowcallError as error:
+                    result = job._unread(error)
+                yield job._finish(result, series)
+                if engine and not self.source.date_column:
+                    engine.tables.clear()
+
+    def open(self, engine: Engine, series: "Series | None" = None) -> Run:
+        """The source, ready for checks."""
+        assert self.period and self.now
+        dated = partial(on_date, period=self.period)
+        source = dated(self.source).but(expected_types=self._expected_types())
+        table = engine.open(source)
+        if source.date_column:
+            table = OnePeriod(table, source.date_column, self.period)
+        privacy = self.options.privacy
+        screen = Screen(privacy.but(private=privacy.private + self.suite.private), table)
+        key = next((check.kind.columns for check in self.suite.checks if isinstance(check.kind, PrimaryKey)), ())
+        refs = {name: source if ref == self.source else ref for name, ref in self.suite.refs.items()}
+        past = series.before(self.period) if series else None
+        return Run(table, source, self.now, screen, self.suite.allow_empty, key, refs, past, dated)
+
+    def checks_of(self, run: Run) -> tuple[Check, ...]:
+        """The suite's checks, and `well_formed` where it is due."""
+        listed = any(isinstance(check.kind, WellFormed) for check in self.suite.checks)
+        return self.suite.checks + ((Check(WellFormed()),) if run.table.is_text and not listed else ())
+
+    def _pinned(self, period: Period | None) -> "CheckJob":
+        """The job with its period and its "now" fixed. For a period that is over, now is its last instant."""
+        now = self.now or utc_now()
+        about = period or Period.parse(now.date())
+        now = self.now or min(now, about.end - timedelta(microseconds=1))
+        return self.but(period=about, now=now, date_given=period is not None)
+
+    def _series(self) -> "Series | None":
+        if not self.suite.history:
+            return None
+        from rowcall.history.store import History
+
+        return History(self.suite.history, self.suite.name).series(self._all_tags())
+
+    def _all_tags(self) -> dict[str, str]:
+        return ({"table": self.source.table} if self.source.table and self.suite.history else {}) | dict(self.tags)
+
+    def _expected_types(self) -> FrozenMap:
+        found = FrozenMap()
+        for check in self.suite.checks:
+            with suppress(CheckError):  # the check itself will say so
+                found |= check.kind.column_types()
+        return found
+
+    def _judge(self, run: Run, series: "Series | None") -> Result:
+        checks = self.checks_of(run)
+
+        def work() -> Steps[tuple[int, list[CheckResult]]]:
+            results = together(evaluate(check, run) for check in (*checks, *self.suite.metrics))
+            (rows,), found = yield from together([ask(Count()), results])  # type: ignore[list-item]
+            return rows, found
+
+        answer: steps.Compute = compute
+        if self.suite.incremental:
+            from rowcall.jobs.incremental import incrementally
+
+            answer = incrementally(self.suite, run)
+        rows, results = steps.run(run.table, work, answer)
+        if run.source.date_column and not rows:
+            raise MissingData(f"{run.source} has no rows for {self.period}")
+        judged, recorded = tuple(results[: len(checks)]), tuple(results[len(checks) :])
+        troubles = ("error" if m.status == "error" else "warn" if m.failed and m.value is None else "pass" for m in recorded)
+        status = worst([*(check.weight for check in judged), *troubles])
+        result = self._result(status, judged, recorded).but(
+            rows=rows, column_count=len(run.table.names), notes=tuple(run.screen.notes), inputs=self._inputs(run)
+        )
+        if self.failed_rows or self.clean_rows:
+            from rowcall.jobs.rows import write_rows
+
+            return _with_problems(result, write_rows(self, run, result))
+        return result
+
+    def _unread(self, error: RowcallError) -> Result:
+        """A missing partition is a fault of the data. Anything else means that it could not be checked."""
+        missing = isinstance(error, MissingData) and is_dated(self.source)
+        outcome = Outcome("empty" if missing else "error", str(error))
+        checks, metrics = (tuple(CheckResult.of(c, outcome) for c in cs) for cs in (self.suite.checks, self.suite.metrics))
+        result = self._result("fail" if missing else "error", checks, metrics).but(message=str(error))
+        result = result.but(rows=0 if missing else None, inputs=self._inputs(None))
+        if self.failed_rows or self.clean_rows:
+            from rowcall.jobs.rows import discard_rows
+
+            return _with_problems(result, discard_rows(self, result))
+        return result
+
+    def _result(self, status: str, checks: tuple[CheckResult, ...], metrics: tuple[CheckResult, ...]) -> Result:
+        assert self.period
+        status = "fail" if self.strict and status == "warn" else status
+        source = str(on_date(self.source, self.period))
+        date = str(self.period) if self.date_given or self.suite.history or is_dated(self.source) else None
+        return Result(self.suite.name, status, None, checks, metrics, source, None, date, self._all_tags(), job=self)
+
+    def _inputs(self, run: Run | None) -> tuple[str, ...]:
+        assert self.period
+        sources = [on_date(self.source, self.period), *(run.table.engine.tables if run else ())]
+        options = [value for check in every_check(self.suite.checks) for value in check.kind.files()]
+        places = [self.suite.file, *(source.path or source.url for source in sources), *options]
+        return tuple(dict.fromkeys(filter(None, places)))
+
+    def _finish(self, result: Result, series: "Series | None") -> Result:
+        """Store the result and send it on."""
+        if series:
+            from rowcall.jobs.remember import remembered
+
+            result, problems = remembered(self, result, series)
+            result = _with_problems(result, problems)
+        if self.suite.statsd or self.suite.webhook:
+            from rowcall.outputs.notify import notify
+
+            statsd = vars(self.suite.statsd) if self.suite.statsd else None
+            result = result.but(notes=(*result.notes, *notify(result.to_dict(), statsd, self.suite.webhook)))
+        return result
+
+
+def every_check(checks: Iterable[Check]) -> Iterator[Check]:
+    """The checks, and those inside them."""
+    for check in checks:
+        yield check
+        yield from every_check(vars(check.kind).get("checks", ()))
+
+
+def _with_problems(result: Result, problems: list[str]) -> Result:
+    """Something that could not be written makes the run an error."""
+    if not problems:
+        return result
+    return result.but(status="error", message="; ".join(filter(None, [result.message, *problems])))

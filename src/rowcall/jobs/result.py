@@ -1,0 +1,135 @@
+"""What a job returns."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import field
+from typing import TYPE_CHECKING, Any
+
+from rowcall.base.documents import EXIT_CODES, FORMAT, Document, dumps, plain, worst
+from rowcall.base.errors import RowcallError
+from rowcall.base.record import Record
+from rowcall.kinds.core.evaluate import CheckResult
+
+if TYPE_CHECKING:
+    from rowcall.jobs.check import CheckJob
+
+
+class Reportable(Record):
+    """A job's result. Every output is made from its document."""
+
+    inputs: tuple[str, ...] = field(default=(), kw_only=True, repr=False)  # the files that no output may replace
+
+    def to_dict(self) -> Document:
+        """The result document."""
+        raise NotImplementedError
+
+    def text(self, width: int = 100, colour: bool = False) -> str:
+        """The result as a terminal shows it."""
+        raise NotImplementedError
+
+    @property
+    def exit_code(self) -> int:
+        return EXIT_CODES[getattr(self, "status", "pass")]
+
+    def to_json(self, indent: int | None = None) -> str:
+        return dumps(self.to_dict(), indent)
+
+    def report(self, *files: str | os.PathLike[str]) -> None:
+        """Write reports, each in the format that its ending names. One that cannot be written stops no other."""
+        from rowcall.outputs.reports import write_reports
+
+        if problems := write_reports(self.to_dict(), list(map(os.fspath, files)), self.inputs):
+            raise RowcallError("; ".join(problems))
+
+    def raise_if_failed(self) -> None:
+        """On `fail` and `error`, raise an AssertionError that reads like the terminal result."""
+        __tracebackhide__ = True  # pytest shows the caller's line instead
+        if not self:
+            raise AssertionError(self.text())
+
+    def __bool__(self) -> bool:
+        return self.exit_code == 0
+
+    def __str__(self) -> str:
+        return self.text()
+
+    __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        from rowcall.outputs.reports import notebook_html
+
+        return notebook_html(self.to_dict())
+
+
+class Result(Reportable):
+    """A suite's result. `result["mean(amount)"]` is a check or a metric by name."""
+
+    name: str
+    status: str
+    rows: int | None = None
+    checks: tuple[CheckResult, ...] = ()
+    metrics: tuple[CheckResult, ...] = ()
+    source: str = ""
+    column_count: int | None = None
+    date: str | None = None
+    tags: Mapping[str, str] = field(default_factory=dict)
+    message: str | None = None  # what kept the whole run from passing: a missing source, a file not written
+    notes: tuple[str, ...] = ()
+    trends: Mapping[str, Any] = field(default_factory=dict)  # by name, the latest [period, value] pairs
+    job: "CheckJob | None" = field(default=None, repr=False)
+
+    def to_dict(self) -> Document:
+        document = {"format": FORMAT, "name": self.name, "status": self.status, "rows": self.rows}
+        extra = ("source", "column_count", "date", "tags", "message", "notes", "trends")
+        return document | {
+            "checks": [check.to_dict() for check in self.checks],
+            "metrics": [metric.to_dict(judged=False) for metric in self.metrics],
+            **{key: plain(value) for key in extra if (value := getattr(self, key))},
+        }
+
+    def text(self, width: int = 100, colour: bool = False) -> str:
+        from rowcall.outputs.terminal import check_text
+
+        return check_text(self.to_dict(), width, colour)
+
+    def __getitem__(self, name: str) -> CheckResult:
+        return {each.name: each for each in (*self.metrics, *self.checks)}[name]
+
+    def to_pandas(self) -> Any:
+        """A row for each check and metric."""
+        import pandas
+
+        document = self.to_dict()
+        return pandas.DataFrame(document["checks"] + document["metrics"])
+
+    def failed_rows(self) -> Any:
+        """A frame of the rows that broke a row rule of severity `error`, with the rules that each broke."""
+        from rowcall.jobs.rows import rows_frame
+
+        return rows_frame(self, failed=True)
+
+    def clean_rows(self) -> Any:
+        """A frame of all the other rows."""
+        from rowcall.jobs.rows import rows_frame
+
+        return rows_frame(self, failed=False)
+
+
+class Summary(Reportable):
+    """The results of several suites, or of one suite on several dates."""
+
+    results: tuple[Result, ...]
+    status: str
+
+    @classmethod
+    def of(cls, results: Sequence[Result]) -> "Summary":
+        inputs = tuple(dict.fromkeys(path for result in results for path in result.inputs))
+        return cls(tuple(results), worst(result.status for result in results), inputs=inputs)
+
+    def to_dict(self) -> Document:
+        return {"format": FORMAT, "status": self.status, "suites": [result.to_dict() for result in self.results]}
+
+    def text(self, width: int = 100, colour: bool = False) -> str:
+        from rowcall.outputs.terminal import summary_text
+
+        return summary_text(self.to_dict(), width, colour)

@@ -1,0 +1,69 @@
+"""Sources that change with the date: `{date:…}` in their location, or a `date_column`."""
+
+import re
+from collections.abc import Sequence
+
+from rowcall.base.errors import CheckError, SourceError
+from rowcall.base.period import Period
+from rowcall.plan.expr import Expr
+from rowcall.plan.helpers import FILE, stored_name
+from rowcall.plan.query import select
+from rowcall.plan.table import Defects, Table
+from rowcall.plan.types import DataType
+from rowcall.sources.source import Source
+
+_DATE = re.compile(r"\{date(?::([^{}]*))?\}")
+_PLACES = ("path", "table", "query")
+
+
+def is_dated(source: Source) -> bool:
+    return bool(source.date_column) or any(_DATE.search(getattr(source, key) or "") for key in _PLACES)
+
+
+def on_date(source: Source, period: Period) -> Source:
+    """The source with each `{date:…}` filled in. In a path, a day stands for all of its hours."""
+
+    def filled(key: str) -> str:
+        def one(found: re.Match[str]) -> str:
+            layout = found[1] or "%Y-%m-%d"
+            if key == "path" and not period.hourly:
+                layout = layout.replace("%H", "[0-2][0-9]").replace("%-H", "[0-9]*")
+            return period.start.strftime(layout)
+
+        return _DATE.sub(one, getattr(source, key))
+
+    changes = {key: filled(key) for key in _PLACES if _DATE.search(getattr(source, key) or "")}
+    return source.but(**changes) if changes else source
+
+
+class OnePeriod(Table):
+    """The rows of a table whose date column lies in a period.
+
+    Rows whose date is text that cannot be read belong to no period, so they are in every one: none goes unchecked.
+    """
+
+    def __init__(self, whole: Table, date_column: str, period: Period) -> None:
+        super().__init__(whole.engine, "", list(zip(whole.names, whole.types, strict=True)))
+        self.whole, self.date_column, self.period = whole, date_column, period
+        self.typist, self.used = whole.typist, whole.used
+        self.is_text, self.slow_to_read = whole.is_text, whole.slow_to_read
+
+    def condition(self) -> Expr:
+        try:
+            column = self.whole.column(self.date_column)
+            column.must_hold("dates or timestamps", "date", "timestamp")
+            when = column.read("timestamp")
+        except CheckError as error:
+            raise SourceError(f"date_column: {error}") from error
+        inside = (when >= self.period.start) & (when < self.period.end)
+        return inside | (when.is_null() & ~column.null) if column.type.kind == "text" else inside
+
+    def stored_type(self, index: int) -> DataType:
+        return self.whole.stored_type(index)
+
+    def relation(self, indexes: Sequence[int]) -> str:
+        columns = {stored_name(i): self.file if i == FILE else self.whole.column_at(i).stored for i in indexes}
+        return f"({select(self.whole, columns or {'rc_none': self.condition()}, where=self.condition())})"
+
+    def defects(self) -> Defects:
+        return self.whole.defects()

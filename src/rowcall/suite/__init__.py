@@ -1,0 +1,1 @@
+"""Reads suites, in every format that rowcall knows."""

@@ -1,0 +1,75 @@
+"""Finds suite files, and hands each to the reader of its format."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from rowcall.base.errors import SuiteError
+from rowcall.base.options import build, options_of, refuse_unknown
+from rowcall.sources import storage
+from rowcall.suite import tree
+from rowcall.suite.suite import Suite, validated
+
+_ENDINGS = (".yaml", ".yml", ".dqdl")
+_JOB_KEYS = {"inputDataLocation", "dataFormat", "appName", "schemaRepoUrl", "customQ1"}
+
+
+def suite_files(location: str) -> list[str]:
+    """A suite itself, or the YAML and DQDL files below a folder."""
+    if is_inline(location) or not os.path.isdir(location):
+        return [location]
+    found = [file.path for file in storage.find(location) if file.path.lower().endswith(_ENDINGS)]
+    if not (found := [path for path in found if "/." not in "/" + os.path.relpath(path, location)]):
+        raise SuiteError(f"there is no {', '.join(_ENDINGS[:-1])} or {_ENDINGS[-1]} file in {location}")
+    return found
+
+
+def is_inline(location: str) -> bool:
+    return location.lstrip().startswith("{")
+
+
+def load_suite(location: str | os.PathLike[str]) -> Suite:
+    """Read a suite, a DQDL file, a data contract or a job JSON. The JSON may stand in place of a path."""
+    location = os.fspath(location)
+    if is_inline(location):
+        return parse_suite(location.encode(errors="replace"), None)
+    with storage.open_file(location) as file:
+        return parse_suite(file.read(tree.MOST_BYTES + 1), location)
+
+
+def parse_suite(text: bytes, file: str | None) -> Suite:
+    """The suite that a file's bytes hold. Errors name the file and the line."""
+    folder, base = os.path.split(file or "")
+    name = os.path.splitext(base)[0].removesuffix(".odcs") or "suite"
+    try:
+        if base.lower().endswith(".dqdl"):
+            from rowcall.suite.dqdl import read_dqdl
+
+            return read_dqdl(text, name, folder).but(file=file)
+        return _from_tree(tree.parse(text), name, folder).but(file=file)
+    except SuiteError as error:
+        place = ":".join(map(str, filter(None, [file or "the suite", tree.line_of(error.key)])))
+        raise SuiteError(f"{place}: {error}") from None
+
+
+def _from_tree(keys: Any, name: str, folder: str) -> Suite:
+    if not isinstance(keys, Mapping):
+        raise SuiteError('a suite is a mapping with "data" and "checks"' + (", and this is empty" * (not keys)), keys)
+    if "apiVersion" in keys:
+        from rowcall.suite.odcs import read_contract
+
+        return read_contract(keys, name, folder)
+    if _JOB_KEYS & keys.keys():
+        from rowcall.suite.job import read_job
+
+        return read_job(keys, name, folder)
+    refuse_unknown(tree.with_environment(keys), options_of(Suite), "suite key")
+    lists = {key: validated(keys.get(key) or (), key == "checks", folder) for key in ("checks", "metrics")}
+    others = {key: value for key, value in keys.items() if key not in lists}
+    if "statsd" in others and others["statsd"] is None:
+        others["statsd"] = True
+    try:
+        return build(Suite, {"name": name} | others, folder, **lists)
+    except SuiteError as error:
+        error.key = error.key if tree.line_of(error.key) else next((key for key in keys if key in lists), keys)
+        raise

@@ -1,0 +1,73 @@
+"""The JSON Schema for editors and the reference page, both made from the kinds themselves."""
+
+import inspect
+from dataclasses import MISSING
+
+from rowcall.base.jsonschema import SCALAR, Schema, describe, describe_record
+from rowcall.base.options import is_required, options_of
+from rowcall.base.values import as_text
+from rowcall.history.strategies import STRATEGIES
+from rowcall.kinds.core.bounds import BOUND_NAMES
+from rowcall.kinds.core.check import Check, aliases, option_names
+from rowcall.kinds.core.kind import KINDS, Kind
+from rowcall.kinds.core.metric import Metric
+from rowcall.kinds.core.rule import Rule
+from rowcall.suite.suite import Suite
+
+
+def json_schema() -> Schema:
+    kinds = {name: _kind_schema(cls) for name, cls in sorted(KINDS.items())}
+    item = {"type": "object", "properties": kinds, "additionalProperties": False, "minProperties": 1, "maxProperties": 1}
+    bare = [name for name, cls in sorted(KINDS.items()) if not any(is_required(f) for f, _ in options_of(cls).values())]
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "rowcall suite",
+        **describe_record(Suite),
+        "$defs": {"check": {"anyOf": [item, {"enum": bare}]}, "anomaly": _anomaly_schema()},
+    }
+
+
+def _kind_schema(cls: type[Kind]) -> Schema:
+    own = {name: describe(of) for name, (_, of) in options_of(cls).items() if name != "bounds"}
+    if "column" in own:
+        own["column"] = describe(tuple[str, ...])
+    common = {name: describe(of) for name, (_, of) in options_of(Check).items()} | {"anomaly": {"$ref": "#/$defs/anomaly"}}
+    known = common | dict.fromkeys(BOUND_NAMES, SCALAR) | own
+    properties = {name: known[name] for name in option_names(cls)}
+    properties |= {alias: own[name] for alias, name in aliases(cls).items()}
+    required = [
+        {"anyOf": [{"required": [each]} for each in (name, *(a for a, n in aliases(cls).items() if n == name))]}
+        for name, (field, _) in options_of(cls).items()
+        if is_required(field) and name != "bounds"
+    ]
+    mapping = {"type": "object", "properties": properties, "additionalProperties": False}
+    first = [{"allOf": [schema, {"not": {"type": "object"}}]} for schema in list(own.values())[:1]]
+    forms = [mapping | {"allOf": required}] if required else [mapping, {"type": "null"}]
+    return {"description": inspect.getdoc(cls), "anyOf": [*forms, *first]}
+
+
+def _anomaly_schema() -> Schema:
+    tuned = [describe_record(cls) for cls in STRATEGIES.values()]
+    for name, schema in zip(STRATEGIES, tuned, strict=True):
+        schema["properties"]["strategy"] = {"const": name}
+    return {"anyOf": [{"enum": list(STRATEGIES)}, *tuned]}
+
+
+def reference_page() -> str:
+    """The tables of docs/kinds.md."""
+    built_in = [cls for cls in KINDS.values() if cls.__module__.startswith("rowcall.")]
+    rules, metrics = ([cls for cls in built_in if issubclass(cls, base)] for base in (Rule, Metric))
+    others = [cls for cls in built_in if cls not in rules + metrics]
+    return "\n".join(_table(*each) for each in [("Row rules", rules), ("Metrics", metrics), ("Other checks", others)])
+
+
+def _table(title: str, kinds: list[type[Kind]]) -> str:
+    rows = [f"## {title}", "", "| kind | options | meaning |", "|---|---|---|"]
+    for cls in sorted(kinds, key=lambda cls: cls.kind):
+        options = []
+        for name, (field, _) in options_of(cls).items():
+            default = "" if field.default in (MISSING, None, ()) else f" = {as_text(field.default)}"
+            options.append("bounds" if name == "bounds" else f"**`{name}`**" if is_required(field) else f"`{name}`{default}")
+        meaning = " ".join((inspect.getdoc(cls) or "").split()).replace("|", "\\|")
+        rows.append(f"| `{cls.kind}` | {', '.join(options)} | {meaning} |")
+    return "\n".join(rows) + "\n"

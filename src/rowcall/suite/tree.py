@@ -1,0 +1,153 @@
+"""Reads YAML as it was typed: every scalar is text, and every part knows its line."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from rowcall.base import secrets
+from rowcall.base.errors import SuiteError
+from rowcall.base.words import show
+
+MOST_BYTES = 16 * 2**20
+MOST_VALUES = 1_000_000  # with every alias expanded
+MOST_DEPTH = 50
+
+
+class Text(str):
+    line = 0
+    plain = False  # written without quotes
+
+
+class Items(list[Any]):
+    line = 0
+
+
+class Keys(dict[Any, Any]):
+    line = 0
+
+
+def line_of(part: object) -> int:
+    return int(getattr(part, "line", 0))
+
+
+def at_line(line: int) -> Text:
+    """A key for a SuiteError that points at a line."""
+    mark = Text(" ")
+    mark.line = line
+    return mark
+
+
+def parse(source: bytes | str) -> Any:
+    """A mapping's value that is left out, `null` or `~` is None. In a list those stay text."""
+    if len(source) > MOST_BYTES:
+        raise SuiteError(f"a suite may have at most {MOST_BYTES // 2**20} MB")
+    try:
+        return _Builder(yaml.parse(source, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))).document()
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        raise SuiteError(f"not valid YAML: {error.problem}{_hint(source, mark)}", mark and at_line(mark.line + 1)) from None
+    except (yaml.YAMLError, UnicodeError) as error:
+        raise SuiteError(f"not valid YAML: {str(error).splitlines()[0]}. Save it as UTF-8") from None
+
+
+def with_environment(part: Any) -> Any:
+    """The tree with each `${NAME}` filled in. `$${` stands for `${`."""
+    if isinstance(part, Keys | Items):
+        for place, item in list(part.items() if isinstance(part, Keys) else enumerate(part)):
+            part[place] = with_environment(item)
+    elif isinstance(part, Text) and "${" in part:
+
+        def value(found: re.Match[str]) -> str:
+            name = found[1]
+            if name is None:
+                return "${"
+            if name not in os.environ:
+                raise SuiteError(f"the environment variable {name} is not set", part)
+            if re.search(r"(?i)passw|pwd|secret|token|credential|webhook|(access|api|private)_?key", name):
+                secrets.remember(os.environ[name])
+            return os.environ[name]
+
+        filled = Text(re.sub(r"\$\$\{|\$\{([A-Za-z_]\w*)\}", value, part))
+        filled.line = part.line
+        return filled
+    return part
+
+
+class _Builder:
+    def __init__(self, events: Iterator[Any]) -> None:
+        self.events = events
+        self.anchors: dict[str, tuple[Any, int, int]] = {}  # each with its size and depth
+        self.values = self.deepest = 0
+
+    def document(self) -> Any:
+        found = []
+        for event in self.events:
+            if isinstance(event, yaml.NodeEvent):
+                found.append(self.node(event, 0))
+        if len(found := [each for each in found if each != ""]) > 1:
+            raise SuiteError("a file holds one suite: put the second in a file of its own", found[1])
+        return found[0] if found else None
+
+    def node(self, event: Any, depth: int) -> Any:
+        line, before, outer = event.start_mark.line + 1, self.values, self.deepest
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self.anchors:
+                raise SuiteError(f"*{event.anchor} names no earlier anchor. If it is text, quote it", at_line(line))
+            part, size, height = self.anchors[str(event.anchor)]
+            self.count(size, depth + height, line)
+            return part
+        self.deepest = 0
+        self.count(1, depth, line)
+        if event.tag:
+            raise SuiteError(f"{event.tag} is a YAML tag, which a suite cannot have. If it is text, quote it", at_line(line))
+        if isinstance(event, yaml.ScalarEvent):
+            part = Text(event.value)
+            part.plain = not event.style
+        else:
+            children = []
+            while not isinstance(child := next(self.events), yaml.CollectionEndEvent):
+                children.append(self.node(child, depth + 1))
+            part = Items(children) if isinstance(event, yaml.SequenceStartEvent) else _mapping(children)
+        part.line = line
+        if event.anchor:
+            self.anchors[event.anchor] = part, self.values - before, self.deepest - depth
+        self.deepest = max(outer, self.deepest)
+        return part
+
+    def count(self, values: int, depth: int, line: int) -> None:
+        self.values, self.deepest = self.values + values, max(self.deepest, depth)
+        if depth > MOST_DEPTH:
+            raise SuiteError(f"a suite may nest at most {MOST_DEPTH} deep", at_line(line))
+        if self.values > MOST_VALUES:
+            raise SuiteError(f"a suite may hold at most {MOST_VALUES:,} values, aliases expanded", at_line(line))
+
+
+def _mapping(children: list[Any]) -> Keys:
+    own, merged = Keys(), Keys()
+    for key, value in zip(children[::2], children[1::2], strict=True):
+        if not isinstance(key, Text):
+            raise SuiteError("a key must be a name. If this is text that starts with { or [, quote it", key)
+        if key in own:
+            raise SuiteError(f"{show(key)} is given twice", key)
+        if key == "<<" and key.plain:
+            for other in reversed(value if isinstance(value, Items) else [value]):
+                if not isinstance(other, Keys):
+                    raise SuiteError("<< merges a mapping, or a list of them", key)
+                merged |= other
+        else:
+            is_null = isinstance(value, Text) and value.plain and value in ("", "~", "null")
+            own[key] = None if is_null else value
+    return Keys({key: value for key, value in merged.items() if key not in own} | own)
+
+
+def _hint(source: bytes | str, mark: Any) -> str:
+    lines = (source if isinstance(source, bytes) else source.encode()).splitlines()
+    line = lines[mark.line] if mark and mark.line < len(lines) else b""
+    if line.lstrip(b" ").startswith(b"\t"):
+        return ". Indent with spaces, not tabs"
+    if b"\\" in line and b'"' in line:
+        return ". Put a pattern in 'single quotes'"
+    return ". Inside {…}, quote text that holds any of , [ ] { } :" if b"{" in line else ""

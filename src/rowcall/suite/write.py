@@ -1,0 +1,48 @@
+"""Writes a suite as YAML that reads back the same."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rowcall.base.values import as_text
+from rowcall.base.words import printable
+from rowcall.suite.suite import Suite
+
+_WIDTH = 118
+
+
+def write_suite(suite: Suite, reasons: Sequence[str] = (), heading: str = "") -> str:
+    """`reasons` are comments, one for each check."""
+    lines = [f"# {printable(line)}" for line in heading.splitlines()]
+    for key, value in suite.to_dict().items():
+        if key not in ("checks", "metrics"):
+            lines += _entry(key, value, "")
+            continue
+        lines.append(f"{key}:")
+        for place, item in enumerate(value):
+            first, *rest = _entry(*next(iter(item.items())), "    ")
+            reason = reasons[place] if key == "checks" and place < len(reasons) else ""
+            lines += [f"  - {first.lstrip()}{f'  # {printable(reason)}' if reason else ''}", *rest]
+    return "\n".join(lines) + "\n"
+
+
+def _entry(key: str, value: Any, indent: str) -> list[str]:
+    line = f"{indent}{_flow(key)}: {_flow(value)}"
+    if len(line) <= _WIDTH or not isinstance(value, Mapping):
+        return [line]
+    return [f"{indent}{_flow(key)}:", *(line for item in value.items() for line in _entry(*item, indent + "  "))]
+
+
+def _flow(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{_flow(key)}: {_flow(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(_flow(item) for item in value if item is not None)}]"
+    if value is None:
+        return "null"
+    text = as_text(value).replace("${", "$${")
+    if re.fullmatch(r"-?\w[\w./+-]*( [\w./+()<>=*-]+)*", text) and text != "null":
+        return text
+    if text.isprintable():
+        return "'" + text.replace("'", "''") + "'"
+    return '"' + "".join(c if c.isprintable() and c not in '"\\' else f"\\U{ord(c):08x}" for c in text) + '"'
