@@ -38,7 +38,7 @@ def is_required(field: Field[Any]) -> bool:
     return field.default is MISSING and field.default_factory is MISSING
 
 
-def build(cls: type[R], given: object, folder: str = "", what: str = "", **internal: Any) -> R:
+def build(cls: type[R], given: object, folder: str = "", what: str = "", /, **internal: Any) -> R:
     """The record that a mapping of options describes."""
     options = options_of(cls)
     if not isinstance(given, Mapping):

@@ -67,6 +67,7 @@ class Source(Record):
 
     def __post_init__(self) -> None:
         secrets.remember(self.password)
+        str(self)  # this remembers the location's secrets, so that a driver's errors hide them too
         if self.path and self.url:
             raise SuiteError('a source has a "path" or a "url", not both')
         if self.table and self.query:
@@ -116,7 +117,7 @@ class Source(Record):
         """For people: it holds no credential."""
         if self.frame:
             return f"a {self.frame.library} frame"
-        place = secrets.redact(self.path or self.url or "")
+        place = secrets.redact_url(self.path or self.url or "")
         return "#".join(filter(None, [place, self.table])) or "a query"
 
 

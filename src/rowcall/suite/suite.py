@@ -26,7 +26,7 @@ class Statsd(Record):
     def from_option(cls, value: Any, folder: str = "") -> "Statsd | None":
         """`true`, `false`, an address, or a mapping."""
         if isinstance(value, cls | Mapping):
-            return value if isinstance(value, cls) else build(cls, value, what="statsd")
+            return value if isinstance(value, cls) else build(cls, value, "", "statsd")
         if str(value).lower() in ("true", "yes", "on", "false", "no", "off"):
             return cls() if str(value).lower() in ("true", "yes", "on") else None
         return cls(url=str(value) if "://" in str(value) else f"udp://{value}")

@@ -178,7 +178,7 @@ def _strategy(given: Any) -> Any:
     options = dict(given) if isinstance(given, Mapping) else {"strategy": given}
     name = convert(options.pop("strategy", "auto"), str, "strategy")
     refuse_unknown([name], STRATEGIES, "anomaly strategy")
-    return build(STRATEGIES[name], options, what=name)
+    return build(STRATEGIES[name], options, "", name)
 
 
 def _key_in(given: Any, key: object) -> object:

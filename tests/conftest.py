@@ -1,0 +1,77 @@
+import json
+import os
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from rowcall.cli.main import main
+
+ROOT = Path(__file__).parent.parent
+NO_SHARED_DATA = "the folder of other people's data is absent"
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+os.environ["ROWCALL_DEBUG"] = "1"
+
+
+def shared_file(name):
+    """Other people's data stays outside the repository. A test that needs it skips where it is absent."""
+    path = Path(os.environ.get("ROWCALL_SHARED", ROOT.parent / "shared"), name)
+    if not path.exists():
+        pytest.skip(NO_SHARED_DATA)
+    return path
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """In CI every server and engine is installed, so a skip is a failure."""
+    report = yield
+    if os.environ.get("CI") and report.skipped and NO_SHARED_DATA not in str(report.longrepr):
+        report.outcome = "failed"
+    return report
+
+
+@pytest.fixture(params=["duckdb", pytest.param("spark", marks=pytest.mark.spark)])
+def engine(request):
+    """Each engine's name. Spark runs use the session that the `spark` fixture keeps."""
+    if request.param == "spark":
+        request.getfixturevalue("spark")
+    return request.param
+
+
+@dataclass
+class Ran:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def output(self):
+        return self.out + self.err
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    """Runs the command in this process, in a temporary folder, `cli.folder`."""
+
+    def run(*args, env=None):
+        with monkeypatch.context() as patch:
+            for name, value in (env or {}).items():
+                patch.setenv(name, value)
+            time.tzset()
+            status = main([str(arg) for arg in args])
+        time.tzset()
+        return Ran(status, *capsys.readouterr())
+
+    monkeypatch.chdir(tmp_path)
+    run.folder = tmp_path
+    return run
