@@ -26,6 +26,7 @@ WIDE_WORD = r"[^\x00-\x7f\pP\pS\pZ\p{Cc}\p{Cf}]"
 _NOT_WORD = Chars(((95, 95),), r"\p{L}\p{Nd}\p{Mn}", negated=True)
 START, END, DOLLAR = Anchor("start"), Anchor("end"), Anchor("dollar")
 _RETURN = spans("\r\r")
+FINAL_BREAK = Group(((_RETURN, spans("\n\n")), (BREAKS,), ()))
 
 
 def to_re2(pattern: str, whole: bool) -> str:
@@ -153,7 +154,7 @@ def _has_inner_dollar(node: Node, last: bool) -> bool:
     return node == DOLLAR and not last
 
 
-def _splits_crlf(node: Node) -> bool:
+def splits_crlf(node: Node) -> bool:
     return (
         isinstance(node, Chars)
         and not node.properties
@@ -164,13 +165,13 @@ def _splits_crlf(node: Node) -> bool:
 
 def _keep_crlf_whole(tree: Group) -> Group:
     r"""Java's `$` never matches between \r and \n, which matters to a class that takes the one and not the other."""
-    if DOLLAR not in walk(tree) or not any(map(_splits_crlf, walk(tree))):
+    if DOLLAR not in walk(tree) or not any(map(splits_crlf, walk(tree))):
         return tree
     branches = []
     for branch in tree.branches:
         match branch:
             case (*before, Repeat(Chars() as last, 0 | 1 as least, None), Anchor("dollar")):
-                if least == 0 and not any(_splits_crlf(each) for node in before for each in walk(node)):
+                if least == 0 and not any(splits_crlf(each) for node in before for each in walk(node)):
                     branches.append(branch)  # it can give the \r back
                     continue
                 before = [*before, Repeat(last, 0, None)] if least else [DOLLAR]

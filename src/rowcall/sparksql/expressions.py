@@ -1,0 +1,320 @@
+"""Translates one expression. A node with no translator here is refused."""
+
+import re
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any
+
+from sqlglot import exp
+
+from rowcall.base.errors import CheckError
+from rowcall.plan.types import BOOLEAN, DATE, TIMESTAMP
+from rowcall.sparksql import arithmetic, calls
+from rowcall.sparksql.casts import cast
+from rowcall.sparksql.coercion import compare, condition, unify, wider
+from rowcall.sparksql.datatypes import NAMES, read_type
+from rowcall.sparksql.errors import UnknownColumn, Unsupported
+from rowcall.sparksql.functions.conditionals import choose
+from rowcall.sparksql.functions.patterns import like
+from rowcall.sparksql.functions.registry import call
+from rowcall.sparksql.functions.structs import extract
+from rowcall.sparksql.parsing import only, unsupported
+from rowcall.sparksql.scope import Relation, Scope
+from rowcall.sparksql.values import NOTHING, Unordered, Value, hashable, limited, literal, make, struct_of, typed
+
+_COMPARISONS = {
+    exp.EQ: "=", exp.NEQ: "<>", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">=",
+    exp.NullSafeEQ: "IS NOT DISTINCT FROM", exp.NullSafeNEQ: "IS DISTINCT FROM",
+}  # fmt: skip
+_ARITHMETIC = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*"}
+_BITWISE = {
+    exp.BitwiseAnd: "&", exp.BitwiseOr: "|", exp.BitwiseXor: "^",
+    exp.BitwiseLeftShift: "shiftleft", exp.BitwiseRightShift: "shiftright",
+}  # fmt: skip
+# Syntax that is a function by another spelling: its name, and the parts that are its arguments.
+_SPELLINGS: dict[type, tuple[str, ...]] = {
+    exp.Div: ("/", "this", "expression"),
+    exp.Mod: ("mod", "this", "expression"),
+    exp.IntDiv: ("div", "this", "expression"),
+    exp.DPipe: ("concat", "this", "expression"),
+    exp.BitwiseNot: ("~", "this"),
+    exp.RegexpLike: ("rlike", "this", "expression"),
+    exp.Substring: ("substring", "this", "start", "length"),
+    exp.StrPosition: ("position", "substr", "this", "position"),
+    exp.Overlay: ("overlay", "this", "expression", "from_", "for_"),
+}
+_SUFFIXES = {"y": "tinyint", "s": "smallint", "l": "bigint", "f": "float", "d": "double"}
+_PREDICATES = (exp.Is, exp.In, exp.Between, exp.Like, exp.ILike, exp.RegexpLike, exp.Escape, exp.Not)
+_translators: dict[type, Callable[[Any, Scope], Value]] = {}
+
+
+def translate(node: exp.Expr, scope: Scope, any_order: bool = False) -> Value:
+    """`any_order` says that the caller does not mind the order of a list."""
+    if type(node) not in _translators:
+        raise unsupported(node)
+    value = _translators[type(node)](node, scope)
+    if isinstance(value.type, Unordered) and not any_order:
+        raise Unsupported("relying on the order of collect_set() without sort_array()")
+    limited(value.sql)
+    return value
+
+
+def _translates(*kinds: type) -> Callable[[Callable[[Any, Scope], Value]], Callable[[Any, Scope], Value]]:
+    def register(translator: Callable[[Any, Scope], Value]) -> Callable[[Any, Scope], Value]:
+        _translators.update(dict.fromkeys(kinds, translator))
+        return translator
+
+    return register
+
+
+@_translates(exp.Anonymous, exp.Filter, exp.Window, exp.IgnoreNulls, exp.RespectNulls, exp.WithinGroup)
+def _call(node: exp.Expr, scope: Scope) -> Value:
+    return calls.translate_call(node, scope, translate)
+
+
+@_translates(exp.Paren)
+def _paren(node: exp.Paren, scope: Scope) -> Value:
+    return translate(node.this, scope, any_order=True)
+
+
+@_translates(exp.Null, exp.Boolean)
+def _keyword(node: exp.Expr, scope: Scope) -> Value:
+    return NOTHING if isinstance(node, exp.Null) else literal(bool(node.this))
+
+
+@_translates(exp.Literal)
+def _literal(node: exp.Literal, scope: Scope) -> Value:
+    return literal(node.this) if node.is_string else _number(node.this)
+
+
+def _number(text: str) -> Value:
+    found = re.fullmatch(r"(-?\d{1,50}(\.\d{0,50})?(e[+-]?\d{1,3})?)(bd|[ysldf]?)", text.lower(), re.ASCII)
+    if not found or (found[4] in ("y", "s", "l") and (found[2] or found[3])):
+        raise Unsupported(f"the number {text[:60]}")
+    digits, fraction, exponent, suffix = found.groups()
+    if suffix in _SUFFIXES:
+        return typed(float(digits) if suffix in "df" else int(digits), NAMES[_SUFFIXES[suffix]])
+    return literal(
+        Decimal(digits) if suffix or (fraction and not exponent) else float(digits) if exponent else int(digits)
+    )
+
+
+@_translates(exp.Neg)
+def _negative(node: exp.Neg, scope: Scope) -> Value:
+    if isinstance(node.this, exp.Literal) and not node.this.is_string:
+        return _number("-" + node.this.this)
+    return arithmetic.negate(translate(node.this, scope))
+
+
+@_translates(exp.Interval)
+def _interval(node: exp.Interval, scope: Scope) -> Value:
+    only(node, "this")
+    return arithmetic.interval(node.name)
+
+
+@_translates(exp.CurrentDate, exp.CurrentTimestamp)
+def _now(node: exp.Expr, scope: Scope) -> Value:
+    only(node)
+    return cast(calls.now(scope), DATE if isinstance(node, exp.CurrentDate) else TIMESTAMP)
+
+
+@_translates(exp.Column, exp.Identifier, exp.Dot)
+def _name(node: exp.Expr, scope: Scope) -> Value:
+    parts: list[str] = []
+    while isinstance(node, exp.Dot):
+        if not isinstance(node.expression, exp.Identifier):
+            raise unsupported(node)
+        parts.insert(0, node.expression.name)
+        node = node.this
+    if isinstance(node, exp.Column | exp.Identifier):
+        if node.is_star:
+            raise unsupported(node)
+        parts[:0] = [part.name for part in node.parts] if isinstance(node, exp.Column) else [node.name]
+        found = scope.resolve(parts)
+        if not found:
+            qualified = len(parts) > 1 and any(column.table == parts[0].lower() for column in scope.columns)
+            raise UnknownColumn(parts[qualified])
+        value, rest = found
+    else:
+        value, rest = translate(node, scope), parts
+    for part in rest:
+        value = extract(value, literal(part))
+    return value
+
+
+@_translates(exp.Bracket)
+def _bracket(node: exp.Bracket, scope: Scope) -> Value:
+    only(node, "this", "expressions")
+    if len(node.expressions) != 1:
+        raise unsupported(node)
+    return extract(translate(node.this, scope), translate(node.expressions[0], scope))
+
+
+@_translates(exp.Cast, exp.TryCast)
+def _cast(node: exp.Cast, scope: Scope) -> Value:
+    only(node, "this", "to", "safe", "requires_string")
+    value = translate(node.this, scope)
+    if node.to.meta.get("written") == "timestamp_ntz" and value.kind == "text":
+        raise Unsupported("a cast from string to timestamp_ntz")
+    return cast(value, read_type(node.to), strict=bool(node.args.get("safe")))
+
+
+@_translates(exp.And, exp.Or)
+def _connective(node: exp.Connector, scope: Scope) -> Value:
+    terms = [condition(translate(term, scope)).sql for term in node.flatten(unnest=False)]
+    return Value("(" + f" {node.key.upper()} ".join(terms) + ")", BOOLEAN)
+
+
+@_translates(exp.Not)
+def _not(node: exp.Not, scope: Scope) -> Value:
+    return make(BOOLEAN, "(NOT $0)", condition(translate(node.this, scope)))
+
+
+def _negated(node: exp.Expr, value: Value) -> Value:
+    return make(BOOLEAN, "(NOT $0)", value) if node.args.get("negate") else value
+
+
+@_translates(*_COMPARISONS)
+def _comparison(node: exp.Binary, scope: Scope) -> Value:
+    if isinstance(node.left, _PREDICATES) or isinstance(node.right, _PREDICATES):
+        raise Unsupported("a comparison next to IS, IN, LIKE, BETWEEN or NOT without brackets")
+    return compare(_COMPARISONS[type(node)], translate(node.left, scope), translate(node.right, scope))
+
+
+@_translates(*_ARITHMETIC)
+def _arithmetic(node: exp.Binary, scope: Scope) -> Value:
+    return arithmetic.arithmetic(_ARITHMETIC[type(node)], translate(node.left, scope), translate(node.right, scope))
+
+
+@_translates(*_BITWISE)
+def _bitwise(node: exp.Binary, scope: Scope) -> Value:
+    if type(node.left) in _BITWISE and type(node.left) is not type(node):
+        raise Unsupported("a mix of bit operators without brackets")
+    return call(_BITWISE[type(node)], translate(node.left, scope), translate(node.right, scope))
+
+
+@_translates(*_SPELLINGS)
+def _spelling(node: exp.Expr, scope: Scope) -> Value:
+    name, *parts = _SPELLINGS[type(node)]
+    only(node, *parts, "safe", "typed", "zero_start")
+    return call(name, *(translate(node.args[part], scope) for part in parts if node.args.get(part)))
+
+
+@_translates(exp.Trim)
+def _trim(node: exp.Trim, scope: Scope) -> Value:
+    only(node, "this", "expression", "position")
+    name = {"LEADING": "ltrim", "TRAILING": "rtrim"}.get(node.text("position").upper(), "trim")
+    return call(name, *(translate(part, scope) for part in (node.expression, node.this) if part))
+
+
+@_translates(exp.Extract)
+def _extract(node: exp.Extract, scope: Scope) -> Value:
+    return call("date_part", literal(node.name), translate(node.expression, scope))
+
+
+@_translates(exp.Is)
+def _is(node: exp.Is, scope: Scope) -> Value:
+    only(node, "this", "expression", "negate")
+    value = translate(node.this, scope, any_order=True)
+    if isinstance(node.expression, exp.Null):
+        return _negated(node, make(BOOLEAN, "($0 IS NULL)", value))
+    if not isinstance(node.expression, exp.Boolean):
+        raise unsupported(node)
+    return _negated(
+        node, make(BOOLEAN, "($0 IS NOT DISTINCT FROM $1)", condition(value), literal(node.expression.this))
+    )
+
+
+@_translates(exp.Between)
+def _between(node: exp.Between, scope: Scope) -> Value:
+    only(node, "this", "low", "high")
+    values = [translate(node.args[part], scope) for part in ("this", "low", "high")]
+    value, low, high = (
+        each if each.literal is not None else Value(f"${i}", each.type) for i, each in enumerate(values)
+    )
+    return make(BOOLEAN, f"({compare('>=', value, low).sql} AND {compare('<=', value, high).sql})", *values)
+
+
+@_translates(exp.In)
+def _in(node: exp.In, scope: Scope) -> Value:
+    only(node, "this", "expressions", "query")
+    value = hashable(translate(node.this, scope))
+    if query := node.args.get("query"):
+        if value.type.is_nested:
+            raise Unsupported("IN (subquery) on several columns, arrays or structs")
+        relation, column = _single_column(query, scope)
+        common = wider(value.type, column.type)
+        members = f"SELECT {cast(column, common).sql} FROM ({relation.sql})"
+        return Value(f"({cast(value, common).sql} IN ({members}))", BOOLEAN)
+    options = [translate(each, scope) for each in node.expressions]
+    if not options:
+        raise CheckError("IN needs at least one value")
+    if value.kind == "struct":
+        tests = [
+            compare("=", Value("$0", value.type), Value(f"${i}", each.type)).sql for i, each in enumerate(options, 1)
+        ]
+        return make(BOOLEAN, f"({' OR '.join(tests)})", value, *options)
+    value, *options = unify([value, *options])
+    return Value(f"({value.sql} IN ({', '.join(each.sql for each in options)}))", BOOLEAN)
+
+
+@_translates(exp.Like, exp.ILike, exp.Escape)
+def _like(node: exp.Expr, scope: Scope) -> Value:
+    escape = "\\"
+    if isinstance(node, exp.Escape):
+        node, escape = node.this, node.expression.name
+    if not isinstance(node, exp.Like | exp.ILike):
+        raise unsupported(node)
+    only(node, "this", "expression", "negate")
+    patterns, joint = [node.expression], "AND"
+    if isinstance(quantifier := node.expression, exp.Anonymous) and quantifier.name.lower() in ("any", "some", "all"):
+        patterns, joint = quantifier.expressions, "AND" if quantifier.name.lower() == "all" else "OR"
+    elif isinstance(quantifier, exp.Any | exp.All):
+        patterns = quantifier.this.expressions or [quantifier.this]
+        joint = "AND" if isinstance(quantifier, exp.All) else "OR"
+    values = [call("string", translate(each, scope)) for each in (node.this, *patterns)]
+    slots = [each._replace(sql=f"${i}") for i, each in enumerate(values)]
+    tests = [
+        _negated(node, like(slots[0], each, literal(escape), isinstance(node, exp.ILike))).sql for each in slots[1:]
+    ]
+    return make(BOOLEAN, "(" + f" {joint} ".join(tests) + ")", *values)
+
+
+@_translates(exp.Case)
+def _case(node: exp.Case, scope: Scope) -> Value:
+    subject = translate(node.this, scope) if node.this else None
+    branches = []
+    for branch in node.args["ifs"]:
+        test = translate(branch.this, scope)
+        branches.append((compare("=", subject, test) if subject else test, translate(branch.args["true"], scope)))
+    return choose(branches, translate(node.args["default"], scope) if node.args.get("default") else NOTHING)
+
+
+@_translates(exp.Tuple)
+def _tuple(node: exp.Tuple, scope: Scope) -> Value:
+    return struct_of(calls.struct_fields(node.expressions, scope, translate))
+
+
+def _subquery(node: exp.Expr, scope: Scope) -> Relation:
+    if scope.variables:
+        raise Unsupported("a subquery inside a lambda")
+    return scope.statement.translate(node, Scope(scope.statement, outer=scope, ctes=scope.ctes))
+
+
+def _single_column(node: exp.Expr, scope: Scope) -> tuple[Relation, Value]:
+    relation = _subquery(node, scope)
+    if len(relation.fields) != 1:
+        raise CheckError(f"a subquery that stands for a value must have one column, not {len(relation.fields)}")
+    return relation, relation.fields[0][1]
+
+
+@_translates(exp.Subquery)
+def _scalar_subquery(node: exp.Subquery, scope: Scope) -> Value:
+    relation, column = _single_column(node, scope)
+    return Value(f"({relation.sql})", column.type)
+
+
+@_translates(exp.Exists)
+def _exists(node: exp.Exists, scope: Scope) -> Value:
+    only(node, "this")
+    return Value(f"(EXISTS ({_subquery(node.this, scope).sql}))", BOOLEAN)

@@ -1,0 +1,23 @@
+"""Every family of functions, loaded."""
+
+from rowcall.sparksql.functions import (  # noqa: F401
+    aggregates,
+    arrays,
+    conditionals,
+    date_patterns,
+    dates,
+    formatting,
+    generators,
+    json,
+    lambdas,
+    maths,
+    patterns,
+    statistics,
+    strings,
+    structs,
+    windows,
+    zones,
+)
+from rowcall.sparksql.functions.registry import FUNCTIONS
+
+__all__ = ["FUNCTIONS"]

@@ -1,0 +1,164 @@
+"""Spark SQL text to a sqlglot tree, with none of sqlglot's rewriting and with Spark's precedence."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from sqlglot import exp
+from sqlglot.dialects.spark import Spark
+from sqlglot.errors import ParseError, TokenError
+from sqlglot.parser import Parser
+from sqlglot.parsers.spark import SparkParser
+from sqlglot.tokens import Token, TokenType
+
+from rowcall.base.errors import CheckError
+from rowcall.base.words import show
+from rowcall.sparksql.errors import Unsupported
+
+MAX_LENGTH = 200_000
+MAX_DEPTH = 30
+_ESCAPES = {"0": "\0", "b": "\b", "n": "\n", "r": "\r", "t": "\t", "Z": "\x1a", "%": "\\%", "_": "\\_"}
+_KEYWORD_CALLS = ("CAST", "TRY_CAST", "EXTRACT", "TRIM", "SUBSTRING", "SUBSTR", "POSITION", "OVERLAY")
+_DEEPER = {TokenType.L_PAREN: 1, TokenType.L_BRACKET: 1, TokenType.R_PAREN: -1, TokenType.R_BRACKET: -1}
+_UNIT = re.compile(r"(?i)(year|month|week|day|hour|minute|second|millisecond|microsecond)s?")
+
+
+class _Parser(SparkParser):
+    FUNCTIONS = {}  # noqa: RUF012
+    FUNCTION_PARSERS = {name: SparkParser.FUNCTION_PARSERS[name] for name in _KEYWORD_CALLS}  # noqa: RUF012
+    NO_PAREN_FUNCTION_PARSERS = {"CASE": SparkParser.NO_PAREN_FUNCTION_PARSERS["CASE"]}  # noqa: RUF012
+    EQUALITY = {}  # noqa: RUF012
+    COMPARISON = {**SparkParser.EQUALITY, **SparkParser.COMPARISON}  # noqa: RUF012
+    TERM = {TokenType.PLUS: exp.Add, TokenType.DASH: exp.Sub, TokenType.DPIPE: exp.DPipe}  # type: ignore[dict-item]  # noqa: RUF012
+    FACTOR = {**SparkParser.FACTOR, TokenType.MOD: exp.Mod}  # noqa: RUF012
+    JOINS_HAVE_EQUAL_PRECEDENCE = False
+    ADD_JOIN_ON_TRUE = False
+
+    def _parse_interval(self, *args: Any, **kwargs: Any) -> exp.Interval | None:
+        """Keeps all of `INTERVAL 1 day -2 hours` as one text."""
+        start, words = self._index, []
+        if not self._match(TokenType.INTERVAL):
+            return None
+        while True:
+            before = self._index
+            sign = "-" if self._match(TokenType.DASH) else ""
+            if self._match_set((TokenType.NUMBER, TokenType.STRING)) and _UNIT.fullmatch(self._curr.text):
+                words += [sign + self._prev.text, self._curr.text]
+                self._advance()
+                continue
+            self._retreat(before)
+            if not words and self._match(TokenType.STRING):
+                words.append(self._prev.text)
+            break
+        if not words:
+            self._retreat(start)
+            return None
+        if self._match_text_seq("TO"):
+            words += ["to", self._curr.text]
+            self._advance()
+        return exp.Interval(this=exp.Literal.string(" ".join(words)))
+
+    def _parse_types(self, check_func: bool = False, *args: Any, **kwargs: Any) -> exp.Expr | None:
+        """Keeps each type as it was written, and never tries a call such as `array(…)` as a type first."""
+        first = self._curr
+        if check_func and self._next.token_type != TokenType.STRING:
+            return None
+        found = Parser._parse_types(self, check_func, *args, **kwargs)
+        if found:
+            found.meta["written"] = first.text.lower()
+        return found
+
+
+def parse(sql: str) -> exp.Expr:
+    """The one statement or expression in the text."""
+    with within_limits():
+        try:
+            trees = [tree for tree in _Parser(dialect=Spark()).parse(tokenize(sql), sql) if tree]
+        except ParseError as error:
+            place = error.errors[0] if error.errors else {}
+            near = f" near {show(place['highlight'])} (line {place['line']})" if place.get("highlight") else ""
+            raise CheckError(
+                f"the SQL cannot be read{near}. If Spark accepts it, run it with --engine spark."
+            ) from error
+    if len(trees) != 1:
+        raise CheckError(f"expected one SQL statement, found {len(trees)}")
+    return trees[0]
+
+
+def tokenize(sql: str) -> list[Token]:
+    if len(sql) > MAX_LENGTH:
+        raise CheckError(f"the SQL has {len(sql):,} characters; the limit is {MAX_LENGTH:,}")
+    try:
+        tokens = Spark().tokenize(sql)
+    except TokenError as error:
+        raise CheckError("the SQL cannot be read: a quote or comment is never closed, or an escape is wrong") from error
+    depth = 0
+    for token in tokens:
+        token.comments = []
+        depth += _DEEPER.get(token.token_type, 0)
+        if depth > MAX_DEPTH:
+            raise CheckError(f"the SQL nests more than {MAX_DEPTH} brackets deep")
+    return _join_strings(_join_suffixes(tokens, sql), sql)
+
+
+def _join_suffixes(tokens: list[Token], sql: str) -> list[Token]:
+    """sqlglot turns `1.5D` into the three tokens of a cast. Here it stays one number."""
+    joined: list[Token] = []
+    remaining = iter(tokens)
+    for token in remaining:
+        if token.token_type == TokenType.DCOLON and sql[token.start : token.end + 1] != "::":
+            joined[-1].text += next(remaining).text
+        else:
+            joined.append(token)
+    return joined
+
+
+def _join_strings(tokens: list[Token], sql: str) -> list[Token]:
+    """Reads escapes as Spark does. Strings side by side are one, and a doubled quote inside one is a quote."""
+    joined: list[Token] = []
+    for token in tokens:
+        if token.token_type == TokenType.RAW_STRING:
+            token.token_type = TokenType.STRING
+        elif token.token_type == TokenType.STRING:
+            token.text = _unescape(sql[token.start + 1 : token.end])
+        if joined and token.token_type == joined[-1].token_type == TokenType.STRING:
+            touching = joined[-1].end + 1 == token.start and sql[joined[-1].end] == sql[token.start]
+            joined[-1].text += sql[token.start] * touching + token.text
+            joined[-1].end = token.end
+        else:
+            joined.append(token)
+    return joined
+
+
+def _unescape(text: str) -> str:
+    def one(found: re.Match[str]) -> str:
+        if found[4]:
+            return _ESCAPES.get(found[4], found[4])
+        return chr(int(found[3], 8) if found[3] else int(found[1] or found[2], 16))
+
+    try:
+        text = re.sub(r"(?s)\\(?:u([0-9a-fA-F]{4})|U(00[0-9a-fA-F]{6})|([01][0-7]{2})|(.))", one, text)
+        return text.encode("utf-16", "surrogatepass").decode("utf-16")
+    except ValueError as error:
+        raise Unsupported("a string that is not valid Unicode") from error
+
+
+@contextmanager
+def within_limits() -> Iterator[None]:
+    try:
+        yield
+    except RecursionError:
+        raise CheckError("the SQL nests too deeply") from None
+
+
+def unsupported(node: exp.Expr) -> Unsupported:
+    return Unsupported(show(node.sql("spark", unsupported_level=None) or node.key.upper()))
+
+
+def only(node: exp.Expr, *parts: str) -> None:
+    """Refuses a node that has any part but these, so that no clause is ever dropped unseen."""
+    for name, part in node.args.items():
+        if part and name not in parts:
+            first = part[0] if isinstance(part, list) else part
+            raise unsupported(first if isinstance(first, exp.Expr) and isinstance(node, exp.Query) else node)

@@ -1,0 +1,52 @@
+"""Spark SQL in, DuckDB SQL with the same answer out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from rowcall.base.errors import CheckError
+from rowcall.base.record import Record
+from rowcall.plan.types import BOOLEAN, DataType
+from rowcall.sparksql.casts import cast
+from rowcall.sparksql.errors import Unsupported
+from rowcall.sparksql.expressions import translate
+from rowcall.sparksql.guard import read
+from rowcall.sparksql.parsing import within_limits
+from rowcall.sparksql.queries import translate_relation
+from rowcall.sparksql.relations import stored_columns
+from rowcall.sparksql.scope import Scope, Statement
+from rowcall.sparksql.values import Unordered, named
+
+Tables = Mapping[str, Sequence[tuple[str, DataType]]]
+
+
+class Translation(Record):
+    """DuckDB SQL, its output columns, and the columns of `dataset` that it reads."""
+
+    sql: str
+    fields: tuple[tuple[str, DataType], ...]
+    columns: frozenset[str]
+
+
+def translate_query(sql: str, tables: Tables, now: datetime) -> Translation:
+    """One query over the tables. `now`, in UTC, is the value of current_timestamp()."""
+    statement = Statement(tables, now, translate_relation)
+    with within_limits():
+        relation = translate_relation(read(sql, predicate=False), Scope(statement))
+    fields = tuple((name, value.type) for name, value in relation.fields)
+    for inner in (inner for _, of in fields for inner in of.walk()):
+        if inner.kind == "other" or isinstance(inner, Unordered):
+            raise Unsupported("an interval, or a collect_set() without sort_array(), as the result of a query")
+    return Translation(relation.sql, fields, frozenset(statement.used))
+
+
+def translate_predicate(sql: str, tables: Tables, now: datetime) -> Translation:
+    """One condition on a row of `dataset`."""
+    statement = Statement(tables, now, translate_relation)
+    scope = Scope(statement, no_aggregates="a condition on rows; use a subquery, or the sql check")
+    with within_limits():
+        columns = stored_columns("dataset", scope, lambda name, reference: reference)
+        value = translate(read(sql, predicate=True), replace(scope, columns=columns))
+    if value.kind not in ("boolean", "null"):
+        raise CheckError(f"the SQL must be true or false for each row, but its type is {named(value.type)}")
+    return Translation(cast(value, BOOLEAN).sql, (("condition", BOOLEAN),), frozenset(statement.used))
