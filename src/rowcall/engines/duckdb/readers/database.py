@@ -1,0 +1,165 @@
+"""Tables and queries of a database. The server counts; for all else, the needed columns are copied to local files."""
+
+import glob
+import os
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from weakref import WeakKeyDictionary
+
+from rowcall.base.errors import QueryError, SourceError
+from rowcall.engines.duckdb.dialect import DIALECT
+from rowcall.engines.duckdb.engine import DuckDBEngine
+from rowcall.plan import types
+from rowcall.plan.aggregates import Aggregate, Answer, Count
+from rowcall.plan.examples import Examples
+from rowcall.plan.helpers import STORED, stored_name
+from rowcall.plan.query import parts_of
+from rowcall.plan.table import Table
+from rowcall.plan.types import DataType
+from rowcall.sources.databases import Address, Database, address_of, connect
+from rowcall.sources.databases.base import Batch
+from rowcall.sources.databases.counts import condition_sql
+from rowcall.sources.source import Source
+
+_COUNTS_A_QUERY = 500  # servers limit the width of a result
+# The tables of one run share a connection to each database, and with it a snapshot.
+_connections: WeakKeyDictionary[DuckDBEngine, dict[Address, Database]] = WeakKeyDictionary()
+
+
+class DatabaseTable(Table):
+    engine: DuckDBEngine
+
+    def __init__(self, engine: DuckDBEngine, source: Source, database: Database) -> None:
+        self.source, self.database = source, database
+        with database.explained():
+            self.remote = database.relation(source)
+            self.fields = database.fields(self.remote)
+        super().__init__(engine, "", [(field.name, field.type) for field in self.fields])
+        self._copied: set[int] = set()
+
+    def stored_type(self, index: int) -> DataType:
+        if self.fields[index].decide:
+            with self.database.explained():
+                for at, type in self.database.settle(self.remote, self.fields, index).items():
+                    self.types[at], self.fields[at] = type, self.fields[at]._replace(type=type, decide=None)
+        return self.types[index]
+
+    def stored_sql(self, index: int) -> str:
+        return stored_name(index)
+
+    def relation(self, indexes: Sequence[int]) -> str:
+        if not self._copied.issuperset(indexes):
+            # A second reading need not give the rows in the same order, so it takes every column again.
+            wanted = self.used | self._copied | set(indexes)
+            self.sql, self._copied = self._copy(sorted(wanted)), wanted
+        elif not self.sql:
+            self.sql = f"range({self._count(['1 = 1'])[0]})"
+        return super().relation(indexes)
+
+    def known(self, asked: Sequence[Aggregate]) -> Mapping[Aggregate, Answer]:
+        """Nothing when the rows must be copied anyway: the server is spared a scan."""
+        reading = {each: self._condition(each) for each in asked if _columns_of(each)}
+        if self._copied or None in reading.values():
+            return {}
+        counts = {each: str(sql) for each, sql in reading.items() if isinstance(each, Count)}
+        counts |= {each: "1 = 1" for each in asked if each == Count(table=each.table)}
+        found: dict[Aggregate, Answer] = {
+            each: {(): count} for each, count in zip(counts, self._count(list(counts.values())), strict=True)
+        }
+        for each, sql in reading.items():
+            if isinstance(each, Examples):
+                columns = _columns_of(each)
+                first = self._copy(columns, f"WHERE {sql} LIMIT {each.wanted}")
+                found |= Examples.compute(_Copy(self.engine, first, []), [each])
+        return found
+
+    def _condition(self, each: Aggregate) -> str | None:
+        can = type(each) is Count or (type(each) is Examples and self.database.has_limit)
+        plain = not each.by and each.each is None
+        return condition_sql(each.where, self.database, self.fields) if can and plain else None
+
+    def _count(self, conditions: Sequence[str]) -> list[int]:
+        counts: list[int] = []
+        for start in range(0, len(conditions), _COUNTS_A_QUERY):
+            some = conditions[start : start + _COUNTS_A_QUERY]
+            outputs = ("count(*)" if sql == "1 = 1" else f"count(CASE WHEN {sql} THEN 1 END)" for sql in some)
+            with self.database.explained():
+                counts += map(int, self.database.rows(f"SELECT {', '.join(outputs)} FROM {self.remote.sql}")[0])
+        return counts
+
+    def _copy(self, indexes: Sequence[int], clauses: str = "") -> str:
+        """The SQL that reads a new local copy of the columns."""
+        wanted = [self.stored_type(index) for index in indexes]
+        outputs = ", ".join(f"{_typed(f'c{i}', wanted[i])} AS {stored_name(at)}" for i, at in enumerate(indexes))
+        with self.database.explained():
+            batches = self.database.batches(self.remote, [self.fields[index] for index in indexes], clauses)
+            paths = self._store(batches, outputs)
+        if not paths:
+            nulls = ", ".join(f"CAST(NULL AS VARCHAR) AS c{i}" for i in range(len(indexes)))
+            return f"(SELECT {outputs} FROM (SELECT {nulls}) LIMIT 0)"
+        listed = ", ".join(DIALECT.string(glob.escape(path)) for path in paths)
+        return f"read_parquet([{listed}], hive_partitioning = false)"
+
+    def _store(self, batches: Iterable[Batch], outputs: str) -> list[str]:
+        """Each batch becomes a Parquet file while the next one arrives."""
+        folder = tempfile.mkdtemp(dir=self.engine.folder)
+
+        def write(batch: Batch, path: str) -> None:
+            view = self.engine.register(batch())
+            try:
+                self.engine.fetch(f"COPY (SELECT {outputs} FROM {view}) TO {DIALECT.string(path)} (FORMAT parquet)")
+            except QueryError as error:
+                problem = "a value does not fit its column's type" if "memory" not in str(error) else error
+                raise SourceError(f"cannot read {self.source}: {problem}") from None
+            finally:
+                self.engine.connection.unregister(view)
+
+        paths: list[str] = []
+        writing: Future[None] | None = None
+        with ThreadPoolExecutor(1) as writer:
+            for batch in batches:
+                if writing:
+                    writing.result()
+                paths.append(os.path.join(folder, f"{len(paths)}.parquet"))
+                writing = writer.submit(write, batch, paths[-1])
+        if writing:
+            writing.result()
+        return paths
+
+
+class _Copy(Table):
+    def stored_sql(self, index: int) -> str:
+        return stored_name(index)
+
+
+def read(engine: DuckDBEngine, source: Source) -> Table:
+    address, connections = address_of(source), _connections.setdefault(engine, {})
+    if address not in connections:
+        connections[address] = connect(address)
+        engine.cleanup.callback(connections[address].close)
+    return DatabaseTable(engine, source, connections[address])
+
+
+def _columns_of(each: Aggregate) -> list[int]:
+    return sorted(part.value for part in parts_of(each.inputs()) if part.function is STORED)
+
+
+def _typed(text: str, type: DataType) -> str:
+    """The value that a database's text stands for."""
+    if type.kind == "list":
+        depth = sum(inner.kind == "list" for inner in type.walk())
+        return _each(f"CAST(CAST({text} AS JSON) AS VARCHAR{'[]' * depth})", type, depth)
+    if type == types.BINARY:
+        return rf"unhex(ltrim({text}, '\x'))"
+    if type.is_moment:
+        text = rf"if(ends_with({text}, ' BC'), regexp_replace({text}, '^(\S+)(.*) BC', '\1 (BC)\2'), {text})"
+    if type.zoned:
+        text = f"CAST({text} AS TIMESTAMPTZ)"
+    return f"CAST({text} AS {DIALECT.type_name(type)})"
+
+
+def _each(texts: str, type: DataType, depth: int) -> str:
+    if not type.element:
+        return _typed(texts, type)
+    return f"list_transform({texts}, lambda e{depth}: {_each(f'e{depth}', type.element, depth - 1)})"

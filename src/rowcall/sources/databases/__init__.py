@@ -1,0 +1,44 @@
+"""Reads tables and queries from databases."""
+
+from contextlib import closing
+
+from rowcall.sources.databases.address import address_of
+from rowcall.sources.databases.base import Database
+from rowcall.sources.databases.spark import jdbc_options
+from rowcall.sources.databases.url import Address
+from rowcall.sources.source import Source
+
+__all__ = ["Address", "Database", "address_of", "connect", "jdbc_options", "primary_key", "table_names"]
+
+
+def connect(address: Address) -> Database:
+    """A read-only connection, which sees one snapshot until it is closed."""
+    if address.kind == "postgresql":
+        from rowcall.sources.databases.postgres import Postgres
+
+        return Postgres(address)
+    if address.kind == "mysql":
+        from rowcall.sources.databases.mysql import MySQL
+
+        return MySQL(address)
+    if address.kind == "sqlite":
+        from rowcall.sources.databases.sqlite import SQLite
+
+        return SQLite(address)
+    from rowcall.sources.databases.alchemy import Alchemy
+
+    return Alchemy(address)
+
+
+def table_names(source: Source) -> list[str]:
+    """The tables, without views, of the schema that the source's URL leads to, sorted."""
+    with closing(connect(address_of(source))) as database, database.explained():
+        return sorted(database.table_names())
+
+
+def primary_key(source: Source) -> list[str]:
+    """The columns of the table's primary key. Empty when it has none, and for a query."""
+    if not source.table or source.table.startswith("("):
+        return []
+    with closing(connect(address_of(source))) as database, database.explained():
+        return database.primary_key(database.find(source.table))

@@ -1,0 +1,189 @@
+"""Any other database, through its SQLAlchemy dialect."""
+
+import json
+import pickle
+import tempfile
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
+from datetime import UTC, datetime, time
+from decimal import Decimal
+from functools import partial
+from typing import IO, Any
+
+from rowcall.base.errors import SourceError, require
+from rowcall.plan import types
+from rowcall.plan.types import DataType
+from rowcall.sources.databases.base import MOST_DIGITS, Batch, Database, Field, Name, Relation, fetched, number_type
+
+_PACKAGES = {
+    "mssql": "pymssql", "oracle": "oracledb", "db2": "ibm_db_sa", "impala": "impyla", "hive": "pyhive",
+    "bigquery": "sqlalchemy-bigquery",
+}  # fmt: skip
+# By the names that drivers give types, or Python's for their values.
+_TYPES = {
+    **dict.fromkeys(("int", "tinyint", "smallint", "integer", "bigint"), types.BIGINT),
+    **dict.fromkeys(("str", "string", "varchar", "char", "array", "map", "struct", "list", "dict"), types.TEXT),
+    **dict.fromkeys(("bool", "boolean"), types.BOOLEAN),
+    **dict.fromkeys(("float", "double"), types.DOUBLE),
+    **dict.fromkeys(("bytes", "bytearray", "binary"), types.BINARY),
+    **dict.fromkeys(("datetime", "timestamp"), types.TIMESTAMP),
+    "date": types.DATE,
+    "time": types.TIME,
+}
+_SNAPSHOTS = {"oracle": "SET TRANSACTION READ ONLY"}
+
+
+class Alchemy(Database):
+    nan_test, has_limit = None, False
+
+    def open(self) -> None:
+        self.library, address = require("sqlalchemy", "sql"), self.address
+        url = self.library.URL.create(
+            address.scheme, address.user, address.password, address.host, address.port, address.database, address.options
+        )
+        try:
+            engine = self.library.create_engine(url, poolclass=self.library.NullPool)
+        except (ImportError, self.library.exc.NoSuchModuleError) as error:
+            package = getattr(error, "name", None) or _PACKAGES.get(address.kind)
+            advice = f"Run: pip install {package}" if package else "Install its SQLAlchemy dialect"
+            raise SourceError(f"there is no driver for {address.scheme}. {advice}") from None
+        self.cleanup = ExitStack()
+        self.connection = self.cleanup.enter_context(engine.connect()).execution_options(no_parameters=True)
+        self.catalog = self.library.inspect(self.connection)
+        self.spools: dict[Relation, tuple[list[str], IO[bytes]]] = {}
+        if address.kind in _SNAPSHOTS:
+            self.connection.exec_driver_sql(_SNAPSHOTS[address.kind])
+
+    def close(self) -> None:
+        with suppress(Exception):
+            self.cleanup.close()
+
+    def quote(self, name: str) -> str:
+        quoted: str = self.connection.dialect.identifier_preparer.quote(name)
+        return quoted.replace("%%", "%") if name.count("%") < quoted.count("%") else quoted
+
+    def reason(self, error: Exception) -> str:
+        """Without the statement, and without Hive's stack trace."""
+        cause = getattr(error, "orig", None) or error
+        return super().reason(Exception(str(cause).partition("\n\tat ")[0] or type(cause).__name__))
+
+    def rows(self, sql: str) -> Sequence[Sequence[Any]]:
+        return self.connection.exec_driver_sql(sql).fetchall()  # type: ignore[no-any-return]
+
+    def table_names(self, schema: str | None = None, views: bool = False) -> list[str]:
+        names: list[str] = self.catalog.get_table_names(schema)
+        with suppress(NotImplementedError):
+            return names + (self.catalog.get_view_names(schema) if views else [])
+        return names
+
+    def primary_key(self, table: Name) -> list[str]:
+        found = self.catalog.get_pk_constraint(table[1], table[0])
+        return list(found["constrained_columns"]) if found else []
+
+    def fields(self, relation: Relation) -> list[Field]:
+        with closing(self.connection.exec_driver_sql(f"SELECT * FROM {relation.sql} WHERE 1 = 0")) as result:
+            names, described = [str(name) for name in result.keys()], result.cursor.description  # noqa: SIM118
+        if getattr(self.connection.dialect, "requires_name_normalize", False):
+            names = [self.connection.dialect.normalize_name(column[0]) for column in described]
+        if self.address.kind in ("impala", "hive") and len({name.partition(".")[0] for name in names}) == 1:
+            names = [name.split(".", 1)[-1] for name in names]  # Hive puts the table's name in front
+        declared = [_declared(column[1], *column[4:6]) for column in described]
+        reflected = self._reflected(relation.table) if relation.table and None in declared else {}
+        found = [type or reflected.get(name) for name, type in zip(names, declared, strict=True)]
+        return [Field(n, t or types.TEXT, decide=None if t else _Seen().type) for n, t in zip(names, found, strict=True)]
+
+    def settle(self, relation: Relation, fields: Sequence[Field], index: int) -> dict[int, DataType]:
+        """Only the values can tell. They are put aside, with the rest of a query's, so that they are fetched once."""
+        seen = {i: _Seen() for i, field in enumerate(fields) if field.decide or not relation.table}
+        names, spool = [fields[i].name for i in seen], self.cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        for columns in self._columns(relation, names):
+            pickle.dump(columns, spool)
+            for each, values in zip(seen.values(), columns, strict=True):
+                each.add(values)
+        pickle.dump(None, spool)
+        self.spools[relation] = names, spool
+        return {i: each.type() for i, each in seen.items() if fields[i].decide}
+
+    def batches(self, relation: Relation, fields: Sequence[Field], clauses: str = "") -> Iterator[Batch]:
+        for columns in self._columns(relation, [field.name for field in fields]):
+            yield partial(_table, columns, fields)
+
+    def _columns(self, relation: Relation, names: Sequence[str]) -> Iterator[list[Sequence[Any]]]:
+        if relation in self.spools and set(names) <= set(self.spools[relation][0]):
+            held, spool = self.spools[relation]
+            spool.seek(0)
+            while columns := pickle.load(spool):
+                yield [columns[held.index(name)] for name in names]
+            return
+        sql = f"SELECT {', '.join(map(self.quote, names))} FROM {relation.sql}"
+        for rows in fetched(self.connection.exec_driver_sql(sql, execution_options={"stream_results": True})):
+            yield [[bytes(v) if isinstance(v, memoryview) else v for v in values] for values in zip(*rows, strict=True)]
+
+    def _reflected(self, table: Name) -> dict[str, DataType | None]:
+        found = {}
+        with suppress(Exception), warnings.catch_warnings(action="ignore"):  # dialects trip over types that they lack
+            for column in self.catalog.get_columns(table[1], table[0]):
+                type = column["type"]
+                with suppress(NotImplementedError):
+                    digits = getattr(type, "precision", None), getattr(type, "scale", None)
+                    found[column["name"]] = _declared(type.python_type, *digits)
+        return found
+
+
+class _Seen:
+    """The type that holds all the values of a column."""
+
+    def __init__(self) -> None:
+        self.classes: set[type] = set()
+        self.whole, self.scale, self.not_finite = 0, 0, False
+
+    def add(self, values: Sequence[Any]) -> None:
+        self.classes |= {type(value) for value in values if value is not None}
+        for number in (Decimal(value) for value in values if type(value) in (int, Decimal)):
+            if number.is_finite():
+                self.whole = max(self.whole, number.adjusted() + 1)
+                self.scale = max(self.scale, -int(number.as_tuple().exponent))
+            else:
+                self.not_finite = True
+
+    def type(self) -> DataType:
+        if self.classes == {int} and self.whole < 19:
+            return types.BIGINT
+        if self.classes and self.classes <= {int, Decimal, float}:
+            return number_type(self.whole, self.scale, self.not_finite or float in self.classes)
+        return (len(self.classes) == 1 and _declared(*self.classes)) or types.TEXT
+
+
+def _declared(kind: object, precision: int | None = None, scale: int | None = None) -> DataType | None:
+    """`kind` is a name, or the class of the values."""
+    name = str(getattr(kind, "__name__", kind)).lower()
+    if name in ("decimal", "numeric") and precision and scale is not None and 0 <= scale <= precision <= MOST_DIGITS:
+        return types.decimal(precision, scale)
+    return _TYPES.get(name)
+
+
+def _text(value: Any, field: Field) -> str | None:
+    """A value that its column's type would round is refused."""
+    kind = field.type.kind
+    if value is None or (isinstance(value, str) and kind != "binary"):
+        return value
+    if isinstance(value, bytes | bytearray | str):
+        data = value.encode() if isinstance(value, str) else value
+        return data.hex() if kind == "binary" else data.decode(errors="backslashreplace")
+    if isinstance(value, list | dict):
+        return json.dumps(value, default=str, ensure_ascii=False)
+    if isinstance(value, datetime):
+        value = value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
+    text = f"{value:f}" if isinstance(value, Decimal) else str(value)
+    rounded = field.type.is_exact and len(text.partition(".")[2].rstrip("0")) > field.type.scale
+    if rounded or (kind == "date" and isinstance(value, datetime) and value.time() != time()):
+        raise ValueError(f"the driver calls {field.name} {field.type}, but gives values that are not")
+    return text
+
+
+def _table(columns: Sequence[Sequence[Any]], fields: Sequence[Field]) -> Any:
+    import pyarrow as pa
+
+    texts = ([_text(value, field) for value in values] for values, field in zip(columns, fields, strict=True))
+    return pa.table({f"c{i}": pa.array(values, pa.string()) for i, values in enumerate(texts)})

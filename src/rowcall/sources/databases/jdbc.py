@@ -1,0 +1,151 @@
+"""Reads `jdbc:` URLs. Of their options, those that say where to connect, as whom and how safely are kept."""
+
+import base64
+import re
+from collections.abc import Callable, Mapping
+from urllib.parse import unquote, unquote_plus
+
+from rowcall.base.errors import SourceError
+from rowcall.base.options import FrozenMap
+from rowcall.base.words import listing
+from rowcall.sources.databases.url import Address, parse_hosts, parse_url
+
+# JDBC's name for each option of libpq.
+POSTGRES_OPTIONS = {
+    "sslmode": "sslmode", "sslrootcert": "sslrootcert", "sslcert": "sslcert", "sslkey": "sslkey",
+    "sslpassword": "sslpassword", "options": "options", "application_name": "ApplicationName",
+    "connect_timeout": "connectTimeout", "channel_binding": "channelBinding", "gssencmode": "gssEncMode",
+}  # fmt: skip
+
+
+def parse_jdbc(url: str) -> Address:
+    name, _, rest = url[len("jdbc:") :].partition(":")
+    if name.lower() not in _READERS:
+        raise SourceError(f"expected jdbc: and then {listing([*_READERS, 'sqlite'], 'or', 12)}, or a SQLAlchemy URL")
+    return _READERS[name.lower()](rest)
+
+
+def _postgres(rest: str) -> Address:
+    address = parse_url(f"postgresql:{rest if rest.startswith('//') else '//localhost/' + rest.lstrip('/')}", unquote_plus)
+    given = address.options
+    options = FrozenMap({name: given[java] for name, java in POSTGRES_OPTIONS.items() if java in given})
+    if given.get("ssl", "false").lower() != "false":
+        options.setdefault("sslmode", "verify-full")
+    if schema := given.get("currentSchema"):
+        setting = "-csearch_path=" + re.sub(r"([ \\])", r"\\\1", schema)
+        options["options"] = f"{options.get('options', '')} {setting}".strip()
+    return address.but(options=options)
+
+
+def _mysql(rest: str) -> Address:
+    return parse_url("mysql:" + re.sub(r"^[a-z-]+:(?=//)", "", rest))  # without a mode, such as `replication:`
+
+
+def _sql_server(rest: str) -> Address:
+    place, given = _match(r"//([^;]*)(.*)", rest, "jdbc:sqlserver://HOST:PORT;databaseName=NAME")
+    found = _properties(given)
+    [(server, port), *_] = parse_hosts(place or found.get("servername", "")) or [("localhost", None)]
+    host, _, instance = server.partition("\\")
+    instance = instance or found.get("instancename", "")
+    [(_, port)] = parse_hosts(f":{port or found.get('portnumber') or found.get('port') or ''}")
+    encrypted = found.get("encrypt", "").lower() in ("true", "strict")
+    return _address(
+        "mssql+pymssql",
+        ((f"{host}\\{instance}" if instance and not port else host, port),),
+        found.get("databasename") or found.get("database"),
+        found,
+        encryption="require" if encrypted else None,
+    )
+
+
+def _oracle(rest: str) -> Address:
+    user, password, place = _match(r"\w+:(?:([^/@]*)/(.*))?@([^@]+)", rest, "jdbc:oracle:thin:@//HOST:PORT/SERVICE")
+    login = {"user": user, "password": password.strip('"')}
+    if by_sid := re.fullmatch(r"([^/(]+:\d+):(\w+)", place):
+        return _address("oracle+oracledb", parse_hosts(by_sid[1]), by_sid[2], login)
+    # The driver takes every other form as it is, in place of a host.
+    place, _, query = place.partition("?")
+    pairs = [pair.partition("=") for pair in query.split("&") if pair]
+    login |= {key.lower(): unquote(value) for key, _, value in pairs if key.lower() in login}
+    others = "&".join("".join(pair) for pair in pairs if pair[0].lower() not in login)
+    return _address("oracle+oracledb", ((place.removeprefix("//") + (others and f"?{others}"), None),), None, login)
+
+
+def _db2(rest: str) -> Address:
+    place, database, given = _match(r"//([^/]+)/([^:]+):?(.*)", rest, "jdbc:db2://HOST:PORT/DATABASE")
+    found = _properties(given)
+    security = "SSL" if found.get("sslconnection", "").lower() == "true" else None
+    options = {"Security": security, "CurrentSchema": found.get("currentschema")}
+    return _address("db2+ibm_db", _with_port(place, 50000), database, found, **options)
+
+
+def _hive(rest: str) -> Address:
+    place, database, given = _match(r"//([^/;?#]+)/?([^;?#]*)([^?#]*).*", rest, "jdbc:hive2://HOST:PORT/DATABASE")
+    found = {"user": "anonymous", "password": "anonymous"} | _properties(given)
+    if "servicediscoverymode" in found:
+        raise SourceError("expected a HiveServer2 host, not ZooKeeper's")
+    service = found.get("principal", "").partition("/")[0]
+    tls = "true" if found.get("ssl", "").lower() == "true" else None
+    return _address(
+        "impala",
+        _with_port(place, 10000),
+        database or "default",
+        found,
+        auth_mechanism="GSSAPI" if service else "NOSASL" if found.get("auth", "").lower() == "nosasl" else "PLAIN",
+        kerberos_service_name=service,
+        use_ssl=tls,
+        verify_cert=tls,
+        use_http_transport="true" if found.get("transportmode", "").lower() == "http" else None,
+        http_path=found.get("httppath"),
+    )
+
+
+def _bigquery(rest: str) -> Address:
+    found = _properties(rest.partition(";")[2])
+    if "projectid" not in found:
+        raise SourceError("expected ;ProjectId=NAME")
+    key = found.get("oauthpvtkey") or found.get("oauthpvtkeypath") or ""
+    inline = '"' in key
+    return _address(
+        "bigquery",
+        ((found["projectid"], None),),
+        found.get("defaultdataset"),
+        {},
+        credentials_path=None if inline else key,
+        credentials_base64=base64.b64encode(f"{{{key}}}".encode()).decode() if inline else None,
+        location=found.get("location"),
+    )
+
+
+def _match(pattern: str, text: str, form: str) -> tuple[str, ...]:
+    if found := re.fullmatch(pattern, text, re.DOTALL):
+        return found.groups("")
+    raise SourceError(f"expected {form}")
+
+
+def _properties(text: str) -> dict[str, str]:
+    """`a=1;b={x;y}`, under lower-case names."""
+    pairs = re.findall(r"(?:^|;)([^=;]+)=\s*(?:\{((?:[^}]|\}\})*)\}\s*(?=;|$)|([^;]*))", text)
+    return {key.strip().lower(): quoted.replace("}}", "}") or plain for key, quoted, plain in pairs}
+
+
+def _with_port(hosts: str, usual: int) -> tuple[tuple[str, int | None], ...]:
+    return tuple((host, port or usual) for host, port in parse_hosts(hosts))
+
+
+def _address(
+    scheme: str,
+    hosts: tuple[tuple[str, int | None], ...],
+    database: str | None,
+    login: Mapping[str, str],
+    **options: str | None,
+) -> Address:
+    user, password = login.get("user") or login.get("username"), login.get("password")
+    given = FrozenMap({key: value for key, value in options.items() if value})
+    return Address(scheme, hosts, database, user or None, password or None, given)
+
+
+_READERS: dict[str, Callable[[str], Address]] = {
+    "postgresql": _postgres, "mysql": _mysql, "mariadb": _mysql, "sqlserver": _sql_server, "oracle": _oracle,
+    "db2": _db2, "hive2": _hive, "bigquery": _bigquery,
+}  # fmt: skip

@@ -1,0 +1,163 @@
+"""MySQL and MariaDB. The server writes each row as a line of CSV, which spares the driver most of its work."""
+
+import re
+import ssl
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from rowcall.base.errors import SourceError, require
+from rowcall.plan import types
+from rowcall.plan.types import DataType
+from rowcall.sources.databases.base import (
+    MOST_DIGITS,
+    Batch,
+    Database,
+    Field,
+    Name,
+    Relation,
+    csv_batches,
+    number_type,
+)
+
+# By the protocol's numbers for types.
+_INTEGER_BITS = {1: 8, 2: 16, 3: 32, 8: 64, 9: 32, 13: 16}
+_TYPES = {
+    4: types.FLOAT, 5: types.DOUBLE, 7: DataType("timestamp", zoned=True), 10: types.DATE, 11: types.TIME,
+    12: types.TIMESTAMP, 245: types.TEXT,
+}  # fmt: skip
+_NULL, _BIT, _DECIMAL = 6, 16, 246
+_UNSIGNED_FLAG, _BINARY_CHARSET = 32, 63
+_SNAPSHOT = (
+    "SET time_zone = '+00:00', sql_select_limit = 18446744073709551615, net_write_timeout = 3600",
+    "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
+    "START TRANSACTION WITH CONSISTENT SNAPSHOT",
+)
+
+
+class MySQL(Database):
+    mark = "`"
+    null_test = "{} <=> NULL"  # IS NULL can also hold for a zero date
+
+    def open(self) -> None:
+        self.pymysql, address = require("pymysql", "mysql"), self.address
+        options = {re.sub("[_-]", "", key).lower(): value for key, value in address.options.items()}
+        self.connection = self.pymysql.connect(
+            host=address.host,
+            port=address.port or 3306,
+            user=address.user,
+            password=(address.password or "").encode(),
+            database=address.database,
+            unix_socket=options.get("unixsocket") or options.get("localsocket"),
+            read_default_file=options.get("readdefaultfile"),
+            charset="utf8mb4",
+            connect_timeout=30,
+            **_encryption(options),
+        )
+        self.stream: Any = None
+        for statement in _SNAPSHOT:
+            self.rows(statement)
+
+    def close(self) -> None:
+        self._abandon()
+        with suppress(self.pymysql.Error):
+            self.connection.close()
+
+    def reason(self, error: Exception) -> str:
+        return (isinstance(error, self.pymysql.Error) and str(error.args[-1])) or super().reason(error)
+
+    def rows(self, sql: str, parameters: Any = None) -> Sequence[Sequence[Any]]:
+        if self.stream or not self.connection.open:
+            raise SourceError(f"cannot read {self.address.shown}: the connection was lost")
+        cursor = self.connection.cursor()
+        cursor.execute(sql, parameters)
+        return cursor.fetchall()  # type: ignore[no-any-return]
+
+    def table_names(self, schema: str | None = None, views: bool = False) -> list[str]:
+        sql = "SELECT table_name, table_type FROM information_schema.tables WHERE table_schema = coalesce(%s, database())"
+        return [name for name, kind in self.rows(sql, [schema]) if views or kind in ("BASE TABLE", "SYSTEM VERSIONED")]
+
+    def primary_key(self, table: Name) -> list[str]:
+        return [row[4] for row in self.rows(f"SHOW KEYS FROM {self.qualified(table)} WHERE Key_name = 'PRIMARY'")]
+
+    def fields(self, relation: Relation) -> list[Field]:
+        cursor = self.connection.cursor()
+        cursor.execute(f"SELECT * FROM {relation.sql} LIMIT 0")
+        return [self._field(column) for column in cursor._result.fields]  # `description` omits sign and charset
+
+    def batches(self, relation: Relation, fields: Sequence[Field], clauses: str = "") -> Iterator[Batch]:
+        cells = ", ".join(map(self._cell, fields))
+        sql = f"SELECT CAST(CONCAT_WS(',', {cells}) AS BINARY) FROM {relation.sql} {clauses}"
+        return csv_batches(self._lines(sql), len(fields))
+
+    def _field(self, found: Any) -> Field:
+        name, code, column = found.name, found.type_code, self.quote(found.name)
+        signed = not found.flags & _UNSIGNED_FLAG
+        other = types.BINARY if found.charsetnr == _BINARY_CHARSET and code != _NULL else types.TEXT
+        type = _TYPES.get(code, other)
+        if code in _INTEGER_BITS:
+            type = DataType("integer", _INTEGER_BITS[code], signed)
+        elif code == _BIT:
+            type = types.BOOLEAN if found.length == 1 else DataType("integer", 64, signed=False)
+        elif code == _DECIMAL:
+            type = types.decimal(max(1, found.scale, found.length - signed - bool(found.scale)), found.scale)
+            if type.precision > MOST_DIGITS:
+                fraction = f"TRIM(TRAILING '0' FROM SUBSTRING_INDEX({column}, '.', -1))" if found.scale else "''"
+                digits = f"coalesce(max(length(floor(abs({column})))), 0)", f"coalesce(max(length({fraction})), 0)"
+                return Field(name, types.decimal(MOST_DIGITS, 0), digits, number_type)
+        elif type.is_moment or type == types.TIME:
+            # A zero date, 30 February and a time of 100 hours are values here, but not of these types elsewhere.
+            text = f"CAST({column} AS CHAR)"
+            day = f"year({column}) > 0 AND dayofmonth({column}) BETWEEN 1 AND dayofmonth(last_day({column}))"
+            real = day if type.is_moment else f"{text} REGEXP '^([01][0-9]|2[0-3]):'"
+            odd = f"max({text} IS NOT NULL AND ({real}) IS NOT TRUE)"
+            return Field(name, type, (odd,), lambda any_odd: types.TEXT if any_odd else type)
+        return Field(name, type)
+
+    def _cell(self, field: Field) -> str:
+        """A null is empty. A value too long for the server to write is null as well, and must not pass for one."""
+        column, kind = self.quote(field.name), field.type.kind
+        if kind in ("text", "binary"):
+            text = f"HEX({column})" if kind == "binary" else f"""REPLACE(CONVERT({column} USING utf8mb4), '"', '""')"""
+            return f"""IF({column} <=> NULL, '', IFNULL(CONCAT('"', {text}, '"'), ','))"""
+        # Adding zero spells out bits, and gives a FLOAT more than six digits.
+        zero = {"float": " + 0e0", "integer": " + 0", "boolean": " + 0"}.get(kind, "")
+        return f"IFNULL(CONCAT({column}{zero}), '')"
+
+    def _lines(self, sql: str) -> Iterator[bytes]:
+        self.stream = self.connection.cursor(self.pymysql.cursors.SSCursor)
+        try:
+            self.stream.execute(sql)
+            for (line,) in iter(self.stream.read_next, None):
+                if line is None:
+                    raise ValueError("a row is longer than the server's max_allowed_packet")
+                yield line + b"\n"
+        except self.pymysql.Error:
+            self._abandon()
+            self.stream = None
+            raise
+        self.stream = None
+
+    def _abandon(self) -> None:
+        """Or the driver would read all the remaining rows first."""
+        if self.stream and self.stream._result:
+            self.stream._result.unbuffered_active = False
+
+
+def _encryption(options: Mapping[str, str]) -> dict[str, Any]:
+    """What SQLAlchemy, Connector/J and MariaDB's connector call it, in the driver's words."""
+    on = {key for key, value in options.items() if value.lower() in ("true", "1", "yes")}
+    mode = re.sub("[_-]", "", options.get("sslmode", "")).lower()
+    authority = options.get("sslca") or options.get("serversslcert")
+    by_name = mode in ("verifyidentity", "verifyfull") or bool(on & {"sslverifyidentity", "sslcheckhostname"})
+    verified = by_name or mode == "verifyca" or bool(authority or on & {"sslverifycert", "verifyservercertificate"})
+    if mode in ("disabled", "disable") or "ssldisabled" in on or options.get("usessl", "").lower() == "false":
+        return {"ssl_disabled": True}
+    if not (verified or mode in ("required", "trust") or on & {"ssl", "usessl", "requiressl"} or "sslcert" in options):
+        return {}
+    context = ssl.create_default_context(cafile=authority)
+    context.check_hostname = by_name
+    context.verify_mode = ssl.CERT_REQUIRED if verified else ssl.CERT_NONE
+    if "sslcert" in options:
+        context.load_cert_chain(options["sslcert"], options.get("sslkey"))
+    return {"ssl": context}

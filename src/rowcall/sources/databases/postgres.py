@@ -1,0 +1,183 @@
+"""PostgreSQL, read with COPY."""
+
+import selectors
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from rowcall.base.errors import require
+from rowcall.plan import types
+from rowcall.plan.types import DataType
+from rowcall.sources.databases.base import (
+    MOST_DIGITS,
+    Batch,
+    Database,
+    Field,
+    Name,
+    Relation,
+    csv_batches,
+    number_type,
+)
+
+# Whatever is not here, such as JSON, a UUID, an enum or an interval, is text.
+_TYPES = {
+    "bool": types.BOOLEAN, "int2": DataType("integer", 16), "int4": types.INT, "int8": types.BIGINT,
+    "oid": types.BIGINT, "float4": types.FLOAT, "float8": types.DOUBLE, "bytea": types.BINARY, "date": types.DATE,
+    "time": types.TIME, "timestamp": types.TIMESTAMP, "timestamptz": DataType("timestamp", zoned=True),
+}  # fmt: skip
+_SNAPSHOT = """
+    BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+    SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO'; SET LOCAL IntervalStyle = 'postgres';
+    SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = 'hex'; SET LOCAL jit = off
+"""
+_TYPE_NAMES = """
+    SELECT t.oid, coalesce(base.typname, e.typname, t.typname), e.oid IS NOT NULL
+    FROM pg_type t LEFT JOIN pg_type e ON e.typarray = t.oid LEFT JOIN pg_type base ON base.oid = e.typbasetype
+    WHERE t.oid = ANY(%s::oid[])
+"""
+_TABLES = """
+    SELECT relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+    WHERE nspname = ANY(CASE WHEN %(schema)s::name IS NULL THEN current_schemas(false) ELSE ARRAY[%(schema)s::name] END)
+    AND (%(schema)s::name IS NOT NULL OR pg_table_is_visible(c.oid))
+    AND CASE WHEN %(views)s THEN relkind IN ('r', 'p', 'v', 'm', 'f') ELSE relkind IN ('r', 'p') AND NOT relispartition END
+"""
+_KEY = """
+    SELECT attname FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY(conkey)
+    WHERE conrelid = %s::regclass AND contype = 'p' ORDER BY array_position(conkey, attnum)
+"""
+
+
+class Postgres(Database):
+    null_test = "{} IS NOT DISTINCT FROM NULL"  # IS NULL also holds for a composite value of nulls
+    nan_test = "{} IS NOT DISTINCT FROM 'NaN'"
+
+    def open(self) -> None:
+        self.psycopg, address = require("psycopg", "postgres"), self.address
+        options = {
+            "host": ",".join(host for host, _ in address.hosts),
+            "port": ",".join(str(port or "") for _, port in address.hosts),
+            "dbname": address.database,
+            "user": address.user,
+            "password": address.password,
+            "connect_timeout": "30",
+            "fallback_application_name": "rowcall",
+            **address.options,
+            "client_encoding": "UTF8",
+        }
+        given = {key: value for key, value in options.items() if value}
+        self.connection = self.psycopg.connect(autocommit=True, prepare_threshold=None, **given)
+        self.connection.execute(_SNAPSHOT)
+
+    def close(self) -> None:
+        if self.connection.info.transaction_status == self.psycopg.pq.TransactionStatus.ACTIVE:
+            with suppress(self.psycopg.Error):
+                self.connection.cancel_safe(timeout=5)
+        self.connection.close()
+
+    def reason(self, error: Exception) -> str:
+        """Without the detail, which may quote the data."""
+        return getattr(getattr(error, "diag", None), "message_primary", None) or super().reason(error)
+
+    def rows(self, sql: str, parameters: Any = None) -> Sequence[Sequence[Any]]:
+        with self._savepoint():
+            # Asking for binary results makes the server refuse a second statement.
+            return self.connection.execute(sql, parameters, binary=True).fetchall()  # type: ignore[no-any-return]
+
+    def table_names(self, schema: str | None = None, views: bool = False) -> list[str]:
+        return [name for (name,) in self.rows(_TABLES, {"schema": schema, "views": views})]
+
+    def primary_key(self, table: Name) -> list[str]:
+        return [name for (name,) in self.rows(_KEY, [self.qualified(table)])]
+
+    def fields(self, relation: Relation) -> list[Field]:
+        """A statement that is only described needs no right to read each column."""
+        raw = self.connection.pgconn
+        with self._savepoint():
+            self._checked(raw.prepare(b"", f"SELECT * FROM {relation.sql}".encode()))
+            found = self._checked(raw.describe_prepared(b""))
+        columns = [(found.fname(i).decode(), found.ftype(i), found.fmod(i)) for i in range(found.nfields)]
+        known = {oid: rest for oid, *rest in self.rows(_TYPE_NAMES, [[oid for _, oid, _ in columns]])}
+        return [self._field(name, modifier, *known[oid]) for name, oid, modifier in columns]
+
+    def batches(self, relation: Relation, fields: Sequence[Field], clauses: str = "") -> Iterator[Batch]:
+        columns = ", ".join(self._fetched(field) for field in fields)
+        sql = f"COPY (SELECT {columns} FROM {relation.sql} {clauses}) TO STDOUT (FORMAT csv)"
+        return csv_batches(self._copied(sql), len(fields))
+
+    def _field(self, name: str, modifier: int, native: str, is_array: bool) -> Field:
+        column, declared = self.quote(name), _TYPES.get(native, types.TEXT)
+        measures: list[str] = []
+        if native in ("numeric", "money"):
+            value = f"{'e' if is_array else column}::numeric"
+            precision, scale = divmod(modifier - 4, 2**16)
+            if 0 <= scale <= precision <= MOST_DIGITS:
+                declared, measures = types.decimal(precision, scale), [f"({value} = 'NaN')::int"]
+            else:
+                digits = f"CASE WHEN scale({value}) >= 0 THEN length(trunc(abs({value}))::text) END"
+                declared, measures = types.decimal(MOST_DIGITS, 0), [f"(abs({value}) > 1e1000)::int", digits]
+                measures += [f"scale({value})"]
+
+        def element(not_finite: int | None = None, *digits: int | None) -> DataType:
+            if digits:
+                return number_type(digits[0] or 0, digits[1] or 0, bool(not_finite))
+            return number_type(declared.precision, 0, True) if not_finite else declared
+
+        def array(least: int | None, most: int | None, *answers: int | None) -> DataType:
+            found = element(*answers)
+            for _ in range(most or 1):
+                found = types.list_of(found)
+            return found if least == most else types.TEXT
+
+        if not is_array:
+            return Field(name, declared, tuple(f"max({m})" for m in measures), element if measures else None, native)
+        depths = (f"min(array_ndims({column}))", f"max(array_ndims({column}))")
+        inside = (f"max((SELECT max({measure}) FROM unnest({column}) e))" for measure in measures)
+        return Field(name, types.list_of(declared), (*depths, *inside), array, f"{native}[]")
+
+    def _fetched(self, field: Field) -> str:
+        column = self.quote(field.name)
+        if field.native.startswith("money"):
+            column += f"::{field.native.replace('money', 'numeric')}"
+        return f"to_json({column}::text[])" if field.type.kind == "list" else column
+
+    def _copied(self, sql: str) -> Iterator[Any]:
+        """Straight from libpq: psycopg's own loop takes several times as long for each row."""
+        raw = self.connection.pgconn
+        with self._savepoint(), selectors.DefaultSelector() as selector:
+            selector.register(raw.socket, selectors.EVENT_READ)
+            raw.send_query_params(sql.encode(), None)
+            while raw.flush():
+                pass
+            while raw.is_busy():
+                selector.select()
+                raw.consume_input()
+            if (result := raw.get_result()).status == self.psycopg.pq.ExecStatus.COPY_OUT:
+                take = raw.get_copy_data
+                while True:
+                    size, line = take(1)
+                    if size > 0:
+                        yield line
+                    elif size == 0:
+                        selector.select()
+                        raw.consume_input()
+                    else:
+                        break
+                result = raw.get_result()
+            raw.get_result()
+            self._checked(result)
+
+    def _checked(self, result: Any) -> Any:
+        if result.status != self.psycopg.pq.ExecStatus.COMMAND_OK:
+            raise self.psycopg.errors.error_from_result(result)
+        return result
+
+    @contextmanager
+    def _savepoint(self) -> Iterator[None]:
+        self.connection.execute("SAVEPOINT rowcall")
+        try:
+            yield
+        except self.psycopg.Error:
+            with suppress(self.psycopg.Error):
+                self.connection.execute("ROLLBACK TO rowcall; RELEASE rowcall")
+            raise
+        self.connection.execute("RELEASE rowcall")
