@@ -63,7 +63,9 @@ def test_urls(case):
     assert "pw-1" not in repr(found)
 
 
-@pytest.mark.parametrize("password", ["Xq@Zk", "Xq#Zk", "Xq/Zk", "Xq@Z/k?w", "Xq:Zk", "Xq Zk", "Xq&Zk", "Xq;Zk", "Xqé%Zk"])
+@pytest.mark.parametrize(
+    "password", ["Xq@Zk", "Xq#Zk", "Xq/Zk", "Xq@Z/k?w", "Xq:Zk", "Xq Zk", "Xq&Zk", "Xq;Zk", "Xqé%Zk"]
+)
 @pytest.mark.parametrize("spell", [str, lambda text: quote(text, safe="")])
 @pytest.mark.parametrize("url", ["mysql://me:{}@h:1/d#t", "jdbc:postgresql://h:1/d?password={}&user=me#t"])
 def test_awkward_passwords(url, spell, password):
@@ -124,4 +126,7 @@ def test_options_for_spark(url, for_spark, driver):
 
 def test_spark_takes_the_driver_that_it_has():
     assert jdbc_options(Source(url="mysql://h/d"), lambda name: ".cj." in name)["driver"] == "com.mysql.cj.jdbc.Driver"
-    assert jdbc_options(Source(url="jdbc:h2:mem", driver="org.h2.Driver")) == {"url": "jdbc:h2:mem", "driver": "org.h2.Driver"}
+    assert jdbc_options(Source(url="jdbc:h2:mem", driver="org.h2.Driver")) == {
+        "url": "jdbc:h2:mem",
+        "driver": "org.h2.Driver",
+    }

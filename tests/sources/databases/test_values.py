@@ -133,7 +133,12 @@ def test_mariadb(mariadb, declared, literals, type, values):
         ("date", ["'2023-02-29'"], "text", ["2023-02-29"]),
         ("datetime", ["'2024-01-01 10:00:00.5'"], "timestamp", [datetime(2024, 1, 1, 10, 0, 0, 500000)]),
         ("datetime", ["'2024-01-01T10:00:00+02:00'"], "timestamp", [datetime(2024, 1, 1, 8)]),
-        ("datetime", ["'2024-01-01 10:00'", "'2024-01-01'"], "timestamp", [datetime(2024, 1, 1, 10), datetime(2024, 1, 1)]),
+        (
+            "datetime",
+            ["'2024-01-01 10:00'", "'2024-01-01'"],
+            "timestamp",
+            [datetime(2024, 1, 1, 10), datetime(2024, 1, 1)],
+        ),
         ("datetime", [1700000000], "integer", [1700000000]),
         ("time", ["'10:00:00'"], "time", [time(10)]),
         ("blob", ["x'00ff'", "x''"], "binary", [b"\0\xff", b""]),

@@ -40,7 +40,13 @@ class Alchemy(Database):
     def open(self) -> None:
         self.library, address = require("sqlalchemy", "sql"), self.address
         url = self.library.URL.create(
-            address.scheme, address.user, address.password, address.host, address.port, address.database, address.options
+            address.scheme,
+            address.user,
+            address.password,
+            address.host,
+            address.port,
+            address.database,
+            address.options,
         )
         try:
             engine = self.library.create_engine(url, poolclass=self.library.NullPool)
@@ -84,14 +90,14 @@ class Alchemy(Database):
     def fields(self, relation: Relation) -> list[Field]:
         with closing(self.connection.exec_driver_sql(f"SELECT * FROM {relation.sql} WHERE 1 = 0")) as result:
             names, described = [str(name) for name in result.keys()], result.cursor.description  # noqa: SIM118
-        if getattr(self.connection.dialect, "requires_name_normalize", False):
-            names = [self.connection.dialect.normalize_name(column[0]) for column in described]
         if self.address.kind in ("impala", "hive") and len({name.partition(".")[0] for name in names}) == 1:
             names = [name.split(".", 1)[-1] for name in names]  # Hive puts the table's name in front
         declared = [_declared(column[1], *column[4:6]) for column in described]
         reflected = self._reflected(relation.table) if relation.table and None in declared else {}
         found = [type or reflected.get(name) for name, type in zip(names, declared, strict=True)]
-        return [Field(n, t or types.TEXT, decide=None if t else _Seen().type) for n, t in zip(names, found, strict=True)]
+        return [
+            Field(n, t or types.TEXT, decide=None if t else _Seen().type) for n, t in zip(names, found, strict=True)
+        ]
 
     def settle(self, relation: Relation, fields: Sequence[Field], index: int) -> dict[int, DataType]:
         """Only the values can tell. They are put aside, with the rest of a query's, so that they are fetched once."""
@@ -126,8 +132,9 @@ class Alchemy(Database):
             for column in self.catalog.get_columns(table[1], table[0]):
                 type = column["type"]
                 with suppress(NotImplementedError):
+                    kind = float if isinstance(type, self.library.Float) else type.python_type
                     digits = getattr(type, "precision", None), getattr(type, "scale", None)
-                    found[column["name"]] = _declared(type.python_type, *digits)
+                    found[column["name"]] = _declared(kind, *digits)
         return found
 
 

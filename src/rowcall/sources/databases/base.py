@@ -103,7 +103,9 @@ class Database(ABC):
         names = self.table_names(views=True)
         if table in names:
             return None, table
-        *schemas, name = ["".join(part) for part in re.findall(r'"([^"]+)"|`([^`]+)`|\[([^]]+)]|([^.]+)', table)] or [""]
+        *schemas, name = ["".join(part) for part in re.findall(r'"([^"]+)"|`([^`]+)`|\[([^]]+)]|([^.]+)', table)] or [
+            ""
+        ]
         typed = ".".join(schemas) or None
         for schema in dict.fromkeys([typed, typed and typed.lower()]):
             names = self.table_names(schema, views=True) if schema else names

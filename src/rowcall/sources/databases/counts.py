@@ -10,9 +10,9 @@ def condition_sql(where: Expr, database: Database, fields: list[Field]) -> str |
     """A condition that is true for the same rows, and never null. None when there is no such SQL."""
     if where in (TRUE, FALSE):
         return "1 = 1" if where == TRUE else "1 = 0"
+    if where.function is IS_TRUE and (tested := where.args[0].args) and where == fn.is_nan(tested[0]):
+        return _test(database.nan_test, tested[0], database, fields)
     if where.function in (AND, OR, NOT, IS_TRUE):
-        if (value := where.args[0].args[0] if where.args[0].args else None) is not None and where == fn.is_nan(value):
-            return _test(database.nan_test, value, database, fields)
         parts = [f"({sql})" for part in where.args if (sql := condition_sql(part, database, fields))]
         if len(parts) < len(where.args):
             return None

@@ -26,7 +26,9 @@ def parse_jdbc(url: str) -> Address:
 
 
 def _postgres(rest: str) -> Address:
-    address = parse_url(f"postgresql:{rest if rest.startswith('//') else '//localhost/' + rest.lstrip('/')}", unquote_plus)
+    address = parse_url(
+        f"postgresql:{rest if rest.startswith('//') else '//localhost/' + rest.lstrip('/')}", unquote_plus
+    )
     given = address.options
     options = FrozenMap({name: given[java] for name, java in POSTGRES_OPTIONS.items() if java in given})
     if given.get("ssl", "false").lower() != "false":

@@ -74,7 +74,9 @@ class MySQL(Database):
         return cursor.fetchall()  # type: ignore[no-any-return]
 
     def table_names(self, schema: str | None = None, views: bool = False) -> list[str]:
-        sql = "SELECT table_name, table_type FROM information_schema.tables WHERE table_schema = coalesce(%s, database())"
+        sql = (
+            "SELECT table_name, table_type FROM information_schema.tables WHERE table_schema = coalesce(%s, database())"
+        )
         return [name for name, kind in self.rows(sql, [schema]) if views or kind in ("BASE TABLE", "SYSTEM VERSIONED")]
 
     def primary_key(self, table: Name) -> list[str]:

@@ -50,7 +50,9 @@ class SQLite(Database):
         return self.connection.execute(sql, parameters).fetchall()
 
     def table_names(self, schema: str | None = None, views: bool = False) -> list[str]:
-        found = [] if schema else self.rows("SELECT name, type FROM sqlite_master WHERE substr(name, 1, 7) <> 'sqlite_'")
+        found = (
+            [] if schema else self.rows("SELECT name, type FROM sqlite_master WHERE substr(name, 1, 7) <> 'sqlite_'")
+        )
         return [name for name, kind in found if kind == "table" or (views and kind == "view")]
 
     def primary_key(self, table: Name) -> list[str]:
@@ -69,8 +71,12 @@ class SQLite(Database):
 
     def _field(self, name: str, declared: DataType) -> Field:
         column = self.quote(name)
-        held = f"CASE typeof({column}) WHEN 'integer' THEN 1 WHEN 'real' THEN 2 WHEN 'text' THEN 4 WHEN 'blob' THEN 8 END"
-        fits = _FITS.get(declared.kind, "0").format(column, scale=declared.scale, whole=declared.precision - declared.scale)
+        held = (
+            f"CASE typeof({column}) WHEN 'integer' THEN 1 WHEN 'real' THEN 2 WHEN 'text' THEN 4 WHEN 'blob' THEN 8 END"
+        )
+        fits = _FITS.get(declared.kind, "0").format(
+            column, scale=declared.scale, whole=declared.precision - declared.scale
+        )
         huge = f"typeof({column}) = 'integer' AND {column} NOT BETWEEN {-(2**53)} AND {2**53}"
         zoned = f"substr({column}, 11) GLOB '*[Z+-]*'" if declared.kind == "timestamp" else "0"
 
@@ -82,7 +88,9 @@ class SQLite(Database):
             return {_INTEGER: types.BIGINT, _BLOB: types.BINARY}.get(kinds or _TEXT, types.TEXT)
 
         misfit = f"{column} IS NOT NULL AND NOT coalesce({fits}, 0)"
-        return Field(name, declared, (f"sum(DISTINCT {held})", f"max({misfit})", f"max({huge})", f"max({zoned})"), decide)
+        return Field(
+            name, declared, (f"sum(DISTINCT {held})", f"max({misfit})", f"max({huge})", f"max({zoned})"), decide
+        )
 
 
 def _declared(declaration: str) -> DataType:

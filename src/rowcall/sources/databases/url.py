@@ -14,6 +14,7 @@ _HOST = r"(?:\[[\w:.%]+\]|[^\s/:@?;,\[\]]*)(?::\d*)?"
 _PLACE = rf"(?P<hosts>{_HOST}(?:,{_HOST})*)(?:/(?P<database>[^?@]*))?(?:\?(?P<query>[\w.-]+(?:[=&].*)?|))?"
 # A password may hold any character, escaped or not: it ends at the first `@` that the rest of a URL follows.
 _URL = re.compile(rf"(?P<scheme>[\w+.-]+)://(?:(?P<user>[^/:?]*)(?::(?P<password>.*?))?@)??{_PLACE}", re.DOTALL)
+_NEXT_OPTION = re.compile(r"&(?=[\w.-]+=|(?:ssl|permitMysqlScheme)(?:&|$)|$)")  # any other `&` is part of a value
 
 
 class Address(Record):
@@ -45,7 +46,7 @@ def parse_url(url: str, decode: Callable[[str], str] = unquote) -> Address:
     found = _URL.fullmatch(url)
     if not found:
         raise SourceError("expected DIALECT://USER:PASSWORD@HOST:PORT/DATABASE")
-    pairs = (pair.partition("=") for pair in re.split(r"&(?=[\w.-]+(?:[=&]|$))", found["query"] or "") if pair)
+    pairs = (pair.partition("=") for pair in _NEXT_OPTION.split(found["query"] or "") if pair)
     options = FrozenMap({key: decode(value) for key, _, value in pairs})
     user, password = (options.pop(key, None) or unquote(found[key] or "") or None for key in ("user", "password"))
     database = unquote(found["database"] or "") or None
