@@ -32,7 +32,7 @@ from rowcall.sources.source import Source
 from rowcall.suite.suite import Suite
 
 if TYPE_CHECKING:
-    from rowcall.history.store import Series
+    from rowcall.tracking.store import Series
 
 
 class CheckJob(Record):
@@ -115,7 +115,7 @@ class CheckJob(Record):
     def _series(self) -> "Series | None":
         if not self.suite.history:
             return None
-        from rowcall.history.store import History
+        from rowcall.tracking.store import History
 
         return History(self.suite.history, self.suite.name).series(self._all_tags())
 

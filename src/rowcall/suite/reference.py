@@ -6,7 +6,7 @@ from dataclasses import MISSING
 from rowcall.base.jsonschema import SCALAR, Schema, describe, describe_record
 from rowcall.base.options import is_required, options_of
 from rowcall.base.values import as_text
-from rowcall.history.strategies import STRATEGIES
+from rowcall.tracking.strategies import STRATEGIES
 from rowcall.kinds.core.bounds import BOUND_NAMES
 from rowcall.kinds.core.check import Check, aliases, option_names
 from rowcall.kinds.core.kind import KINDS, Kind

@@ -52,7 +52,7 @@ class Check(Record):
         """The item that a suite file has for it."""
         options = written_options(self.kind) | written_options(self)
         if self.anomaly is not None:
-            from rowcall.history.strategies import STRATEGIES
+            from rowcall.tracking.strategies import STRATEGIES
 
             strategy = next(name for name, cls in STRATEGIES.items() if type(self.anomaly) is cls)
             options["anomaly"] = {"strategy": strategy, **tuning} if (tuning := options["anomaly"]) else strategy
@@ -171,7 +171,7 @@ def _one(cls: type[Kind], options: dict[str, Any], folder: str) -> Check:
 
 
 def _strategy(given: Any) -> Any:
-    from rowcall.history.strategies import STRATEGIES
+    from rowcall.tracking.strategies import STRATEGIES
 
     if isinstance(given, Record):
         return given

@@ -15,7 +15,7 @@ from rowcall.plan.table import Table
 from rowcall.sources.source import Source
 
 if TYPE_CHECKING:
-    from rowcall.history.past import Past
+    from rowcall.tracking.past import Past
     from rowcall.kinds.core.check import Check
 
 

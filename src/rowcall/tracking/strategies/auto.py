@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from itertools import pairwise
 
-from rowcall.history.strategies.baseline import Baseline, Forecast, median, ratio
-from rowcall.history.strategies.strategy import Judgement, Point, Strategy, outside
+from rowcall.tracking.strategies.baseline import Baseline, Forecast, median, ratio
+from rowcall.tracking.strategies.strategy import Judgement, Point, Strategy, outside
 
 _LEAST_POINTS = 7
 _LEAST_ALIKE = 6

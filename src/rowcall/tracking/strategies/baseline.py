@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import pairwise
 
-from rowcall.history.strategies.strategy import Point
+from rowcall.tracking.strategies.strategy import Point
 
 Forecast = tuple[int, float, float]
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from rowcall.base.errors import SuiteError
 from rowcall.base.words import plural
-from rowcall.history.strategies.strategy import Detector, Judgement, check_pair, check_range, outside
+from rowcall.tracking.strategies.strategy import Detector, Judgement, check_pair, check_range, outside
 
 MOST_ORDER = 1000
 

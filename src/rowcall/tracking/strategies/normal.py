@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from rowcall.base.errors import SuiteError
-from rowcall.history.strategies.strategy import (
+from rowcall.tracking.strategies.strategy import (
     Detector,
     Judgement,
     check_pair,

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from rowcall.history.strategies import STRATEGIES, Judgement
+from rowcall.tracking.strategies import STRATEGIES, Judgement
 
 AUTO = STRATEGIES["auto"]()
 MONDAY = datetime(2024, 1, 1)

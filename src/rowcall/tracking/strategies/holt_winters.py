@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal
 
 from rowcall.base.errors import SuiteError
-from rowcall.history.strategies.strategy import Detector, Judgement, check_range, mean_and_deviation
+from rowcall.tracking.strategies.strategy import Detector, Judgement, check_range, mean_and_deviation
 
 _PERIODS = {("hourly", "daily"): 24, ("daily", "weekly"): 7, ("monthly", "yearly"): 12}
 _FIRST_GUESS = (0.3, 0.1, 0.1)

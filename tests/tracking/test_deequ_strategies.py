@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from rowcall.base.errors import SuiteError
-from rowcall.history.strategies import STRATEGIES, Judgement
+from rowcall.tracking.strategies import STRATEGIES, Judgement
 
 NAMES = {
     "SimpleThresholdStrategy": "simple_threshold",

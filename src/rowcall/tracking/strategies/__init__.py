@@ -1,10 +1,10 @@
 """Ways to tell whether a metric's value is unusual, as pure functions of its past."""
 
-from rowcall.history.strategies.auto import Auto
-from rowcall.history.strategies.holt_winters import HoltWinters
-from rowcall.history.strategies.limits import AbsoluteChange, RelativeChange, SimpleThreshold
-from rowcall.history.strategies.normal import BatchNormal, OnlineNormal
-from rowcall.history.strategies.strategy import Detector, Judgement, Strategy
+from rowcall.tracking.strategies.auto import Auto
+from rowcall.tracking.strategies.holt_winters import HoltWinters
+from rowcall.tracking.strategies.limits import AbsoluteChange, RelativeChange, SimpleThreshold
+from rowcall.tracking.strategies.normal import BatchNormal, OnlineNormal
+from rowcall.tracking.strategies.strategy import Detector, Judgement, Strategy
 
 __all__ = ["STRATEGIES", "Detector", "Judgement", "Strategy"]
 
