@@ -4,41 +4,74 @@ import re
 from typing import NamedTuple
 
 from rowcall.base.errors import MissingData, SourceError
+from rowcall.base.secrets import redact_url
 from rowcall.base.words import listing
 from rowcall.sources import storage
 from rowcall.sources.source import Source
 from rowcall.sources.storage import File
 
 _FORMATS = {
-    "csv": "csv", "tsv": "csv", "txt": "csv", "json": "json", "jsonl": "json", "ndjson": "json",
-    "parquet": "parquet", "pq": "parquet", "avro": "avro", "orc": "orc", "xlsx": "xlsx", "delta": "delta",
-}  # fmt: skip
+    **dict.fromkeys(("csv", "tsv", "tab", "txt", "psv", "dat", "tbl"), "csv"),
+    **dict.fromkeys(("json", "jsonl", "ndjson"), "json"),
+    **dict.fromkeys(("parquet", "parq", "pq"), "parquet"),
+    **dict.fromkeys(("xlsx", "xlsm"), "xlsx"),
+    **{name: name for name in ("avro", "orc", "delta")},
+}
+_SIGNATURES = {b"PAR1": "parquet", b"ORC": "orc", b"Obj\x01": "avro"}
+
+# Spark and Hive write one of these for a task that had no rows.
+_PART = re.compile(r"part-(?:[mr]-)?\d{5}.*|\d{6}_\d+.*")
 
 
 class FileSet(NamedTuple):
     format: str
-    files: list[File]
+    files: list[File]  # of a Delta table, every file in its folder: its log says which count
 
 
 def data_files(source: Source) -> FileSet:
     """Raises MissingData when there are none."""
     path = source.path or ""
-    files = list(source.files) if source.files is not None else [f for f in storage.find(path) if is_data(f, path)]
+    listed = list(source.files) if source.files is not None else storage.find(path)
+    if listed and (source.format == "delta" or (not source.format and _is_delta(path, listed))):
+        return FileSet("delta", listed)
+    files = listed if source.files is not None else [file for file in listed if is_data(file, path)]
     if not files:
         raise MissingData(f"there is no data at {source}")
-    formats = {_FORMATS[source.format]} if source.format else {_format_of(file.path) for file in files}
-    if None in formats or len(formats) > 1:
-        odd = listing(sorted(filter(None, formats))) if None not in formats else "files of unknown format"
-        raise SourceError(f'{source} holds {odd}: set "format", or narrow the path')
-    return FileSet(str(formats.pop()), files)
+    files = [file for file in files if file.size or not _PART.fullmatch(storage.file_name(file.path))] or files
+    if source.format:
+        return FileSet(_FORMATS[source.format], files)
+    named = {extension(file.path): file for file in reversed(files)}
+    formats = {_FORMATS.get(suffix) or _format_within(file): file for suffix, file in named.items()}
+    if len(formats) > 1:
+        found = listing(f"{format} ({redact_url(file.path)})" for format, file in formats.items())
+        raise SourceError(f'{source} holds {found}: narrow the path, or set "format"')
+    return FileSet(next(iter(formats)), files)
 
 
 def is_data(file: File, location: str) -> bool:
     """False for what lies in or under a marker or hidden name, such as `_SUCCESS`, unless the location spells it out."""
-    spelt = set(location.split("/"))
-    return not any(part.startswith(("_", ".")) and "=" not in part for part in set(file.path.split("/")) - spelt)
+    parts = set(file.path.split("/")) - set(location.split("/"))
+    return not any((p.startswith(("_", ".", "~$")) and "=" not in p) or p.endswith("_$folder$") for p in parts)
 
 
-def _format_of(path: str) -> str | None:
-    name = re.sub(r"\.(gz|gzip|zst|zstd)$", "", path.lower())
-    return _FORMATS.get(name.rpartition(".")[2])
+def extension(location: str) -> str:
+    """In lower case, and without that of any compression."""
+    name = re.sub(r"\.(gz|gzip|zst|zstd)$", "", storage.file_name(location).lower())
+    return name.rpartition(".")[2] if "." in name else ""
+
+
+def _is_delta(path: str, listed: list[File]) -> bool:
+    logs = {file.path.rpartition("/_delta_log/")[0] for file in listed if "/_delta_log/" in file.path}
+    if logs and logs != {path.removeprefix("file://").rstrip("/")} and "_delta_log" not in path:
+        raise SourceError(f"{redact_url(min(logs))} is a Delta table, whose log says which files count: give that path")
+    return bool(logs) and "_delta_log" not in path
+
+
+def _format_within(file: File) -> str:
+    with storage.open_file(file.path) as opened:
+        start = opened.read(4)
+    for signature, format in _SIGNATURES.items():
+        if start.startswith(signature):
+            return format
+    why = "is empty" if not start else 'is of no format that its name or first bytes show: set "format"'
+    raise SourceError(f"{redact_url(file.path)} {why}")

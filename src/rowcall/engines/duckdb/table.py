@@ -1,12 +1,22 @@
-"""A relation that DuckDB has typed."""
+"""Tables that DuckDB reads: any relation, and the files of a source."""
 
+import glob
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from rowcall.engines.duckdb.dialect import DIALECT, data_type
-from rowcall.plan.table import Table
+from rowcall.plan.engine import Fields
+from rowcall.plan.table import Defects, Table
+from rowcall.plan.types import TEXT
+from rowcall.sources.names import folder_columns
+from rowcall.sources.source import Source
+from rowcall.sources.storage import File
 
 if TYPE_CHECKING:
     from rowcall.engines.duckdb.engine import DuckDBEngine
+    from rowcall.sources.text.plain import BadLine, BadLines
+
+_LINES_NAMED = 20
 
 
 class DuckDBTable(Table):
@@ -23,3 +33,69 @@ class DuckDBTable(Table):
         name, native = self.native[index]
         wanted = DIALECT.type_name(self.types[index])
         return DIALECT.quote(name) if str(native) == wanted else f"CAST({DIALECT.quote(name)} AS {wanted})"
+
+
+class FilesTable(Table):
+    """The files of a source. Its SQL gives their columns as `c0`, `c1`…, and as `n` each row's place in `files`.
+
+    The columns of Hive-style folders come last, at the positions in `folders`.
+    """
+
+    engine: "DuckDBEngine"
+
+    def __init__(self, engine: "DuckDBEngine", source: Source, files: Sequence[File], sql: str, fields: Fields) -> None:
+        found = folder_columns(source, files, (name for name, _ in fields))
+        super().__init__(engine, sql, [*fields, *((key, TEXT) for key in found)])
+        self.source, self.files = source, list(files)
+        self.folders = dict(enumerate(found.values(), len(fields)))
+        self.file_sql = _of_file([file.path for file in files])
+
+    def stored_sql(self, index: int) -> str:
+        return _of_file(self.folders[index]) if index in self.folders else f"c{index}"
+
+
+class TextTable(FilesTable):
+    """CSV or JSON."""
+
+    is_text = slow_to_read = True
+
+    def bad_lines(self) -> "Sequence[BadLines]":
+        """Those of each file."""
+        raise NotImplementedError
+
+    def malformed_lines(self) -> "Iterator[BadLine]":
+        """Every malformed line, in order: its `file` (as in `File.path`), `line` number and `text` as written."""
+        for lines in self.bad_lines():
+            yield from lines
+
+    def defects(self) -> Defects:
+        bad = self.bad_lines()
+        first = [(lines.name, number) for lines in bad for number in lines.numbers[:_LINES_NAMED]]
+        return Defects(sum(len(lines.numbers) for lines in bad), first[:_LINES_NAMED])
+
+
+def path_list(paths: Iterable[str]) -> str:
+    """Local paths for one of DuckDB's readers, which would take `*` or `[` for a pattern, and `~` for a home folder."""
+    escaped = (glob.escape(path if path.startswith("/") else f"./{path}") for path in paths)
+    return f"[{', '.join(map(DIALECT.string, escaped))}]"
+
+
+def file_number(numbers: Sequence[int]) -> str:
+    """The SQL for `n` in a reader of the files with those places."""
+    if len(numbers) == 1:
+        return str(numbers[0])
+    if numbers[-1] - numbers[0] == len(numbers) - 1:
+        return f"CAST(file_index AS INTEGER) + {numbers[0]}"
+    return f"{list(numbers)}[CAST(file_index AS INTEGER) + 1]"
+
+
+def union(queries: Sequence[str]) -> str:
+    """The rows of all, as a balanced tree, since DuckDB limits how deep a query can be."""
+    if len(queries) == 1:
+        return f"({queries[0]})"
+    return f"({union(queries[: len(queries) // 2])} UNION ALL {union(queries[len(queries) // 2 :])})"
+
+
+def _of_file(values: Sequence[str | None]) -> str:
+    spelt = [DIALECT.literal(None, TEXT) if value is None else DIALECT.string(value) for value in values]
+    return spelt[0] if len(set(spelt)) == 1 else f"[{', '.join(spelt)}][n + 1]"

@@ -1,9 +1,313 @@
-"""Works out what a table's text means."""
+"""Works out what a table's text means: it guesses from a sample, and has every guess tested on every value."""
 
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import Literal, NamedTuple, TypeVar
+
+from rowcall.base.errors import CheckError, SourceError
+from rowcall.plan import functions as fn
+from rowcall.plan import types
+from rowcall.plan.aggregates import Aggregate, Answer, Count
+from rowcall.plan.column import Column
+from rowcall.plan.expr import Expr
+from rowcall.plan.helpers import STORED, stored_name
+from rowcall.plan.planner import compute
+from rowcall.plan.query import numbered, parts_of, select
 from rowcall.plan.table import Table, Typist
+from rowcall.plan.types import DataType
 from rowcall.sources.source import Source
+from rowcall.sources.text import guesses, moments, sql
+from rowcall.sources.text.column import ConvertedColumn, TextColumn
+from rowcall.sources.text.formats import spelling_of
+from rowcall.sources.text.reading import Reading, reading_of
+from rowcall.sources.text.rules import Habits, Rules, checked_zone, declared_types, type_named
+from rowcall.sources.text.shapes import Form, Shapes, is_null_word, shapes_in, survey
+
+T = TypeVar("T")
+Rarity = Literal["null words", "nan"]
+
+SAMPLE_ROWS = 500
+_NAN = ("nan", "NaN", "NAN")
+_COLUMNS_A_SURVEY = 256
 
 
-def typist_for(table: Table, source: Source) -> Typist | None:
-    """The typist for a source whose columns are typed already."""
-    return None
+class _Doubt(NamedTuple):
+    column: TextColumn
+    questions: tuple[Count, ...]
+    holds: Callable[..., bool] = lambda wrong: not wrong
+
+
+class TextTypist:
+    """The typist of every source.
+
+    `typeless` says which stored columns are text only because the format has no types. `samples` holds the first values
+    of any columns, by position, that the reader has seen already.
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        source: Source,
+        typeless: Callable[[Expr], bool] = lambda stored: False,
+        habits: Habits | None = None,
+        samples: Mapping[int, Sequence[str]] | None = None,
+    ) -> None:
+        self.table, self.source, self.typeless, self.habits = table, source, typeless, habits or Habits()
+        self.timezone = checked_zone(source.timezone)
+        self._given = samples or {}
+        self._columns: dict[tuple[str, Expr], Column] = {}
+        self._samples: dict[Expr, list[str]] = {}
+        self._words: dict[Expr, float] = {}
+        self._sampled: dict[Expr, Shapes] = {}
+        self._shapes: dict[Expr, Shapes] = {}  # of all the values
+        self._readings: dict[Expr, Reading] = {}
+        self._doubts: dict[tuple[Expr, str], _Doubt] = {}
+        self._proved: set[tuple[Expr, str]] = set()
+        self._to_survey: dict[Expr, TextColumn] = {}
+
+        given = source.date_format
+        self._format = spelling_of(given) if isinstance(given, str) else None
+        formats = {name: spelling_of(text) for name, text in given.items()} if isinstance(given, Mapping) else {}
+        hints = {name: type for name, text in source.expected_types.items() if (type := type_named(text))}
+        self._formats = self._by_column(formats, "date_format")
+        self._hints, self._types = self._by_column(hints), self._by_column(declared_types(source.types), "types")
+
+    def column(self, name: str, stored: Expr) -> Column:
+        if (name, stored) not in self._columns:
+            self._columns[name, stored] = self._column(name, stored)
+        return self._columns[name, stored]
+
+    def doubts(self) -> Sequence[Aggregate]:
+        questions = (question for doubt in self._open_doubts().values() for question in doubt.questions)
+        return [*questions, *_surveys(self._to_survey.values())]
+
+    def revise(self, answers: Mapping[Aggregate, Answer]) -> bool:
+        wrong = {}
+        for key, doubt in self._open_doubts().items():
+            counts = [answers[question].get((), 0) for question in doubt.questions if question in answers]
+            if len(counts) == len(doubt.questions) and doubt.holds(*counts):
+                self._proved.add(key)
+            else:
+                wrong[doubt.column.written] = doubt.column
+        guessed = {text: self._readings[text] for text in self._to_survey}
+        for question, columns in _surveys(self._to_survey.values()).items():
+            if question in answers:
+                self._settle(columns, shapes_in(answers[question], len(columns)))
+        unsettled = [column for text, column in (self._to_survey | wrong).items() if text not in self._shapes]
+        self._settle(unsettled, _shapes_of(self.table, unsettled))
+        self._doubts.clear()
+        self._to_survey.clear()
+        return bool(wrong) or any(self._readings[text] != reading for text, reading in guessed.items())
+
+    def findings(self) -> dict[str, object]:
+        """The options that would pin what the columns examined so far were found to hold."""
+        found: dict[str, object] = {}
+        columns = [c for c in self._columns.values() if isinstance(c, TextColumn) and c.written in self._readings]
+        readings = {column: self._readings[column.written] for column in columns}
+        marks = {r.numbers.marks for r in readings.values() if r.type.is_number and r.type.kind != "integer"}
+        if marks == {","}:
+            found["decimal"] = ","
+        formats = {c.name: format for c, r in readings.items() if (format := _format_of(self._sample(c), r))}
+        if formats and not self.source.date_format:
+            found["date_format"] = formats
+        codes = [c.name for c, r in readings.items() if c.typeless and r.likely == types.TEXT and self._share_of_words(c) == 0 and self._sample(c)]
+        if codes:
+            found["types"] = dict.fromkeys(codes, "text") | dict(self.source.types)
+        return found
+
+    # What a column asks.
+
+    def reading(self, column: TextColumn) -> Reading:
+        text = column.written
+        if text not in self._readings:
+            if plain := guesses.plain_reading(self._sample(column), column.rules):
+                self._readings[text] = plain
+                value = ~text.is_null()
+                if column.rules.null_words and guesses.has_null_words(self._sample(column)):
+                    value &= ~is_null_word(text)
+                self._doubt(column, "plain", value & ~guesses.is_plain(text, plain, column.rules).is_true())
+            else:
+                self._readings[text] = reading_of(self._sample_shapes(column), column.rules)
+                self._to_survey[text] = column
+        return self._readings[text]
+
+    def is_surely_text(self, column: TextColumn) -> bool:
+        """One word is proof."""
+        return self._share_of_words(column) > 0
+
+    def is_mostly_words(self, column: TextColumn) -> bool:
+        text = column.written
+        if column.rules.declared:
+            return column.rules.declared == types.TEXT
+        if text in self._readings or self._share_of_words(column) < 0.8:
+            return False
+        maybe = fn.fits(text, guesses.maybe_typed(column.rules)) | is_null_word(text)
+        self._doubt(column, "words", maybe, ~maybe, holds=lambda others, words: words > others)
+        return True
+
+    def may_hold(self, column: TextColumn, rarity: Rarity) -> bool:
+        """False is a guess, which spares finding the column's type."""
+        text, sample = column.written, self._sample(column)
+        if text in self._shapes:
+            form = Form.SPECIAL if rarity == "nan" else Form.NULL_WORD
+            return any(shape.form == form for shape in self._shapes[text])
+        if rarity == "null words":
+            if guesses.has_null_words(sample):
+                return True
+            self._doubt(column, rarity, is_null_word(text))
+        elif not self.is_surely_text(column):
+            if any(value.strip(" ") in _NAN for value in sample):
+                return True
+            self._doubt(column, rarity, sql.is_among(text, _NAN))
+        return False
+
+    # The rest is private.
+
+    def _by_column(self, given: Mapping[str, T], option: str = "") -> dict[Expr, T]:
+        """An option's values under the stored columns that they name. With no `option`, unknown names do not matter."""
+        found = {}
+        bare = Table(self.table.engine, "", list(zip(self.table.names, self.table.types, strict=True)))
+        bare.stored_type = self.table.stored_type  # type: ignore[method-assign]
+        for name, value in given.items():
+            try:
+                found[bare.column(name).stored] = value
+            except CheckError as error:
+                if option:
+                    raise SourceError(f'"{option}" of {self.source}: {error}') from None
+        return found
+
+    def _column(self, name: str, stored: Expr) -> Column:
+        typeless = stored.type == types.TEXT and self.typeless(stored)
+        declared: DataType | None = self._types.get(stored) or (self._hints.get(stored) if typeless else None)
+        format = self._formats.get(stored)
+        written = stored
+        if stored.type != types.TEXT:
+            retyped = not stored.type.is_nested and (
+                (declared and _family(declared) != _family(stored.type)) or (format and stored.type.kind == "integer")
+            )
+            if not retyped:
+                return self._typed_column(name, stored)
+            written = stored.cast(types.TEXT)
+        if self.source.null_values:
+            written = written.only(~written.is_in(self.source.null_values))
+        typeless = declared != types.TEXT and bool(typeless or declared or format)
+        mark = self.source.decimal if stored.type == types.TEXT else "."
+        rules = Rules(declared, format or self._format, mark, self.timezone, self.habits, null_words=typeless)
+        return TextColumn(name, stored, written, rules, typeless, self)
+
+    def _typed_column(self, name: str, stored: Expr) -> Column:
+        if self.timezone and stored.type.kind == "timestamp" and not stored.type.zoned:
+            return ConvertedColumn(name, stored, sql.to_utc(stored.cast(types.TIMESTAMP), self.timezone))
+        if stored.type.is_number:
+            from decimal import Decimal
+
+            nulls = [Decimal(text) for text in self.source.null_values or () if re.fullmatch(r"-?\d{1,18}(\.\d{1,18})?", text, re.ASCII)]
+            if nulls:
+                return ConvertedColumn(name, stored, stored.only(~stored.is_in(nulls)))
+        return Column(name, stored)
+
+    def _doubt(self, column: TextColumn, claim: str, *counted: Expr, holds: Callable[..., bool] | None = None) -> None:
+        if (key := (column.written, claim)) not in self._proved and key not in self._doubts:
+            doubt = _Doubt(column, tuple(Count(where=where, each=column.each) for where in counted))
+            self._doubts[key] = doubt._replace(holds=holds) if holds else doubt
+
+    def _open_doubts(self) -> dict[tuple[Expr, str], _Doubt]:
+        """Plain values are neither null words nor NaN, so that proof serves for all."""
+        return {
+            (text, claim): doubt
+            for (text, claim), doubt in self._doubts.items()
+            if claim in ("plain", "words") or not (text in self._readings and self._readings[text].plain)
+        }
+
+    def _settle(self, columns: Sequence[TextColumn], found: Sequence[Shapes]) -> None:
+        for column, shapes in zip(columns, found, strict=True):
+            self._shapes[column.written] = shapes
+            self._readings[column.written] = reading_of(shapes, column.rules)
+
+    def _share_of_words(self, column: TextColumn) -> float:
+        if column.written not in self._words:
+            sample = self._sample(column)[:100]
+            self._words[column.written] = guesses.count_words(sample, column.rules) / max(len(sample), 1)
+        return self._words[column.written]
+
+    def _sample(self, column: TextColumn) -> list[str]:
+        text, stored = column.written, column.stored
+        if text not in self._samples:
+            if stored.function is STORED and stored.value in self._given:
+                nulls = self.source.null_values or ()
+                self._samples[text] = [value for value in self._given[stored.value] if value not in nulls]
+            else:
+                texts = [each.written for each in self._alongside(column, self._samples)]
+                rows = self.table.engine.fetch(select(self._head(texts), numbered("v", texts), each=column.each))
+                for place, each in enumerate(texts):
+                    self._samples[each] = [row[place] for row in rows if row[place] is not None]
+        return self._samples[text]
+
+    def _sample_shapes(self, column: TextColumn) -> Shapes:
+        if column.written not in self._sampled:
+            columns = [
+                each
+                for each in self._alongside(column, self._sampled)
+                if each is column or not (self.is_surely_text(each) or guesses.plain_reading(self._sample(each), each.rules))
+            ]
+            texts = [each.written for each in columns]
+            self._sampled |= zip(texts, _shapes_of(self._head(texts), columns), strict=True)
+        return self._sampled[column.written]
+
+    def _alongside(self, column: TextColumn, done: Collection[Expr]) -> list[TextColumn]:
+        """The column, and others that one look at the first rows can serve as well."""
+        others = self.table.columns() if self._given else self._columns.values()
+        alike = [
+            each
+            for each in others
+            if isinstance(each, TextColumn) and each is not column and each.written not in done and each.each == column.each
+        ]
+        return [column, *alike]
+
+    def _head(self, texts: Sequence[Expr]) -> Table:
+        used = sorted(part.value for part in parts_of(texts) if part.function is STORED)
+        return _Head(self.table.engine, f"(SELECT * FROM {self.table.relation(used)} AS t LIMIT {SAMPLE_ROWS})", [])
+
+
+class _Head(Table):
+    """The first rows of a table."""
+
+    def stored_sql(self, index: int) -> str:
+        return stored_name(index)
+
+
+def typist_for(table: Table, source: Source, typeless: Collection[int] = ()) -> Typist:
+    """The typist for a source whose columns are typed already, but for those at the `typeless` positions."""
+    return TextTypist(table, source, lambda stored: stored.function is STORED and stored.value in typeless)
+
+
+def _family(type: DataType) -> str:
+    return "number" if type.is_number else "moment" if type.is_moment else type.kind
+
+
+def _surveys(columns: Iterable[TextColumn]) -> dict[Aggregate, list[TextColumn]]:
+    alike: dict[object, list[TextColumn]] = {}
+    for column in columns:
+        alike.setdefault((column.each, column.rules.format), []).append(column)
+    step = _COLUMNS_A_SURVEY
+    batches = [group[start : start + step] for group in alike.values() for start in range(0, len(group), step)]
+    return {survey([column.written for column in batch], batch[0].rules): batch for batch in batches}
+
+
+def _shapes_of(table: Table, columns: Sequence[TextColumn]) -> list[Shapes]:
+    questions, found = _surveys(columns), {}
+    for question, answer in compute(table, questions).items() if questions else ():
+        if isinstance(answer, CheckError):
+            raise SourceError(f"cannot read the values of {questions[question][0].name}: {answer}") from answer
+        found |= dict(zip(questions[question], shapes_in(answer, len(questions[question])), strict=True))
+    return [found[column] for column in columns]
+
+
+def _format_of(sample: Sequence[str], reading: Reading) -> str | None:
+    """The `date_format` of a column whose dates end with the year, all in one way."""
+    orders = {(moments.DAY_FIRST,): "%d{0}%m{0}{1}", (moments.MONTH_FIRST,): "%m{0}%d{0}{1}"}
+    found = (re.match(r" *\d+([-/.])\d+\1(\d+)", value) for value in sample)
+    ways = {(each[1], "%y" if len(each[2]) == 2 else "%Y") for each in found if each}
+    if reading.moments.unclear or reading.moments.spellings not in orders or len(ways) != 1:
+        return None
+    return orders[reading.moments.spellings].format(*ways.pop())

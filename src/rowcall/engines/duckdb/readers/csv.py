@@ -1,0 +1,131 @@
+"""Delimited text. DuckDB's strict parser reads the files as they are; if it complains, it gets exact copies instead."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from rowcall.base.errors import QueryError
+from rowcall.engines.duckdb.dialect import DIALECT
+from rowcall.engines.duckdb.engine import DuckDBEngine
+from rowcall.engines.duckdb.table import TextTable, file_number, path_list, union
+from rowcall.plan.aggregates import Aggregate, Answer, Count
+from rowcall.plan.expr import TRUE
+from rowcall.plan.table import Defects, Table
+from rowcall.plan.types import TEXT
+from rowcall.sources.names import joined_names
+from rowcall.sources.source import Source
+from rowcall.sources.storage import File
+from rowcall.sources.text import limits
+from rowcall.sources.text.delimited import DelimitedFile
+from rowcall.sources.text.plain import BadLines
+from rowcall.sources.text.rules import habits_of
+from rowcall.sources.text.typist import SAMPLE_ROWS, TextTypist
+
+_COMPLAINT = re.compile(r"CSV|[Ll]ine size|[Uu]nicode")
+_USUAL_LINE = 2**20
+_WORTH_A_TRIAL = 2**22
+
+
+class CsvTable(TextTable):
+    """`layout` is that of the first file: its `delimiter`, `quote`, `escape` and `header` say how to write rows back.
+
+    A column's `stored` value is the cell as it was written, or null for an empty one.
+    """
+
+    typist: TextTypist
+
+    def __init__(self, engine: DuckDBEngine, source: Source, files: Sequence[File]) -> None:
+        self.parts: list[DelimitedFile] = []
+        for file in files:
+            self.parts.append(DelimitedFile(source, file, engine.folder, self.parts[-1] if self.parts else None))
+        self.layout = self.parts[0].layout
+        headers = list(dict.fromkeys(part.layout.names for part in self.parts))
+        names, places = joined_names(headers)
+        limits.check_columns(source, len(names))
+        self._places, self._width = dict(zip(headers, places, strict=True)), len(names)
+        self._careful = self._scanned = False
+        super().__init__(engine, source, files, f"rowcall_csv_{id(self)}", [(name, TEXT) for name in names])
+        self._define()
+        engine.repairs.append(self._repair)
+
+        samples: dict[int, list[str]] = {index: [] for index in range(len(names))}
+        for part in self.parts[:: max(len(self.parts) // 4, 1)]:
+            for place, cells in zip(self._places[part.layout.names], zip(*part.sample(SAMPLE_ROWS), strict=True), strict=False):
+                samples[place] += filter(None, cells)
+        delimiters = [part.layout.delimiter for part in self.parts]
+        habits = habits_of(delimiters, [cell for cells in samples.values() for cell in cells[:100]])
+        samples |= {index: list(filter(None, values)) for index, values in self.folders.items()}
+        self.typist = TextTypist(self, source, lambda stored: True, habits, samples)
+
+    def stored_sql(self, index: int) -> str:
+        return super().stored_sql(index) if index in self.folders else f"nullif(c{index}, '')"
+
+    def known(self, asked: Sequence[Aggregate]) -> Mapping[Aggregate, Answer]:
+        self._scanned |= any(isinstance(each, Count) and each.where == TRUE for each in asked)
+        return {}
+
+    def bad_lines(self) -> Sequence[BadLines]:
+        if not self._scanned and not all(part.is_exact for part in self.parts):
+            self.engine.fetch(f"SELECT count(*) FROM {self.sql}")
+        self._scanned = True
+        return [part.bad for part in self.parts]
+
+    def defects(self) -> Defects:
+        return super().defects()._replace(empty_rows=sum(part.empty_rows for part in self.parts))
+
+    def findings(self) -> dict[str, object]:
+        found: dict[str, object] = {"encoding": self.source.encoding} if self.source.encoding else {}
+        if len({part.layout.delimiter for part in self.parts}) == 1 and len(self.layout.names) > 1:
+            found["delimiter"] = self.layout.delimiter
+        if all(part.layout.escape for part in self.parts):
+            found["escape"] = self.layout.escape
+        return found | self.typist.findings()
+
+    def _repair(self, error: str) -> bool:
+        """First make the files exact. If that is not enough, allow long lines, and read each file from its start."""
+        if not _COMPLAINT.search(error) or self._careful:
+            return False
+        several = len(self.parts) > 1 or len(self.engine.repairs) > 1
+        doubtful = [part for part in self.parts if not part.is_exact]
+        guilty = [part for part in doubtful if not (several and part.size > _WORTH_A_TRIAL and self._parses(part))]
+        for part in guilty:
+            part.make_exact()
+        self._careful = not guilty and any(part.is_exact for part in self.parts)
+        self._define()
+        return bool(guilty) or self._careful
+
+    def _parses(self, part: DelimitedFile) -> bool:
+        try:
+            with self.engine.running(f"SELECT count(COLUMNS(*)) FROM ({self._query([(0, part)])})") as result:
+                return bool(result.fetchall())
+        except QueryError:
+            return False
+
+    def _define(self) -> None:
+        alike: dict[object, list[tuple[int, DelimitedFile]]] = {}
+        for number, part in enumerate(self.parts):
+            alike.setdefault((part.layout.delimiter, part.layout.names, part.skip, part.padding), []).append((number, part))
+        rows = union([self._query(group) for group in alike.values()])
+        self.engine.fetch(f"CREATE OR REPLACE TEMP VIEW {self.sql} AS SELECT * FROM {rows}")
+
+    def _query(self, group: Sequence[tuple[int, DelimitedFile]]) -> str:
+        first = group[0][1]
+        places, pads = self._places[first.layout.names], [f"p{i}" for i in range(first.padding)]
+        fields = ", ".join(f"{name}: 'VARCHAR'" for name in [*(f"c{place}" for place in places), *pads])
+        largest = max(part.size for _, part in group)
+        line = 3 * limits.LINE_BYTES if self._careful else min(_USUAL_LINE, 3 * largest + 1024)
+        # No text is null here: the parser would forgive a field too many if it were.
+        reader = (
+            f"read_csv({path_list(part.path for _, part in group)}, columns = {{{fields}}}, auto_detect = false, "
+            f"header = false, skip = {first.skip}, delim = {DIALECT.string(first.layout.delimiter)}, "
+            "quote = '\"', escape = '\"', comment = '', nullstr = chr(10), allow_quoted_nulls = false, "
+            "strict_mode = true, compression = 'none', hive_partitioning = false, "
+            f"max_line_size = {line}, buffer_size = {line + 1 if self._careful else 4 * line}, parallel = {not self._careful})"
+        )
+        own = set(places)
+        columns = ", ".join(f"c{i}" if i in own else f"CAST(NULL AS VARCHAR) AS c{i}" for i in range(self._width))
+        guard = f" WHERE CASE WHEN {' || '.join(pads)} = '' THEN true ELSE error('CSV padding') END" if pads else ""
+        return f"SELECT {columns}, {file_number([number for number, _ in group])} AS n FROM {reader}{guard}"
+
+
+def read(engine: DuckDBEngine, source: Source, files: Sequence[File]) -> Table:
+    return CsvTable(engine, source, files)

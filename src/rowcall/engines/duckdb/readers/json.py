@@ -1,0 +1,153 @@
+"""JSON records. One pass finds the structure of all of them, and any file that has a malformed one."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from rowcall.base.errors import QueryError, SourceError
+from rowcall.engines.duckdb.dialect import DIALECT
+from rowcall.engines.duckdb.engine import DuckDBEngine
+from rowcall.engines.duckdb.table import TextTable, file_number, path_list
+from rowcall.plan.expr import Expr
+from rowcall.plan.helpers import FILE, stored, stored_name
+from rowcall.plan.table import Table
+from rowcall.plan.types import TEXT, DataType
+from rowcall.sources.names import distinct_names
+from rowcall.sources.source import Source
+from rowcall.sources.storage import File
+from rowcall.sources.text import limits, structure
+from rowcall.sources.text.jsonlines import JsonFile, too_deep
+from rowcall.sources.text.plain import BadLines
+from rowcall.sources.text.typist import TextTypist
+
+_BEFORE_VALUE = r"[:,\[]\s*"
+_FORGIVEN = rf",\s*[}}\]]|{_BEFORE_VALUE}-?(?:nan|inf)"  # not JSON, though DuckDB takes it
+
+# Numbers that a double cannot hold.
+_LONG_FRACTION = r"-?(?:0\.0*)?[1-9](?:\.?[0-9]){17}[0-9.]*(?:[eE][+-]?[0-9]+)?"
+_LONG = rf"(?:{_LONG_FRACTION}|-?[1-9][0-9]{{15}}[0-9.]*(?:[eE][+-]?[0-9]+)?)"
+_HUGE = rf"{_BEFORE_VALUE}(?:9[2-9][0-9]{{17}}|[0-9]{{20}})"
+_UP_TO_LONG = rf'((?:"(?:[^"\\]|\\.)*"|[^"])*?{_BEFORE_VALUE})({_LONG_FRACTION})'
+
+
+class JsonTable(TextTable):
+    """`record` is each row's JSON text as it was written, on one line: write that to give rows back unaltered.
+
+    `is_array` says whether the first file was one array.
+    """
+
+    typist: TextTypist
+
+    def __init__(self, engine: DuckDBEngine, source: Source, files: Sequence[File]) -> None:
+        self.engine, self.source = engine, source
+        self.parts = [JsonFile(source, file, engine.folder) for file in files]
+        self.is_array = self.parts[0].is_array
+        found = self._structure()
+        self._keys = list(found)
+        fields = list(zip(distinct_names(self._keys), map(structure.type_of, found.values()), strict=True))
+        super().__init__(engine, source, files, self._records(), fields)
+        long = [list(structure.long_numbers(inner, stored(i, self.types[i]))) for i, inner in enumerate(found.values())]
+        self._long = {index for index, leaves in enumerate(long) if leaves}
+        typeless = {leaf for leaves in long for leaf in leaves} | {stored(index, TEXT) for index in self.folders}
+        self.typist = TextTypist(self, source, typeless.__contains__)
+
+    @property
+    def record(self) -> Expr:
+        return stored(len(self.names), TEXT)
+
+    def relation(self, indexes: Sequence[int]) -> str:
+        """One parse of each record gives all the columns, but for those whose keys a struct cannot have."""
+        text = _with_long_numbers_quoted("json") if self._long.intersection(indexes) else "json"
+        together: dict[str, int] = {}
+        columns = []
+        for index in indexes:
+            if index == FILE or index in self.folders:
+                value = self.file_sql if index == FILE else self.stored_sql(index)
+            elif index == len(self.names):
+                value = "CAST(json AS VARCHAR)"
+            elif (key := self._keys[index]) and together.setdefault(key.lower(), index) == index:
+                value = f"struct_extract(r, {DIALECT.string(key)})"
+            else:
+                pointer = DIALECT.string("/" + key.replace("~", "~0").replace("/", "~1"))
+                value = _transformed(f"json_extract({text}, {pointer})", _spelt(self.types[index]))
+            columns.append(f"{value} AS {stored_name(index)}")
+        wanted = {self._keys[index]: _spelt(self.types[index]) for index in together.values()}
+        rows = f"(SELECT *, {_transformed(text, wanted)} AS r FROM {self.sql})" if wanted else self.sql
+        return f"(SELECT {', '.join(columns) or '1 AS rc_none'} FROM {rows} AS t)"
+
+    def bad_lines(self) -> Sequence[BadLines]:
+        return [part.bad for part in self.parts]
+
+    def findings(self) -> dict[str, object]:
+        return ({"encoding": self.source.encoding} if self.source.encoding else {}) | self.typist.findings()
+
+    def _records(self) -> str:
+        reader = (
+            f"read_ndjson_objects({path_list(part.path for part in self.parts)}, ignore_errors = true, "
+            f"compression = 'uncompressed', hive_partitioning = false, maximum_object_size = {limits.LINE_BYTES})"
+        )
+        return f"(SELECT json, {file_number(range(len(self.parts)))} AS n FROM {reader})"
+
+    def _structure(self) -> dict[str, Any]:
+        try:
+            merged, doubtful, long, huge = self._survey()
+        except QueryError:
+            doubtful = list(range(len(self.parts)))
+        if doubtful:
+            for part in (self.parts[number] for number in doubtful):
+                if not part.is_exact:
+                    part.make_exact()
+            merged, _, long, huge = self._survey()
+        try:
+            found = without_long = json.loads(merged or "{}")
+            depth, leaves = structure.size_of(found)
+        except RecursionError:
+            depth = leaves = limits.DEPTH + 1
+        if depth > limits.DEPTH:
+            raise too_deep(self.source)
+        if not isinstance(found, dict):
+            return {}
+        limits.check_columns(self.source, max(leaves, len(found)))
+        if long:
+            short = f"regexp_replace(json, {DIALECT.string(f'({_BEFORE_VALUE}){_LONG}')}, '\\1true', 'g')"
+            without_long = json.loads(self.engine.fetch(f"SELECT json_group_structure({short}) FROM {self._records()}")[0][0])
+        return structure.marked(found, without_long, huge)  # type: ignore[no-any-return]
+
+    def _survey(self) -> tuple[Any, ...]:
+        """The merged structure; the files that may have a malformed line; whether any number is long, or huge."""
+        repeats = "list_unique(json_keys(json)) < len(json_keys(json))"
+        doubtful = f"json IS NULL OR NOT starts_with(json, '{{') OR {_has(_FORGIVEN)} OR repeats"
+        sql = (
+            f"SELECT json_group_structure(json), list(DISTINCT n) FILTER ({doubtful}), "
+            f"bool_or(long), bool_or(CASE WHEN long THEN {_has(_HUGE)} END), count(*) - count(json) "
+            f"FROM (SELECT *, {repeats} AS repeats, {_has(_BEFORE_VALUE + _LONG)} AS long FROM {self._records()})"
+        )
+        *found, unread = self.engine.fetch(sql)[0]
+        if unread and all(self.parts[number].is_exact for number in found[1] or ()):
+            raise SourceError(f"{self.source} has JSON that the engine cannot read")
+        return tuple(found)
+
+
+def read(engine: DuckDBEngine, source: Source, files: Sequence[File]) -> Table:
+    return JsonTable(engine, source, files)
+
+
+def _has(pattern: str) -> str:
+    return f"regexp_matches(json, {DIALECT.string(pattern)})"
+
+
+def _with_long_numbers_quoted(text: str) -> str:
+    """A last long number is added and then cut off, so that no search starts inside a string."""
+    quoted = f"regexp_replace({text} || ',{'1' * 18}', {DIALECT.string(_UP_TO_LONG)}, '\\1\"\\2\"', 'g')"
+    return f"CASE WHEN {_has(_BEFORE_VALUE + _LONG_FRACTION)} THEN left({quoted}, -21) ELSE CAST({text} AS VARCHAR) END"
+
+
+def _spelt(type: DataType) -> Any:
+    """A type in the form that `json_transform` takes."""
+    if type.kind == "struct":
+        return {key: _spelt(inner) for key, inner in type.fields}
+    return [_spelt(type.element)] if type.kind == "list" and type.element else DIALECT.type_name(type)
+
+
+def _transformed(text: str, spelt: Any) -> str:
+    return f"json_transform({text}, {DIALECT.string(json.dumps(spelt))})"

@@ -1,0 +1,62 @@
+"""The column names of a source: made distinct, joined across files, and drawn from Hive-style folders."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from urllib.parse import unquote
+
+from rowcall.sources.source import Source
+from rowcall.sources.storage import File
+
+_HIVE_NULLS = ("", "__HIVE_DEFAULT_PARTITION__")
+
+
+def folded(name: str) -> str:
+    return name.strip().casefold()
+
+
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """An empty name becomes `column3`. A repeated one is numbered each time, so that no check picks one unawares."""
+    counts, taken, found = Counter(names), set(names), []
+    seen: Counter[str] = Counter()
+    for place, name in enumerate(names, 1):
+        seen[name] += 1
+        new = name
+        if not name or counts[name] > 1:
+            new = f"{name}_{seen[name]}" if name else f"column{place}"
+            while new in taken:
+                new += "_"
+            taken.add(new)
+        found.append(new)
+    return found
+
+
+def joined_names(headers: Iterable[Sequence[str]]) -> tuple[list[str], list[list[int]]]:
+    """The columns of several files, and the place among them of each file's. Case and outer spaces may differ."""
+    names: dict[str, int] = {}
+    alike: dict[str, str] = {}
+    places = []
+    for header in headers:
+        own, folds = set(header), Counter(map(folded, header))
+        for name in header:
+            twin = alike.setdefault(folded(name), name)
+            if name not in names and (twin == name or twin in own or folds[folded(name)] > 1):
+                names[name] = len(names)
+        places.append([names[name] if name in names else names[alike[folded(name)]] for name in header])
+    return list(names), places
+
+
+def folder_columns(source: Source, files: Sequence[File], taken: Iterable[str] = ()) -> dict[str, list[str | None]]:
+    """Each file's value for each `key=value` folder, apart from those that the source's path spells out.
+
+    A column of the files themselves, one of `taken`, wins over a folder of the same name.
+    """
+    spelt, known = set((source.path or "").split("/")), set(map(folded, taken))
+    found: dict[str, list[str | None]] = {}
+    for number, file in enumerate(files):
+        for folder in file.path.split("/")[:-1] if file.path != source.path else ():
+            key, mark, value = map(unquote, folder.partition("="))
+            if key and mark and folder not in spelt and folded(key) not in known:
+                if key not in found:
+                    found[key] = [None] * len(files)
+                found[key][number] = None if value in _HIVE_NULLS else value
+    return found

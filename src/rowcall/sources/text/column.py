@@ -1,0 +1,122 @@
+"""Columns whose stored form is not yet their value."""
+
+from typing import TYPE_CHECKING
+
+from rowcall.base.errors import CheckError
+from rowcall.plan import functions as fn
+from rowcall.plan import types
+from rowcall.plan.column import READ_AS, Column, Readable
+from rowcall.plan.expr import Expr, literal
+from rowcall.plan.types import DataType
+from rowcall.sources.text import guesses, moments, numbers, sql
+from rowcall.sources.text.reading import Reading
+from rowcall.sources.text.rules import Rules
+from rowcall.sources.text.shapes import BOOLEANS, Has, is_null_word
+
+if TYPE_CHECKING:
+    from rowcall.sources.text.typist import TextTypist
+
+
+class ConvertedColumn(Column):
+    """A typed column with another value than the stored one."""
+
+    def __init__(self, name: str, stored: Expr, converted: Expr) -> None:
+        super().__init__(name, stored)
+        self.converted = converted
+
+    @property
+    def typed(self) -> Expr:
+        return self.converted
+
+
+class TextColumn(Column):
+    """Text, which the typist examines only as far as each question needs.
+
+    `written` is the text without the source's `null_values`. Unless it is `typeless`, as CSV is, it stays text.
+    """
+
+    def __init__(self, name: str, stored: Expr, written: Expr, rules: Rules, typeless: bool, typist: "TextTypist") -> None:
+        super().__init__(name, stored)
+        self.written, self.rules, self.typeless, self.typist = written, rules, typeless, typist
+
+    @property
+    def typed(self) -> Expr:
+        if not self.typeless or self.typist.is_surely_text(self):
+            return self.text
+        reading = self.typist.reading(self)
+        if reading.type.is_number:
+            return self._number(reading)
+        if reading.type.is_moment:
+            return self._moment(reading)
+        return self._boolean() if reading.type == types.BOOLEAN else self.text
+
+    @property
+    def null(self) -> Expr:
+        return self.text.is_null()
+
+    @property
+    def missing(self) -> Expr:
+        if self.typeless and self.typist.may_hold(self, "nan"):
+            return super().missing
+        return self.null
+
+    @property
+    def text(self) -> Expr:
+        if self.rules.null_words and self.typist.may_hold(self, "null words") and self.likely != types.TEXT:
+            return self.written.only(~is_null_word(self.written))
+        return self.written
+
+    @property
+    def likely(self) -> DataType:
+        return types.TEXT if self.typist.is_mostly_words(self) else self.typist.reading(self).likely
+
+    @property
+    def unclear(self) -> str:
+        """Why its values cannot be read as the numbers or dates that they look like, if they cannot."""
+        likely = types.TEXT if self.typist.is_surely_text(self) else self.likely
+        if not likely.is_number and not likely.is_moment:
+            return ""
+        reading = self.typist.reading(self)
+        why = reading.numbers.unclear if likely.is_number else reading.moments.unclear
+        return why and f"{self.name} {why}"
+
+    def read(self, kind: Readable) -> Expr:
+        if kind == "boolean":
+            return self._boolean()
+        if kind == "time":
+            return moments.TIME_OF_DAY.time(self.written)
+        reading = self.typist.reading(self)
+        if kind in ("integer", "number"):
+            value = self._number(reading)
+        elif reading.moments.spellings or reading.moments.unclear or reading.type.is_moment:
+            value = self._moment(reading)
+        elif reading.likely.kind == "integer" and not self.rules.format:
+            value = moments.RUN_TOGETHER.date(self.written).only(moments.RUN_TOGETHER.fits(self.written))
+        else:
+            return literal(None, READ_AS[kind])
+        return Column(self.name, value).read(kind)
+
+    def _boolean(self) -> Expr:
+        return fn.lower(fn.trim(self.written)).eq("true").only(fn.fits(self.written, BOOLEANS))
+
+    def _number(self, reading: Reading) -> Expr:
+        type, marks, unclear = reading.numbers
+        if unclear:
+            raise CheckError(f"{self.name} {unclear}")
+        if reading.plain:
+            return self.written.cast(type) if reading.type.is_number else literal(None, type)
+        return numbers.read(self.written, marks, type)
+
+    def _moment(self, reading: Reading) -> Expr:
+        type, spellings, has, unclear = reading.moments
+        text, timezone = self.written, self.rules.timezone
+        if unclear:
+            raise CheckError(f"{self.name} {unclear}")
+        if reading.plain:
+            value = guesses.cast(text, reading)
+            return sql.to_utc(value, timezone) if timezone and type == types.TIMESTAMP else value
+        ways = [
+            (way.fits(text), way.date(text) if type == types.DATE else way.timestamp(text, Has.HALF in has, Has.ZONE in has, timezone))
+            for way in spellings
+        ]
+        return sql.first_of(ways, literal(None, type))

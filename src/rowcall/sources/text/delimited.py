@@ -1,0 +1,146 @@
+"""One delimited file, made fit for a strict parser: as it is when it looks clean, or else as an exact copy."""
+
+import codecs
+import mmap
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from rowcall.base.secrets import redact_url
+from rowcall.sources.source import Source
+from rowcall.sources.storage import File
+from rowcall.sources.text import limits
+from rowcall.sources.text.grammar import count_lines
+from rowcall.sources.text.layout import footer_start, layout_of, read_head, sample_rows
+from rowcall.sources.text.plain import BadLines, decoded, plain_copy, scratch_file
+
+_BLOCK = 2**20
+_WORTH_NUMPY = 2**25
+
+
+class DelimitedFile:
+    """`path` holds the rows as UTF-8 with standard quoting, after `skip` lines and with `padding` empty fields each.
+
+    Until `make_exact` is called, it may still hold malformed lines, at which a strict parser stops.
+    """
+
+    def __init__(self, source: Source, file: File, folder: str, like: "DelimitedFile | None" = None) -> None:
+        self.source, self.file, self.folder = source, file, folder
+        self.path = self._plain = plain_copy(file, folder, source.encoding)
+        self.size = self._end = os.path.getsize(self._plain)
+        if source.skip_footer:
+            with _mapped(self._plain) as data:
+                self._end = footer_start(data, self.size, source.skip_footer)
+        head = self._head()
+        self._above = b""
+        if like and like._above and head.startswith(like._above) and like._suits(head):
+            self.layout = like.layout
+        else:
+            self.layout = layout_of(source, file.path, head)
+        self._above = head[: self.layout.start]
+        self.skip, self.padding = self.layout.lines_above, self.layout.padding
+        self.is_exact, self.empty_rows = False, 0
+        self.bad = BadLines(file.path, self._plain)
+        if not self._looks_clean():
+            self.make_exact()
+
+    def sample(self, rows: int) -> list[list[str]]:
+        return sample_rows(self.layout, self._head(), rows)
+
+    def make_exact(self) -> None:
+        """Copy the good rows, and note the others."""
+        self.empty_rows = 0
+        with _mapped(self._plain) as data, scratch_file(self.folder) as copy:
+            copy.write(b"rows\n")  # what follows cannot be taken for a byte order mark, nor set the line ending
+            copy.writelines(self._good_lines(data))
+        self.path, self.skip, self.is_exact = copy.name, 1, True
+
+    def _head(self) -> bytes:
+        return read_head(self._plain, "utf-8")[0][: self._end]
+
+    def _suits(self, head: bytes) -> bool:
+        """Whether another file with the same header can skip the search for a layout."""
+        return not self.layout.escape and b"\\" not in head and bool(sample_rows(self.layout, head, 1)) and head.isascii()
+
+    def _looks_clean(self) -> bool:
+        """Whether a strict parser would read it rightly or else complain. It passes over empty rows in silence."""
+        above, grammar = self._above, self.layout.grammar
+        simple_start = self.skip == 1 and above.endswith(b"\n") and not above.startswith(codecs.BOM_UTF8 + b'"')
+        if not (grammar.is_standard and (simple_start or not above) and self._end == self.size):
+            return False
+        blank = b' \t"\r\n' + grammar.delimiter
+        empty_row = re.compile(b"\n[%s]*+\n" % re.escape(blank.replace(b"\n", b"")))
+        with open(self._plain, "rb") as file:
+            file.seek(max(self.size - 4096, self.layout.start))
+            tail = file.read()
+            ending = tail[len(tail.rstrip(blank)) :].lstrip(blank.replace(b"\r\n", b""))
+            endings = count_lines(ending)
+            if ending.strip(b"\r\n") or len(ending) == len(tail) or (endings > 1 and len(self.layout.names) == 1):
+                return False
+            self.empty_rows = max(endings - 1, 0)
+            file.seek(self.layout.start)
+            left, carried = self.size - len(ending) - self.layout.start, b"\n"
+            while left > 0 and (block := file.read(min(left, _BLOCK))):
+                left -= len(block)
+                first = block.find(b"\n")
+                if first < 0 and b"\r" in block[:-1]:
+                    return False
+                if empty_row.match(carried + block[: first + 1]):
+                    return False
+                if (self.size < _WORTH_NUMPY or _starts_a_line(blank, block)) and empty_row.search(block):
+                    return False
+                carried = block[block.rfind(b"\n") :] if first >= 0 else b""
+        return True
+
+    def _good_lines(self, data: Any) -> Iterator[bytes]:
+        layout, grammar, name = self.layout, self.layout.grammar, redact_url(self.file.path)
+        width = len(layout.names)
+        run = grammar.standard_lines(width, layout.padding).match
+        at, line, freed, blanks = layout.start, layout.lines_above + 1, 0, 0
+        while at < self._end:
+            found = run(data, at, min(at + _BLOCK, self._end))
+            if found and (text := found[0]):
+                good = text.replace(b"\r\n", b"\n")
+            else:
+                record = grammar.record(data, at, self._end)
+                text, cells, good = data[at : record.end], record.cells, b""
+                if len(text) > limits.LINE_BYTES:
+                    raise limits.long_line(name, line)
+                fits = cells and len(cells) == width + layout.padding and not any(cells[width:])
+                if cells and fits and (not record.is_empty or (width == 1 and text.strip(b"\r\n"))):
+                    good = grammar.standard_line(cells)
+                elif not record.is_empty:
+                    self.bad.add(line, at, record.end)
+                else:
+                    blanks += 1
+            if not text.isascii():
+                decoded(text, name, line)
+            if good:
+                # In a file of one column, a blank line between values is a null.
+                self.empty_rows += blanks if width > 1 else 0
+                yield grammar.standard_line([b""] * (1 + layout.padding)) * (blanks if width == 1 else 0) + good
+                blanks = 0
+            at, line = at + len(text), line + count_lines(text)
+            if at - freed > 16 * _BLOCK and hasattr(data, "madvise"):
+                data.madvise(mmap.MADV_DONTNEED)
+                freed = at
+        self.empty_rows += blanks
+
+
+@contextmanager
+def _mapped(path: str) -> Iterator[Any]:
+    with open(path, "rb") as file:
+        if os.fstat(file.fileno()).st_size <= _BLOCK:
+            yield file.read()
+        else:
+            yield mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+def _starts_a_line(characters: bytes, block: bytes) -> bool:
+    import numpy as np
+
+    data = np.frombuffer(block, np.uint8)
+    firsts = data[1:][data[:-1] == 10].tobytes()
+    return len(firsts.translate(None, characters)) < len(firsts)

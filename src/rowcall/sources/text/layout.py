@@ -1,0 +1,225 @@
+"""Finds how a delimited file is laid out, from its first lines."""
+
+import codecs
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+from rowcall.base.errors import SourceError
+from rowcall.base.secrets import redact_url
+from rowcall.sources.files import extension
+from rowcall.sources.names import distinct_names, folded
+from rowcall.sources.source import Source
+from rowcall.sources.text import limits
+from rowcall.sources.text.grammar import Grammar, Parsed, count_lines
+from rowcall.sources.text.plain import decoded, plain_stream
+
+_DELIMITERS = ("\t", ";", "|", ",")  # in the order that settles a tie
+_HEAD_BYTES = 2**16
+_RECORDS = 60
+_TITLE_ROWS = 30
+_DELIMITER_NAMES = {"\\t": "\t", "tab": "\t", "\\001": "\x01", "\\x01": "\x01", "\\u0001": "\x01"}
+
+_is_value = re.compile(rb" *(?:[+-]?[0-9][0-9.,]*|[0-9]+[-/.][0-9]+[-/.][0-9]+(?:[ T][0-9].*)?) *").fullmatch
+grammar_of = lru_cache(32)(Grammar)
+
+
+class Layout(NamedTuple):
+    delimiter: str
+    quote: str  # empty when nothing is quoted
+    escape: str  # empty when a quote inside quotes is doubled
+    names: tuple[str, ...]  # distinct, and none empty
+    header: tuple[str, ...] | None  # as written, if there is one
+    padding: int  # the empty fields that end every data line
+    start: int  # the offset of the data in the plain file, after any byte order mark, title and header
+    lines_above: int  # the lines before that
+
+    @property
+    def grammar(self) -> Grammar:
+        return grammar_of(self.delimiter, self.quote, self.escape)
+
+
+def read_head(location: str, encoding: str | None) -> tuple[bytes, bool]:
+    """Enough whole lines of a file, as UTF-8, to tell its layout; and whether they are all that it has."""
+    with plain_stream(location, encoding) as stream:
+        head = b""
+        while block := stream.read(max(len(head), _HEAD_BYTES)):
+            head += block
+            lines = head.count(b"\n") or head.count(b"\r")
+            if len(head) >= _HEAD_BYTES and (lines >= 8 or len(head) > limits.LINE_BYTES):
+                if not lines:
+                    raise limits.long_line(redact_url(location), 1)
+                return head[: (head.rfind(b"\n") + 1) or (head.rfind(b"\r") + 1)], False
+        return head, True
+
+
+def layout_of(source: Source, location: str, head: bytes | None = None) -> Layout:
+    """The layout of one file of the source. `head` is its first lines, short of any footer, if they are at hand."""
+    name = redact_url(location)
+    if head is None:
+        head, whole = read_head(location, source.encoding)
+        head = head[: footer_start(head, len(head), source.skip_footer)] if whole else head
+    if b"\0" in head[:200]:
+        raise SourceError(f'{name} is not UTF-8 text. Set "format", or "encoding", such as utf-16-le')
+    decoded(head, name, 1)
+    start = len(codecs.BOM_UTF8) if head.startswith(codecs.BOM_UTF8) else 0
+    told = re.compile(rb'(?i)"?sep=([^\r\n"])"?[,;\t]*(?:\r\n?|\n)').match(head, start)
+    start = told.end() if told else start
+
+    grammar, records = _best_grammar(source, told[1].decode() if told else None, extension(location), head, start)
+    if all(record.is_empty for record in records):
+        raise SourceError(f"{name} is empty")
+    at = _header_at(source, name, records)
+    header = None if at is None else [cell.decode() for cell in records[at].cells or ()]
+    rows = [record.cells for record in records[0 if at is None else at + 1 :] if record.cells and not record.is_empty]
+    names, padding = _columns(source, name, header, rows)
+    limits.check_columns(name, len(names))
+    start = start if at is None else records[at].end
+    marks = (mark.decode() for mark in (grammar.delimiter, grammar.quote, grammar.escape))
+    written = None if header is None else tuple(header[: len(names)])
+    return Layout(next(marks), next(marks), next(marks), names, written, padding, start, count_lines(head[:start]))
+
+
+def footer_start(data: bytes, end: int, lines: int) -> int:
+    """Where the last lines that are not blank begin."""
+    while lines and end:
+        start = max(data.rfind(b"\n", 0, end - 1), data.rfind(b"\r", max(end - 2**16, 0), end - 1)) + 1
+        lines -= bool(data[start:end].strip())
+        end = start
+    return end
+
+
+def sample_rows(layout: Layout, head: bytes, most: int) -> list[list[str]]:
+    """The first good rows."""
+    width = len(layout.names)
+    return [
+        [cell.decode(errors="replace") for cell in record.cells[:width]]
+        for record in islice(layout.grammar.records(head, layout.start, len(head)), most)
+        if record.cells and not record.is_empty and len(record.cells) == width + layout.padding
+        if not any(record.cells[width:]) and b"\n" not in b"".join(record.cells)
+    ]
+
+
+def _best_grammar(source: Source, told: str | None, suffix: str, head: bytes, start: int) -> tuple[Grammar, list[Parsed]]:
+    given = _DELIMITER_NAMES.get(source.delimiter or "", source.delimiter) or told
+    quote = '"' if source.quote is None else source.quote
+    escape = "" if source.escape == quote else source.escape
+    if len(quote.encode()) > 1 or len((escape or "").encode()) > 1:
+        raise SourceError('"quote" and "escape" are each one ASCII character, or empty for none')
+    if given and (len(given.encode()) > 4 or set(given) & {"\n", "\r", '"', quote, escape}):
+        raise SourceError(f'"delimiter" is up to 4 bytes, with no quote or line ending among them. It is {given!r}')
+    usual = "\t" if source.format == "tsv" or suffix in ("tsv", "tab") else ","
+    present = [each for each in _DELIMITERS if each.encode() in head and each not in (quote, escape)]
+    delimiters = [given] if given else sorted(present, key=lambda each: each != usual or usual == ",")
+    escapes = [escape] if escape is not None else ["", "\\"] if quote and b"\\" + quote.encode() in head else [""]
+
+    def parsed(grammar: Grammar) -> tuple[Grammar, list[Parsed]]:
+        return grammar, list(islice(grammar.records(head, start, len(head)), _RECORDS))
+
+    tries = [parsed(grammar_of(delimiter, quote, escape)) for delimiter in delimiters for escape in escapes]
+    best = max(tries, key=lambda each: _score(source, each[1]), default=None)
+    if best and (given or _score(source, best[1])[0]):
+        return best
+    # One column, in which a comma that is mostly a decimal one separates nothing.
+    decimal = source.decimal == "," or 2 * len(re.findall(rb"(?m)^-?[0-9.]+,[0-9]+\r?$", head)) >= head.count(b"\n")
+    return parsed(grammar_of(";" if decimal and usual == "," else usual, quote, escape or ""))
+
+
+def _score(source: Source, records: Sequence[Parsed]) -> tuple[int, int]:
+    """How many records are as wide as the header, and its width; nothing for a single column."""
+    rows = [record.cells for record in records if record.cells and not record.is_empty]
+    if not rows:
+        return 0, 0
+    headless = source.header is False or source.column_names
+    first = [] if headless else records[_title_rows(records)].cells or []
+    width = len(source.column_names or first) or _usual_width(rows)
+    if width < 2:
+        return 0, 0
+    return sum(len(row) == width or len(_unpadded(row)) <= width <= len(row) + 1 for row in rows if len(row) > 1), width
+
+
+def _header_at(source: Source, name: str, records: Sequence[Parsed]) -> int | None:
+    if source.header is False:
+        return None
+    at = _title_rows(records)
+    cells = records[at].cells
+    if source.column_names and not source.header:
+        same = [folded(cell.decode()) for cell in _unpadded(cells or [])] == list(map(folded, source.column_names))
+        return at if same else None
+    if cells is None:
+        raise SourceError(f'the header of {name} has a broken quote. Set "quote" or "escape" if it uses others')
+    filled = [cell for cell in cells if cell.strip()]
+    amounts = any(re.fullmatch(rb"-?[0-9]+[.,][0-9]{2,}", cell) for cell in filled) and _is_value(filled[0])
+    if source.header is None and (amounts or all(map(_is_value, filled))):
+        raise SourceError(f'{name} starts with values where names were expected. Set "header", or "column_names"')
+    return at
+
+
+def _title_rows(records: Sequence[Parsed]) -> int:
+    """How many records stand above the header. A row is passed over only when a later one is plainly the header."""
+    filled = [at for at, record in enumerate(records) if not record.is_empty]
+    rows = {at: records[at].cells or [b"?"] for at in filled}
+    width = _usual_width([rows[at] for at in filled[len(filled) // 2 :]])
+    fullest = max(len(_unpadded(row)) for row in rows.values() if len(row) == width)
+    for place, at in enumerate(filled[:_TITLE_ROWS]):
+        row, above, below = rows[at], filled[:place], [rows[later] for later in filled[place + 1 :]]
+        names = _unpadded(row)
+        wide_enough = len(row) >= width or len(row) == width - 1 >= fullest
+        if not wide_enough or len(row) > width + 1 or 2 * len(names) <= fullest:
+            continue
+        apart = bool(above) and at - above[-1] > 1
+        if below and filled[place + 1] - at > 1 and _is_caption(names) and _heads_values(below[0], below[1:]):
+            continue
+        if not above:
+            return at
+        captions = all(len(_unpadded(rows[title])) == 1 or rows[title][0].startswith(b"#") for title in above)
+        values = [cell for cell in names if _is_value(cell)]
+        if _heads_values(row, below) or (apart and not values):
+            return at
+        spoken = apart or len(row) > 2 or len(rows[above[0]]) > 1 or b" " in rows[above[0]][0]
+        if captions and spoken and (not values or (apart and not _is_value(names[0]))):
+            return at
+        break
+    return filled[0]
+
+
+def _is_caption(cells: Sequence[bytes]) -> bool:
+    text = b",".join(cells)
+    return bool(re.search(rb"[0-9]{4}|: |:,|^#", text)) or (len(cells) <= 2 and text.count(b" ") > 1)
+
+
+def _heads_values(row: Sequence[bytes], below: Sequence[Sequence[bytes]]) -> bool:
+    """Whether it holds only names, one of which stands above numbers or dates."""
+    columns = ([other[at] for other in below if at < len(other) and other[at]] for at, cell in enumerate(row) if cell)
+    return not any(map(_is_value, row)) and any(4 * sum(bool(_is_value(v)) for v in c) > 3 * len(c) for c in columns)
+
+
+def _columns(
+    source: Source, name: str, header: list[str] | None, rows: Sequence[list[bytes]]
+) -> tuple[tuple[str, ...], int]:
+    """The names, and the padding."""
+    names = list(source.column_names or header or [""] * (_usual_width(rows) if rows else 1))
+    usual = _usual_width(rows) if rows else len(names)
+    common = [row for row in rows if len(row) == usual]
+    used = max((len(_unpadded(row)) for row in common), default=0)
+    while len(names) > max(used, 1) and not names[-1].strip():
+        names.pop()
+    if source.column_names and header and len(header) != len(names) != len(_unpadded([h.encode() for h in header])):
+        raise SourceError(f'"column_names" has {len(names)} names, but the header of {name} has {len(header)}')
+    blank_ends = sum(not any(row[len(names) :]) for row in common)
+    padded = usual > len(names) and usual <= max(len(names) + 1, len(header or ())) and 2 * blank_ends > len(rows)
+    return tuple(distinct_names([each.strip() for each in names])), usual - len(names) if padded else 0
+
+
+def _usual_width(rows: Sequence[Sequence[bytes]]) -> int:
+    return Counter(map(len, rows)).most_common(1)[0][0]
+
+
+def _unpadded(row: Sequence[bytes]) -> Sequence[bytes]:
+    end = len(row)
+    while end and not row[end - 1].strip():
+        end -= 1
+    return row[:end]

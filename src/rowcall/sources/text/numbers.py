@@ -1,0 +1,43 @@
+"""How numbers are written. The patterns mean the same in Python, RE2 and Java."""
+
+from rowcall.plan import functions as fn
+from rowcall.plan.expr import Expr
+from rowcall.plan.types import DataType
+from rowcall.sources.text import sql
+
+_GAPS = " '’\u00a0\u202f"  # what may stand between thousands, whichever the decimal mark
+_PAD = "[ \t\u00a0]*"
+
+EXPONENT = "[eE][+-]?(?:0?[0-9]{1,2}|[12][0-9]{2}|30[0-7])"
+SPECIAL = " *(?:[+-]?(?:inf|Inf|INF|Infinity|infinity)|nan|NaN|NAN) *"
+CODE = f"{_PAD}(?:[+-]?0[0-9].*|[+][0-9]{{8,}}{_PAD})"  # a number whose spelling says more than its value
+ADDRESS = " *(?:(?:25[0-5]|2[0-4][0-9]|1[0-9]{2}|[0-9]{1,2})[.]){3}(?:25[0-5]|2[0-4][0-9]|1[0-9]{2}) *"
+
+
+def pattern(mark: str) -> str:
+    """Every number with that decimal mark."""
+    between = f"[{_GAPS}{',' if mark == '.' else '.'}]"
+    whole = f"[0-9]+|[1-9][0-9]{{0,2}}(?:{between}[0-9]{{3}})+"
+    if mark == ".":
+        digits = f"(?:{whole}|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}})(?:[.][0-9]*)?|[.][0-9]+"
+    else:
+        digits = f"(?:{whole})(?:,[0-9]+)?"
+    return f"{_PAD}[+−-]?(?:{digits})(?:{EXPONENT})?{_PAD}"
+
+
+def either_way(mark: str) -> str:
+    """The numbers in which that mark could be the decimal one or stand between thousands."""
+    return f"{_PAD}[+−-]?[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}{_PAD}"
+
+
+def bare(text: Expr, mark: str) -> Expr:
+    """A number with that decimal mark, as SQL would write it."""
+    kept = fn.replace(fn.erase(text, f"[{_GAPS}\t{',' if mark == '.' else '.'}]"), "−", "-")
+    return kept if mark == "." else fn.replace(kept, ",", ".")
+
+
+def read(text: Expr, marks: str, type: DataType) -> Expr:
+    """The number, with the first of the decimal marks that suits it; null where none does."""
+    special = f"|{SPECIAL}" if type.kind == "float" else ""
+    ways = [(fn.fits(text, pattern(mark) + special), bare(text, mark)) for mark in marks]
+    return sql.first_of(ways[:-1], ways[-1][1].only(ways[-1][0])).cast(type)
