@@ -35,7 +35,9 @@ class TextColumn(Column):
     `written` is the text without the source's `null_values`. Unless it is `typeless`, as CSV is, it stays text.
     """
 
-    def __init__(self, name: str, stored: Expr, written: Expr, rules: Rules, typeless: bool, typist: "TextTypist") -> None:
+    def __init__(
+        self, name: str, stored: Expr, written: Expr, rules: Rules, typeless: bool, typist: "TextTypist"
+    ) -> None:
         super().__init__(name, stored)
         self.written, self.rules, self.typeless, self.typist = written, rules, typeless, typist
 
@@ -116,7 +118,12 @@ class TextColumn(Column):
             value = guesses.cast(text, reading)
             return sql.to_utc(value, timezone) if timezone and type == types.TIMESTAMP else value
         ways = [
-            (way.fits(text), way.date(text) if type == types.DATE else way.timestamp(text, Has.HALF in has, Has.ZONE in has, timezone))
+            (
+                way.fits(text),
+                way.date(text)
+                if type == types.DATE
+                else way.timestamp(text, Has.HALF in has, Has.ZONE in has, timezone),
+            )
             for way in spellings
         ]
         return sql.first_of(ways, literal(None, type))

@@ -62,7 +62,9 @@ class DelimitedFile:
 
     def _suits(self, head: bytes) -> bool:
         """Whether another file with the same header can skip the search for a layout."""
-        return not self.layout.escape and b"\\" not in head and bool(sample_rows(self.layout, head, 1)) and head.isascii()
+        return (
+            not self.layout.escape and b"\\" not in head and bool(sample_rows(self.layout, head, 1)) and head.isascii()
+        )
 
     def _looks_clean(self) -> bool:
         """Whether a strict parser would read it rightly or else complain. It passes over empty rows in silence."""

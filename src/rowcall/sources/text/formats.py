@@ -28,7 +28,19 @@ _FULL_WIDTH = {
 }
 _SAME = {"B": "b", "h": "b", "e": "d", "A": "a", "k": "H", "l": "I", "Z": "z"}
 _SHORTHAND = {"%F": "%Y-%m-%d", "%T": "%H:%M:%S", "%D": "%m/%d/%y", "%R": "%H:%M"}
-_LETTERS = {"s": "S", "S": "f", "f": "f", "a": "p", "E": "a", "H": "H", "h": "H", "X": "z", "x": "z", "Z": "z", "z": "z"}
+_LETTERS = {
+    "s": "S",
+    "S": "f",
+    "f": "f",
+    "a": "p",
+    "E": "a",
+    "H": "H",
+    "h": "H",
+    "X": "z",
+    "x": "z",
+    "Z": "z",
+    "z": "z",
+}
 
 Token = tuple[str, str]  # a strftime letter, or else some literal text
 

@@ -93,8 +93,13 @@ def _number_shapes(values: set[str]) -> set[Shape] | None:
         if not (found := number(value)):
             return None
         whole, fraction, exponent = found.groups("")
-        shapes.add((len(whole), len(fraction), bool(exponent), len(whole + fraction if whole else fraction.lstrip("0"))))
-    big = any(len(value) > 18 and value.lstrip("-").isdigit() and len(value) < 99 and not -(2**63) <= int(value) < 2**63 for value in values)
+        shapes.add(
+            (len(whole), len(fraction), bool(exponent), len(whole + fraction if whole else fraction.lstrip("0")))
+        )
+    big = any(
+        len(value) > 18 and value.lstrip("-").isdigit() and len(value) < 99 and not -(2**63) <= int(value) < 2**63
+        for value in values
+    )
     return {_number_shape(*parts, big) for parts in shapes}
 
 

@@ -103,7 +103,9 @@ def sample_rows(layout: Layout, head: bytes, most: int) -> list[list[str]]:
     ]
 
 
-def _best_grammar(source: Source, told: str | None, suffix: str, head: bytes, start: int) -> tuple[Grammar, list[Parsed]]:
+def _best_grammar(
+    source: Source, told: str | None, suffix: str, head: bytes, start: int
+) -> tuple[Grammar, list[Parsed]]:
     given = _DELIMITER_NAMES.get(source.delimiter or "", source.delimiter) or told
     quote = '"' if source.quote is None else source.quote
     escape = "" if source.escape == quote else source.escape

@@ -21,7 +21,9 @@ _CLEAR = {
 }
 _EITHER_ORDER = (Form.SAME_EITHER_WAY, Form.UNCLEAR_ORDER, Form.DOTTED, Form.UNCLEAR_YEAR)
 
-_SET_DECIMAL = 'has numbers such as 1,234 or 1.234, where the mark could be a decimal one or not. Set "decimal" to . or ,'
+_SET_DECIMAL = (
+    'has numbers such as 1,234 or 1.234, where the mark could be a decimal one or not. Set "decimal" to . or ,'
+)
 _TOO_LONG = 'has numbers of more than 38 digits. To read them roughly, set "types" to double for it'
 _SET_FORMAT = 'has dates in which the order of day, month and year is not clear. Set "date_format", such as %d/%m/%Y'
 
@@ -69,7 +71,9 @@ def reading_of(shapes: Shapes, rules: Rules) -> Reading:
     wanted = [choice for choice in choices if declared and _family(choice[0]) == _family(declared) and choice[1]]
     if wanted:
         likely, fitting = wanted[0]
-    elif 2 * fitting.total() < total or Has.CODE in _has(fitting) or {shape.form for shape in fitting} == {Form.SPECIAL}:
+    elif (
+        2 * fitting.total() < total or Has.CODE in _has(fitting) or {shape.form for shape in fitting} == {Form.SPECIAL}
+    ):
         return Reading(numbers=numbers, moments=found)
     unclear = numbers.unclear if likely.is_number else found.unclear if likely.is_moment else ""
     lossless = fitting.total() == total and not unclear and (bool(wanted) or Has.NANOS not in _has(fitting))

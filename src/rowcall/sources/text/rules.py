@@ -54,7 +54,9 @@ def declared_types(given: Mapping[str, str]) -> dict[str, DataType]:
     found = {column: type_named(name) for column, name in given.items()}
     for column, type in found.items():
         if type is None:
-            raise SourceError(f'"types": {column} cannot be "{given[column]}".{did_you_mean(given[column], _TYPE_NAMES)}')
+            raise SourceError(
+                f'"types": {column} cannot be "{given[column]}".{did_you_mean(given[column], _TYPE_NAMES)}'
+            )
     return {column: type for column, type in found.items() if type}
 
 

@@ -131,7 +131,11 @@ def _number(text: Expr, mark: str) -> Expr:
         form = _code(Form.COMMA)
     counting = digits("^[^1-9]+")
     too_big = numbers.bare(text, mark).cast(BIGINT).is_null()
-    long = fn.choose(_flag(too_big, Has.OVER_64_BITS) + Has.MORE_DIGITS.value * _HAS, counting > 17, _flag(counting > 15, Has.FLOAT_DIGITS))
+    long = fn.choose(
+        _flag(too_big, Has.OVER_64_BITS) + Has.MORE_DIGITS.value * _HAS,
+        counting > 17,
+        _flag(counting > 15, Has.FLOAT_DIGITS),
+    )
     exact = (
         digits(f"^[^1-9{mark}]*[{mark}].*|^[^1-9{mark}]+|[{mark}].*") * _WHOLE
         + digits(f"^[^{mark}]+")
@@ -152,7 +156,10 @@ def _moment(text: Expr) -> Expr:
         [
             (fn.fits(text, moments.YEAR_AT_EITHER_END), _code(Form.UNCLEAR_YEAR)),
             (~month.fits(text), _code(Form.DAY_FIRST)),
-            (day.arrange(text, "{day}").cast(BIGINT).eq(day.arrange(text, "{month}").cast(BIGINT)), _code(Form.SAME_EITHER_WAY)),
+            (
+                day.arrange(text, "{day}").cast(BIGINT).eq(day.arrange(text, "{month}").cast(BIGINT)),
+                _code(Form.SAME_EITHER_WAY),
+            ),
             (fn.fits(text, " *[0-9]+[.].*"), _code(Form.DOTTED)),
         ],
         _code(Form.UNCLEAR_ORDER),
@@ -160,7 +167,10 @@ def _moment(text: Expr) -> Expr:
     branches = [
         real(moments.YEAR_FIRST, _code(Form.YEAR_FIRST)),
         real(day, order),
-        real(month, fn.choose(_code(Form.UNCLEAR_YEAR), fn.fits(text, moments.YEAR_AT_EITHER_END), _code(Form.MONTH_FIRST))),
+        real(
+            month,
+            fn.choose(_code(Form.UNCLEAR_YEAR), fn.fits(text, moments.YEAR_AT_EITHER_END), _code(Form.MONTH_FIRST)),
+        ),
         real(moments.DAY_THEN_NAME, _code(Form.DAY_THEN_NAME)),
         real(moments.NAME_THEN_DAY, _code(Form.NAME_THEN_DAY)),
     ]

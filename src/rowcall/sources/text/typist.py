@@ -110,7 +110,11 @@ class TextTypist:
         formats = {c.name: format for c, r in readings.items() if (format := _format_of(self._sample(c), r))}
         if formats and not self.source.date_format:
             found["date_format"] = formats
-        codes = [c.name for c, r in readings.items() if c.typeless and r.likely == types.TEXT and self._share_of_words(c) == 0 and self._sample(c)]
+        codes = [
+            c.name
+            for c, r in readings.items()
+            if c.typeless and r.likely == types.TEXT and self._share_of_words(c) == 0 and self._sample(c)
+        ]
         if codes:
             found["types"] = dict.fromkeys(codes, "text") | dict(self.source.types)
         return found
@@ -201,7 +205,11 @@ class TextTypist:
         if stored.type.is_number:
             from decimal import Decimal
 
-            nulls = [Decimal(text) for text in self.source.null_values or () if re.fullmatch(r"-?\d{1,18}(\.\d{1,18})?", text, re.ASCII)]
+            nulls = [
+                Decimal(text)
+                for text in self.source.null_values or ()
+                if re.fullmatch(r"-?\d{1,18}(\.\d{1,18})?", text, re.ASCII)
+            ]
             if nulls:
                 return ConvertedColumn(name, stored, stored.only(~stored.is_in(nulls)))
         return Column(name, stored)
@@ -248,7 +256,8 @@ class TextTypist:
             columns = [
                 each
                 for each in self._alongside(column, self._sampled)
-                if each is column or not (self.is_surely_text(each) or guesses.plain_reading(self._sample(each), each.rules))
+                if each is column
+                or not (self.is_surely_text(each) or guesses.plain_reading(self._sample(each), each.rules))
             ]
             texts = [each.written for each in columns]
             self._sampled |= zip(texts, _shapes_of(self._head(texts), columns), strict=True)
@@ -260,7 +269,10 @@ class TextTypist:
         alike = [
             each
             for each in others
-            if isinstance(each, TextColumn) and each is not column and each.written not in done and each.each == column.each
+            if isinstance(each, TextColumn)
+            and each is not column
+            and each.written not in done
+            and each.each == column.each
         ]
         return [column, *alike]
 

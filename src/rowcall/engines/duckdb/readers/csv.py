@@ -49,7 +49,9 @@ class CsvTable(TextTable):
 
         samples: dict[int, list[str]] = {index: [] for index in range(len(names))}
         for part in self.parts[:: max(len(self.parts) // 4, 1)]:
-            for place, cells in zip(self._places[part.layout.names], zip(*part.sample(SAMPLE_ROWS), strict=True), strict=False):
+            for place, cells in zip(
+                self._places[part.layout.names], zip(*part.sample(SAMPLE_ROWS), strict=True), strict=False
+            ):
                 samples[place] += filter(None, cells)
         delimiters = [part.layout.delimiter for part in self.parts]
         habits = habits_of(delimiters, [cell for cells in samples.values() for cell in cells[:100]])
@@ -103,7 +105,9 @@ class CsvTable(TextTable):
     def _define(self) -> None:
         alike: dict[object, list[tuple[int, DelimitedFile]]] = {}
         for number, part in enumerate(self.parts):
-            alike.setdefault((part.layout.delimiter, part.layout.names, part.skip, part.padding), []).append((number, part))
+            alike.setdefault((part.layout.delimiter, part.layout.names, part.skip, part.padding), []).append(
+                (number, part)
+            )
         rows = union([self._query(group) for group in alike.values()])
         self.engine.fetch(f"CREATE OR REPLACE TEMP VIEW {self.sql} AS SELECT * FROM {rows}")
 

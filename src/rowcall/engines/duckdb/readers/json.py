@@ -110,7 +110,9 @@ class JsonTable(TextTable):
         limits.check_columns(self.source, max(leaves, len(found)))
         if long:
             short = f"regexp_replace(json, {DIALECT.string(f'({_BEFORE_VALUE}){_LONG}')}, '\\1true', 'g')"
-            without_long = json.loads(self.engine.fetch(f"SELECT json_group_structure({short}) FROM {self._records()}")[0][0])
+            without_long = json.loads(
+                self.engine.fetch(f"SELECT json_group_structure({short}) FROM {self._records()}")[0][0]
+            )
         return structure.marked(found, without_long, huge)  # type: ignore[no-any-return]
 
     def _survey(self) -> tuple[Any, ...]:
