@@ -16,9 +16,11 @@ class Period(NamedTuple):
 
     @classmethod
     def parse(cls, given: "str | date | Period") -> "Period":
-        """`2026-03-01`, `2026-03-01T05`, `today`, `yesterday`, a date, or a datetime (its hour)."""
+        """`2026-03-01`, `2026-03-01T05`, `today`, `yesterday`, `now` (this hour), a date, or a datetime (its hour)."""
         if isinstance(given, Period):
             return given
+        if given == "now":
+            given = utc_now()
         if given in ("today", "yesterday"):
             given = utc_now().date() - timedelta(days=given == "yesterday")
         if isinstance(given, str):

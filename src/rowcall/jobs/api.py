@@ -28,6 +28,7 @@ def check(data: Any, checks: Any = None, *, metrics: Any = (), report: Any = (),
         from rowcall.suite.load import load_suite
 
         checks = load_suite(checks)
+    checks = getattr(checks, "suite", checks)  # of a suggestion
     recorded = validated(metrics, judged=False)
     if isinstance(checks, Suite):
         suite = checks.but(metrics=checks.metrics + recorded)

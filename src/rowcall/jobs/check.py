@@ -32,6 +32,7 @@ from rowcall.sources.source import Source
 from rowcall.suite.suite import Suite
 
 if TYPE_CHECKING:
+    from rowcall.tracking.past import Past
     from rowcall.tracking.store import Series
 
 
@@ -75,17 +76,18 @@ class CheckJob(Record):
         with ExitStack() as stack:
             engine = None
             for period in periods:
-                job = self._pinned(period)
+                job = self.pinned(period)
+                past = job._past(series)
                 try:
                     engine = engine or stack.enter_context(self.start_engine())
-                    result = job._judge(job.open(engine, series), series)
+                    result = job.judge(job.open(engine, past))
                 except RowcallError as error:
                     result = job._unread(error)
-                yield job._finish(result, series)
+                yield job._finish(result, past)
                 if engine and not self.source.date_column:
                     engine.tables.clear()
 
-    def open(self, engine: Engine, series: "Series | None" = None) -> Run:
+    def open(self, engine: Engine, past: "Past | None" = None) -> Run:
         """The source, ready for checks."""
         assert self.period and self.now
         dated = partial(on_date, period=self.period)
@@ -97,7 +99,6 @@ class CheckJob(Record):
         screen = Screen(privacy.but(private=privacy.private + self.suite.private), table)
         key = next((check.kind.columns for check in self.suite.checks if isinstance(check.kind, PrimaryKey)), ())
         refs = {name: source if ref == self.source else ref for name, ref in self.suite.refs.items()}
-        past = series.before(self.period) if series else None
         return Run(table, source, self.now, screen, self.suite.allow_empty, key, refs, past, dated)
 
     def checks_of(self, run: Run) -> tuple[Check, ...]:
@@ -105,7 +106,7 @@ class CheckJob(Record):
         listed = any(isinstance(check.kind, WellFormed) for check in self.suite.checks)
         return self.suite.checks + ((Check(WellFormed()),) if run.table.is_text and not listed else ())
 
-    def _pinned(self, period: Period | None) -> "CheckJob":
+    def pinned(self, period: Period | None) -> "CheckJob":
         """The job with its period and its "now" fixed. For a period that is over, now is its last instant."""
         now = self.now or utc_now()
         about = period or Period.parse(now.date())
@@ -119,6 +120,13 @@ class CheckJob(Record):
 
         return History(self.suite.history, self.suite.name).series(self._all_tags())
 
+    def _past(self, series: "Series | None") -> "Past | None":
+        if not (series and self.period):
+            return None
+        from rowcall.tracking.past import Past
+
+        return Past(series, self.period)
+
     def _all_tags(self) -> dict[str, str]:
         return ({"table": self.source.table} if self.source.table and self.suite.history else {}) | dict(self.tags)
 
@@ -129,7 +137,7 @@ class CheckJob(Record):
                 found |= check.kind.column_types()
         return found
 
-    def _judge(self, run: Run, series: "Series | None") -> Result:
+    def judge(self, run: Run, answer: steps.Compute | None = None) -> Result:
         checks = self.checks_of(run)
 
         def work() -> Steps[tuple[int, list[CheckResult]]]:
@@ -137,19 +145,19 @@ class CheckJob(Record):
             (rows,), found = yield from together([ask(Count()), results])  # type: ignore[list-item]
             return rows, found
 
-        answer: steps.Compute = compute
-        if self.suite.incremental:
-            from rowcall.jobs.incremental import incrementally
+        notes = run.screen.notes
+        if self.suite.incremental and not answer:
+            from rowcall.jobs.incremental import Incremental
 
-            answer = incrementally(self.suite, run)
-        rows, results = steps.run(run.table, work, answer)
+            answer = Incremental(self.suite, run, notes).compute
+        rows, results = steps.run(run.table, work, answer or compute)
         if run.source.date_column and not rows:
             raise MissingData(f"{run.source} has no rows for {self.period}")
         judged, recorded = tuple(results[: len(checks)]), tuple(results[len(checks) :])
         troubles = ("error" if m.status == "error" else "warn" if m.failed and m.value is None else "pass" for m in recorded)
         status = worst([*(check.weight for check in judged), *troubles])
         result = self._result(status, judged, recorded).but(
-            rows=rows, column_count=len(run.table.names), notes=tuple(run.screen.notes), inputs=self._inputs(run)
+            rows=rows, column_count=len(run.table.names), notes=tuple(notes), inputs=self._inputs(run)
         )
         if self.failed_rows or self.clean_rows:
             from rowcall.jobs.rows import write_rows
@@ -184,12 +192,12 @@ class CheckJob(Record):
         places = [self.suite.file, *(source.path or source.url for source in sources), *options]
         return tuple(dict.fromkeys(filter(None, places)))
 
-    def _finish(self, result: Result, series: "Series | None") -> Result:
+    def _finish(self, result: Result, past: "Past | None") -> Result:
         """Store the result and send it on."""
-        if series:
+        if past:
             from rowcall.jobs.remember import remembered
 
-            result, problems = remembered(self, result, series)
+            result, problems = remembered(self, result, past)
             result = _with_problems(result, problems)
         if self.suite.statsd or self.suite.webhook:
             from rowcall.outputs.notify import notify

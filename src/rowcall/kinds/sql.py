@@ -88,7 +88,7 @@ class Sql(Metric):
         if len(rows) > 1:
             return (yield from _judge_rows(check, result, [value for (value,) in rows], shown))
         value = rows[0][0] if rows else None
-        return (yield from judge(self, check, data, {(): value}, {(): shown(value)}))
+        return judge(self, check, data, {(): value}, {(): shown(value)})
 
     def _filter(self, data: Data) -> Steps[Any]:
         """The result is hidden like the columns that it may come from. Those that are only counted do not matter."""

@@ -1,6 +1,5 @@
 """How recent the data is."""
 
-from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -9,9 +8,9 @@ from rowcall.kinds.core.check import Check
 from rowcall.kinds.core.data import Data
 from rowcall.kinds.core.kind import Outcome
 from rowcall.kinds.core.metric import Metric
-from rowcall.plan.aggregates import Aggregate, Count, Extreme, Given
-from rowcall.plan.expr import Expr
-from rowcall.plan.steps import Steps, ask, together
+from rowcall.plan.aggregates import Count, Extreme, Given
+from rowcall.plan.expr import FALSE
+from rowcall.plan.steps import Steps, ask, ask_groups
 
 
 class Freshness(Metric):
@@ -23,10 +22,6 @@ class Freshness(Metric):
     column: str
     bound_sorts = ("duration",)
 
-    def needs(self, data: Data) -> Sequence[Aggregate]:
-        moment, ahead = self._moments(data)
-        return Extreme(moment, "max", where=~ahead), Given(data.now)
-
     def value(self, newest: datetime | None, now: datetime) -> float | None:
         return None if newest is None else (now - newest).total_seconds()
 
@@ -34,15 +29,13 @@ class Freshness(Metric):
         return f"an age of {duration(value)}" if isinstance(value, int | float) else str(value)
 
     def evaluate(self, check: Check, data: Data) -> Steps[Outcome]:
-        ahead = Count(where=self._moments(data)[1])
-        where, _, each = data.scope(check)
-        work: list[Steps[Any]] = [super().evaluate(check, data), ask(ahead.within(where, each=each))]
-        outcome: Outcome
-        outcome, (left_out,) = yield from together(work)
+        """Mostly no value is ahead. Then the state does not depend on now, and an incremental run can keep it."""
+        data.column(self.column).must_hold("dates or timestamps", "date", "timestamp")
+        moment, limit = data.read(self.column, "timestamp"), data.now + timedelta(days=1)
+        scope = data.scope(check)
+        (newest,) = yield from ask_groups(Extreme(moment, "max").within(*scope))
+        ahead = moment > limit if any(each and each > limit for each in newest.values()) else FALSE
+        (left_out,) = yield from ask(Count(where=ahead).within(scope.where, each=scope.each))
+        outcome = yield from self.judged(check, data, [Extreme(moment, "max", where=~ahead), Given(data.now)])
         aside = f"; left out {plural(left_out, 'value')} more than a day ahead" if left_out else ""
         return outcome.but(message=outcome.message + aside, skipped=left_out)
-
-    def _moments(self, data: Data) -> tuple[Expr, Expr]:
-        data.column(self.column).must_hold("dates or timestamps", "date", "timestamp")
-        moment = data.read(self.column, "timestamp")
-        return moment, moment > data.now + timedelta(days=1)

@@ -61,6 +61,14 @@ class Engine(ABC):
         """Free what `keep` stored."""
 
     @abstractmethod
+    def write_parquet(self, sql: str, location: str) -> None:
+        """Store a query's rows as a folder of Parquet files."""
+
+    @abstractmethod
+    def parquet(self, locations: Sequence[str]) -> str:
+        """A relation over folders that `write_parquet` made, joined by column name."""
+
+    @abstractmethod
     def translate(self, sql: str, views: Mapping[str, Fields], now: datetime, predicate: bool) -> Translated:
         """A user's Spark SQL query or predicate over the views, or CheckError."""
 

@@ -1,7 +1,7 @@
 """Parts of an expression that need more than the row. `query` turns each into a subquery or a join."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from rowcall.plan.expr import Expr, Function, all_true
 from rowcall.plan.types import BOOLEAN, NULL, DataType
@@ -13,11 +13,17 @@ FILE = -1  # the index of the hidden column that names each row's file
 
 STORED = Function("stored", None, lambda e, d: stored_name(e.value))
 ELEMENT = Function("element", None, duckdb="unnest({0})", spark="explode({0})")
-USER_SQL = Function("sql", BOOLEAN)  # value: the text in the engine's dialect, and the names of the arguments
+USER_SQL = Function("sql", BOOLEAN)  # value: a UserSql
 PER = Function("per", None)
 REPEATED = Function("repeated", BOOLEAN)
 ABSENT = Function("absent", BOOLEAN)  # value: the other table and its keys
 LOOKUPS = (PER, REPEATED, ABSENT)
+
+
+class UserSql(NamedTuple):
+    sql: str  # in the engine's dialect
+    names: tuple[str, ...]  # by which it knows the arguments
+    of_one_row: bool  # False when it may depend on other rows, on the time or on chance
 
 
 def stored_name(index: int) -> str:

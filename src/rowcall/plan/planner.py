@@ -1,14 +1,15 @@
 """Answers aggregates with the fewest queries."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
 
 from rowcall.base.errors import CheckError
-from rowcall.plan.aggregates import Aggregate, Answer, Count, Scalar
+from rowcall.plan.aggregates import Aggregate, Answer, Scalar
 from rowcall.plan.counted import Counted
 from rowcall.plan.engine import Engine, Rows
-from rowcall.plan.expr import FALSE, LITERAL, Expr
+from rowcall.plan.expr import FALSE, LITERAL, TRUE, Expr
 from rowcall.plan.helpers import ELEMENT, LOOKUPS, stored
 from rowcall.plan.query import numbered, parts_of, select
 from rowcall.plan.table import Table
@@ -28,7 +29,7 @@ def compute(table: Table, asked: Iterable[Aggregate]) -> Outcomes:
     left = [each for each in left if each not in found]
     stateful = [each for each in left if isinstance(each, Scalar | Counted)]
     if table.slow_to_read and len(batches(stateful)) > 1:
-        found |= isolating(partial(_read_once, table), stateful)
+        found |= isolating(partial(_through_one_read, table), stateful)
     elif stateful:
         found |= isolating(partial(table.engine.shortcuts, table), stateful, split=False)
     for batch in batches([each for each in left if each not in found]):
@@ -115,8 +116,9 @@ def _run(table: Table, batch: Sequence[Aggregate]) -> Mapping[Aggregate, Answer]
     return first.compute(table, batch)
 
 
-def _read_once(table: Table, asked: Sequence[Aggregate]) -> Outcomes:
-    """Store only what the aggregates take from each row (for a rule, one flag), and ask them of that."""
+@contextmanager
+def read_once(table: Table, asked: Sequence[A]) -> Iterator[tuple[Table, dict[A, A]]]:
+    """A table of only what the aggregates take from each row (for a rule, one flag), and how to ask them of it."""
     inputs: dict[Expr, Expr] = {}
 
     def kept(expr: Expr) -> Expr | None:
@@ -127,9 +129,13 @@ def _read_once(table: Table, asked: Sequence[Aggregate]) -> Outcomes:
         return inputs.setdefault(expr, stored(len(inputs), expr.type))
 
     rewritten = {each: each.rewrite(lambda expr: expr.swap(kept)) for each in asked}
-    outputs = numbered("v", inputs or Count().inputs())
+    outputs = numbered("v", inputs or [TRUE])
     relation = table.engine.keep(select(table, outputs))
-    narrow = Table(table.engine, relation, [(alias, expr.type) for alias, expr in outputs.items()])
-    found = compute(narrow, rewritten.values())
+    yield Table(table.engine, relation, [(alias, expr.type) for alias, expr in outputs.items()]), rewritten
     table.engine.drop(relation)
+
+
+def _through_one_read(table: Table, asked: Sequence[Aggregate]) -> Outcomes:
+    with read_once(table, asked) as (narrow, rewritten):
+        found = compute(narrow, rewritten.values())
     return {each: found[asked_as] for each, asked_as in rewritten.items()}

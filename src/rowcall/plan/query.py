@@ -109,12 +109,12 @@ class _Source:
     def _add_user_sql(self, texts: Sequence[Expr]) -> None:
         """Users' SQL sees the typed columns under their own names, in a view named `dataset`."""
         quote = self.dialect.quote
-        visible = {column: arg for text in texts for column, arg in zip(text.value[1], text.args, strict=True)}
+        visible = {column: arg for text in texts for column, arg in zip(text.value.names, text.args, strict=True)}
         if len({column.lower() for column in visible}) < len(visible):
             raise CheckError("one SQL text cannot read two columns whose names differ only in case")
         named = "".join(f", {self.sql(arg)} AS {quote(column)}" for column, arg in visible.items())
         views = {"dataset": f"SELECT *{named} FROM {self.relation} AS t"}
-        results = self._name({text: f"({text.value[0]}\n)" for text in texts})
+        results = self._name({text: f"({text.value.sql}\n)" for text in texts})
         self.relation = f"({with_views(self.dialect, views)} SELECT *, {results} FROM dataset)"
 
     def _add_lookup(self, helper: Expr, rows: str) -> None:

@@ -53,18 +53,19 @@ def together(work: Iterable[Steps[T]]) -> Steps[list[T]]:
 
 def run(table: Table, start: Callable[[], Steps[T]], answer: Compute = compute) -> T:
     """Do the work on the table. It starts again whenever a guess at what some text means proves wrong."""
-    steps, outcomes = start(), None
+    known: Outcomes = {}
     while True:
-        done = None
+        steps, guessed_wrong = start(), False
         try:
-            asked = steps.send(outcomes)  # type: ignore[arg-type]
-        except StopIteration as stop:
-            asked, done = (), stop
-        outcomes, guessed_wrong = _answer(table, asked, answer)
-        if guessed_wrong:
-            steps, outcomes = start(), None
-        elif done:
-            return done.value  # type: ignore[no-any-return]
+            asked = next(steps)
+            while not guessed_wrong:
+                found, guessed_wrong = _answer(table, [each for each in asked if each not in known], answer)
+                known |= found
+                asked = () if guessed_wrong else steps.send(known)
+        except StopIteration as done:
+            if not _answer(table, (), answer)[1]:
+                return done.value  # type: ignore[no-any-return]
+        known.clear()
 
 
 def _answer(table: Table, asked: Sequence[Aggregate], answer: Compute) -> tuple[Outcomes, bool]:

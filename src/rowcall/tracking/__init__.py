@@ -1,1 +1,1 @@
-"""Stored runs, and the strategies that judge a metric by its past."""
+"""What is kept from run to run: results, states, and the ways to judge a value by its past."""

@@ -1,5 +1,6 @@
 """Runs queries in an embedded DuckDB, within a memory budget."""
 
+import glob
 import importlib
 import itertools
 import re
@@ -18,6 +19,7 @@ from rowcall.engines.settings import EngineSettings
 from rowcall.plan.aggregates import Aggregate, Answer
 from rowcall.plan.engine import Engine, Fields, Rows, Translated
 from rowcall.plan.table import Table
+from rowcall.sources import storage
 from rowcall.sources.files import data_files
 from rowcall.sources.source import Source
 
@@ -101,6 +103,15 @@ class DuckDBEngine(Engine):
     def drop(self, relation: str) -> None:
         self.fetch(f"DROP TABLE {relation}")
 
+    def write_parquet(self, sql: str, location: str) -> None:
+        with storage.writing(f"{location}/part-0.parquet") as draft, self.unordered():
+            self.fetch(f"COPY ({sql}) TO {DIALECT.string(draft)} (FORMAT parquet, USE_TMP_FILE false)")
+
+    def parquet(self, locations: Sequence[str]) -> str:
+        files = [file for location in locations for file in _parts(location)]
+        paths = ", ".join(DIALECT.string(glob.escape(storage.local_copy(file, self.folder))) for file in files)
+        return f"read_parquet([{paths}], union_by_name = true, hive_partitioning = false)"
+
     def register(self, data: Any) -> str:
         """The name of a view of a frame, or of an Arrow table, data set or stream."""
         name = next(self._names)
@@ -133,6 +144,12 @@ class DuckDBEngine(Engine):
             yield
         finally:
             self.connection.execute("SET preserve_insertion_order = true")
+
+
+def _parts(folder: str) -> list[storage.File]:
+    if files := [file for file in storage.find(folder) if file.path.endswith(".parquet")]:
+        return files
+    raise SourceError(f"{folder} has no Parquet file")
 
 
 @contextmanager

@@ -3,9 +3,75 @@
 from collections.abc import Mapping, Sequence
 
 from rowcall.engines.duckdb.engine import DuckDBEngine
-from rowcall.plan.aggregates import Aggregate, Answer
+from rowcall.plan import functions as fn
+from rowcall.plan.aggregates import Aggregate, Answer, Count
+from rowcall.plan.counted import Counted, N, Quantile, Repeats
+from rowcall.plan.expr import IS_IN, TRUE, Expr, Function, name
+from rowcall.plan.helpers import ELEMENT, LOOKUPS, STORED, USER_SQL
+from rowcall.plan.planner import batches, grouped
+from rowcall.plan.query import numbered, parts_of, select, select_from
 from rowcall.plan.table import Table
+from rowcall.plan.types import BIGINT
+
+LARGE = 200_000  # rows; below this, the plain queries take less time than importing NumPy
+SAMPLE = 20_000
+FEW_VALUES = 0.1  # distinct values for each row of the sample
+
+_distinct = Function("distinct", BIGINT, "count(DISTINCT {0})")
 
 
 def take_shortcuts(engine: DuckDBEngine, table: Table, asked: Sequence[Aggregate]) -> Mapping[Aggregate, Answer]:
-    return {}
+    whole = [each for each in asked if not each.by and each.each is None]
+    by_value = [each for each in whole if type(each) is Count and _only_column(each.where) is not None]
+    passes = [batch for batch in batches([each for each in whole if isinstance(each, Counted)]) if _is_plain(batch)]
+    if table.slow_to_read or not (by_value or passes):
+        return {}
+    ((rows,),) = engine.fetch(select(table, {"n": fn.count_if(TRUE)}))
+    if rows < LARGE:
+        return {}
+    found = dict(_test_each_value_once(engine, table, by_value))
+    if passes:
+        from rowcall.engines.duckdb import arrays
+
+        found |= arrays.answer(engine, table, passes, rows)
+    return found
+
+
+def distinct_shares(engine: DuckDBEngine, table: Table, values: Sequence[Expr], where: Expr = TRUE) -> list[float]:
+    """For each expression, its distinct values for each row, among the table's first rows."""
+    sample = f"({select(table, numbered('v', values), where=where)} LIMIT {SAMPLE})"
+    counts = [fn.count_if(TRUE), *(_distinct(name(alias)) for alias in numbered("v", values))]
+    ((rows, *distinct),) = engine.fetch(select_from(engine.dialect, sample, numbered("c", counts)))
+    return [each / rows if rows else 0.0 for each in distinct]
+
+
+def _is_plain(batch: Sequence[Counted]) -> bool:
+    """Whether NumPy can answer all that is asked of these value counts."""
+    kinds = {type(each) for each in batch}
+    return kinds == {Repeats} or (kinds == {Quantile} and batch[0].keys[0].type.is_number)
+
+
+def _only_column(condition: Expr) -> Expr | None:
+    """The one text column that a costly condition depends on."""
+    parts = parts_of([condition])
+    columns = [part for part in parts if part.function is STORED]
+    if len(columns) != 1 or columns[0].type.kind != "text":
+        return None
+    functions = {part.function for part in parts}
+    costly = IS_IN in functions or any(function.costly for function in functions)
+    return columns[0] if costly and not functions & {USER_SQL, ELEMENT, *LOOKUPS} else None
+
+
+def _test_each_value_once(engine: DuckDBEngine, table: Table, asked: Sequence[Count]) -> dict[Aggregate, Answer]:
+    """For a column with few values, count the values first."""
+    by_column = {_only_column(batch[0].where): batch for batch in grouped(asked, lambda each: _only_column(each.where))}
+    columns = [column for column in by_column if column is not None]
+    found: dict[Aggregate, Answer] = {}
+    for column, share in zip(columns, distinct_shares(engine, table, columns) if columns else (), strict=True):
+        if share <= FEW_VALUES:
+            key = {column: name("k0", column.type)}
+            totals = [fn.add_up(N.only(each.where.swap(key.get))) for each in by_column[column]]
+            counts = f"({Counted((column,)).state(table)})"
+            (row,) = engine.fetch(select_from(engine.dialect, counts, numbered("v", totals)))
+            found |= {each: {(): total or 0} for each, total in zip(by_column[column], row, strict=True)}
+    return found

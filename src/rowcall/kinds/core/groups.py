@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from rowcall.base.documents import plain
 from rowcall.base.values import as_text
+from rowcall.kinds.core.privacy import looks_personal
 from rowcall.plan.aggregates import Group
-from rowcall.plan.steps import Steps
 
 if TYPE_CHECKING:
     from rowcall.kinds.core.check import Check
@@ -18,18 +18,17 @@ def in_order(groups: Iterable[Group]) -> list[Group]:
     try:
         return sorted(found)
     except TypeError:
-        return sorted(found, key=lambda group: [(key is None, key or 0) if key is None else (False, key) for key in group])
+        return sorted(found, key=lambda group: [(key is None, key) for key in group])
 
 
-def labels(check: "Check", data: "Data", groups: Iterable[Group]) -> Steps[dict[Group, str]]:
+def labels(check: "Check", data: "Data", groups: Iterable[Group]) -> dict[Group, str]:
     """Each group's keys as text, in order. Where the keys may not be shown, the groups are numbered."""
     columns = [data.table.column(name) for name in check.by]
     screen = data.run.screen
-    hidden = any(map(screen.is_private, columns)) or (
-        not screen.privacy.show_values and any((yield from screen.personal(columns)))
-    )
     ordered = in_order(groups)
-    if hidden:
+    some = ordered[:: len(ordered) // 100 + 1]
+    personal = any(looks_personal(column, [group[i] for group in some]) for i, column in enumerate(columns))
+    if any(map(screen.is_private, columns)) or (personal and not screen.privacy.show_values):
         return {group: f"<group {number}>" for number, group in enumerate(ordered, 1)}
     if len(columns) == 1:
         return {group: _label(group[0]) for group in ordered}

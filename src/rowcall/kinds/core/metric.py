@@ -53,7 +53,9 @@ class Metric(Kind, listed=False):
             check.bounds.require(*self.bound_sorts)
 
     def evaluate(self, check: Check, data: Data) -> Steps[Outcome]:
-        needs = list(self.needs(data))
+        return (yield from self.judged(check, data, list(self.needs(data))))
+
+    def judged(self, check: Check, data: Data, needs: list[Aggregate]) -> Steps[Outcome]:
         scope = data.scope(check)
         counters = [Count(where=stray.where) for stray in data.strays] + ([Count()] if check.by else [])
         answers = yield from ask_groups(*(each if each.table else each.within(*scope) for each in needs + counters))
@@ -68,7 +70,7 @@ class Metric(Kind, listed=False):
         ]
         values = dict(zip(groups, map(self.value, *results), strict=True))
         shown = yield from self.screened(data, scope, values)
-        return (yield from judge(self, check, data, values, shown))
+        return judge(self, check, data, values, shown)
 
     def screened(self, data: Data, scope: Scope, values: Answer) -> Steps[Answer]:
         """The values as they may be shown."""

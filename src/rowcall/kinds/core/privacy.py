@@ -71,10 +71,7 @@ class Screen:
         open_to = [i for i, column in enumerate(columns) if not found[i] and column.stored.type.kind == "text"]
         samples = yield from ask(*(self._sample(columns[i]) for i in open_to))
         for i, sample in zip(open_to, samples, strict=True):
-            sorts = [personal_sort(value) for (value,) in sample[:_SAMPLE]]
-            common = max(filter(None, sorts), key=sorts.count, default=None)
-            if common and sorts.count(common) >= _PERSONAL_SHARE * len(sorts):
-                found[i] = common
+            found[i] = looks_personal(columns[i], [value for (value,) in sample])
         return found
 
     def filters(self, columns: Sequence[Column]) -> Steps[list[Callable[[Any], Any]]]:
@@ -88,6 +85,13 @@ class Screen:
     def _sample(self, column: Column) -> Examples:
         where = ~column.stored.is_null()
         return Examples((column.stored,), _SAMPLE, where=where, each=column.each, table=self.table)
+
+
+def looks_personal(column: Column, values: Sequence[object]) -> str | None:
+    """What kind of personal data a column is, going by its name and some of its values."""
+    sorts = [personal_sort(value) for value in values[:_SAMPLE]]
+    common = max(filter(None, sorts), key=sorts.count, default=None)
+    return _named(column) or (common if common and sorts.count(common) >= _PERSONAL_SHARE * len(sorts) else None)
 
 
 def personal_sort(value: object) -> str | None:

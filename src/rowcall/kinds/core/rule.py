@@ -95,7 +95,7 @@ class Rule(Kind, listed=False):
         examples = (yield from _examples(data, test, found)) if bad else []
         outcome = outcome.but(status="fail" if short else "pass", value=(total - bad) / total, examples=examples)
         if check.by:
-            names = yield from labels(check, data, tested)
+            names = labels(check, data, tested)
             message += f", in {listing(names[group] for group in names if group in short)}" if short else ""
             shares = {group: 1 - failed[group] / tested[group] for group in names}
             outcome = outcome.but(groups=shares, details={"groups": {names[g]: share for g, share in shares.items()}})

@@ -1,7 +1,8 @@
 """Binds users' SQL to the run's table."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,7 +12,7 @@ from rowcall.plan.column import Column
 from rowcall.plan.constants import compare
 from rowcall.plan.engine import Translated
 from rowcall.plan.expr import COMPARE, TRUE, Expr, all_true
-from rowcall.plan.helpers import USER_SQL
+from rowcall.plan.helpers import USER_SQL, UserSql
 from rowcall.plan.query import select, with_views
 from rowcall.plan.table import Table
 from rowcall.sparksql.errors import UnknownColumn
@@ -21,6 +22,10 @@ if TYPE_CHECKING:
 
 _COMPARISON = re.compile(
     r"\s*([A-Za-z_]\w*)\s*(<=|>=|<>|!=|=|<|>)\s*(?:([A-Za-z_]\w*)|(-?\d{1,18}(?:\.\d{1,9})?)|'([\w -]*)')\s*", re.A
+)
+_BEYOND_THE_ROW = re.compile(
+    r"(?i)\b(select|from\s+dataset|table|over|current_\w+|now|curdate|getdate|localtimestamp|rand[nom]*|uuid|shuffle)\b"
+    r"|unix_timestamp\s*\(\s*\)|['\"](today|yesterday|tomorrow)"
 )
 _NOT_COLUMNS = re.compile(r"null|true|false|user|session_user|current_\w+", re.I)
 
@@ -39,7 +44,8 @@ def translated_predicate(run: "Run", sql: str, nan_is_null: bool = False) -> Pre
     done = _translate(run, sql, visible, predicate=True)
     columns = [column for column in visible["dataset"] if column.name in done.columns]
     values = [column.value if nan_is_null else column.typed for column in columns]
-    return Predicate(USER_SQL(*values, value=(done.sql, tuple(column.name for column in columns))), columns)
+    text = UserSql(done.sql, tuple(column.name for column in columns), of_one_row=not _BEYOND_THE_ROW.search(sql))
+    return Predicate(USER_SQL(*values, value=text), columns)
 
 
 def query(run: "Run", sql: str, where: Expr) -> tuple[Table, list[Column]]:
@@ -99,15 +105,19 @@ def plain_comparisons(table: Table, sql: str) -> Predicate | None:
 
 def _named_in(sql: str, table: Table) -> list[Column]:
     """The columns that the text may be naming. Only those need their types worked out."""
-    if re.search(r"(?i)(select|distinct|all|[,.]|(?<!count)\()\s*\*|\bnatural\b|\btable\b|^\s*from\b", sql):
-        return [table.column(name) for name in dict.fromkeys(table.names)]
-    text = sql.casefold().replace("``", "`")
-    return [table.column(name) for name in dict.fromkeys(table.names) if any(_words(text, name.strip().casefold()))]
+    star = re.search(r"(?i)(select|distinct|all|[,.]|(?<!count)\()\s*\*|\bnatural\b|\btable\b|^\s*from\b", sql)
+    text = sql.replace("``", "`")
+    folded = text.casefold()
+    names = [name for name in dict.fromkeys(table.names) if star or _has_word(folded, name.strip().casefold())]
+    spellings = Counter(name.casefold() for name in names)
+    names = [name for name in names if spellings[name.casefold()] == 1 or _has_word(text, name)]
+    if len({name.casefold() for name in names}) < len(names):
+        raise CheckError("one SQL text cannot read two columns whose names differ only in case")
+    return [table.column(name) for name in names]
 
 
-def _words(text: str, word: str) -> Iterator[bool]:
-    if word in text:
-        yield bool(re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text))
+def _has_word(text: str, word: str) -> bool:
+    return word in text and bool(re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text))
 
 
 def _translate(run: "Run", sql: str, visible: dict[str, list[Column]], predicate: bool) -> Translated:

@@ -10,7 +10,6 @@ from rowcall.kinds.core.groups import labels
 from rowcall.kinds.core.kind import Outcome, Status
 from rowcall.kinds.core.privacy import PRIVATE
 from rowcall.plan.aggregates import Answer
-from rowcall.plan.steps import Steps
 
 if TYPE_CHECKING:
     from rowcall.kinds.core.metric import Metric
@@ -28,9 +27,9 @@ class _Verdict(NamedTuple):
 _PASS, _FAIL, _EMPTY = _Verdict("pass"), _Verdict("fail"), _Verdict("empty")
 
 
-def judge(metric: "Metric", check: Check, data: Data, values: Answer, shown: Answer) -> Steps[Outcome]:
+def judge(metric: "Metric", check: Check, data: Data, values: Answer, shown: Answer) -> Outcome:
     """`values` are judged, and only `shown` is told."""
-    names = (yield from labels(check, data, values)) if check.by else {(): ""}
+    names = labels(check, data, values) if check.by else {(): ""}
     if check.anomaly and (shown != values or any(name.startswith("<group ") for name in names.values())):
         raise CheckError("anomaly needs a history of values, and those of private or personal columns are not stored")
     verdicts = {group: _verdict(check, data, name, values[group]) for group, name in names.items()}

@@ -1,0 +1,110 @@
+"""Repeated keys and quantiles by sorting in NumPy, which is several times faster than a hash table of every value."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rowcall.engines.duckdb.engine import DuckDBEngine
+from rowcall.engines.duckdb.shortcuts import SAMPLE, distinct_shares
+from rowcall.plan import functions as fn
+from rowcall.plan.aggregates import Aggregate, Answer
+from rowcall.plan.counted import Counted, Found, Quantile, Ranked, Repeats
+from rowcall.plan.expr import TRUE, Expr, Function
+from rowcall.plan.query import select
+from rowcall.plan.table import Table
+from rowcall.plan.types import BOOLEAN, DOUBLE, DataType
+
+NEAR_UNIQUE = 0.98  # distinct keys for each row of the sample
+BYTES_A_VALUE = 64  # of the budget: 8 bytes, held twice while it is fetched, within a quarter of the budget
+
+_hash = Function("hash", DataType("integer", 64, signed=False), "hash({all})")
+_among = Function("among", BOOLEAN, lambda e, d: f"({d.sql(e.args[0])} IN (SELECT * FROM {e.value}))")
+_by_chance = Function("by_chance", BOOLEAN, "(random() < {0})")
+
+
+def answer(
+    engine: DuckDBEngine, table: Table, passes: Sequence[Sequence[Counted]], rows: int
+) -> dict[Aggregate, Answer]:
+    """Answers for those of the passes that suit sorting."""
+    room = max(engine.memory // BYTES_A_VALUE, 1)
+    found: dict[Aggregate, Answer] = {}
+    for batch in passes:
+        if quantiles := [each for each in batch if isinstance(each, Quantile)]:
+            found |= (_quantiles if rows <= room else _bracketed_quantiles)(engine, table, quantiles, rows, room)
+        elif isinstance(batch[0], Repeats):
+            found |= _repeats(engine, table, batch[0], rows, room)
+    return found
+
+
+def _values(engine: DuckDBEngine, table: Table, value: Expr, where: Expr, limit: int | None = None) -> Any:
+    """An array of a value that is never null, in any order."""
+    sql = select(table, {"v": value}, where=where) + (f" LIMIT {limit}" if limit else "")
+    with engine.unordered(), engine.running(sql) as result:
+        return np.require(result.fetchnumpy()["v"], requirements="W")
+
+
+def _repeats(engine: DuckDBEngine, table: Table, asked: Repeats, rows: int, room: int) -> dict[Aggregate, Answer]:
+    """Equal keys have equal hashes, so only rows with a repeated hash need the plain query."""
+    digest = _hash(*asked.keys)
+    if distinct_shares(engine, table, [digest], asked.where)[0] < NEAR_UNIQUE:
+        return {}
+    parts = 1 if rows <= room else math.ceil(1.1 * rows / room)
+    suspects = []
+    for part in range(parts):
+        mine = (digest % parts).eq(part) if parts > 1 else TRUE
+        hashes = _values(engine, table, digest, asked.where & mine, room + 1 if parts > 1 else None)
+        hashes.sort()
+        suspects.append(hashes[1:][hashes[1:] == hashes[:-1]])
+        if len(hashes) > room or sum(map(len, suspects)) > min(rows, room) // 4:
+            return {}
+        del hashes
+    repeated = np.concatenate(suspects)
+    if not len(repeated):
+        return {asked: {(): Found()}}
+    closer = asked.but(where=asked.where & _among(digest, value=engine.register({"h": repeated})))
+    return {asked: closer.read(engine, f"({closer.state(table)})")}
+
+
+def _sortable(asked: Quantile) -> Expr:
+    """Decimals go as floats, which keeps their order. A quantile is a float in the end."""
+    (key,) = asked.keys
+    return key if key.type.kind == "integer" and key.type.bits <= 64 else key.cast(DOUBLE)
+
+
+def _around(values: Any, asked: Quantile, n: int, skipped: int = 0) -> Answer | None:
+    """The answer, from the values that come after the `skipped` lowest of n. None if it lies outside them."""
+    low, high = (end(asked.position(n)) - skipped for end in (math.floor, math.ceil))
+    if not 0 <= low <= high < len(values):
+        return None
+    values.partition(low)
+    return {(): Ranked(n, values[low].item(), values[high:].min().item())}
+
+
+def _quantiles(
+    engine: DuckDBEngine, table: Table, asked: Sequence[Quantile], rows: int, room: int
+) -> dict[Aggregate, Answer]:
+    values = _values(engine, table, _sortable(asked[0]), asked[0].where)
+    return {each: _around(values, each, len(values)) or {} for each in asked}
+
+
+def _bracketed_quantiles(
+    engine: DuckDBEngine, table: Table, asked: Sequence[Quantile], rows: int, room: int
+) -> dict[Aggregate, Answer]:
+    """Beyond the budget, a sample says where a quantile lies, and only the values there are fetched."""
+    value, where = _sortable(asked[0]), asked[0].where
+    sample = np.sort(_values(engine, table, value, where & _by_chance(min(10 * SAMPLE, room / 2) / rows)))
+    found: dict[Aggregate, Answer] = {}
+    for each in asked if len(sample) else ():
+        margin = 3 * math.sqrt(len(sample))  # six standard errors of a rank, or more
+        first, last = int(each.position(len(sample)) - margin), int(each.position(len(sample)) + margin)
+        from_low = value >= sample[first].item() if first > 0 else TRUE
+        to_high = value <= sample[last].item() if last < len(sample) - 1 else TRUE
+        counts = {"n": fn.count_if(TRUE), "below": fn.count_if(~from_low), "inside": fn.count_if(from_low & to_high)}
+        ((n, below, inside),) = engine.fetch(select(table, counts, where=where))
+        if inside <= room and (
+            around := _around(_values(engine, table, value, where & from_low & to_high), each, n, below)
+        ):
+            found[each] = around
+    return found
