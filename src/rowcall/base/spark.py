@@ -23,3 +23,16 @@ class SparkSettings(Record):
             return self
         given = {key: value for key, value in vars(self).items() if value}
         return defaults.but(**given | {"conf": FrozenMap({**defaults.conf, **self.conf})})
+
+    def properties(self) -> dict[str, str]:
+        """The same as Spark's own settings."""
+        named = {
+            "spark.master": self.master,
+            "spark.yarn.queue": self.queue,
+            "spark.executor.instances": self.num_executors,
+            "spark.executor.cores": self.executor_cores,
+            "spark.executor.memory": self.executor_memory,
+            "spark.driver.memory": self.driver_memory,
+            "spark.jars": ",".join(self.jars),
+        }
+        return {**self.conf, **{key: str(value) for key, value in named.items() if value}}

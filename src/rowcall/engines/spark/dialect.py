@@ -60,3 +60,7 @@ def data_type(native: Any) -> DataType:
         case "struct":
             return DataType("struct", fields=tuple((each.name, data_type(each.dataType)) for each in native.fields))
     return _TYPES.get(native.typeName(), types.OTHER)
+
+
+def fields_of(frame: Any) -> list[tuple[str, DataType]]:
+    return [(field.name, data_type(field.dataType)) for field in frame.schema.fields]

@@ -1,0 +1,56 @@
+"""Turns Spark's errors into rowcall's, without the SQL, plans and stack traces that they quote."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rowcall.base.errors import QueryError, RowcallError, SourceError
+
+_OF_SPARK = ("pyspark", "py4j", "grpc")
+_UNREADABLE = re.compile(
+    r"FAILED_READ_FILE|CANNOT_READ_FILE|Encountered error while reading file|FileNotFoundException|java\.io\.\w+Exception"
+    r"|Parquet column cannot be converted|PSQLException|java\.sql\.SQL\w*Exception"
+)
+# No smaller query would fare better after one of these.
+_LOST = re.compile(
+    r"SparkContext (was|has been) shut down|stopped SparkContext|Master removed our application|StatusCode\.UNAVAILABLE"
+    r"|RETRIES_EXCEEDED|NO_ACTIVE_SESSION|INVALID_HANDLE|Py4JNetworkError|Answer from Java side is empty"
+)
+_WRAPPERS = (
+    r"(?s)^An error occurred while calling \S+\s*: ",
+    r"(?s)^.*?Job aborted due to stage failure: .*?Lost task [^\n]*?\): ",
+    r"^\(?(?:[a-z][\w$]*\.)+[A-Z][\w$]*(?:Exception|Error)[):] ?",
+    r"^\[[A-Z_.\d]+\] ",
+)
+_ASIDES = r"(?s)( SQLSTATE: |;? line \d+ pos \d+|\(line \d+, pos \d+\)|\n).*"
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    try:
+        yield
+    except ConnectionError as error:
+        raise RowcallError("Spark stopped answering. If it ran out of memory, raise --driver-memory") from error
+    except Exception as error:
+        if type(error).__module__.partition(".")[0] not in _OF_SPARK:
+            raise
+        raise _ours(f"{type(error).__name__} ", str(error)) from error
+
+
+def _ours(name: str, text: str) -> RowcallError:
+    head = text.strip().partition("\n\tat ")[0].partition("JVM stacktrace")[0]
+    message = _plain(head)
+    if _LOST.search(name + head):
+        return RowcallError(f"Spark stopped answering: {message}")
+    if "OutOfMemoryError" in head:
+        return QueryError("Spark ran out of memory. Raise --executor-memory, or --driver-memory in local mode")
+    if _UNREADABLE.search(head):
+        causes = re.findall(r"Caused by: ([^\n]+)", text)
+        return SourceError(f"{message.rstrip('.')}: {_plain(causes[-1])}" if causes else message)
+    return QueryError(message)
+
+
+def _plain(text: str) -> str:
+    for wrapper in (*_WRAPPERS, *_WRAPPERS[2:]):
+        text = re.sub(wrapper, "", text).strip()
+    return re.sub(_ASIDES, "", text)[:500].rstrip("; ")

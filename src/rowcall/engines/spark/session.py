@@ -1,0 +1,141 @@
+"""Finds or starts a session, and holds the settings that answers depend on for as long as a run lasts."""
+
+import logging
+import os
+import sys
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from rowcall.base.errors import QueryError, RowcallError, require
+from rowcall.base.spark import SparkSettings
+from rowcall.engines.settings import EngineSettings
+from rowcall.engines.spark.errors import explained
+
+# These are every version's defaults, so they need setting only where a session has changed them.
+_DEFAULTS = {
+    "spark.sql.caseSensitive": "false",
+    "spark.sql.timestampType": "TIMESTAMP_LTZ",
+    "spark.sql.parser.escapedStringLiterals": "false",
+    "spark.sql.parser.quotedRegexColumnNames": "false",
+    "spark.sql.decimalOperations.allowPrecisionLoss": "true",
+    "spark.sql.files.ignoreCorruptFiles": "false",
+    "spark.sql.files.ignoreMissingFiles": "false",
+}
+MEANINGS = _DEFAULTS | {
+    "spark.sql.session.timeZone": "UTC",
+    "spark.sql.ansi.enabled": "false",
+    "spark.sql.variable.substitute": "false",
+    "spark.sql.legacy.timeParserPolicy": "CORRECTED",
+    "spark.sql.legacy.ctePrecedencePolicy": "CORRECTED",
+    "spark.sql.legacy.parquet.nanosAsLong": "true",
+    "spark.sql.jsonGenerator.ignoreNullFields": "false",
+    "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
+    **{
+        f"spark.sql.{what}RebaseModeIn{way}": "CORRECTED"
+        for what in ("parquet.datetime", "parquet.int96", "avro.datetime")
+        for way in ("Read", "Write")
+    },
+    # Without it a cached result keeps all its shuffle partitions, however few its rows.
+    "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
+}
+
+_lock = threading.RLock()
+_leases: "dict[int, Lease]" = {}
+
+
+class Lease:
+    """The use of one session by the runs of any number of threads. The last to leave puts it back as it was."""
+
+    def __init__(self, session: Any, started: bool) -> None:
+        self.session, self._started = session, started
+        self._users = 0
+        self._before: dict[str, str | None] = {}
+        self._now: dict[str, str] = {}
+
+    @classmethod
+    def take(cls, settings: EngineSettings, session: Any) -> "Lease":
+        """Of the session given, else of the one that is running, else of a new one."""
+        require("pyspark", "spark")
+        with _lock:
+            master = settings.spark.master if settings.spark else None
+            session = session or (None if master and master.startswith("sc://") else _running())
+            used = session or _start(settings)
+            lease = _leases.setdefault(id(used), cls(used, started=session is None))
+            lease._users += 1
+            for logger in _loggers():
+                logger.addFilter(_drop)
+            return lease
+
+    def hold(self, conf: Mapping[str, str], again: bool = False) -> None:
+        """Set what is not held yet, or with `again` all of it."""
+        with _lock, explained():
+            for key, value in conf.items():
+                if key not in self._now or (again and self._now[key] != value):
+                    before = self.session.conf.get(key, None)
+                    if (before or _DEFAULTS.get(key)) != value:
+                        self.session.conf.set(key, value)
+                        self._before.setdefault(key, before)
+                    self._now[key] = value
+
+    def release(self) -> None:
+        with _lock, suppress(RowcallError), explained():  # a session that has died needs no putting back
+            self._users -= 1
+            if self._users:
+                return
+            del _leases[id(self.session)]
+            for logger in () if _leases else _loggers():
+                logger.removeFilter(_drop)
+            if self._started:
+                self.session.stop()
+                return
+            for key, value in self._before.items():
+                self.session.conf.unset(key) if value is None else self.session.conf.set(key, value)
+
+
+def _loggers() -> list[logging.Logger]:
+    """PySpark 4 logs each failed query with a traceback, and with the value that it stumbled on."""
+    try:
+        from pyspark.logger import PySparkLogger
+    except ImportError:
+        return []
+    return [PySparkLogger.getLogger(f"{api}QueryContextLogger") for api in ("SQL", "DataFrame")]
+
+
+def _drop(record: logging.LogRecord) -> bool:
+    return False
+
+
+def _running() -> Any:
+    from pyspark.errors import PySparkRuntimeError
+
+    for module in ("pyspark.sql.connect.session", "pyspark.sql.session"):
+        if module in sys.modules:
+            with suppress(PySparkRuntimeError):
+                return sys.modules[module].SparkSession.active()
+    return None
+
+
+def _start(settings: EngineSettings) -> Any:
+    wanted = settings.spark or SparkSettings()
+    address = wanted.master or os.environ.get("SPARK_REMOTE", "")
+    try:
+        with explained():
+            return _connect(address, wanted) if address.startswith("sc://") else _launch(settings, wanted)
+    except QueryError as error:
+        raise RowcallError(f"Spark did not start: {error}") from error
+
+
+def _connect(address: str, wanted: SparkSettings) -> Any:
+    require("grpc", "spark")
+    from pyspark.sql.connect.session import SparkSession
+
+    return SparkSession.builder.remote(address).create()
+
+
+def _launch(settings: EngineSettings, wanted: SparkSettings) -> Any:
+    from pyspark.sql import SparkSession
+
+    conf = {"spark.ui.showConsoleProgress": str(settings.progress).lower(), "spark.log.level": "OFF"}
+    return SparkSession.builder.config(map=conf | wanted.properties()).getOrCreate()
