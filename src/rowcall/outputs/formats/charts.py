@@ -1,0 +1,98 @@
+"""Charts, as inline SVG. Shapes stretch to the page's width, and labels are HTML, so they stay readable on a phone."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+
+from markupsafe import Markup
+
+from rowcall.base.words import listing, plural
+from rowcall.outputs.formats.tags import tag
+from rowcall.outputs.formats.text import as_text, is_number
+from rowcall.outputs.page import Bars, Point, Trend
+
+_SIZE = 1000.0  # the width and height of the drawing, before it is stretched
+
+
+def trend(chart: Trend, labelled: bool) -> Markup:
+    points = chart.points
+    known = [point for point in points if is_number(point.value)]
+    if not known:
+        return Markup()
+    ends = [
+        end for point in points for end in (point.value, point.low, point.high) if end is not None and is_number(end)
+    ]
+    low, high = min(ends), max(ends)
+    step = _SIZE / len(points)
+
+    def y(value: float) -> float:
+        return _SIZE * (high - value) / (high - low) if high > low else _SIZE / 2
+
+    places = [((i + 0.5) * step, point) for i, point in enumerate(points)]
+    runs = [list(run) for drawn, run in groupby(places, lambda place: is_number(place[1].value)) if drawn]
+    line = "".join("M" + "L".join(f"{x:.0f} {y(point.value):.0f}" for x, point in run) + "h0" for run in runs)
+    dots = [
+        tag("path", tag("title", _told(point)), d=f"M{x:.0f} {y(point.value):.0f}h0", class_=style)
+        for x, point in places
+        if is_number(point.value) and (style := "rc-mark" if point.marked else "rc-dot" * (point is known[-1]))
+    ]
+    shapes = [tag("path", d="".join(_band(points, step, y)), class_="rc-band"), tag("path", d=line, class_="rc-line")]
+    unusual = listing(point.label for point in points if point.marked)
+    about = f"From {_told(known[0])} to {_told(known[-1])}" + (f". Unusual: {unusual}" if unusual else "")
+    drawing = _svg([*shapes, *dots], about)
+    return _figure(drawing, (high, low), [point.label for point in points]) if labelled else drawing
+
+
+def bars(chart: Bars, labelled: bool) -> Markup:
+    if not chart.bars:
+        return Markup()
+    most = max(count for _, count in chart.bars)
+    # However small a count is, its bar can be seen.
+    shares = [(label, count, max(count / most, 0.02) if count else 0.0) for label, count in chart.bars]
+    if chart.across:
+        return tag("div", *(_across(*each) for each in shares), class_="rc-across")
+    step = _SIZE / len(shares)
+    shapes = [
+        tag(
+            "rect",
+            tag("title", f"{label}: {as_text(count)}"),
+            x=(i + 0.06) * step,
+            y=_SIZE * (1 - share),
+            width=step * 0.88,
+            height=_SIZE * share,
+        )
+        for i, (label, count, share) in enumerate(shares)
+        if count
+    ]
+    labels = [label for label, _ in chart.bars]
+    drawing = _svg(shapes, f"{plural(len(labels), 'bar')}, from {labels[0]} to {labels[-1]}")
+    return _figure(drawing, (most, 0), labels) if labelled else drawing
+
+
+def _band(points: Sequence[Point], step: float, y: Callable[[float], float]) -> Iterator[str]:
+    """A box behind each point that has a band. An open end reaches the edge."""
+    for i, point in enumerate(points):
+        top, bottom = (y(end) if end is not None and is_number(end) else None for end in (point.high, point.low))
+        if top is not None or bottom is not None:
+            left, right = f"{i * step:.1f}", f"{(i + 1) * step:.1f}"
+            yield f"M{left} {top or 0:.0f}H{right}V{_SIZE if bottom is None else bottom:.0f}H{left}z"
+
+
+def _across(label: str, count: float, share: float) -> Markup:
+    bar = tag("span", tag("i", style=f"width:{share:.0%}"))
+    return tag("div", tag("span", label, title=label), " ", bar, " ", tag("span", as_text(count)))
+
+
+def _told(point: Point) -> str:
+    return f"{as_text(point.value)} on {point.label}"
+
+
+def _svg(shapes: Sequence[Markup], about: str) -> Markup:
+    box = f"0 0 {_SIZE:.0f} {_SIZE:.0f}"
+    return tag("svg", *shapes, viewBox=box, preserveAspectRatio="none", role="img", aria_label=about)
+
+
+def _figure(drawing: Markup, ends: tuple[float, float], labels: Sequence[str]) -> Markup:
+    rounded = (round(end) if 1000 <= abs(end) < 1e15 else float(f"{end:.4g}") for end in ends)
+    up = tag("div", *(tag("small", as_text(end)) for end in dict.fromkeys(rounded)), class_="rc-up")
+    along = tag("div", *(tag("small", end) for end in dict.fromkeys([labels[0], labels[-1]])), class_="rc-along")
+    return tag("figure", up, drawing, along)

@@ -1,0 +1,110 @@
+"""One page that needs no other file and runs no script."""
+
+import os
+from typing import assert_never
+
+from markupsafe import Markup
+
+from rowcall.outputs.formats import charts
+from rowcall.outputs.formats.tags import tag
+from rowcall.outputs.formats.text import as_text
+from rowcall.outputs.page import Aside, Badge, Bars, Block, Card, Cell, Code, Facts, Page, Section, Table, Tiles, Trend
+from rowcall.outputs.terminal import MARKS
+
+_PAGE = Markup("""<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>{title}</title>
+{styles}
+</head>
+<body>
+<main class="rowcall">
+{body}
+<footer>Made by rowcall</footer>
+</main>
+</body>
+</html>
+""")
+
+
+def render(page: Page) -> str:
+    title = f"{page.badge.text}: {page.title}" if page.badge else page.title
+    body = Markup("\n").join([header(page), *map(section, page.sections)])
+    return str(_PAGE.format(title=as_text(title), styles=_style("page.css") + _style("report.css"), body=body))
+
+
+def fragment(*parts: Markup) -> str:
+    """Parts of a report, to go inside another page."""
+    return str(tag("div", _style("report.css"), *parts, class_="rowcall"))
+
+
+def header(page: Page) -> Markup:
+    return tag(
+        "header",
+        tag("div", tag("h1", page.title), _cell(page.badge), class_="rc-title"),
+        tag("p", page.headline, class_="rc-headline"),
+        _block(Facts(page.facts)),
+        class_=page.badge and f"rc-{page.badge.status}",
+    )
+
+
+def section(section: Section) -> Markup:
+    title, blocks = tag("h2", section.title), map(_block, section.blocks)
+    return tag("details", tag("summary", title), *blocks) if section.folded else tag("section", title, *blocks)
+
+
+def _block(block: Block) -> Markup:
+    match block:
+        case str() | Aside():
+            return tag("p", _cell(block))
+        case Facts(facts):
+            return tag("dl", *(tag("div", tag("dt", name), tag("dd", _cell(value))) for name, value in facts.items()))
+        case Table():
+            return _table(block)
+        case Card(title, badge, blocks):
+            top = tag("div", tag("h3", title), _cell(badge), class_="rc-title")
+            return tag("article", top, *map(_block, blocks), class_=badge and f"rc-{badge.status}")
+        case Tiles(cards):
+            return tag("div", *map(_block, cards), class_="rc-tiles")
+        case Trend():
+            return charts.trend(block, labelled=True)
+        case Bars():
+            return charts.bars(block, labelled=True)
+    assert_never(block)
+
+
+def _table(table: Table) -> Markup:
+    aligned = dict.fromkeys(table.right, "rc-right")
+
+    def cell(name: str, value: Cell) -> Markup:
+        return tag("td", _cell(value), class_=aligned.get(name), data_label=None if table.grid else name)
+
+    head = tag("tr", *(tag("th", name, scope="col", class_=aligned.get(name)) for name in table.columns))
+    rows = (tag("tr", *map(cell, table.columns, row)) + "\n" for row in table.rows)
+    whole = tag("table", tag("thead", head), tag("tbody", *rows))
+    return tag("div", whole, class_="rc-grid" if table.grid else "rc-table")
+
+
+def _cell(cell: Cell) -> str:
+    match cell:
+        case Badge(status):
+            return tag("strong", tag("span", MARKS[status], aria_hidden="true"), " ", cell.text, class_=f"rc-{status}")
+        case Code(text):
+            return tag("code", text)
+        case Aside(text):
+            return tag("small", text)
+        case Trend():
+            return charts.trend(cell, labelled=False)
+        case Bars():
+            return charts.bars(cell, labelled=False)
+        case list():
+            return Markup().join(tag("div", _cell(item)) for item in cell if item not in (None, ""))
+    return as_text(cell)
+
+
+def _style(name: str) -> Markup:
+    with open(os.path.join(os.path.dirname(__file__), name), encoding="utf-8") as stream:
+        return tag("style", Markup(stream.read()))

@@ -1,0 +1,218 @@
+"""The report of a suite: the verdict, what went wrong, every check, schema differences, and metrics."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from rowcall.base.documents import Document, weight
+from rowcall.base.words import duration, percent, plural, show
+from rowcall.outputs.formats.text import as_text, is_number
+from rowcall.outputs.page import Aside, Badge, Block, Card, Case, Cell, Code, Facts, Page, Point, Section, Table, Trend
+from rowcall.outputs.terminal import headline, is_unread
+
+Entry = Mapping[str, Any]  # a check or a metric of the document
+
+_URGENCY = ("fail", "error", "warn", "pass")
+_SHARES = ("completeness", "compliance", "pattern_match", "distinctness", "uniqueness", "unique_value_ratio")
+_RECORD_KEYS = (
+    "name", "kind", "columns", "severity", "status", "value", "tested", "failed", "skipped", "expected", "message",
+    "examples",
+)  # fmt: skip
+_MOST_GROUPS = 12
+_MOST_DIFFERENCES = 200
+
+
+def page(document: Document) -> Page:
+    facts: dict[str, Cell] = {
+        "Source": document.get("source"),
+        "Date": document.get("date"),
+        "Rows": document.get("rows"),
+        "Columns": document.get("column_count"),
+        "Tags": _tags(document),
+    }
+    sections = [
+        Section("What needs attention", problems(document)),
+        Section("All checks", checks(document)),
+        Section("Schema differences", list(_schema(document["checks"]))),
+        Section("Metrics", metrics(document)),
+        Section("Notes", document.get("notes", ())),
+    ]
+    title, verdict = document["name"], Badge(document["status"])
+    return Page(title, verdict, headline(document), facts, sections, records(document), cases(document))
+
+
+def run_name(document: Document) -> str:
+    """What tells a run from the others of a summary."""
+    return " ".join(filter(None, [document["name"], document.get("date"), _tags(document)]))
+
+
+def problems(document: Document) -> list[Block]:
+    """A card for each thing that did not pass, the failures first."""
+    if is_unread(document):
+        return []
+    found = sorted(document["checks"], key=lambda check: _URGENCY.index(weight(check)))
+    cards: list[Block] = [_card(check, document) for check in found if weight(check) != "pass"]
+    cards += [Card(m["name"], Badge(_trouble(document)), [m["error"]]) for m in document["metrics"] if "error" in m]
+    return (
+        [Card("The run as a whole", Badge("error"), [document["message"]])] if "message" in document else []
+    ) + cards
+
+
+def checks(document: Document) -> list[Block]:
+    rows: list[list[Cell]] = [
+        [
+            ["↳ " * depth + check["name"], _remark(check, document)],
+            _badge(check),
+            _value(check),
+            check.get("expected"),
+            _trend(check, document),
+        ]
+        for depth, check in _with_parts(document["checks"])
+    ]
+    return _table(["Check", "Result", "Value", "Expected", "Trend"], rows)
+
+
+def metrics(document: Document) -> list[Block]:
+    rows: list[list[Cell]] = [
+        [
+            metric["name"],
+            [_value(metric), Aside(why) if why else None] if why else _value(metric),
+            _trend(metric, document),
+        ]
+        for metric in document["metrics"]
+        for why in [None if is_unread(document) else metric.get("error") or metric.get("message")]
+    ]
+    return _table(["Metric", "Value", "Trend"], rows)
+
+
+def records(document: Document) -> list[dict[str, Any]]:
+    """A row for each check and metric, and one for a problem of the whole run."""
+    entries = [*document["checks"]]
+    entries += [m | {"status": "error", "message": m["error"]} if "error" in m else m for m in document["metrics"]]
+    if "message" in document:
+        entries.append({"name": "run", "status": document["status"], "message": document["message"]})
+    run = {"suite": document["name"], "date": document.get("date")}
+    return [
+        {key: entry.get(key) for key in _RECORD_KEYS} | {"columns": ", ".join(entry.get("columns", ()))} | run
+        for entry in entries
+    ]
+
+
+def cases(document: Document) -> list[Case]:
+    """A case for each check. The cases fail as a whole exactly when the run does."""
+    suite, failing = run_name(document), document["status"] in ("fail", "error")
+    found = [Case(suite, c["name"], weight(c), c["message"], "\n".join(_details(c))) for c in document["checks"]]
+    found += [Case(suite, m["name"], _trouble(document), m["error"]) for m in document["metrics"] if "error" in m]
+    if failing and not any(case.status in ("fail", "error") for case in found) and "message" not in document:
+        found = [case._replace(status="fail") if case.status == "warn" else case for case in found]  # --strict
+    if "message" in document and not any(case.status == document["status"] for case in found if is_unread(document)):
+        found.append(Case(suite, "run", document["status"], document["message"]))
+    return found or [Case(suite, "run", document["status"], headline(document))]
+
+
+def _card(check: Entry, document: Document) -> Card:
+    facts: dict[str, Cell] = {"Expected": check.get("expected")}
+    if _is_rule(check) and check["tested"]:
+        facts["Share that fails"] = percent(check["failed"] / check["tested"])
+    elif not isinstance(check.get("value"), Mapping):
+        facts["Found"] = None if check.get("value") is None else _value(check)
+    examples = check.get("examples") or []
+    in_columns = examples and all(isinstance(each, Mapping) and each.keys() == examples[0].keys() for each in examples)
+    if examples and not in_columns:
+        facts["Examples"] = Code(", ".join(map(show, examples)))
+    blocks: list[Block] = [check["message"], Facts({label: value for label, value in facts.items() if value})]
+    if in_columns:
+        blocks.append(Table(list(examples[0]), [[Code(show(v)) for v in row.values()] for row in examples], grid=True))
+    if "band" in check and (trend := _trend(check, document)):
+        blocks.append(trend)
+    return Card(check["name"], _badge(check), blocks)
+
+
+def _badge(check: Entry) -> Badge:
+    status = weight(check)
+    return Badge(status, "Empty, allowed" if check["status"] == "empty" and status == "pass" else "")
+
+
+def _trouble(document: Document) -> str:
+    """What a metric that could not be worked out meant for its run."""
+    return "error" if document["status"] == "error" else "warn"
+
+
+def _is_rule(check: Entry) -> bool:
+    return check.get("skipped") is not None and check.get("tested") is not None and check.get("failed") is not None
+
+
+def _remark(check: Entry, document: Document) -> Cell:
+    """Its message, unless that only repeats the value or the headline."""
+    if check["message"] in (as_text(_value(check)), show(check.get("value")), document.get("message")):
+        return None
+    examples = ", ".join(map(show, check.get("examples") or ())) if weight(check) == "pass" else ""
+    return Aside(check["message"] + (f" ({examples})" if examples else ""))
+
+
+def _value(entry: Entry) -> Cell:
+    value = entry.get("value")
+    if not isinstance(value, Mapping):
+        return _scalar(entry, value)
+    failing = set(entry.get("failed_groups", ()))
+    groups = sorted(value, key=lambda group: group not in failing)
+    lines: list[Cell] = [f"{group}: {_scalar(entry, value[group])}" for group in groups[:_MOST_GROUPS]]
+    return [*lines, Aside(f"and {len(groups) - _MOST_GROUPS:,} more") if len(groups) > _MOST_GROUPS else None]
+
+
+def _scalar(entry: Entry, value: Any) -> str:
+    if value is None:
+        return "private" if entry.get("private") else "–"
+    if not is_number(value):
+        return as_text(value) if isinstance(value, str) else show(value)
+    if _is_rule(entry):
+        return f"{percent(value)} pass"
+    if entry["kind"] == "freshness":
+        return duration(value)
+    return percent(value) if entry["kind"] in _SHARES else as_text(value)
+
+
+def _trend(entry: Entry, document: Document) -> Trend | None:
+    points = [Point(str(period), value) for period, value in document.get("trends", {}).get(entry["name"], ())]
+    if sum(is_number(point.value) for point in points) < 2:
+        return None
+    if band := entry.get("band"):
+        points[-1] = points[-1]._replace(low=band["low"], high=band["high"], marked=entry.get("anomalous") is True)
+    return Trend(points)
+
+
+def _schema(entries: Sequence[Entry]) -> Iterator[Block]:
+    found = [check for _, check in _with_parts(entries) if "differences" in check]
+    for check in found:
+        about, differences = f"{check['name']}: " * (len(found) > 1), check["differences"]
+        yield f"{about}{plural(len(differences), 'difference')} between the data and its schema."
+        rows: list[list[Cell]] = [
+            [Code(each["path"]), each["problem"], each.get("expected"), each.get("found")]
+            for each in differences[:_MOST_DIFFERENCES]
+        ]
+        yield from _table(["Field", "Problem", "Expected", "Found"], rows)
+        if len(differences) > len(rows):
+            yield Aside(f"The first {len(rows)} are shown. A JSON report has them all.")
+
+
+def _details(check: Entry) -> Iterator[str]:
+    if check.get("expected"):
+        yield f"expected: {check['expected']}"
+    if check.get("examples"):
+        yield f"examples: {', '.join(map(show, check['examples']))}"
+    yield from (f"{each['path']}: {each['problem']}" for each in check.get("differences", ())[:_MOST_DIFFERENCES])
+
+
+def _with_parts(entries: Sequence[Entry], depth: int = 0) -> Iterator[tuple[int, Entry]]:
+    for check in entries:
+        yield depth, check
+        yield from _with_parts(check.get("checks", ()), depth + 1)
+
+
+def _table(columns: list[str], rows: list[list[Cell]]) -> list[Block]:
+    """A table without the columns that are blank throughout. With no rows there is none."""
+    kept = [i for i in range(len(columns)) if any(row[i] for row in rows)]
+    return [Table([columns[i] for i in kept], [[row[i] for i in kept] for row in rows])] if rows else []
+
+
+def _tags(document: Document) -> str:
+    return ", ".join(f"{key}={value}" for key, value in document.get("tags", {}).items())

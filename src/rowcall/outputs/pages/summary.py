@@ -1,0 +1,33 @@
+"""The report of several runs: a line for each, the worst first, and then each in full."""
+
+from collections import Counter
+
+from rowcall.base.documents import STATUSES, Document
+from rowcall.base.words import listing, plural
+from rowcall.outputs.page import Badge, Page, Section, Table
+from rowcall.outputs.pages import check
+from rowcall.outputs.terminal import headline
+
+_COUNTED = {"error": "could not run", "fail": "failed", "warn": "warned", "pass": "passed"}
+
+
+def page(document: Document) -> Page:
+    runs = document["suites"]
+    worst_first = sorted(runs, key=lambda run: -STATUSES.index(run["status"]))
+    counts = Counter(run["status"] for run in runs)
+    parts = listing(f"{counts[status]:,} {words}" for status, words in _COUNTED.items() if counts[status])
+    rows = [[check.run_name(run), Badge(run["status"]), headline(run)] for run in worst_first]
+    return Page(
+        listing(dict.fromkeys(run["name"] for run in runs), most=3),
+        Badge(document["status"]),
+        f"{plural(len(runs), 'run')}: {parts}",
+        {},
+        [Section("Runs", [Table(["Run", "Result", "Summary"], rows)]), *map(_section, worst_first)],
+        [record for run in runs for record in check.records(run)],
+        [case for run in runs for case in check.cases(run)],
+    )
+
+
+def _section(run: Document) -> Section:
+    blocks = [block for section in check.page(run).sections for block in section.blocks]
+    return Section(check.run_name(run), blocks, folded=run["status"] == "pass")
