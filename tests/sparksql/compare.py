@@ -1,0 +1,67 @@
+"""Holds one translated query against Spark's recorded answer."""
+
+import duckdb
+
+from rowcall.base.errors import CheckError
+from rowcall.sparksql.values import named, spelled
+from tests.sparksql.harness import plain, recorded_engine, same
+
+POINTER = "--engine spark"
+
+
+class Refused(Exception):
+    pass
+
+
+def differences(case, answer):
+    """What differs from Spark, and how many single values were refused. Raises Refused if the query is."""
+    engine = recorded_engine()
+    try:
+        translation = engine.translate(case.sql)
+    except CheckError as error:
+        raise Refused(str(error)) from None
+    if "error" in answer:
+        try:
+            engine.connection.execute(translation.sql).fetchall()
+        except duckdb.Error as error:
+            raise Refused(str(error)) from None
+        return [f"Spark fails with {answer['error']}"], 0
+    types = ",".join(named(of) for _, of in translation.fields)
+    found = [] if types == answer["type"] else [f"the type is {types}, not {answer['type']}"]
+    try:
+        ours = _values(translation)
+    except duckdb.InvalidInputException as error:
+        if POINTER not in str(error) or not case.source.endswith(("order by n", "order by row_no")):
+            raise
+        ours = _one_by_one(case, len(answer["values"]))
+    if len(ours) != len(answer["values"]):
+        return [f"{len(ours)} rows, not {len(answer['values'])}"], 0
+    pairs = enumerate(zip(ours, answer["values"], strict=True))
+    found += [f"row {i}: {a!r}, not {b!r}" for i, (a, b) in pairs if a is not Refused and not same(a, b)]
+    return found, ours.count(Refused)
+
+
+def _values(translation):
+    connection = recorded_engine().connection
+    result = connection.execute(translation.sql)
+    held = [str(column[1]) for column in result.description]
+    rows = result.fetchall()
+    for (_, of), actual in zip(translation.fields, held, strict=True):
+        assert of.is_nested or of.kind == "null" or actual == spelled(of), f"DuckDB holds {actual}, not {spelled(of)}"
+    return [plain(row[0] if len(row) == 1 else row) for row in rows]
+
+
+def _one_by_one(case, count):
+    """Each row's value, or Refused, for an expression that stops at some values."""
+    engine = recorded_engine()
+    table, key = case.source.removeprefix("from ").split(" order by ")
+    sql = engine.translate(case.sql).sql
+    values = []
+    for i in range(count):
+        one = f'WITH "{table}" AS MATERIALIZED (FROM main."{table}" WHERE {key} = {i + (key == "row_no")}) {sql}'
+        try:
+            values.append(plain(engine.connection.execute(one).fetchall()[0][0]))
+        except duckdb.InvalidInputException as error:
+            assert POINTER in str(error), error
+            values.append(Refused)
+    return values
