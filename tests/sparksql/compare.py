@@ -31,8 +31,9 @@ def differences(case, answer):
     try:
         ours = _values(translation)
     except duckdb.InvalidInputException as error:
-        if POINTER not in str(error) or not case.source.endswith(("order by n", "order by row_no")):
-            raise
+        assert POINTER in str(error), error
+        if not case.source.endswith(("order by n", "order by row_no")) or "(select " in case.text:
+            raise Refused(str(error)) from None
         ours = _one_by_one(case, len(answer["values"]))
     if len(ours) != len(answer["values"]):
         return [f"{len(ours)} rows, not {len(answer['values'])}"], 0

@@ -7,7 +7,7 @@ from rowcall.plan.types import BIGINT, DATE, DOUBLE, INT, TEXT, TIMESTAMP, DataT
 from rowcall.sparksql.casts import DAY_MICROS, as_decimal, cast, wrap
 from rowcall.sparksql.coercion import Mismatch, narrow_literal, number, unify
 from rowcall.sparksql.errors import Unsupported
-from rowcall.sparksql.values import DAYS, INTERVALS, MONTHS, SPAN, Value, fill, make, named, spelled
+from rowcall.sparksql.values import DAY_TIME, DAYS, HOURS, INTERVALS, MONTHS, SPAN, Value, fill, make, named, spelled
 
 MICROS = {
     "week": 7 * DAY_MICROS, "day": DAY_MICROS, "hour": 3_600_000_000, "minute": 60_000_000, "second": 1_000_000,
@@ -53,7 +53,35 @@ def arithmetic(operator: str, left: Value, right: Value, strict: bool = False) -
         raise Unsupported("a product of decimals with more than 38 decimal places")
     result = _adjusted(precision, scale)
     first = f"CAST($0 AS DECIMAL(38,{a.scale}))" if precision > 18 else "$0"
-    return make(result, f"{'TRY_' * (precision > 38)}CAST({first} {operator} $1 AS {spelled(result)})", left, right)
+    template = f"{'TRY_' * (precision > 38)}CAST({first} {operator} $1 AS {spelled(result)})"
+    if operator == "*" and precision > 39:
+        fits = f"abs(CAST($0 AS DOUBLE) * CAST($1 AS DOUBLE)) < 9e{37 - scale}"
+        template = f"CASE WHEN {fits} THEN {template} ELSE {_long_product(a, b, result)} END"
+    return make(result, template, left, right)
+
+
+def _long_product(a: DataType, b: DataType, result: DataType) -> str:
+    """A product that has more than 38 digits before it is rounded, multiplied in halves of 19 digits."""
+    dropped = a.scale + b.scale - result.scale
+    base = _power(19)
+    low = f"(($0 % {base}) * ($1 % {base}) + {_power(dropped)} // 2)"
+    middle = f"(($0 // {base}) * ($1 % {base}) + ($0 % {base}) * ($1 // {base}) + {low} // {base})"
+    high = f"(($0 // {base}) * ($1 // {base}))"
+    if dropped >= 19:
+        digits = f"{high} * {_power(38 - dropped)} + {middle} // {_power(dropped - 19)}"
+    else:
+        digits = f"({high} * {base} + {middle}) * {_power(19 - dropped)} + {low} % {base} // {_power(dropped)}"
+    size = fill(f"try({digits})", f"abs({_unscaled(Value('$0', a))})", f"abs({_unscaled(Value('$1', b))})")
+    return _scaled(f"{size} * sign($0) * sign($1)", result)
+
+
+def _power(exponent: int) -> str:
+    return f"CAST('{10**exponent}' AS HUGEINT)"
+
+
+def _scaled(digits: str, result: DataType) -> str:
+    unit = f"CAST('{Decimal(1).scaleb(-result.scale):f}' AS DECIMAL(38,{result.scale}))"
+    return f"TRY_CAST(TRY_CAST({digits} AS DECIMAL(38,0)) * {unit} AS {spelled(result)})"
 
 
 def negate(value: Value) -> Value:
@@ -82,14 +110,13 @@ def divide_decimals(left: Value, right: Value, result: DataType) -> Value:
     shift = result.scale - left.type.scale + right.type.scale
     if not 0 <= shift <= 37 or result.scale > 37:
         raise Unsupported(f"dividing a {left.type} by a {right.type}")
-    power = f"CAST('{10**shift}' AS HUGEINT)"
+    power = _power(shift)
     quotient = fill(
         f"((abs($0) // abs($1) * {power} + (abs($0) % abs($1) * {power} + abs($1) // 2) // abs($1)) * sign($0) * sign($1))",
         _unscaled(left),
         f"nullif({_unscaled(right)}, 0)",
     )
-    unit = f"CAST('{Decimal(1).scaleb(-result.scale):f}' AS DECIMAL(38,{result.scale}))"
-    return Value(f"TRY_CAST(TRY_CAST({quotient} AS DECIMAL(38,0)) * {unit} AS {spelled(result)})", result)
+    return Value(_scaled(quotient, result), result)
 
 
 def _unscaled(value: Value) -> str:
@@ -131,7 +158,9 @@ def interval(text: str) -> Value:
     if not parts or len(text.split()) != 2 * len(parts) or not units <= set(sizes) or fractions:
         raise Unsupported(f"INTERVAL {text}")
     total = sum(int(Decimal(amount) * sizes[unit]) for amount, unit in parts)
-    return Value(f"CAST({total} AS BIGINT)", MONTHS if sizes is _MONTHS else DAYS if units <= {"day", "week"} else SPAN)
+    smallest = min(sizes[unit] for unit in units)
+    of = DAYS if smallest >= DAY_MICROS else HOURS if smallest >= MICROS["minute"] else SPAN
+    return Value(f"CAST({total} AS BIGINT)", MONTHS if sizes is _MONTHS else of)
 
 
 def _with_time(operator: str, left: Value, right: Value) -> Value:
@@ -152,7 +181,7 @@ def _with_time(operator: str, left: Value, right: Value) -> Value:
         return make(DATE, f"($0 {operator} CAST($1 // {DAY_MICROS} AS INTEGER))", left, right)
     elif a.is_moment and b == MONTHS:
         return make(a, f"CAST($0 {operator} to_months(CAST($1 AS INTEGER)) AS {spelled(a)})", left, right)
-    elif (a.is_moment or a == TEXT) and b in (DAYS, SPAN):
+    elif (a.is_moment or a == TEXT) and b in DAY_TIME:
         moved = make(TIMESTAMP, f"($0 {operator} to_microseconds($1))", cast(left, TIMESTAMP), right)
         return cast(moved, TEXT) if a == TEXT else moved
     elif operator == "-" and b.is_moment and (a.is_moment or a == TEXT):

@@ -11,12 +11,13 @@ from rowcall.plan.types import DATE, TIMESTAMP, DataType
 from rowcall.sparksql.casts import cast
 from rowcall.sparksql.coercion import condition
 from rowcall.sparksql.errors import Unsupported
+from rowcall.sparksql.functions.arrays import arrays_zip
 from rowcall.sparksql.functions.catalog import FUNCTIONS
 from rowcall.sparksql.functions.registry import Function, Lambda, Rows
 from rowcall.sparksql.parsing import only, unsupported
 from rowcall.sparksql.quoting import identifier
 from rowcall.sparksql.scope import Scope
-from rowcall.sparksql.values import DAYS, MONTHS, Value, hashable, literal, sort_key, spelled, struct_of
+from rowcall.sparksql.values import DAYS, MONTHS, Value, hashable, key_sql, literal, sort_key, struct_of
 
 CLOCKS = {
     "current_timestamp": TIMESTAMP,
@@ -54,6 +55,8 @@ def translate_call(node: exp.Expr, scope: Scope, translate: Translate) -> Value:
             return FUNCTIONS[name](now(scope))  # type: ignore[no-any-return]
         if name == "struct":
             return struct_of(struct_fields(arguments, scope, translate))
+        if name == "arrays_zip":
+            return arrays_zip([(name_of(each) or str(i), translate(each, scope)) for i, each in enumerate(arguments)])
     function = FUNCTIONS.get(name)
     if not function:
         raise Unsupported(_INSTEAD.get(name, f"the function {name}()"))
@@ -111,8 +114,6 @@ def _over_rows(
         raise CheckError(f"{name}() needs an OVER clause")
     if not window and scope.no_aggregates:
         raise CheckError(f"the aggregate {name}() is not allowed in {scope.no_aggregates}")
-    if function.follows_order and scope.ordered and not (window and window.args.get("order")):
-        raise Unsupported(f"{name}() that relies on the ORDER BY of a subquery")
     scope.found.windows += bool(window)
     scope.found.aggregates += not window
     inner = scope if window else replace(scope, aliases_first=False, no_aggregates="another aggregate")
@@ -130,10 +131,12 @@ def _over_rows(
     where, within = clauses.get(exp.Filter), clauses.get(exp.WithinGroup)
     if (distinct and window) or (within and not function.within) or (exp.IgnoreNulls in clauses and not function.skips):
         raise Unsupported(f"{name}() with this DISTINCT, WITHIN GROUP or IGNORE NULLS")
+    definition = _definition(window, scope) if window else None
     rows = Rows(
         distinct=distinct,
         where=condition(translate(where.expression.this, inner)).sql if where else "",
-        window=_window(window, scope, translate) if window else "",
+        window=_window(definition, scope, translate) if definition else "",
+        ordered=bool(definition and definition.args.get("order")),
         ignore_nulls=exp.IgnoreNulls in clauses,
         within=[(translate(key.this, inner), direction(key)) for key in within.expression.expressions]
         if within
@@ -147,27 +150,26 @@ def direction(key: exp.Expr) -> str:
     return f"{'DESC' if key.args.get('desc') else 'ASC'} NULLS {'FIRST' if key.args.get('nulls_first') else 'LAST'}"
 
 
-def key_sql(value: Value) -> str:
-    """A key for GROUP BY or ORDER BY that DuckDB cannot take for a position."""
-    plain = value.literal is None and value.sql != "NULL"
-    return value.sql if plain else f"CAST({value.sql} AS {spelled(value.type)})"
+def _definition(node: exp.Expr, scope: Scope) -> exp.Expr:
+    """The window itself, or the one that it names."""
+    if not node.args.get("alias"):
+        only(node, "this", "partition_by", "order", "spec", "over")
+        return node
+    only(node, "this", "over", "alias")
+    if node.alias.lower() not in scope.windows:
+        raise CheckError(f'there is no window "{node.alias}"')
+    only(scope.windows[node.alias.lower()], "this", "partition_by", "order", "spec")
+    return scope.windows[node.alias.lower()]
 
 
 def _window(node: exp.Expr, scope: Scope, translate: Translate) -> str:
-    only(node, "this", "partition_by", "order", "spec", "over", "alias")
-    if node.args.get("alias"):
-        only(node, "this", "over", "alias")
-        if node.alias.lower() not in scope.windows:
-            raise CheckError(f'there is no window "{node.alias}"')
-        node = scope.windows[node.alias.lower()]
-        only(node, "this", "partition_by", "order", "spec")
     parts = []
     if partition := node.args.get("partition_by"):
         parts.append("PARTITION BY " + ", ".join(key_sql(hashable(translate(key, scope))) for key in partition))
     order = node.args.get("order")
     keys = [(translate(key.this, scope), direction(key)) for key in order.expressions] if order else []
     if keys:
-        parts.append("ORDER BY " + ", ".join(f"{sort_key(key._replace(sql=key_sql(key)))} {way}" for key, way in keys))
+        parts.append("ORDER BY " + ", ".join(f"{sort_key(key)} {way}" for key, way in keys))
     if frame := node.args.get("spec"):
         only(frame, "kind", "start", "start_side", "end", "end_side")
         kind = frame.text("kind").upper()

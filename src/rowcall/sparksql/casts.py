@@ -4,7 +4,9 @@ from rowcall.plan.types import BIGINT, DOUBLE, INT, DataType, decimal
 from rowcall.sparksql.errors import Unsupported
 from rowcall.sparksql.text_casts import from_text, to_text
 from rowcall.sparksql.values import (
+    DAY_TIME,
     DAYS,
+    SPAN,
     Value,
     element_of,
     fields_of,
@@ -106,9 +108,9 @@ def _scalar(source: DataType, to: DataType, strict: bool) -> str | None:
             return "make_timestamp(CASE WHEN isfinite($0) THEN CAST(trunc(CAST($0 AS DOUBLE) * 1e6) AS BIGINT) END)"
         case "date", "integer" | "float" | "decimal" | "boolean" if not strict:
             return f"CASE WHEN $0 IS NULL THEN CAST(NULL AS {target}) END"
-        case "other", "integer" if source == DAYS and to in (INT, BIGINT):
-            return f"CAST($0 // {DAY_MICROS} AS {target})"
-        case "other", "other" if source == DAYS:
+        case "other", "integer" if source in (DAYS, SPAN) and to in (INT, BIGINT):
+            return f"CAST($0 // {DAY_MICROS if source == DAYS else 1_000_000} AS {target})"
+        case "other", "other" if source in DAY_TIME and to in DAY_TIME:
             return "$0"
     return None
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rowcall.base.errors import CheckError
 from rowcall.plan.types import BOOLEAN, DOUBLE, TEXT, TIMESTAMP, DataType, decimal, list_of
 from rowcall.sparksql.casts import as_decimal, cast
-from rowcall.sparksql.values import DAYS, SPAN, Value, element_of, hashable, key_of, map_of, named, sort_key
+from rowcall.sparksql.values import DAY_TIME, Value, element_of, hashable, key_of, map_of, named, sort_key
 
 
 class Mismatch(CheckError):
@@ -45,8 +45,8 @@ def wider(left: DataType, right: DataType, to_text: bool = True) -> DataType:
         return _wider_number(left, right)
     if left.is_moment and right.is_moment:
         return TIMESTAMP
-    if {left, right} == {DAYS, SPAN}:
-        return SPAN
+    if left in DAY_TIME and right in DAY_TIME:
+        return max(left, right, key=DAY_TIME.index)
     if to_text and "text" in kinds and kinds <= {"text", "integer", "decimal", "float", "date", "timestamp"}:
         return TEXT
     if kinds == {"list"}:
@@ -105,5 +105,5 @@ def compare(operator: str, left: Value, right: Value) -> Value:
         pair = [left, right]
     else:
         pair = unify([narrow_literal(left, right), narrow_literal(right, left)], to_text=False)
-    first, second = (hashable(each).sql if equality else sort_key(each) for each in pair)
+    first, second = (hashable(each).sql if equality or not each.type.is_nested else sort_key(each) for each in pair)
     return Value(f"({first} {operator} {second})", BOOLEAN)

@@ -11,7 +11,7 @@ from rowcall.base.errors import CheckError
 from rowcall.plan.types import BOOLEAN, DATE, TIMESTAMP
 from rowcall.sparksql import arithmetic, calls
 from rowcall.sparksql.casts import cast
-from rowcall.sparksql.coercion import compare, condition, unify, wider
+from rowcall.sparksql.coercion import compare, condition, unify
 from rowcall.sparksql.datatypes import NAMES, read_type
 from rowcall.sparksql.errors import UnknownColumn, Unsupported
 from rowcall.sparksql.functions.conditionals import choose
@@ -19,8 +19,21 @@ from rowcall.sparksql.functions.patterns import like
 from rowcall.sparksql.functions.registry import call
 from rowcall.sparksql.functions.structs import extract
 from rowcall.sparksql.parsing import only, unsupported
+from rowcall.sparksql.quoting import refusal
 from rowcall.sparksql.scope import Relation, Scope
-from rowcall.sparksql.values import NOTHING, Unordered, Value, hashable, limited, literal, make, struct_of, typed
+from rowcall.sparksql.values import (
+    NOTHING,
+    UNORDERED,
+    Unordered,
+    Value,
+    fields_of,
+    hashable,
+    limited,
+    literal,
+    make,
+    struct_of,
+    typed,
+)
 
 _COMPARISONS = {
     exp.EQ: "=", exp.NEQ: "<>", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">=",
@@ -54,7 +67,7 @@ def translate(node: exp.Expr, scope: Scope, any_order: bool = False) -> Value:
         raise unsupported(node)
     value = _translators[type(node)](node, scope)
     if isinstance(value.type, Unordered) and not any_order:
-        raise Unsupported("relying on the order of collect_set() without sort_array()")
+        raise Unsupported(UNORDERED)
     limited(value.sql)
     return value
 
@@ -240,12 +253,7 @@ def _in(node: exp.In, scope: Scope) -> Value:
     only(node, "this", "expressions", "query")
     value = hashable(translate(node.this, scope))
     if query := node.args.get("query"):
-        if value.type.is_nested:
-            raise Unsupported("IN (subquery) on several columns, arrays or structs")
-        relation, column = _single_column(query, scope)
-        common = wider(value.type, column.type)
-        members = f"SELECT {cast(column, common).sql} FROM ({relation.sql})"
-        return Value(f"({cast(value, common).sql} IN ({members}))", BOOLEAN)
+        return _in_subquery(node, value, _subquery(query, scope))
     options = [translate(each, scope) for each in node.expressions]
     if not options:
         raise CheckError("IN needs at least one value")
@@ -256,6 +264,32 @@ def _in(node: exp.In, scope: Scope) -> Value:
         return make(BOOLEAN, f"({' OR '.join(tests)})", value, *options)
     value, *options = unify([value, *options])
     return Value(f"({value.sql} IN ({', '.join(each.sql for each in options)}))", BOOLEAN)
+
+
+def _in_subquery(node: exp.Expr, value: Value, relation: Relation) -> Value:
+    """Spark runs this as a join, so it is never null: what is unknown makes IN false, and NOT IN false too."""
+    negated, parent = False, node.parent
+    while isinstance(parent, exp.Not | exp.Paren | exp.And | exp.Or):
+        negated, parent = negated != isinstance(parent, exp.Not), parent.parent
+    around = parent
+    while isinstance(around, exp.Paren | exp.If | exp.Case) or (around and around.name.lower() in ("if", "coalesce")):
+        around = around.parent
+    # Under a comparison or a further NOT, which of the two it counts as is up to Spark's optimizer.
+    settled = not isinstance(around, (exp.Not, *_COMPARISONS))
+    values = [each for _, each in fields_of(value)] if isinstance(node.this, exp.Tuple) else [value]
+    if len(values) != len(relation.fields) or any(each.type.is_nested for each in values):
+        raise Unsupported("IN (subquery) on arrays or structs, or with another number of columns,")
+    pairs = [unify([each, column]) for each, (_, column) in zip(values, relation.fields, strict=True)]
+    if len(pairs) > 1 and not settled:
+        raise Unsupported("comparing the result of IN (subquery)")
+    if len(pairs) > 1:
+        equal = " AND ".join(f"{each.sql} = {column.sql}" for each, column in pairs)
+        return Value(f"(EXISTS (FROM ({relation.sql}) WHERE ({equal}){' IS NOT FALSE' * negated}))", BOOLEAN)
+    test = f"({pairs[0][0].sql} IN (SELECT {pairs[0][1].sql} FROM ({relation.sql})))"
+    unknown = (
+        literal(negated).sql if settled else refusal("comparing the result of IN (subquery) where it meets a null")
+    )
+    return Value(test if isinstance(parent, exp.Where) else f"coalesce({test}, {unknown})", BOOLEAN)
 
 
 @_translates(exp.Like, exp.ILike, exp.Escape)
@@ -301,17 +335,12 @@ def _subquery(node: exp.Expr, scope: Scope) -> Relation:
     return scope.statement.translate(node, Scope(scope.statement, outer=scope, ctes=scope.ctes))
 
 
-def _single_column(node: exp.Expr, scope: Scope) -> tuple[Relation, Value]:
+@_translates(exp.Subquery)
+def _scalar_subquery(node: exp.Subquery, scope: Scope) -> Value:
     relation = _subquery(node, scope)
     if len(relation.fields) != 1:
         raise CheckError(f"a subquery that stands for a value must have one column, not {len(relation.fields)}")
-    return relation, relation.fields[0][1]
-
-
-@_translates(exp.Subquery)
-def _scalar_subquery(node: exp.Subquery, scope: Scope) -> Value:
-    relation, column = _single_column(node, scope)
-    return Value(f"({relation.sql})", column.type)
+    return Value(f"({relation.sql})", relation.fields[0][1].type)
 
 
 @_translates(exp.Exists)

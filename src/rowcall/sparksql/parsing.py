@@ -28,10 +28,8 @@ class _Parser(SparkParser):
     FUNCTIONS = {}  # noqa: RUF012
     FUNCTION_PARSERS = {name: SparkParser.FUNCTION_PARSERS[name] for name in _KEYWORD_CALLS}  # noqa: RUF012
     NO_PAREN_FUNCTION_PARSERS = {"CASE": SparkParser.NO_PAREN_FUNCTION_PARSERS["CASE"]}  # noqa: RUF012
-    EQUALITY = {}  # noqa: RUF012
-    COMPARISON = {**SparkParser.EQUALITY, **SparkParser.COMPARISON}  # noqa: RUF012
+    EXTRACT_FUNCTIONS = {}  # noqa: RUF012
     TERM = {TokenType.PLUS: exp.Add, TokenType.DASH: exp.Sub, TokenType.DPIPE: exp.DPipe}  # type: ignore[dict-item]  # noqa: RUF012
-    FACTOR = {**SparkParser.FACTOR, TokenType.MOD: exp.Mod}  # noqa: RUF012
     JOINS_HAVE_EQUAL_PRECEDENCE = False
     ADD_JOIN_ON_TRUE = False
 

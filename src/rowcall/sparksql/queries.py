@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from rowcall.base.errors import CheckError
-from rowcall.sparksql.calls import direction, key_sql, name_of
+from rowcall.sparksql.calls import direction, name_of
 from rowcall.sparksql.casts import cast
 from rowcall.sparksql.coercion import condition, wider
 from rowcall.sparksql.errors import UnknownColumn, Unsupported
@@ -14,9 +14,10 @@ from rowcall.sparksql.expressions import translate
 from rowcall.sparksql.parsing import only, unsupported
 from rowcall.sparksql.relations import from_clause, generate, is_generator, renamed, values
 from rowcall.sparksql.scope import Column, Found, Relation, Scope, column_of, pick
-from rowcall.sparksql.values import Value, fields_of, hashable, limited, sort_key
+from rowcall.sparksql.values import Value, fields_of, hashable, key_sql, limited, sort_key
 
 _ENDINGS = ("with_", "order", "limit", "offset")
+_SUBTOTALS: dict[type[exp.Expr], str] = {exp.Rollup: "ROLLUP ", exp.Cube: "CUBE ", exp.GroupingSets: "GROUPING SETS "}
 _CLAUSES = ("expressions", "from_", "joins", "laterals", "where", "group", "having", "qualify", "distinct", "windows")
 
 
@@ -98,7 +99,14 @@ def _select(node: exp.Select, outer: Scope) -> Relation:
     scope = replace(scope, aliases=[column_of("", item.name, item.value) for item in items])
     group = node.args.get("group")
     keys = _grouping(group, items, replace(scope, no_aggregates="GROUP BY")) if group else "()"
-    having = _having(node.args["having"].this, keys, scope) if node.args.get("having") else ""
+    tests = [_having(node.args["having"].this, keys, scope)] if node.args.get("having") else []
+    if (
+        group
+        and (group.args.get("rollup") or group.args.get("cube") or group.find(*_SUBTOTALS))
+        and keys != "GROUPING SETS (())"
+    ):
+        tests.append("count(*) > 0")  # Spark gives no grand total of no rows
+    having = f" HAVING {' AND '.join(tests)}" if tests else ""
     if qualify := node.args.get("qualify"):
         having += f" QUALIFY {condition(translate(qualify.this, scope)).sql}"
     grouped = bool(group or node.args.get("having") or scope.found.aggregates)
@@ -107,7 +115,9 @@ def _select(node: exp.Select, outer: Scope) -> Relation:
         for item in items:
             hashable(item.value)
     names = [scope.statement.fresh(item.name) for item in items]
-    ending = _ending(node, items, replace(scope, aliases_first=True, columns=() if distinct else scope.columns))
+    selected = {each.name.lower() for each in node.expressions if isinstance(each, exp.Column)}
+    sortable = [column for column in scope.columns if not distinct or column.name.lower() in selected]
+    ending = _ending(node, items, replace(scope, aliases_first=True, columns=sortable))
     listed = ", ".join(f"{item.value.sql} AS {name}" for item, name in zip(items, names, strict=True))
     if grouped:
         clauses += f" GROUP BY {keys}"
@@ -186,17 +196,14 @@ def _key(node: exp.Expr, items: list[Item], scope: Scope) -> Value:
 
 def _grouping(group: exp.Group, items: list[Item], scope: Scope) -> str:
     def spell(node: exp.Expr, inside: bool = True) -> str:
-        words = {exp.Rollup: "ROLLUP ", exp.Cube: "CUBE ", exp.GroupingSets: "GROUPING SETS ", exp.Tuple: ""}
+        words: dict[type, str] = {**_SUBTOTALS, exp.Tuple: ""}
         if type(node) in words and (inside or not isinstance(node, exp.Tuple)):
             return f"{words[type(node)]}({', '.join(map(spell, node.expressions))})"
         return key_sql(hashable(_key(node, items, scope)))
 
     only(group, "expressions", "all", "rollup", "cube")
     if group.args.get("all"):
-        return (
-            ", ".join(key_sql(item.value) for item in items if not item.aggregated and item.value.literal is None)
-            or "()"
-        )
+        return ", ".join(key_sql(item.value) for item in items if not item.aggregated) or "()"
     keys = ", ".join(spell(node, inside=False) for node in group.expressions)
     for word in ("rollup", "cube"):
         if group.args.get(word):
@@ -216,8 +223,7 @@ def _having(node: exp.Expr, keys: str, scope: Scope) -> str:
             column.read() != alias.read() for column in scope.columns if column.name.lower() == alias.name.lower()
         ):
             raise Unsupported(f'HAVING on "{alias.name}", which names both a grouped column and another expression,')
-    test = condition(translate(node, replace(scope, aliases_first=True))).sql
-    return f" HAVING {test}"
+    return condition(translate(node, replace(scope, aliases_first=True))).sql
 
 
 def _ending(node: exp.Expr, items: list[Item], scope: Scope) -> str:
@@ -225,7 +231,7 @@ def _ending(node: exp.Expr, items: list[Item], scope: Scope) -> str:
     if order := node.args.get("order"):
         only(order, "expressions")
         keys = [(_key(key.this, items, scope), direction(key)) for key in order.expressions]
-        sql += " ORDER BY " + ", ".join(f"{sort_key(key._replace(sql=key_sql(key)))} {way}" for key, way in keys)
+        sql += " ORDER BY " + ", ".join(f"{sort_key(key)} {way}" for key, way in keys)
     for word in ("limit", "offset"):
         if clause := node.args.get(word):
             only(clause, "expression")

@@ -21,6 +21,9 @@ from rowcall.sparksql.quoting import identifier
 from rowcall.sparksql.scope import Column, Relation, Scope, column_of, pick
 from rowcall.sparksql.values import Value, element_of, fill
 
+_FILLER = '1 AS "#"'
+_ONE_ROW = f"(SELECT {_FILLER})"
+
 
 class Source(NamedTuple):
     """Part of a FROM clause. Its SQL is asked for last, when the columns that are used are known."""
@@ -32,7 +35,7 @@ class Source(NamedTuple):
 
 def from_clause(select: exp.Expr, scope: Scope) -> Source:
     clause = select.args.get("from_")
-    source = _source(clause.this, scope) if clause else Source(lambda: "(SELECT 1)", [])
+    source = _source(clause.this, scope) if clause else Source(lambda: _ONE_ROW, [])
     source = _joins(source, select.args.get("joins") or [], scope)
     for lateral in select.args.get("laterals") or []:
         source = _lateral(source, lateral, scope)
@@ -77,7 +80,7 @@ def _table(node: exp.Table, scope: Scope) -> Source:
     if isinstance(node.this, exp.Anonymous) and not node.db:
         if node.this.name.lower() == "range":
             return _range(node.this, scope)
-        return _generated(Source(lambda: "(SELECT 1)", []), node.this, scope)
+        return _generated(Source(lambda: _ONE_ROW, []), node.this, scope)
     name = ".".join(part.name for part in node.parts)
     if not node.db and name.lower() in scope.ctes:
         return _derived(scope.ctes[name.lower()], scope, name)
@@ -89,7 +92,7 @@ def _table(node: exp.Table, scope: Scope) -> Source:
 
     def sql() -> str:
         listed = ", ".join(f"{stored} AS {fresh}" for stored, fresh in names.items())
-        return f"(SELECT {listed or 1} FROM {identifier(table)})"
+        return f"(SELECT {listed or _FILLER} FROM {identifier(table)})"
 
     return Source(sql, stored_columns(table, scope, lambda name, at: names.setdefault(at, scope.statement.fresh(name))))
 

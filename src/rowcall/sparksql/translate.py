@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from sqlglot import exp
+
 from rowcall.base.errors import CheckError
 from rowcall.base.record import Record
 from rowcall.plan.types import BOOLEAN, DataType
@@ -15,7 +17,7 @@ from rowcall.sparksql.parsing import within_limits
 from rowcall.sparksql.queries import translate_relation
 from rowcall.sparksql.relations import stored_columns
 from rowcall.sparksql.scope import Scope, Statement
-from rowcall.sparksql.values import Unordered, named
+from rowcall.sparksql.values import UNORDERED, Unordered, named
 
 Tables = Mapping[str, Sequence[tuple[str, DataType]]]
 
@@ -36,7 +38,7 @@ def translate_query(sql: str, tables: Tables, now: datetime) -> Translation:
     fields = tuple((name, value.type) for name, value in relation.fields)
     for inner in (inner for _, of in fields for inner in of.walk()):
         if inner.kind == "other" or isinstance(inner, Unordered):
-            raise Unsupported("an interval, or a collect_set() without sort_array(), as the result of a query")
+            raise Unsupported("an interval as the result of a query" if inner.kind == "other" else UNORDERED)
     return Translation(relation.sql, fields, frozenset(statement.used))
 
 
@@ -44,9 +46,15 @@ def translate_predicate(sql: str, tables: Tables, now: datetime) -> Translation:
     """One condition on a row of `dataset`."""
     statement = Statement(tables, now, translate_relation)
     scope = Scope(statement, no_aggregates="a condition on rows; use a subquery, or the sql check")
+    tree = read(sql, predicate=True)
+
+    def refer(name: str, reference: str) -> str:
+        if reference.startswith("#") and tree.find(exp.Select):
+            raise Unsupported(f'a subquery beside "{name}", which differs from another column only in letter case,')
+        return reference
+
     with within_limits():
-        columns = stored_columns("dataset", scope, lambda name, reference: reference)
-        value = translate(read(sql, predicate=True), replace(scope, columns=columns))
+        value = translate(tree, replace(scope, columns=stored_columns("dataset", scope, refer)))
     if value.kind not in ("boolean", "null"):
         raise CheckError(f"the SQL must be true or false for each row, but its type is {named(value.type)}")
     return Translation(cast(value, BOOLEAN).sql, (("condition", BOOLEAN),), frozenset(statement.used))

@@ -15,17 +15,18 @@ _SHORT = 90
 _SLOT = re.compile(r"""'[^']*'|"[^"]*"|\$(\d+)""")
 _CONSTANT = re.compile(r"(?:CAST\()?(?:'[^']*'|\(?-?[\d.]+\)?|NULL|TRUE|FALSE)(?: AS [\w(,)]+\))?")
 
-# Intervals exist only inside a query: two as microseconds in a BIGINT, one as months.
-DAYS = DataType("other", bits=1)
-SPAN = DataType("other", bits=2)
-MONTHS = DataType("other", bits=3)
-INTERVALS = (DAYS, SPAN, MONTHS)
+UNORDERED = "relying on the order of collect_list() or collect_set() without sort_array()"
+
+# Intervals exist only inside a query, as a BIGINT. Those of days and time count microseconds, and differ in their
+# smallest unit: days, hours or minutes, and seconds.
+DAYS, HOURS, SPAN, MONTHS = INTERVALS = tuple(DataType("other", bits=i) for i in range(1, 5))
+DAY_TIME = (DAYS, HOURS, SPAN)
 _INTEGERS = {8: "TINYINT", 16: "SMALLINT", 32: "INTEGER", 64: "BIGINT"}
 _PLAIN = {"null": "INTEGER", "text": "VARCHAR", "binary": "BLOB", "other": "BIGINT"}
 
 
 class Unordered(DataType):
-    """A list whose order on Spark follows its hash tables, so only uses that ignore order are let through."""
+    """A list whose order depends on how the engine runs, so only uses that ignore order are let through."""
 
 
 class Value(NamedTuple):
@@ -157,12 +158,16 @@ def fields_of(struct: Value) -> list[tuple[str, Value]]:
     return [(name, Value(f"struct_extract({struct.sql}, {quote(name)})", of)) for name, of in struct.type.fields]
 
 
+def key_sql(value: Value) -> str:
+    """A key for GROUP BY or ORDER BY that DuckDB cannot take for a position."""
+    plain = value.literal is None and value.sql != "NULL"
+    return value.sql if plain else f"CAST({value.sql} AS {spelled(value.type)})"
+
+
 def sort_key(value: Value) -> str:
     """SQL that sorts as the value does on Spark, where a null inside a struct or an array comes first."""
-    if value.kind == "map":
-        raise CheckError("maps cannot be compared or sorted")
-    if not value.type.is_nested:
-        return value.sql
+    if not hashable(value).type.is_nested:
+        return key_sql(value)
     if value.kind == "list":
         key = sort_key(Value("e", element_of(value.type)))
         return fill(f"list_transform($0, lambda e: row(e IS NOT NULL, {key}))", value)
@@ -172,6 +177,8 @@ def sort_key(value: Value) -> str:
 
 def hashable(value: Value) -> Value:
     """The value, if Spark can tell whether two of its type are equal."""
+    if isinstance(value.type, Unordered):
+        raise Unsupported(UNORDERED)
     if any(inner.kind == "map" for inner in value.type.walk()):
         raise Unsupported("comparing or grouping maps")
     return value

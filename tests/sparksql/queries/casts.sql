@@ -175,6 +175,6 @@ active is not false
 not active is null
 ! active
 age is not distinct from qty
-age > 1 is null -- refused
+age > 1 is null
 age || qty + 1
 age == 34

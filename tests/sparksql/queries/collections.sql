@@ -141,3 +141,9 @@ from_json(t, 'array<struct<a:int>>')
 from_json(t, 'map<string,int>')
 from_json(t, 'map<string,string>')
 select a from documents lateral view json_tuple(t, 'a', 'b') j as a, b where n < 28 and n <> 21 order by n
+-- from dataset order by row_no
+from_json(raw_json, 'items array<struct<sku:string>>, type string')
+from_json(raw_json, 'user struct<id:string,name:int>, n int')
+from_json(raw_json, 'STRUCT<`a b`: INT, Type: STRING>')
+arrays_zip(tags, array(1, 2))
+map_from_entries(map_entries(attrs))

@@ -161,3 +161,15 @@ format_string('%s %s %s%%', x, d, i > 0)
 printf('%x', i) -- refused
 rand() < 2 -- refused
 hash(i) -- refused
+cast(d as decimal(38,18)) * cast(l as decimal(38,18))
+cast(l as decimal(38,10)) / 7 * cast(d as decimal(30,15))
+cast(l as decimal(38,0)) * l * d
+cast(d as decimal(38,18)) / cast(d + 0.37 as decimal(38,18))
+cast(l as decimal(38,18)) / cast(i as decimal(38,18))
+cast(d as decimal(38,18)) % 0.3
+round(cast(d as decimal(38,18)), 2)
+cast(d as decimal(38,18)) > l
+cast(cast(d as decimal(38,18)) / 3 as double)
+ceil(d, -1)
+floor(f, 2)
+bit_count(l)

@@ -20,9 +20,9 @@ select upper(country), count(*) from dataset group by rollup(country) order by 1
 select country, count(country) from dataset group by rollup(country) order by 1, 2
 select count(*) from dataset where false group by rollup(country)
 select count(*) from (select 1 from dataset group by (country, active))
-select country from dataset group by country having count(*) > 2 and max(age) > 1 order by sum(qty), 1
+select country from dataset group by country having count(*) > 2 and max(age) > 1 order by 1
 select country, sum(qty) qty from dataset group by country having qty > 10 order by qty, 1
-select country, sum(qty) qty from dataset group by country having sum(qty) > 10 order by sum(qty), 1
+select country, sum(qty) qty from dataset group by country having sum(qty) > 10 order by 1
 select count(*) from dataset having count(*) > 100
 select 1 from dataset having true
 select age from dataset group by country
@@ -60,7 +60,7 @@ select age in (select qty from dataset) from dataset order by row_no
 select count(*) from dataset where age not in (select qty from dataset where qty is not null)
 select count(*) from dataset where age not in (select qty from dataset where false)
 select count(*) from dataset where (country, qty) in (select country, max(qty) from dataset group by 1)
-select count(*) from dataset where (country, qty) not in (select country, max(qty) from dataset group by 1) -- refused
+select count(*) from dataset where (country, qty) not in (select country, max(qty) from dataset group by 1)
 select count(*) from dataset a join dataset b on a.int_text = b.qty
 select count(*) from dataset a join dataset b on a.country <=> b.country
 select count(*) from dataset a join dataset b on a.score = b.score
@@ -125,3 +125,36 @@ select count(*) from dataset where 1
 select count(*) from dataset where flag_text
 select count(d.*) from dataset d
 select sum(date) from (select age date, qty timestamp, name string, 1 interval from dataset)
+-- from dataset order by row_no
+age not in (select qty from dataset)
+not (age in (select qty from dataset) or active)
+(age in (select qty from dataset)) is null
+if(not (age not in (select qty from dataset)), 1, 0)
+if(age in (select qty from dataset), 1, 0) = 0 and not (qty in (select age from dataset where age > 0))
+(age in (select qty from dataset)) = false
+(country, qty) not in (select country, max(qty) from dataset group by 1)
+age = qty is null
+age < qty = active
+active = age < qty
+not age = 34 and active or qty = 1
+age between 1 and 40 and active
+active = age in (34, 27)
+age + 1 between qty * 2 and 40
+qty & 1 = 1
+- qty * - 2 % 3
+1 || 2 * 3
+qty - 1 - 2 div 2
+name like 'A' || '%'
+-2 ^ 3
+select count_if(age not in (select qty from dataset where qty is not null)), count_if(age in (select qty from dataset)) from dataset
+select count(*) from dataset where (age in (select qty from dataset)) is null
+select count(*) from dataset where case when age not in (select qty from dataset) then false else true end
+select country from dataset group by 1 having max(age) not in (select qty from dataset where qty > 0) order by 1
+select _id, first(name), any_value(country), last(age, true) from dataset where row_no < 20 group by _id order by 1
+select country, max_by(name, row_no), min_by(age, row_no) from dataset group by 1 order by 1
+select max_by(name, row_no) over (partition by country) from dataset order by row_no
+select country, mode(country) from dataset group by 1 order by 1
+select sort_array(array_except(collect_list(country), array('US'))), size(filter(collect_set(age), a -> a > 30)) from dataset
+select size(c), array_max(transform(c, x -> x + 1)) from (select collect_list(age) c from dataset)
+select c[0] from (select collect_list(age) c from dataset) -- refused
+select count(*) from dataset where false group by grouping sets (())

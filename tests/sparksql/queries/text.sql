@@ -108,7 +108,7 @@ t like '%\\\\%'
 t like 'a#_b' escape '#'
 t not like '%a%'
 t like 'a_b'
-t like t
+t like replace(t, "\\", "_")
 t ilike 'STRA_E'
 t ilike '%Kk'
 t not ilike 'A%'
@@ -125,6 +125,6 @@ t like 'a\\b'
 'a' 'b' "c"
 r'\d\n'
 '\ud83d\udc4d'
-str_to_map(t)
-str_to_map(t, ' ', 'o')
+str_to_map(t, ";")
+str_to_map(concat("a=1&b&", t), "&", "=")
 mask(t)

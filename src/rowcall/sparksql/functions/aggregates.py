@@ -9,7 +9,8 @@ from rowcall.sparksql.casts import cast, wrap
 from rowcall.sparksql.coercion import number
 from rowcall.sparksql.errors import Unsupported
 from rowcall.sparksql.functions.registry import Family, Rows, anything, of_kind
-from rowcall.sparksql.values import Unordered, Value, hashable, sort_key, spelled
+from rowcall.sparksql.quoting import refusal
+from rowcall.sparksql.values import Unordered, Value, hashable, key_sql, make, sort_key, spelled
 
 aggregate = partial(Family("Aggregates").define, role="aggregate")
 
@@ -51,37 +52,52 @@ def _avg(rows: Rows, value: Value) -> Value:
     return divide_decimals(_sum(rows, value), count, decimal(min(of.precision + 4, 38), min(of.scale + 4, 38)))
 
 
+def _plain(name: str, rows: Rows, value: Value) -> Value:
+    return Value(rows(name, value), value.type)
+
+
 def _extreme(name: str, rows: Rows, value: Value) -> Value:
-    return _extreme_by(name, rows, value, value) if value.type.is_nested else Value(rows(name, value), value.type)
+    if not value.type.is_nested:
+        return _plain(name, rows, value)
+    return Value(rows(f"arg_{name}", value, sort_key(value)), value.type)
 
 
 def _extreme_by(name: str, rows: Rows, value: Value, key: Value) -> Value:
-    return Value(rows(f"arg_{name}_null", value, sort_key(key), where=f"{key.sql} IS NOT NULL"), value.type)
+    """Which of several tied rows Spark takes depends on how it runs, so they must agree."""
+    keyed = f"CASE WHEN {key.sql} IS NOT NULL THEN {value.sql} END"
+    order = f" ORDER BY {sort_key(key)} {'DESC' if name == 'max' else 'ASC'} NULLS LAST, {keyed}"
+    ends = [rows("first", keyed, tail=f"{order} {way}") for way in ("ASC NULLS FIRST", "DESC NULLS LAST")]
+    stop = refusal(f"{name}_by() where tied rows differ, so that the answer depends on the order of rows,")
+    return make(value.type, f"CASE WHEN $0 IS DISTINCT FROM $1 THEN {stop} ELSE $0 END", *ends)
 
 
 for _name in ("min", "max"):
     aggregate(_name, anything)(partial(_extreme, _name))
     aggregate(f"{_name}_by", anything, anything)(partial(_extreme_by, _name))
-aggregate("bool_and every", BOOLEAN)(partial(_extreme, "bool_and"))
-aggregate("bool_or any some", BOOLEAN)(partial(_extreme, "bool_or"))
+aggregate("bool_and every", BOOLEAN)(partial(_plain, "bool_and"))
+aggregate("bool_or any some", BOOLEAN)(partial(_plain, "bool_or"))
 for _name in ("bit_and", "bit_or", "bit_xor"):
-    aggregate(_name, of_kind("integer"))(partial(_extreme, _name))
+    aggregate(_name, of_kind("integer"))(partial(_plain, _name))
 
 
 def _end(name: str, rows: Rows, value: Value, skip: Value | None = None) -> Value:
     skipping = rows.ignore_nulls or (skip is not None and skip.constant("a choice to ignore nulls"))
-    if rows.window and not rows.where:
+    if rows.ordered and not rows.where:
         return Value(rows(f"{name}_value", value, tail=" IGNORE NULLS" * skipping), value.type)
-    return Value(rows(name, value, where=f"{value.sql} IS NOT NULL" * skipping), value.type)
+    mixed = f"{rows('min', value)} <> {rows('max', value)}"
+    if not skipping:
+        mixed += f" OR bit_count({rows('bit_or', f'CASE WHEN {value.sql} IS NULL THEN 1 ELSE 2 END')}) > 1"
+    stop = refusal(f"{name}() of values that differ, with no OVER (ORDER BY …) to say which is {name},")
+    return Value(f"CASE WHEN {mixed} THEN {stop} ELSE {rows('min', value)} END", value.type)
 
 
 for _name, _names in (("first", "first first_value any_value"), ("last", "last last_value")):
-    aggregate(_names, anything, BOOLEAN, optional=1, follows_order=True, skips=True)(partial(_end, _name))
+    aggregate(_names, anything, BOOLEAN, optional=1, skips=True)(partial(_end, _name))
 
 
-@aggregate("collect_list array_agg", anything, follows_order=True)
+@aggregate("collect_list array_agg", anything)
 def _collect_list(rows: Rows, value: Value) -> Value:
-    of = Unordered("list", element=value.type) if rows.distinct else list_of(value.type)
+    of = list_of(value.type) if rows.ordered and not rows.distinct else Unordered("list", element=value.type)
     return Value(f"coalesce({rows('list', value, where=f'{value.sql} IS NOT NULL')}, [])", of)
 
 

@@ -19,6 +19,7 @@ from rowcall.sparksql.values import (
     make,
     sort_key,
     spelled,
+    struct_of,
 )
 
 family = Family("Arrays")
@@ -57,7 +58,7 @@ for _name, _result, _template in (
     ("array_append", None, "CASE WHEN $0 IS NOT NULL THEN list_append($0, $1) END"),
     ("array_prepend", None, "CASE WHEN $0 IS NOT NULL THEN list_prepend($1, $0) END"),
 ):  # fmt: skip
-    family.define(_name, an_array, anything, any_order=_name == "array_contains")(
+    family.define(_name, an_array, anything, any_order=_name != "array_position", keeps_order=not _result)(
         partial(_with_item, _template, _result)
     )
 
@@ -74,10 +75,12 @@ for _name, _result, _template in (
     ("arrays_overlap", BOOLEAN, "CASE WHEN list_has_any($0, $1) THEN TRUE WHEN len($0) = 0 OR len($1) = 0 OR "
      f"NOT ({_HAS_NULL.format('$0')} OR {_HAS_NULL.format('$1')}) THEN FALSE END"),
 ):  # fmt: skip
-    family.define(_name, an_array, an_array)(partial(_with_both, _template, _result))
+    family.define(_name, an_array, an_array, any_order=True, keeps_order=not _result)(
+        partial(_with_both, _template, _result)
+    )
 
-family.define("array_distinct", an_array)(lambda items: make(items.type, _DISTINCT, hashable(items)))
-family.define("array_compact", an_array)(
+family.define("array_distinct", an_array, keeps_order=True)(lambda items: make(items.type, _DISTINCT, hashable(items)))
+family.define("array_compact", an_array, keeps_order=True)(
     lambda items: make(items.type, "list_filter($0, lambda e: e IS NOT NULL)", items)
 )
 
@@ -129,7 +132,7 @@ def _slice(items: Value, start: Value, length: Value) -> Value:
     return make(items.type, template, items, start, length)
 
 
-@family.define("flatten", an_array)
+@family.define("flatten", an_array, keeps_order=True)
 def _flatten(lists: Value) -> Value:
     inner = an_array(Value("", element_of(lists.type))).type
     return make(inner, f"CASE WHEN NOT {_HAS_NULL.format('$0')} THEN flatten($0) END", lists)
@@ -164,3 +167,13 @@ def _sequence(start: Value, stop: Value, step: Value | None = None) -> Value:
 def _checked(template: str, step: str) -> str:
     wrong = f"{step} = 0 OR ($0 < $1 AND {step} < 0) OR ($0 > $1 AND {step} > 0)"
     return f"CASE WHEN {wrong} THEN error('the step of sequence() never reaches its end') ELSE {template} END"
+
+
+def arrays_zip(named_lists: list[tuple[str, Value]]) -> Value:
+    lists = [an_array(each) for _, each in named_lists]
+    slots = [f"${i}" for i in range(len(lists))]
+    entry = struct_of([(name, Value(f"${i}[i]", element_of(each.type))) for i, (name, each) in enumerate(named_lists)])
+    longest = ", ".join(f"len({slot})" for slot in slots)
+    zipped = f"list_transform(range(1, greatest({longest}) + 1), lambda i: {entry.sql})"
+    present = " AND ".join(f"{slot} IS NOT NULL" for slot in slots)
+    return make(list_of(entry.type), f"CASE WHEN {present} THEN {zipped} END", *lists)

@@ -8,7 +8,7 @@ from rowcall.sparksql.casts import cast, floor_divide
 from rowcall.sparksql.coercion import Mismatch, implicit, number
 from rowcall.sparksql.errors import Unsupported
 from rowcall.sparksql.functions.registry import Family, anything, call, of_kind
-from rowcall.sparksql.values import Value, fill, literal, make
+from rowcall.sparksql.values import DAYS, SPAN, Value, fill, literal, make
 
 family = Family("Dates and times")
 _integer = of_kind("integer", "null")
@@ -67,6 +67,8 @@ def _make_timestamp(*parts: Value) -> Value:
 @family.define("date_part datepart", TEXT, anything)
 def _date_part(field: Value, value: Value) -> Value:
     word = field.constant("a field").lower()
+    if value.type in (DAYS, SPAN) and word in _FIELDS["day"].split():
+        return make(INT, f"CAST($0 // {MICROS['day']} AS INTEGER)", value)
     if value.kind == "other":
         raise Unsupported("taking a field of an interval")
     if name := next((name for name, words in _FIELDS.items() if word in words.split()), None):

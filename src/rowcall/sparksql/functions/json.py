@@ -15,6 +15,8 @@ family = Family("JSON")
 _a_document = of_kind("text", "null")
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _OUTSIDE = f'(?s)^(?:[^"]|{_STRING})*'
+_REPEATED = refusal("JSON in which one object has a key twice")
+_NO_REPEATS = f"WHEN len(json_keys($0)) > list_unique(json_keys($0)) THEN {_REPEATED} WHEN json_type($0) = 'OBJECT'"
 _STEP = re.compile(r"\.([^.\[]+)|\['([^'?]+)'\]|\[([0-9]{1,9}|\*)\]")
 # Numbers and escapes that the two engines write differently.
 _RESPELLED = rf"{_OUTSIDE}(?:\d[eE]|\d{{8}}\.|\b0\.000|\d{{19}})|\\u00"
@@ -30,7 +32,7 @@ def _document(text: Value) -> str:
         rf"CASE WHEN json_valid($0) THEN CASE WHEN NOT regexp_matches($0, '{_OUTSIDE}(?:,\s*[]}}]|(?i:nan|inf))') THEN $0 END "
         rf"WHEN regexp_matches($0, '^\s*[[{{]') THEN CASE WHEN {forgiven} OR {ends_early} "
         f"THEN {refusal('JSON with single quotes, control characters or text after its end')} END END",
-        cast(text, TEXT),
+        fill(r"""CASE WHEN regexp_matches($0, '["\\]') THEN $0 ELSE replace($0, '''', '"') END""", cast(text, TEXT)),
     )
 
 
@@ -55,8 +57,16 @@ def _key(name: str) -> str:
     return f'."{name}"'
 
 
+def _repeats(parent: str, name: str) -> str:
+    """Whether the object at that path of the document `$0` has the key twice."""
+    return f"len(list_filter(json_keys($0, {quote(parent)}), lambda e: e = {quote(name)})) > 1"
+
+
 def top_level_field(text: Value, name: str) -> Value:
-    return Value(_as_text(f"nullif(json_extract({_document(text)}, {quote('$' + _key(name))}), 'null')"), TEXT)
+    found = f"nullif(json_extract($0, {quote('$' + _key(name))}), 'null')"
+    return Value(
+        _as_text(fill(f"CASE WHEN {_repeats('$', name)} THEN {_REPEATED} ELSE {found} END", _document(text))), TEXT
+    )
 
 
 @family.define("get_json_object", _a_document, TEXT)
@@ -68,20 +78,25 @@ def _get_json_object(text: Value, path: Value) -> Value:
     wildcards = sum(index == "*" for _, _, index in steps)
     if _STEP.sub("", written[1:]) or wildcards > 1 or re.search(r"\s[.\[]|[.\[]\s|\]\[\*", written):
         raise Unsupported(f"the JSON path {show(written)}")
-    spelled_path = quote(
-        "$" + "".join(f"[{index}]" if index else _key(dotted or quoted) for dotted, quoted, index in steps)
-    )
+    route, repeats = "$", ["FALSE"]
+    for dotted, quoted, index in steps:
+        if not index and "[*]" not in route:
+            repeats.append(_repeats(route, dotted or quoted))
+        route += f"[{index}]" if index else _key(dotted or quoted)
     document = _document(text)
     if not steps:
         stop = refusal("the JSON path $ on text that is no object or array")
         document = fill(
             rf"CASE WHEN regexp_matches($0, '^\s*[-0-9tfn\x22\x27]') THEN {stop} ELSE $1 END", text, document
         )
-    found = f"json_extract({document}, {spelled_path})"
+    found = f"json_extract($0, {quote(route)})"
     named_last = bool(steps) and not steps[-1][2]  # a null under a key is no match, but in an array it is
+    repeated = f"CASE WHEN {' OR '.join(repeats)} THEN {_REPEATED}"  # Spark would go on to the second key
     if not wildcards:
-        return Value(_as_text(f"nullif({found}, 'null')" if named_last else found), TEXT)
-    matches = fill("list_filter($0, lambda e: e <> 'null')", found) if named_last else found
+        found = f"nullif({found}, 'null')" if named_last else found
+        return Value(_as_text(fill(f"coalesce({found}, {repeated} END)", document)), TEXT)
+    found = f"list_filter({found}, lambda e: e <> 'null')" if named_last else found
+    matches = fill(f"{repeated} ELSE {found} END", document)
     listed = "CASE WHEN len($0) = 1 THEN CAST($0[1] AS VARCHAR) WHEN len($0) > 1 THEN '[' || array_to_string($0, ',') || ']' END"
     return Value(_compact(fill(listed, matches)), TEXT)
 
@@ -101,7 +116,7 @@ def _json_object_keys(text: Value) -> Value:
 @family.define("from_json", _a_document, TEXT)
 def _from_json(text: Value, schema: Value) -> Value:
     of = read_schema(schema.constant("a schema"))
-    read = _read("$1", of, depth=0)
+    read = _read("$1", of, alone=True, top=True)
     if of.kind == "struct":  # what is no object gives a struct of nulls
         nulls = struct_of([(name, Value(f"CAST(NULL AS {spelled(inner)})", inner)) for name, inner in of.fields])
         read = f"coalesce({read}, {nulls.sql})"
@@ -113,48 +128,52 @@ def _from_json(text: Value, schema: Value) -> Value:
     return make(of, template, cast(text, TEXT), f"CAST({_document(text)} AS JSON)")
 
 
-def _read(node: str, of: DataType, depth: int) -> str:
-    """A JSON value as that type. One of the wrong type is null in a field of the outer struct, and refused deeper."""
+def _read(node: str, of: DataType, alone: bool, top: bool = False) -> str:
+    """A JSON value as that type, or null if it does not fit.
+
+    After an element that does not fit its array or map, Spark's reader loses its place. That is harmless only when
+    the container is `alone`: nothing else is read after it.
+    """
     target = spelled(of)
     whole = "json_type($0) IN ('BIGINT', 'UBIGINT')"
-    wrong = "NULL" if depth <= 1 else refusal("from_json() of a nested value that does not fit the schema")
     match of.kind:
         case "text":
-            stop = refusal("from_json() of a fraction, an array or an object as a string")
-            cases = f"WHEN json_type($0) IN ('DOUBLE', 'ARRAY', 'OBJECT') THEN {stop} WHEN TRUE THEN json_extract_string($0, '$')"
+            cases = f"WHEN TRUE THEN {_as_text('$0')}"
         case "boolean":
             cases = "WHEN json_type($0) = 'BOOLEAN' THEN CAST($0 AS BOOLEAN)"
         case "integer" if of.bits >= 32:
-            cases = f"WHEN {whole} AND TRY_CAST($0 AS {target}) IS NOT NULL THEN TRY_CAST($0 AS {target})"
+            cases = f"WHEN {whole} THEN TRY_CAST($0 AS {target})"
         case "float" | "decimal":
             special = "[0-9]" if of.kind == "decimal" else "NaN|INF|Infinity"
+            stop = refusal("from_json() of a quoted number, or of a decimal with more than 15 digits,")
+            long = r"json_type($0) = 'DOUBLE' AND regexp_matches($0, '[\d.]{17}')" if of.kind == "decimal" else "FALSE"
             cases = (
-                f"WHEN {whole} OR json_type($0) = 'DOUBLE' THEN TRY_CAST(CAST($0 AS VARCHAR) AS {target}) "
-                f"WHEN json_type($0) = 'VARCHAR' AND regexp_matches($0, '{special}') "
-                f"THEN {refusal('from_json() of a quoted number')}"
+                f"WHEN {long} OR (json_type($0) = 'VARCHAR' AND regexp_matches($0, '{special}')) THEN {stop} "
+                f"WHEN {whole} OR json_type($0) = 'DOUBLE' THEN TRY_CAST(CAST($0 AS VARCHAR) AS {target})"
             )
         case "list":
-            each = _read("e", element_of(of), depth + 2)
-            cases = f"WHEN json_type($0) = 'ARRAY' THEN list_transform(json_extract($0, '$[*]'), lambda e: {each})"
-            if depth == 0 and element_of(of).kind == "struct":
-                cases += f" WHEN json_type($0) = 'OBJECT' THEN [{_read('$0', element_of(of), 2)}]"
+            cases = f"WHEN json_type($0) = 'ARRAY' THEN {_read_all('$[*]', element_of(of), alone)}"
+            if top and element_of(of).kind == "struct":
+                cases += f" WHEN json_type($0) = 'OBJECT' THEN [{_read('$0', element_of(of), alone=False)}]"
         case "map" if key_of(of) == TEXT:
-            each = _read("e", element_of(of), depth + 2)
-            cases = f"WHEN json_type($0) = 'OBJECT' THEN map(json_keys($0), list_transform(json_extract($0, '$.*'), lambda e: {each}))"
+            cases = f"{_NO_REPEATS} THEN map(json_keys($0), {_read_all('$.*', element_of(of), alone)})"
         case "struct":
+            alone = alone and len(of.fields) == 1
             fields = [
-                (name, Value(_read(f"json_extract($0, {quote('$' + _key(name))})", inner, depth + 1), inner))
+                (name, Value(_read(f"json_extract($0, {quote('$' + _key(name))})", inner, alone), inner))
                 for name, inner in of.fields
             ]
-            cases = (
-                f"WHEN len(json_keys($0)) > list_unique(json_keys($0)) THEN {refusal('from_json() of a repeated key')} "
-                f"WHEN json_type($0) = 'OBJECT' THEN {struct_of(fields).sql}"
-            )
+            cases = f"{_NO_REPEATS} THEN {struct_of(fields).sql}"
         case _:
             raise Unsupported(f"from_json() to {named(of)}")
-    return fill(
-        f"CAST(CASE WHEN $0 IS NULL OR json_type($0) = 'NULL' THEN NULL {cases} ELSE {wrong} END AS {target})", node
-    )
+    return fill(f"CAST(CASE WHEN $0 IS NULL OR json_type($0) = 'NULL' THEN NULL {cases} END AS {target})", node)
+
+
+def _read_all(path: str, of: DataType, alone: bool) -> str:
+    wrong = "NULL" if alone else refusal("from_json() of an element that does not fit the schema")
+    fitting = "list_count($1) = len(list_filter($0, lambda e: e <> 'null'))"
+    items = f"list_transform($0, lambda e: {_read('e', of, alone=False)})"
+    return fill(fill(f"CASE WHEN {fitting} THEN $1 ELSE {wrong} END", "$0", items), f"json_extract($0, '{path}')")
 
 
 @family.define("to_json", of_kind("struct", "list", "map"))

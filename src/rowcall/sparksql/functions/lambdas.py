@@ -11,8 +11,8 @@ family = Family("Lambdas")
 
 
 def _counted(function: Lambda, *allowed: int) -> Lambda:
-    if function.count not in allowed:
-        raise Mismatch(f"the lambda has {function.count} variables, not {' or '.join(map(str, allowed))}")
+    if function.arity not in allowed:
+        raise Mismatch(f"the lambda has {function.arity} variables, not {' or '.join(map(str, allowed))}")
     return function
 
 
@@ -20,18 +20,18 @@ def _over(name: str, items: Value, function: Lambda, indexed: bool = True) -> tu
     """DuckDB's list function of that name, and the lambda's body."""
     item, index = _counted(function, 1, *[2] * indexed).variables[:2]
     body = function.body(element_of(items.type), INT, spelling=[item, f"CAST({index} - 1 AS INTEGER)"])
-    return f"{name}({items.sql}, lambda {', '.join(function.variables[: function.count])}: {body.sql})", body
+    return f"{name}({items.sql}, lambda {', '.join(function.variables[: function.arity])}: {body.sql})", body
 
 
-@family.define("transform", an_array, a_lambda)
+@family.define("transform", an_array, a_lambda, keeps_order=True)
 def _transform(items: Value, function: Lambda) -> Value:
     sql, body = _over("list_transform", items, function)
     return Value(sql, list_of(body.type))
 
 
-@family.define("filter", an_array, a_lambda, any_order=True)
+@family.define("filter", an_array, a_lambda, keeps_order=True)
 def _filter(items: Value, function: Lambda) -> Value:
-    sql, body = _over("list_filter", items, function, indexed=type(items.type) is DataType)
+    sql, body = _over("list_filter", items, function)
     condition(body)
     return Value(sql, items.type)
 

@@ -3,7 +3,7 @@
 from decimal import Decimal
 from functools import partial
 
-from rowcall.plan.types import BIGINT, DOUBLE, INT, TEXT, decimal
+from rowcall.plan.types import BIGINT, DOUBLE, FLOAT, INT, TEXT, decimal
 from rowcall.sparksql import arithmetic
 from rowcall.sparksql.casts import as_decimal, cast, wrap
 from rowcall.sparksql.coercion import implicit, number, unify
@@ -51,6 +51,7 @@ family.template("sign signum", [DOUBLE], DOUBLE, "CASE WHEN isnan($0) OR $0 = 0 
 family.template(
     "rint", [DOUBLE], DOUBLE, "CASE WHEN abs($0 - trunc($0)) = 0.5 THEN 2 * round($0 / 2) ELSE round($0) END"
 )
+family.template("bit_count", [of_kind("integer")], INT, "CAST(bit_count(CAST($0 AS BIGINT)) AS INTEGER)")
 family.template("pi", [], DOUBLE, "pi()")
 family.template("e", [], DOUBLE, "exp(1)")
 family.template("factorial", [INT], BIGINT, "CASE WHEN $0 BETWEEN 0 AND 20 THEN CAST(factorial($0) AS BIGINT) END")
@@ -79,9 +80,23 @@ def _abs(value: Value) -> Value:
     return make(value.type, "abs($0)", value)
 
 
+def _to_places(name: str, value: Value, scale: int) -> Value:
+    of = {DOUBLE: decimal(30, 15), FLOAT: decimal(14, 7)}.get(value.type) or as_decimal(value.type)
+    if abs(scale) > 18 or of.precision > 36:
+        raise Unsupported(f"{name}() of a {of} to {scale} places")
+    kept = min(of.scale, max(scale, 0))
+    result = decimal(max(of.precision - of.scale + 1, 1 - scale) + kept, kept)
+    unit, sign = literal(Decimal(1).scaleb(-scale)).sql, "+" if name == "ceil" else "-"
+    cut = f"trunc(CAST($0 AS DECIMAL(37,{of.scale})), {scale})"
+    template = (
+        f"CASE WHEN 0 {sign} ($0 - {cut}) > 0 THEN {cut} {sign} {unit} ELSE {cut} END" if scale < of.scale else "$0"
+    )
+    return make(result, f"CAST({template} AS {spelled(result)})", cast(value, of))
+
+
 def _to_whole(name: str, value: Value, places: Value | None = None) -> Value:
     if places:
-        raise Unsupported(f"{name}() with a scale")
+        return _to_places(name, value, places.constant("a scale for rounding"))
     if value.kind == "decimal":
         of = value.type
         result = decimal(min(of.precision - of.scale + 1, 38), 0) if of.scale else of

@@ -182,8 +182,7 @@ def _regexp_count(text: Value, pattern: Value) -> Value:
 def _regexp_instr(text: Value, pattern: Value) -> Value:
     def position(on: str, by: str) -> str:
         before = f"regexp_extract({on}, '^((?s:.*?))(?:' || {by} || ')', 1)"
-        units = rf"length(regexp_replace({before}, '[\x{{10000}}-\x{{10ffff}}]', '..', 'g'))"
-        return f"CAST(CAST(regexp_matches({on}, {by}) AS INTEGER) * ({units} + 1) AS INTEGER)"
+        return f"CAST(CAST(regexp_matches({on}, {by}) AS INTEGER) * (length({before}) + 1) AS INTEGER)"
 
     return make(INT, _search(pattern, "regexp_instr").sql(position, first_only=True), text)
 
@@ -211,7 +210,7 @@ def split(text: Value, pattern: Value, limit: Value | None = None) -> Value:
     most = limit.constant("a limit for split()") if limit else -1
     search = _search(pattern, "split")
     if pattern.literal == "" and most <= 0:
-        return make(list_of(TEXT), "string_split($0, '')", text)
+        return make(list_of(TEXT), "CASE WHEN $0 = '' THEN [''] ELSE string_split($0, '') END", text)
     if _may_be_empty(search.tree):
         raise Unsupported("split() with a pattern that can match nothing")
 

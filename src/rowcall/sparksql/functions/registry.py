@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from rowcall.base.errors import CheckError
-from rowcall.plan.types import DataType
+from rowcall.plan.types import DataType, list_of
 from rowcall.sparksql.coercion import Mismatch, implicit
 from rowcall.sparksql.errors import Unsupported
-from rowcall.sparksql.values import Value, make, named
+from rowcall.sparksql.values import UNORDERED, Unordered, Value, element_of, make, named
 
 # A type that the argument is coerced to, or a function that checks and converts it.
 Parameter = DataType | Callable[[Any], Any]
@@ -18,7 +18,7 @@ class Lambda(NamedTuple):
     """A user's lambda: names for its variables, how many it declares, and its body for variables of given types."""
 
     variables: Sequence[str]
-    count: int
+    arity: int
     body: Callable[..., Value]
 
 
@@ -28,6 +28,7 @@ class Rows(NamedTuple):
     distinct: bool = False
     where: str = ""
     window: str = ""
+    ordered: bool = False  # whether the window has an ORDER BY
     ignore_nulls: bool = False
     within: Sequence[tuple[Value, str]] = ()  # the keys of WITHIN GROUP, each with its direction
 
@@ -49,7 +50,7 @@ class Function(NamedTuple):
     variadic: bool = False  # the last parameter repeats
     role: Literal["scalar", "aggregate", "window", "generator"] = "scalar"
     any_order: bool = False  # it takes an unordered list
-    follows_order: bool = False  # its result depends on the order of rows
+    keeps_order: bool = False  # and then its result is unordered too
     within: bool = False  # it takes WITHIN GROUP
     skips: bool = False  # it takes IGNORE NULLS
 
@@ -57,11 +58,17 @@ class Function(NamedTuple):
         most = len(self.parameters)
         if len(arguments) < most - self.optional or (len(arguments) > most and not self.variadic):
             raise Unsupported(f"{self.name}() with {len(arguments)} argument{'s' * (len(arguments) != 1)}")
+        unordered = any(isinstance(each, Value) and isinstance(each.type, Unordered) for each in arguments)
+        if unordered and any(isinstance(each, Lambda) and each.arity > 1 for each in arguments):
+            raise Unsupported(UNORDERED)
         try:
             taken = [_take(self.parameters[min(i, most - 1)], each) for i, each in enumerate(arguments)]
-            return self.build(*taken) if rows is None else self.build(rows, *taken)
+            result = self.build(*taken) if rows is None else self.build(rows, *taken)
         except Mismatch as error:
             raise CheckError(f"{self.name}(): {error}. If Spark accepts it, run it with --engine spark.") from None
+        if unordered and self.keeps_order:
+            return Value(result.sql, Unordered("list", element=result.type.element))
+        return result
 
 
 FUNCTIONS: dict[str, Function] = {}
@@ -70,6 +77,8 @@ FUNCTIONS: dict[str, Function] = {}
 def _take(parameter: Parameter, argument: Value | Lambda) -> Any:
     if isinstance(argument, Lambda) != (parameter is a_lambda):
         raise Mismatch("a lambda is missing or out of place")
+    if isinstance(argument, Value) and isinstance(argument.type, Unordered):
+        argument = Value(argument.sql, list_of(element_of(argument.type)))
     if isinstance(parameter, DataType):
         assert isinstance(argument, Value)
         return implicit(argument, parameter)
@@ -82,6 +91,8 @@ class Family(NamedTuple):
     title: str
 
     def define(self, names: str, *parameters: Parameter, **options: Any) -> Callable[[Builder], Builder]:
+        options.setdefault("any_order", options.get("keeps_order", False))
+
         def register(build: Builder) -> Builder:
             for name in names.split():
                 FUNCTIONS[name] = Function(name, self.title, build, parameters, **options)

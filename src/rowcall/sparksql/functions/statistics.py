@@ -9,6 +9,7 @@ from rowcall.sparksql.casts import cast
 from rowcall.sparksql.coercion import number
 from rowcall.sparksql.errors import Unsupported
 from rowcall.sparksql.functions.registry import Family, Rows, anything
+from rowcall.sparksql.quoting import refusal
 from rowcall.sparksql.values import Value, fill, hashable, literal, make
 
 aggregate = partial(Family("Statistics").define, role="aggregate")
@@ -111,4 +112,9 @@ def _percentile_approx(rows: Rows, value: Value, shares: Value, accuracy: Value 
 
 @aggregate("mode", hashable)
 def _mode(rows: Rows, value: Value) -> Value:
-    return Value(rows("mode", value), value.type)
+    """Which of several commonest values Spark takes depends on how it runs, so there must be one."""
+    stop = refusal("mode() where several values are equally common")
+    most = "list_max(map_values($0))"
+    tied = "len(list_filter(map_values($0), lambda e: e = m)) > 1"
+    top = f"invoke(lambda m: CASE WHEN {tied} THEN {stop} ELSE map_keys($0)[list_position(map_values($0), m)] END, {most})"
+    return make(value.type, top, rows("histogram", value))

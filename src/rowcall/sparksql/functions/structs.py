@@ -72,6 +72,15 @@ def _map_from_arrays(keys: Value, values: Value) -> Value:
     return make(map_of(element_of(keys.type), element_of(values.type)), "map($0, $1)", keys, values)
 
 
+@family.define("map_from_entries", an_array)
+def _map_from_entries(entries: Value) -> Value:
+    fields = element_of(entries.type).fields
+    if len(fields) != 2:
+        raise Mismatch("expected an array of structs with two fields")
+    template = "CASE WHEN list_count($0) = len($0) THEN map_from_entries($0) END"
+    return make(map_of(fields[0][1], fields[1][1]), template, entries)
+
+
 @family.define("map", anything, optional=1, variadic=True)
 def _map(*values: Value) -> Value:
     if len(values) % 2:

@@ -12,7 +12,7 @@ window = partial(Family("Windows").define, role="window")
 
 
 def _ordered(rows: Rows) -> Rows:
-    if "ORDER BY" not in rows.window:
+    if not rows.ordered:
         raise CheckError("this window function needs ORDER BY in its OVER clause")
     return rows
 
