@@ -49,7 +49,7 @@ def data_files(source: Source) -> FileSet:
 
 
 def is_data(file: File, location: str) -> bool:
-    """False for what lies in or under a marker or hidden name, such as `_SUCCESS`, unless the location spells it out."""
+    """False for what lies in or under a marker or hidden name, such as `_SUCCESS`, unless the location names it."""
     parts = set(file.path.split("/")) - set(location.split("/"))
     return not any((p.startswith(("_", ".", "~$")) and "=" not in p) or p.endswith("_$folder$") for p in parts)
 

@@ -9,12 +9,13 @@ from contextlib import contextmanager
 from typing import Any
 
 from rowcall.base.secrets import redact_url
+from rowcall.sources.scratch import scratch_file
 from rowcall.sources.source import Source
 from rowcall.sources.storage import File
 from rowcall.sources.text import limits
 from rowcall.sources.text.grammar import count_lines
 from rowcall.sources.text.layout import footer_start, layout_of, read_head, sample_rows
-from rowcall.sources.text.plain import BadLines, decoded, plain_copy, scratch_file
+from rowcall.sources.text.plain import BadLines, decoded
 
 _BLOCK = 2**20
 _WORTH_NUMPY = 2**25
@@ -26,9 +27,11 @@ class DelimitedFile:
     Until `make_exact` is called, it may still hold malformed lines, at which a strict parser stops.
     """
 
-    def __init__(self, source: Source, file: File, folder: str, like: "DelimitedFile | None" = None) -> None:
+    def __init__(
+        self, source: Source, file: File, plain: str, folder: str, like: "DelimitedFile | None" = None
+    ) -> None:
         self.source, self.file, self.folder = source, file, folder
-        self.path = self._plain = plain_copy(file, folder, source.encoding)
+        self.path = self._plain = plain
         self.size = self._end = os.path.getsize(self._plain)
         if source.skip_footer:
             with _mapped(self._plain) as data:

@@ -8,10 +8,10 @@ from typing import Any, TextIO
 
 from rowcall.base.errors import SourceError
 from rowcall.base.secrets import redact_url
-from rowcall.sources.source import Source
+from rowcall.sources.scratch import scratch_file
 from rowcall.sources.storage import File
 from rowcall.sources.text import limits
-from rowcall.sources.text.plain import BadLines, decoded, plain_copy, scratch_file
+from rowcall.sources.text.plain import BadLines, decoded
 
 _BLOCK = 2**20
 _SPACE = re.compile(r"[ \t\r\n]*")
@@ -24,13 +24,13 @@ _DECODER = json.JSONDecoder(object_pairs_hook=tuple, parse_int=str, parse_float=
 class JsonFile:
     """`path` holds a record on each line. Until `make_exact` is called, some may be malformed."""
 
-    def __init__(self, source: Source, file: File, folder: str) -> None:
+    def __init__(self, file: File, plain: str, folder: str) -> None:
         self.file, self.folder, self._name = file, folder, redact_url(file.path)
-        self.path = self._plain = plain_copy(file, folder, source.encoding)
+        self.path = self._plain = plain
         self.is_exact = False
         self.bad = BadLines(file.path, self._plain)
-        with open(self._plain, "rb") as plain:
-            head = plain.read(2**16)
+        with open(self._plain, "rb") as opened:
+            head = opened.read(2**16)
         start = head.removeprefix(codecs.BOM_UTF8).decode(errors="replace").lstrip()
         if not start and len(head) < 2**16:
             raise SourceError(f"{self._name} is empty")

@@ -2,17 +2,16 @@
 
 import codecs
 import io
-import os
-import tempfile
 import zlib
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 
 from rowcall.base.errors import SourceError
 from rowcall.base.secrets import redact_url
 from rowcall.sources import storage
+from rowcall.sources.scratch import for_each, scratch_file
 from rowcall.sources.storage import File
 
 _GZIP, _ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
@@ -68,8 +67,13 @@ def plain_stream(location: str, encoding: str | None) -> Iterator[Any]:
             raise SourceError(f"cannot read {name}: {error.strerror or error}") from error
 
 
-def plain_copy(file: File, folder: str, encoding: str | None) -> str:
-    """The path of a local, plain file: its own if it is one already."""
+def plain_copies(files: Sequence[File], folder: str, encoding: str | None) -> list[str]:
+    """For each file, the path of a local, plain one: its own if it is that already."""
+    is_work = not storage.is_local(files[0].path) or sum(file.size for file in files) > _BLOCK * len(files)
+    return for_each(lambda file: _plain_copy(file, folder, encoding), files, at_once=is_work)
+
+
+def _plain_copy(file: File, folder: str, encoding: str | None) -> str:
     with plain_stream(file.path, encoding) as stream:
         if type(stream) is io.BufferedReader and isinstance(stream.raw, io.FileIO) and stream.seekable():
             return storage.local_copy(file, folder)
@@ -77,18 +81,6 @@ def plain_copy(file: File, folder: str, encoding: str | None) -> str:
             while block := stream.read(_BLOCK):
                 copy.write(block)
             return str(copy.name)
-
-
-@contextmanager
-def scratch_file(folder: str) -> Iterator[Any]:
-    """A new file to write, which lasts as long as the folder."""
-    try:
-        with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
-            yield file
-    except OSError as error:
-        if error.errno != 28:
-            raise
-        raise SourceError(f"there is no room for a working copy in {os.path.dirname(folder)}. Set TMPDIR") from error
 
 
 def decoded(data: bytes, name: str, line: int) -> str:

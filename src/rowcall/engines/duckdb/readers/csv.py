@@ -16,7 +16,7 @@ from rowcall.sources.source import Source
 from rowcall.sources.storage import File
 from rowcall.sources.text import limits
 from rowcall.sources.text.delimited import DelimitedFile
-from rowcall.sources.text.plain import BadLines
+from rowcall.sources.text.plain import BadLines, plain_copies
 from rowcall.sources.text.rules import habits_of
 from rowcall.sources.text.typist import SAMPLE_ROWS, TextTypist
 
@@ -33,10 +33,11 @@ class CsvTable(TextTable):
 
     typist: TextTypist
 
-    def __init__(self, engine: DuckDBEngine, source: Source, files: Sequence[File]) -> None:
+    def __init__(self, engine: DuckDBEngine, source: Source, files: Sequence[File], paths: Sequence[str]) -> None:
+        """`paths` hold the files as plain UTF-8."""
         self.parts: list[DelimitedFile] = []
-        for file in files:
-            self.parts.append(DelimitedFile(source, file, engine.folder, self.parts[-1] if self.parts else None))
+        for file, path in zip(files, paths, strict=True):
+            self.parts.append(DelimitedFile(source, file, path, engine.folder, self.parts[-1] if self.parts else None))
         self.layout = self.parts[0].layout
         headers = list(dict.fromkeys(part.layout.names for part in self.parts))
         names, places = joined_names(headers)
@@ -123,7 +124,8 @@ class CsvTable(TextTable):
             f"header = false, skip = {first.skip}, delim = {DIALECT.string(first.layout.delimiter)}, "
             "quote = '\"', escape = '\"', comment = '', nullstr = chr(10), allow_quoted_nulls = false, "
             "strict_mode = true, compression = 'none', hive_partitioning = false, "
-            f"max_line_size = {line}, buffer_size = {line + 1 if self._careful else 4 * line}, parallel = {not self._careful})"
+            f"max_line_size = {line}, buffer_size = {line + 1 if self._careful else 4 * line}, "
+            f"parallel = {not self._careful})"
         )
         own = set(places)
         columns = ", ".join(f"c{i}" if i in own else f"CAST(NULL AS VARCHAR) AS c{i}" for i in range(self._width))
@@ -132,4 +134,4 @@ class CsvTable(TextTable):
 
 
 def read(engine: DuckDBEngine, source: Source, files: Sequence[File]) -> Table:
-    return CsvTable(engine, source, files)
+    return CsvTable(engine, source, files, plain_copies(files, engine.folder, source.encoding))

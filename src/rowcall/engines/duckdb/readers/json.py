@@ -17,7 +17,7 @@ from rowcall.sources.source import Source
 from rowcall.sources.storage import File
 from rowcall.sources.text import limits, structure
 from rowcall.sources.text.jsonlines import JsonFile, too_deep
-from rowcall.sources.text.plain import BadLines
+from rowcall.sources.text.plain import BadLines, plain_copies
 from rowcall.sources.text.typist import TextTypist
 
 _BEFORE_VALUE = r"[:,\[]\s*"
@@ -40,7 +40,8 @@ class JsonTable(TextTable):
 
     def __init__(self, engine: DuckDBEngine, source: Source, files: Sequence[File]) -> None:
         self.engine, self.source = engine, source
-        self.parts = [JsonFile(source, file, engine.folder) for file in files]
+        paths = plain_copies(files, engine.folder, source.encoding)
+        self.parts = [JsonFile(file, path, engine.folder) for file, path in zip(files, paths, strict=True)]
         self.is_array = self.parts[0].is_array
         found = self._structure()
         self._keys = list(found)

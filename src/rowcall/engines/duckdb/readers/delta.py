@@ -1,0 +1,52 @@
+"""Delta tables, at their latest version."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import unquote
+
+import pyarrow as pa
+
+from rowcall.base.errors import RowcallError, SourceError, require
+from rowcall.engines.duckdb.engine import DuckDBEngine
+from rowcall.engines.duckdb.readers.arrow import parquet_copy
+from rowcall.engines.duckdb.readers.parquet import ParquetTable
+from rowcall.plan.table import Table
+from rowcall.sources import storage
+from rowcall.sources.source import Source
+from rowcall.sources.storage import File
+
+
+def read(engine: DuckDBEngine, source: Source, files: Sequence[File]) -> Table:
+    deltalake = require("deltalake", "delta")
+    root = (source.path or "").removeprefix("file://").rstrip("/")
+    try:
+        table = deltalake.DeltaTable(root) if storage.is_local(root) else _fetched(deltalake, engine, root, files)
+        rows = pa.RecordBatchReader.from_stream(table.scan())
+        path = parquet_copy(engine, rows.schema, rows)
+    except RowcallError:
+        raise
+    except Exception as error:  # its errors share no other class
+        raise SourceError(f"cannot read the Delta table {source}: {str(error).strip().splitlines()[0]}") from error
+    found = ParquetTable(engine, source, [File(source.path or "", os.path.getsize(path), 0)], [path])
+    found.file_sql = None  # the log, and not a file, says which rows there are
+    return found
+
+
+def _fetched(deltalake: Any, engine: DuckDBEngine, root: str, files: Sequence[File]) -> Any:
+    """A local copy of the log, and then of the files that it names."""
+    folder = tempfile.mkdtemp(dir=engine.folder)
+    places = {os.path.normpath(folder + file.path.removeprefix(root)): file for file in files}
+
+    def fetch(wanted: Sequence[str]) -> None:
+        for place in wanted:
+            if place.startswith(folder + "/") and place in places:
+                os.makedirs(os.path.dirname(place), exist_ok=True)
+                shutil.move(storage.local_copy(places.pop(place), engine.folder), place)
+
+    fetch([place for place in places if "/_delta_log/" in place or not place.endswith(".parquet")])
+    table = deltalake.DeltaTable(folder)
+    fetch([spelt for uri in table.file_uris() for spelt in (uri, unquote(uri.removeprefix("file://")))])
+    return table

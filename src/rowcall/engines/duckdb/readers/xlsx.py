@@ -1,0 +1,77 @@
+"""Excel workbooks. A sheet is written out as CSV, so that titles, empty rows and stray words are treated alike."""
+
+import csv
+import io
+from collections.abc import Sequence
+from datetime import timedelta
+from decimal import Decimal
+from typing import Any
+
+from rowcall.base.errors import SourceError, require
+from rowcall.base.secrets import redact_url
+from rowcall.base.words import did_you_mean
+from rowcall.engines.duckdb.engine import DuckDBEngine
+from rowcall.engines.duckdb.readers.csv import CsvTable
+from rowcall.plan.table import Table
+from rowcall.sources import storage
+from rowcall.sources.scratch import scratch_file
+from rowcall.sources.source import Source
+from rowcall.sources.storage import File
+
+
+class SheetTable(CsvTable):
+    def findings(self) -> dict[str, object]:
+        return self.typist.findings()
+
+
+def read(engine: DuckDBEngine, source: Source, files: Sequence[File]) -> Table:
+    paths = [_csv_copy(engine, source, file) for file in files]
+    as_csv = source.but(delimiter=",", quote=None, escape='"', encoding=None, decimal=source.decimal or ".")
+    table = SheetTable(engine, as_csv, files, paths)
+    table.is_text = bool(table.defects().malformed)  # a value beyond the last named column
+    return table
+
+
+def _csv_copy(engine: DuckDBEngine, source: Source, file: File) -> str:
+    calamine, name = require("python_calamine", "excel"), redact_url(file.path)
+    try:
+        with storage.open_file(storage.local_copy(file, engine.folder)) as opened:
+            book = calamine.CalamineWorkbook.from_filelike(opened)
+        sheet = book.get_sheet_by_name(_sheet_name(calamine, book, source.sheet, name), load_merged_cells=False)
+    except calamine.CalamineError as error:
+        raise SourceError(
+            f"{name} is cut off, locked or not xlsx: {error}" if file.size else f"{name} is empty"
+        ) from error
+    with scratch_file(engine.folder) as copy, io.TextIOWrapper(copy, "utf-8", newline="") as text:
+        for row in sheet.iter_rows(preserve_errors=True) if sheet.start else ():
+            cells = [_written(cell, source.decimal or ".") for cell in row]
+            csv.writer(text).writerow(cells if any(cells) else [])
+        return str(copy.name)
+
+
+def _sheet_name(calamine: Any, book: Any, wanted: str | None, name: str) -> str:
+    """By default, the first that is shown."""
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
+    names: list[str] = [sheet.name for sheet in sheets]
+    if wanted is None:
+        found = [sheet.name for sheet in sheets if sheet.visible == calamine.SheetVisibleEnum.Visible] or names
+    else:
+        found = [each for each in names if each.strip().casefold() == wanted.strip().casefold()]
+    if not found:
+        raise SourceError(f'{name} has no sheet "{wanted or ""}".{did_you_mean(wanted or "", names)}')
+    return str(found[0])
+
+
+def _written(cell: Any, mark: str) -> str:
+    match cell:
+        case str():
+            return cell
+        case bool():
+            return str(cell).lower()
+        case float():
+            plain = f"{Decimal(repr(cell)):f}" if 1e-9 < abs(cell) < 1e30 else repr(cell)
+            return plain.removesuffix(".0").replace(".", mark)
+        case timedelta():
+            minutes, seconds = divmod(round(abs(cell.total_seconds())), 60)
+            return f"{'-' * (cell < timedelta())}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+    return str(getattr(cell, "value", cell))  # an error, such as #DIV/0!, has its text there
