@@ -24,17 +24,7 @@ def check(data: Any, checks: Any = None, *, metrics: Any = (), report: Any = (),
     """
     if checks is None and not metrics:
         data, checks = None, data
-    if isinstance(checks, str | os.PathLike):
-        from rowcall.suite.load import load_suite
-
-        checks = load_suite(checks)
-    checks = getattr(checks, "suite", checks)  # of a suggestion
-    recorded = validated(metrics, judged=False)
-    if isinstance(checks, Suite):
-        suite = checks.but(metrics=checks.metrics + recorded)
-    else:
-        suite = Suite(checks=validated(checks or (), judged=True), metrics=recorded)
-    result = check_job(suite, data, **options).run()
+    result = check_job(suite_of(checks, metrics), data, **options).run()
     if files := convert(report, tuple[str, ...], "report"):
         result.report(*files)
     return result
@@ -47,6 +37,18 @@ def measure(data: Any, metrics: Any, *, by: Any = (), where: str | None = None, 
         refuse_unknown(["by"] * bool(groups) + ["where"] * bool(where), metric.kind.takes, f"{metric.kind.kind} option")
         items.append(metric.but(name=metric.title, by=metric.by or groups, where=metric.where or where))
     return check(data, (), metrics=items, **options)
+
+
+def suite_of(checks: Any, metrics: Any = ()) -> Suite:
+    """A suite from checks, a suite, a suggestion or a path, with further metrics."""
+    if isinstance(checks, str | os.PathLike):
+        from rowcall.suite.load import load_suite
+
+        checks = load_suite(checks)
+    checks, recorded = getattr(checks, "suite", checks), validated(metrics, judged=False)
+    if isinstance(checks, Suite):
+        return checks.but(metrics=checks.metrics + recorded)
+    return Suite(checks=validated(checks or (), judged=True), metrics=recorded)
 
 
 def check_job(

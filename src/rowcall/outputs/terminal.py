@@ -97,10 +97,10 @@ def _columns(mark: str, rows: Sequence[tuple[str, str]], width: int, room: int) 
     """A line for each name and its text, as far as there is room."""
     shown = rows if len(rows) <= max(room, 1) else rows[: max(room - 1, 0)]
     names = min(max((len(name) for name, _ in shown), default=0), width // 2)
-    lines = [_cut(f"{_cut(printable(name), names):{names}}  {printable(text)}", width - 4) for name, text in shown]
+    lines = [cut(f"{cut(printable(name), names):{names}}  {printable(text)}", width - 4) for name, text in shown]
     more = [f"… and {len(rows) - len(shown):,} more" if shown else f"{len(rows):,} more"] * (len(shown) < len(rows))
     return [f"  {mark} {line}" for line in lines + more]
 
 
-def _cut(text: str, width: int) -> str:
+def cut(text: str, width: int) -> str:
     return text if len(text) <= width else text[: max(width - 1, 0)] + "…"

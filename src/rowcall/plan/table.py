@@ -14,6 +14,7 @@ from rowcall.plan.types import TEXT, DataType
 
 if TYPE_CHECKING:
     from rowcall.plan.aggregates import Aggregate, Answer
+    from rowcall.sources.storage import File
 
 
 class Typist(Protocol):
@@ -44,6 +45,7 @@ class Table:
     is_text = False  # CSV or JSON: lines can be malformed
     slow_to_read = False  # worth reading once, however many queries the plan has
     file_sql: str | None = None  # what names each row's file
+    data_files: "Sequence[File]" = ()  # where each file holds rows of its own, the files as they were listed
 
     def __init__(self, engine: Engine, sql: str, fields: Fields) -> None:
         self.engine, self.sql = engine, sql

@@ -6,19 +6,21 @@ found is whole.
 """
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 from rowcall.base.documents import FORMAT
 from rowcall.base.errors import SourceError
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Answer, Scalar
-from rowcall.plan.counted import Counted, N
+from rowcall.plan.counted import Counted, N, Repeats
 from rowcall.plan.engine import Engine
-from rowcall.plan.expr import Expr, Function, literal, name
-from rowcall.plan.helpers import FILE, STORED
+from rowcall.plan.expr import Expr, Function, any_true, literal, name
+from rowcall.plan.helpers import FILE, LOOKUPS, STORED, USER_SQL
 from rowcall.plan.planner import read_states, reduce_counts, scan_outputs
-from rowcall.plan.query import numbered, renamed, select, select_from
+from rowcall.plan.query import numbered, parts_of, renamed, select, select_from
 from rowcall.plan.table import Table
 from rowcall.plan.types import TEXT
 from rowcall.sources import storage
@@ -26,29 +28,39 @@ from rowcall.tracking.store import digest, read_document, write_document
 
 # Parquet has no integer as wide as DuckDB's sums.
 _wide = Function("wide", None, "{0}", duckdb="CAST({0} AS DECIMAL(38,0))")
+_NO_MERGE = (None, Scalar.merge)
+_MOST_OVERLAPS = 200
 
 
 class Segment(NamedTuple):
     location: str
-    files: Mapping[str, str]  # each file's version, by its path
+    files: Mapping[str, str]  # under each file's version, the path by which the states know it
     columns: frozenset[str]
+    facts: Mapping[str, Any] = {}  # by version, what is small enough to need no Parquet file
+    written: int = 0  # as `File.modified`
 
 
 def find_segments(folder: str) -> tuple[list[Segment], list[str]]:
     """The segments in a folder, newest first, and what is wrong with any that cannot be read."""
     segments, problems = [], []
-    for file in sorted(storage.find(f"{folder}/*.json"), key=lambda file: -file.modified):
+    lists = [file for file in storage.find(folder) if re.search(r"/\w+\.json$", file.path)]
+    for file in sorted(lists, key=lambda file: -file.modified):
         try:
-            listed = read_document(file.path, files=dict, columns=list)
-            segments.append(Segment(file.path.removesuffix(".json"), listed["files"], frozenset(listed["columns"])))
+            listed = read_document(file.path, files=dict, columns=list, facts=dict)
+            location, columns = file.path.removesuffix(".json"), frozenset(listed["columns"])
+            segments.append(Segment(location, listed["files"], columns, listed["facts"], file.modified))
         except SourceError as error:
             problems.append(str(error))
     return segments, problems
 
 
+def new_segment(folder: str, files: Mapping[str, str], columns: Iterable[str]) -> Segment:
+    return Segment(f"{folder}/{os.urandom(8).hex()}", files, frozenset(columns))
+
+
 def list_segment(segment: Segment) -> None:
-    listed = {"format": FORMAT, "files": dict(segment.files), "columns": sorted(segment.columns)}
-    write_document(f"{segment.location}.json", listed)
+    listed = {"files": dict(segment.files), "columns": sorted(segment.columns), "facts": dict(segment.facts)}
+    write_document(f"{segment.location}.json", {"format": FORMAT, **listed})
 
 
 def remove_segment(segment: Segment) -> None:
@@ -71,35 +83,40 @@ def state_columns(table: Table, batch: Sequence[Aggregate]) -> list[str]:
     return [meaning(first.each, *first.by, None, part) for each in _scalars(batch) for part in each.state()]
 
 
-def store(
-    table: Table, by_file: Sequence[Aggregate], columns: Sequence[str], folder: str, files: Mapping[str, str]
-) -> Segment:
+def is_mergeable(aggregate: Aggregate) -> bool:
+    """Whether its state for some rows stays true whatever other rows there are, and whenever it is asked."""
+    cls = type(aggregate)
+    if not (cls.state is Counted.state if issubclass(cls, Counted) else getattr(cls, "merge", None) not in _NO_MERGE):
+        return False
+    parts = parts_of(aggregate.inputs())
+    return not any(part.function in LOOKUPS or (part.function is USER_SQL and not part.value.of_one_row) for part in parts)
+
+
+def store(table: Table, by_file: Sequence[Aggregate], columns: Sequence[str], segment: Segment) -> None:
     """Run a pass whose first group is the file, and store its states under the names from `state_columns`."""
-    first, segment = by_file[0], Segment(f"{folder}/{os.urandom(8).hex()}", files, frozenset(columns))
-    file, *by = first.by
-    outputs = {"rc_segment": literal(_name(segment)), "rc_source": file, **numbered("g", by)}
+    first = by_file[0]
     if isinstance(first, Counted):
-        keys = [fn.groupable(key) for key in first.keys]
-        outputs |= numbered("k", keys) | {"n": fn.count_if(literal(True))}
-        sql = select(table, outputs, where=first.where, by=[*first.by, *keys], each=first.each)
+        states, own = first.state(table), {alias: name(alias) for alias in [*numbered("k", first.keys), "n"]}
     else:
-        parts = (part for each in _scalars(by_file) for part in each.state())
-        wide = (_wide(part) if part.function is fn.total and part.type.kind == "integer" else part for part in parts)
-        sql = select(table, outputs | dict(zip(columns, wide, strict=True)), by=first.by, each=first.each)
-    table.engine.write_parquet(sql, segment.location)
+        parts = dict(zip(columns, (part for each in _scalars(by_file) for part in each.state()), strict=True))
+        states = select(table, numbered("g", first.by) | parts, by=first.by, each=first.each)
+        wide = {alias for alias, part in parts.items() if part.function is fn.total and part.type.kind == "integer"}
+        own = {alias: _wide(name(alias)) if alias in wide else name(alias) for alias in parts}
+    file, *groups = renamed("g", first.by)
+    outputs = {"rc_segment": literal(_name(segment)), "rc_source": file, **numbered("g", groups), **own}
+    table.engine.write_parquet(select_from(table.engine.dialect, f"({states})", outputs), segment.location)
     list_segment(segment)
-    return segment
 
 
-def stored_rows(engine: Engine, wanted: Iterable[tuple[Segment, Iterable[str]]]) -> str:
-    """A relation of the states that each segment holds for the files beside it."""
-    chosen = [(segment, segment.files.keys() - set(files)) for segment, files in wanted]
-    relation = engine.parquet([segment.location for segment, _ in chosen])
-    for segment, others in chosen:
-        if others:
-            stale = name("rc_segment", TEXT).eq(_name(segment)) & name("rc_source", TEXT).is_in(sorted(others))
-            relation = f"(SELECT * FROM {relation} AS t WHERE {engine.dialect.sql(~stale)})"
-    return relation
+def stored_rows(engine: Engine, wanted: Sequence[tuple[Segment, Collection[str]]]) -> str:
+    """A relation of the states that each segment holds for the file versions beside it."""
+    stale = any_true(
+        name("rc_segment", TEXT).eq(_name(segment)) & name("rc_source", TEXT).is_in(paths)
+        for segment, versions in wanted
+        if (paths := [path for version, path in segment.files.items() if version not in versions])
+    )
+    rows = engine.parquet([segment.location for segment, _ in wanted])
+    return f"(SELECT * FROM {rows} AS t WHERE {engine.dialect.sql(~stale)})"
 
 
 def merge(engine: Engine, rows: str, batch: Sequence[Aggregate], columns: Sequence[str]) -> dict[Aggregate, Answer]:
@@ -109,6 +126,8 @@ def merge(engine: Engine, rows: str, batch: Sequence[Aggregate], columns: Sequen
     if isinstance(first, Counted):
         keys = renamed("k", first.keys)
         outputs = numbered("g", groups) | numbered("k", keys) | {"n": fn.add_up(N).cast(N.type)}
+        if all(isinstance(each, Repeats) for each in batch):
+            rows = _possible_repeats(engine, rows, keys[0])
         counts = select_from(engine.dialect, rows, outputs, by=[*groups, *keys])
         return reduce_counts(engine, counts, [each for each in batch if isinstance(each, Counted)])
     scalars, names, merged = _scalars(batch), iter(columns), {}
@@ -118,6 +137,22 @@ def merge(engine: Engine, rows: str, batch: Sequence[Aggregate], columns: Sequen
     places = scan_outputs(scalars)
     outputs = numbered("g", groups) | numbered("v", (merged[part] for part in places))
     return read_states(engine.fetch(select_from(engine.dialect, rows, outputs, by=groups)), scalars, places)
+
+
+def _possible_repeats(engine: Engine, rows: str, key: Expr) -> str:
+    """Files often hold separate ranges of a key. Outside the overlaps, a key that occurs once in a file is unique."""
+    if not (key.type.is_exact or key.type.kind in ("date", "text")):
+        return rows
+    ends = numbered("v", [fn.least(key), fn.greatest(key)])
+    found = engine.fetch(select_from(engine.dialect, rows, ends, by=[name("rc_segment"), name("rc_source")]))
+    ranges = sorted(each for each in found if each[0] is not None)
+    reaches = accumulate((high for _, high in ranges), max)
+    overlaps = [(low, min(high, reach)) for (low, high), reach in zip(ranges[1:], reaches, strict=False) if low <= reach]
+    if len(overlaps) > _MOST_OVERLAPS or any(each in overlaps for each in ranges[1:]):
+        return rows
+    shared = any_true((key >= literal(low, key.type)) & (key <= literal(high, key.type)) for low, high in overlaps)
+    either = (N > 1, N.eq(1) & key.is_null(), N.eq(1) & shared)
+    return f"({' UNION ALL '.join(f'SELECT * FROM {rows} AS t WHERE {engine.dialect.sql(each)}' for each in either)})"
 
 
 def _scalars(batch: Sequence[Aggregate]) -> list[Scalar]:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from rowcall.base.documents import FORMAT, Document, dumps, loads
-from rowcall.base.errors import MissingData, SourceError
+from rowcall.base.errors import SourceError
 from rowcall.base.period import Period
 from rowcall.sources import storage
 
@@ -108,8 +108,6 @@ def read_document(location: str, **keys: type) -> Document:
     try:
         with storage.open_file(location) as file:
             document = loads(file.read())
-    except MissingData as error:
-        raise SourceError(f"{location} has gone from the history") from error
     except (ValueError, RecursionError) as error:
         raise _damaged(location) from error
     if not isinstance(document, dict) or not isinstance(document.get("format"), int):

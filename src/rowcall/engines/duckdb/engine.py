@@ -73,6 +73,8 @@ class DuckDBEngine(Engine):
             table: Table = importlib.import_module(f"{__package__}.readers.{reader}").read(self, source, *arguments)
         except QueryError as error:
             raise SourceError(f"cannot read {source}: {error}") from error
+        if arguments and reader != "delta":
+            table.data_files = arguments[0]
         if table.typist is None:
             from rowcall.sources.text.typist import typist_for
 

@@ -1,0 +1,37 @@
+"""`rowcall history`."""
+
+import argparse
+import sys
+
+from rowcall.base.words import plural
+from rowcall.cli import shared
+from rowcall.jobs.history import history
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("suite", metavar="SUITE", help="a suite file, or with --history a suite's name")
+    add("--history", metavar="DIR", help="in place of the suite's own")
+    add("--from", dest="first", metavar="DATE", help="leave out earlier runs")
+    add("--to", dest="last", metavar="DATE", help="leave out later runs")
+    add("--tag", action="append", default=[], metavar="KEY=VALUE", help="only runs with this tag")
+    add("--prune-before", metavar="DATE", help="remove the runs of earlier dates, and those that are superseded")
+    add("--csv", action="store_true", help="print a row for each value of each run")
+    shared.add_output_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    shared.check_outputs(args)
+    tags = shared.pairs(args.tag, "--tag")
+    found = history(
+        args.suite, history=args.history, first=args.first, last=args.last, tags=tags, prune_before=args.prune_before
+    )
+    if found.removed is not None:
+        shared.say(f"removed {plural(found.removed, 'stored run')}")
+    for problem in found.problems:
+        shared.say(problem)
+    if args.csv:
+        from rowcall.outputs.reports import render
+
+        sys.stdout.write(render(found.to_dict(), ".csv"))
+    return shared.deliver(found, args, printed=args.csv)

@@ -1,0 +1,151 @@
+"""Answers aggregates from states kept for each data file, reading only files that are new or changed."""
+
+import os
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+
+from rowcall.base.errors import RowcallError
+from rowcall.base.options import locate, options_of
+from rowcall.kinds.core.data import Run
+from rowcall.kinds.core.privacy import Screen
+from rowcall.kinds.table import Damage
+from rowcall.plan.aggregates import Aggregate, Answer
+from rowcall.plan.column import Column
+from rowcall.plan.expr import FALSE, TRUE, Expr
+from rowcall.plan.helpers import FILE, STORED
+from rowcall.plan.planner import Outcomes, batches, compute, read_once
+from rowcall.plan.query import parts_of
+from rowcall.plan.table import Defects, Table
+from rowcall.sources import storage
+from rowcall.sources.source import Source
+from rowcall.suite.suite import Suite
+from rowcall.tracking import states
+from rowcall.tracking.states import Segment
+from rowcall.tracking.store import History, digest
+
+Cover = list[tuple[Segment, set[str]]]  # segments, each with the file versions to take from it
+
+_DEFECTS = "defects"
+_LINES_NAMED = 20
+_GRACE = 86400 * 10**9  # nanoseconds for which unused states stay, in case another run is reading them
+
+
+def versions(table: Table) -> dict[str, storage.File]:
+    """The table's files, each under a digest that changes when it is rewritten. Empty if it is not made of files."""
+
+    def version(file: storage.File) -> str:
+        if not storage.is_local(file.path):
+            return digest(tuple(file))
+        return digest([os.path.abspath(file.path), file.size, file.modified, os.stat(file.path).st_ctime_ns])
+
+    return {version(file): file for file in table.data_files if table.file_sql}
+
+
+def may_be_stored(aggregate: Aggregate, screen: Screen) -> bool:
+    """No state of a private column is."""
+    columns = [Column("", part) for part in parts_of(aggregate.inputs()) if part.function is STORED]
+    return aggregate.where != FALSE and states.is_mergeable(aggregate) and not any(map(screen.is_private, columns))
+
+
+class Incremental:
+    """States are only a store of work done: when they cannot be used, the data is read, and a note says why."""
+
+    def __init__(self, suite: Suite, run: Run, notes: list[str]) -> None:
+        self.run, self.files, self.notes = run, versions(run.table), notes
+        reading = [getattr(run.source, name) for name in options_of(Source) if name != "path"]
+        home = suite.history or locate(".rowcall", os.path.dirname(suite.file or ""))
+        self.folder = f"{History(home, suite.name).folder}/states/{digest(reading)}"
+        self.segments: list[Segment] = []
+        if not self.files:
+            notes.append(f"{run.source} was read in full: states are kept only for a source made of plain files")
+            return
+        self.segments, problems = states.find_segments(self.folder)
+        notes += problems
+        self._remove_unused()
+
+    def compute(self, table: Table, asked: Sequence[Aggregate]) -> Outcomes:
+        found: Outcomes = {}
+        if self.files:
+            try:
+                found |= self._from_states([each for each in dict.fromkeys(asked) if may_be_stored(each, self.run.screen)])
+                found |= {each: {(): self._defects()} for each in asked if isinstance(each, Damage) and table.is_text}
+            except RowcallError as error:
+                found, self.files = compute(table, asked), {}
+                if not any(isinstance(outcome, RowcallError) for outcome in found.values()):
+                    self.notes.append(f"the data was read in full, since the states could not be used: {error}")
+        return found | compute(table, [each for each in asked if each not in found])
+
+    def _cover(self, columns: Sequence[str]) -> tuple[Cover, list[str]]:
+        """Where the stored states are, and the versions that have none."""
+        cover, left = [], dict.fromkeys(self.files)
+        for segment in self.segments:
+            if segment.columns.issuperset(columns) and (mine := left.keys() & segment.files.keys()):
+                cover.append((segment, mine))
+                left = {version: None for version in left if version not in mine}
+        return cover, list(left)
+
+    def _from_states(self, asked: Sequence[Aggregate]) -> dict[Aggregate, Answer]:
+        table = self.run.table
+        passes = [(batch, states.state_columns(table, batch)) for batch in batches(asked)]
+        lacking: dict[tuple[str, ...], list[tuple[list[Aggregate], list[str]]]] = {}
+        for batch, columns in passes:
+            lacking.setdefault(tuple(self._cover(columns)[1]), []).append((batch, columns))
+        for new, alike in lacking.items():
+            if new:
+                self._read(new, alike)
+        found: dict[Aggregate, Answer] = {}
+        for batch, columns in passes:
+            found |= states.merge(table.engine, states.stored_rows(table.engine, self._cover(columns)[0]), batch, columns)
+        return found
+
+    def _read(self, new: Sequence[str], passes: Sequence[tuple[list[Aggregate], list[str]]]) -> None:
+        """Run the passes on those files, and store their states."""
+        table, ask_as = self._asked_of_files(new, [each for batch, _ in passes for each in batch])
+        paths = {version: self.files[version].path for version in new}
+        with ExitStack() as stack:
+            if table.slow_to_read and len(passes) > 1:
+                table, narrowed = stack.enter_context(read_once(table, list(ask_as.values())))
+                ask_as = {each: narrowed[by_file] for each, by_file in ask_as.items()}
+            for batch, columns in passes:
+                segment = states.new_segment(self.folder, paths, columns)
+                states.store(table, [ask_as[each] for each in batch], columns, segment)
+                self.segments.insert(0, segment)
+
+    def _asked_of_files(self, new: Sequence[str], asked: Sequence[Aggregate]) -> tuple[Table, dict[Aggregate, Aggregate]]:
+        """A table with those files, and each aggregate as a question about each of them."""
+        whole, some = self.run.table, self._opened(new)
+        places = {name: index for index, name in enumerate(some.names)}
+        moved: dict[Expr, Expr] = {}
+        for part in parts_of(expr for each in asked for expr in each.inputs()):
+            if part.function is STORED and part.value != FILE:
+                index = places.get(whole.names[part.value])
+                if index is None or some.stored_type(index) != part.type:
+                    some, moved = whole, {}  # the other files decide this column's type
+                    break
+                moved[part] = some.column_at(index).stored
+        only = whole.file.is_in(self.files[v].path for v in new) if some is whole and len(new) < len(self.files) else TRUE
+        return some, {each: each.rewrite(lambda e: e.swap(moved.get)).within(only, (some.file,)) for each in asked}
+
+    def _opened(self, some: Sequence[str]) -> Table:
+        if len(some) == len(self.files):
+            return self.run.table
+        return self.run.table.engine.open(self.run.source.but(files=tuple(self.files[version] for version in some)))
+
+    def _defects(self) -> Defects:
+        if new := self._cover([_DEFECTS])[1]:
+            clean = not any(self._opened(new).defects())
+            facts = {} if clean else {version: self._opened([version]).defects() for version in new}
+            segment = states.new_segment(self.folder, dict.fromkeys(new, ""), [_DEFECTS])._replace(facts=facts)
+            states.list_segment(segment)
+            self.segments.insert(0, segment)
+        known = {version: segment.facts.get(version) for segment, mine in self._cover([_DEFECTS])[0] for version in mine}
+        found = [(file.path, Defects(*facts)) for version, file in self.files.items() if (facts := known[version])]
+        lines = [(path, line) for path, each in found for _, line in each.lines][: _LINES_NAMED]
+        return Defects(sum(each.malformed for _, each in found), lines, sum(each.empty_rows for _, each in found))
+
+    def _remove_unused(self) -> None:
+        for segment in self.segments:
+            if self.files.keys().isdisjoint(segment.files) and segment.written < time.time_ns() - _GRACE:
+                with suppress(RowcallError):
+                    states.remove_segment(segment)

@@ -1,0 +1,188 @@
+"""States that Python callers work out, save, load and merge by hand."""
+
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from rowcall.base.documents import FORMAT
+from rowcall.base.errors import CheckError, SourceError, SuiteError
+from rowcall.jobs.api import check_job, suite_of
+from rowcall.jobs.check import CheckJob
+from rowcall.jobs.incremental import may_be_stored
+from rowcall.jobs.result import Result
+from rowcall.kinds.core.data import Run
+from rowcall.kinds.core.privacy import Screen
+from rowcall.plan import steps
+from rowcall.plan.aggregates import Aggregate, Given
+from rowcall.plan.column import Column, Readable
+from rowcall.plan.engine import Engine
+from rowcall.plan.examples import Examples
+from rowcall.plan.expr import FALSE, Expr, literal
+from rowcall.plan.helpers import stored_name
+from rowcall.plan.planner import Outcomes, batches, compute
+from rowcall.plan.query import select
+from rowcall.plan.table import Table
+from rowcall.plan.types import DataType
+from rowcall.sources import storage
+from rowcall.tracking import states
+from rowcall.tracking.states import Segment
+from rowcall.tracking.store import read_document, write_document
+
+_WHOLE = "data"  # the one "file" that a part has
+_LIST = "states.parts"
+
+
+class States:
+    """The states of some checks or metrics, for some parts of a table. They can be judged without the data.
+
+    >>> both = States.of("march.parquet", checks).merge(States.load("states/february"))
+    >>> both.check(checks)
+    """
+
+    def __init__(self, types: Mapping[str, DataType], parts: Sequence[Sequence[Segment]], *owners: object) -> None:
+        self._types = dict(types)
+        self._parts, self._owners = parts, owners  # the owners keep temporary files alive
+
+    @classmethod
+    def of(cls, data: Any, checks: Any = (), *, metrics: Any = (), **options: Any) -> "States":
+        """Work out the states that the checks and metrics need. The options are those of `check`."""
+        job = check_job(suite_of(checks, metrics), data, **options).pinned(None)
+        folder, segments = _Scratch(), []
+        with job.start_engine() as engine:
+            source = job.open(engine)
+            types = _settled_types(source.table)
+            if source.table.defects().malformed:
+                raise SourceError(f"{source.source} has malformed lines, which its states would leave out")
+            run = _typed(job, source, _Typed(engine, types, source.table))
+
+            def record(table: Table, asked: Sequence[Aggregate]) -> Outcomes:
+                for batch in batches([each for each in asked if may_be_stored(each, run.screen)]):
+                    columns = states.state_columns(table, batch)
+                    segments.append(states.new_segment(folder.path, {_WHOLE: _WHOLE}, columns))
+                    states.store(table, [each.within(by=(literal(_WHOLE),)) for each in batch], columns, segments[-1])
+                return _answers(run, [segments], asked)
+
+            result = job.judge(run, record)
+        if broken := next((each for each in (*result.checks, *result.metrics) if each.status == "error"), None):
+            raise CheckError(f"{broken.name}: {broken.message}")
+        return cls(types, [segments], folder)
+
+    def merge(self, *others: "States") -> "States":
+        """The states of all their rows together."""
+        everything = (self, *others)
+        parts = [part for each in everything for part in each._parts]
+        if len({tuple(segment.location.rpartition("/")[2] for segment in part) for part in parts}) < len(parts):
+            raise SuiteError("these states have a part in common, whose rows would count twice")
+        return States({name: type for each in everything for name, type in each._types.items()}, parts, *everything)
+
+    def check(self, checks: Any = (), *, metrics: Any = (), **options: Any) -> Result:
+        """Judge any checks whose states these hold. There are no example rows."""
+        job = check_job(suite_of(checks, metrics), "states", **options).pinned(None)
+        with job.start_engine() as engine:
+            assert job.now
+            table = _Typed(engine, self._types, None)
+            run = _typed(job, Run(table, job.source, job.now, Screen(job.options.privacy, table)), table)
+            return job.judge(run, lambda table, asked: _answers(run, self._parts, asked))
+
+    def measure(self, metrics: Any, **options: Any) -> Result:
+        return self.check(metrics=metrics, **options)
+
+    def save(self, location: str | os.PathLike[str]) -> None:
+        """Copy them to a folder on any storage. States that were saved there before are superseded."""
+        folder, parts = os.fspath(location), []
+        for part in self._parts:
+            parts.append([segment.location.rpartition("/")[2] for segment in part])
+            for segment, name in zip(part, parts[-1], strict=True):
+                for file in storage.find(segment.location):
+                    copy = f"{folder}/{name}/{storage.file_name(file.path)}"
+                    with storage.open_file(file.path) as old, storage.writing(copy) as draft, open(draft, "wb") as new:
+                        shutil.copyfileobj(old, new)
+                states.list_segment(segment._replace(location=f"{folder}/{name}"))
+        types = {name: asdict(type) for name, type in self._types.items()}
+        write_document(f"{folder}/{_LIST}", {"format": FORMAT, "types": types, "parts": parts})
+
+    @classmethod
+    def load(cls, location: str | os.PathLike[str]) -> "States":
+        folder = os.fspath(location)
+        listed = read_document(f"{folder}/{_LIST}", types=dict, parts=list)
+        found, problems = states.find_segments(folder)
+        by_name = {segment.location.rpartition("/")[2]: segment for segment in found}
+        if lost := next((name for part in listed["parts"] for name in part if name not in by_name), None):
+            raise SourceError(problems[0] if problems else f"{folder}/{lost}.json is missing")
+        types = {name: _data_type(type) for name, type in listed["types"].items()}
+        return cls(types, [[by_name[name] for name in part] for part in listed["parts"]])
+
+
+class _Scratch:
+    """A temporary folder that lasts as long as anything refers to this."""
+
+    def __init__(self) -> None:
+        self.path = tempfile.mkdtemp(prefix="rowcall-")
+        weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
+
+
+class _AsTyped(Column):
+    def read(self, kind: Readable) -> Expr:
+        if self.type.kind == "text":
+            raise CheckError(f'{self.name} is text, and states need a {kind}: say so with "types"')
+        return super().read(kind)
+
+
+class _Typed(Table):
+    """A table's typed values. States of these do not depend on how each part happened to be written."""
+
+    def __init__(self, engine: Engine, types: Mapping[str, DataType], data: Table | None) -> None:
+        super().__init__(engine, "", list(types.items()))
+        self.data = data
+
+    def relation(self, indexes: Sequence[int]) -> str:
+        if self.data is None:
+            raise CheckError("this needs the rows themselves, which states do not hold")
+        values = {stored_name(index): self.data.column_at(index).typed for index in indexes}
+        return f"({select(self.data, values or {'rc_none': literal(1)})})"
+
+    def _column(self, name: str, value: Expr) -> Column:
+        return _AsTyped(name, value)
+
+
+def _settled_types(table: Table) -> dict[str, DataType]:
+    """The type of each column, proved on every row."""
+
+    def work() -> steps.Steps[dict[str, DataType]]:
+        yield from ()
+        return {name: table.column_at(index).type for index, name in enumerate(table.names)}
+
+    return steps.run(table, work)
+
+
+def _typed(job: CheckJob, run: Run, table: Table) -> Run:
+    privacy = job.options.privacy
+    screen = Screen(privacy.but(private=privacy.private + job.suite.private), table)
+    return run.but(table=table, screen=screen, allow_empty=job.suite.allow_empty)
+
+
+def _answers(run: Run, parts: Sequence[Sequence[Segment]], asked: Sequence[Aggregate]) -> Outcomes:
+    table = run.table
+    found = compute(table, [each for each in asked if isinstance(each, Given) or each.where == FALSE])
+    found |= {each: {} for each in asked if isinstance(each, Examples)}
+    for each in (each for each in asked if each not in found):
+        columns = states.state_columns(table, [each]) if may_be_stored(each, run.screen) else None
+        held = [next((s for s in part if columns and s.columns.issuperset(columns)), None) for part in parts]
+        if columns is None:
+            found[each] = CheckError("it has no state: it reads a private column, or needs all the rows at once")
+        elif not all(held):
+            found[each] = CheckError('not every part has its state, for columns of the same "types"')
+        else:
+            rows = table.engine.parquet([segment.location for segment in held if segment])
+            found |= states.merge(table.engine, rows, [each], columns)
+    return found
+
+
+def _data_type(saved: Any) -> DataType:
+    fields = tuple((name, _data_type(inner)) for name, inner in saved["fields"])
+    inner = {key: _data_type(saved[key]) for key in ("element", "key") if saved[key]}
+    return DataType(**saved | inner | {"fields": fields})

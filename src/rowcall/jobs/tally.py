@@ -1,0 +1,134 @@
+"""Counts outcomes for each identifier over dated folders. It is a suite of grouped metrics."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date as Date
+from decimal import Decimal
+from itertools import islice
+from typing import Any, Literal
+
+from rowcall.base.documents import FORMAT, Document, plain
+from rowcall.base.errors import CheckError, MissingData, SourceError
+from rowcall.base.options import convert
+from rowcall.base.period import Period
+from rowcall.base.values import meaning
+from rowcall.jobs.api import check_job
+from rowcall.jobs.result import Reportable
+from rowcall.kinds.core.check import Check
+from rowcall.kinds.core.data import Data
+from rowcall.kinds.core.metric import Metric
+from rowcall.kinds.table import RowCount
+from rowcall.plan.aggregates import Aggregate, Count, Group
+from rowcall.plan.constants import compare
+from rowcall.plan.expr import Function, any_true
+from rowcall.plan.types import BOOLEAN
+from rowcall.sources import storage
+from rowcall.sources.files import is_data
+from rowcall.sources.source import Source
+from rowcall.suite.suite import Suite
+
+_LIMIT = {"s": Decimal(3), "ms": Decimal(3000)}
+_contains = Function("contains", BOOLEAN, "contains({0}, {1})")
+
+
+class _Outcomes(Metric, listed=False):
+    """The number of rows whose response holds one of the words, and whose latency is over or under a limit."""
+
+    response: str
+    words: tuple[str, ...]
+    latency: str
+    side: str
+    limit: Decimal
+    reveals = "never"
+
+    def needs(self, data: Data) -> Sequence[Aggregate]:
+        said = any_true(_contains(data.column(self.response).text, word) for word in self.words)
+        return [Count(where=said & compare(data.number(self.latency), self.side, self.limit))]
+
+
+class Tally(Reportable):
+    columns: tuple[str, ...]
+    rows: tuple[tuple[Any, ...], ...]
+    missing_days: tuple[str, ...]
+    file_name: str
+
+    def to_dict(self) -> Document:
+        found = {"columns": self.columns, "rows": self.rows, "missing_days": self.missing_days}
+        return {"format": FORMAT, "command": "tally", **plain(found)}
+
+    def text(self, width: int = 100, colour: bool = False) -> str:
+        from rowcall.outputs.reports import render
+
+        return render(self.to_dict(), ".csv").rstrip()
+
+    def save(self, folder: str | os.PathLike[str]) -> str:
+        """Write the CSV report into a folder on any storage, and give its location."""
+        location = f"{os.fspath(folder).rstrip('/')}/{self.file_name}"
+        self.report(location)
+        return location
+
+
+def tally(
+    path: str | os.PathLike[str],
+    name: str,
+    first: str | Date,
+    last: str | Date | None = None,
+    *,
+    type: Literal["daily", "hourly"] = "daily",
+    ids: Any = (),
+    id_column: str = "identifier",
+    response_column: str = "response",
+    latency_column: str = "latency",
+    latency_unit: Literal["s", "ms"] = "s",
+    counts: Mapping[str, str] | None = None,
+    **options: Any,
+) -> Tally:
+    """Count the rows of `{path}/{name}/YYYY/MM/DD[/HH]/*.parquet`. `counts` maps names to Spark SQL conditions."""
+    ids = tuple(dict.fromkeys(convert(ids, tuple[str, ...], "ids")))
+    folder = f"{os.fspath(path).rstrip('/')}/{name}"
+    days = list(Period(Period.parse(first).start.replace(hour=0)).through(Period.parse(last or "today")))
+    found = {day: _files(folder, day, convert(type, Literal["daily", "hourly"], "type")) for day in days}
+    if not any(found.values()):
+        raise MissingData(f"{folder} has no {type} Parquet files from {days[0]} to {days[-1]}")
+
+    limit = _LIMIT[convert(latency_unit, Literal["s", "ms"], "latency_unit")]
+    slow = _Outcomes(response_column, ("Success", "Not_full_data"), latency_column, ">", limit)
+    failed = _Outcomes(response_column, ("Failure",), latency_column, "<", limit)
+    usual = {"column_1_all": RowCount(), "column_2_ok_more_3sec": slow, "column_3_fail_low_3sec": failed}
+    own = [Check(RowCount(), title, where=predicate, by=(id_column,)) for title, predicate in (counts or {}).items()]
+    asked = own or [Check(kind, title, by=(id_column,)) for title, kind in usual.items()]
+    metrics = (Check(RowCount(), "rows", by=(id_column,)), *asked)
+    source = Source(folder, format="parquet", files=tuple(file for files in found.values() for file in files))
+    result = check_job(Suite(name, source, metrics=metrics), **options | {"show_values": True}).run()
+    if result.message:
+        raise SourceError(result.message)
+    if broken := next((metric for metric in result.metrics if metric.groups is None), None):
+        raise CheckError(f"{broken.name}: {broken.message}")
+
+    everyone, *counted = (metric.groups or {} for metric in result.metrics)
+    if result.metrics[0].value.get("<group 1>") is not None:
+        raise CheckError(f"{id_column} is private, and the report would list its values")
+    keys = [_key(typed, everyone) for typed in ids] or list(everyone)
+    rows = tuple((key[0], *(groups.get(key, 0) for groups in counted)) for key in _in_order(set(keys)))
+    missing = tuple(str(day) for day, files in found.items() if not files)
+    file_name = f"{re.sub(r'[^-.0-9A-Za-z]', '_', name)}_{days[0]}_{days[-1]}.csv"
+    return Tally(("identifier", *(check.title for check in asked)), rows, missing, file_name)
+
+
+def _key(typed: str, groups: Mapping[Group, Any]) -> Group:
+    """The group that a typed identifier stands for: text as it is, or else the number."""
+    numbered = not any(isinstance(key, str) for (key,) in islice(groups, 2))
+    return (number,) if numbered and isinstance(number := meaning(typed), Decimal) else (typed,)
+
+
+def _in_order(keys: Iterable[Group]) -> list[Group]:
+    """Numbers by their value, then text, then null."""
+    return sorted(keys, key=lambda key: (key[0] is None, isinstance(key[0], str), key))
+
+
+def _files(folder: str, day: Period, type: str) -> list[storage.File]:
+    inside = day.start.strftime("%Y/%m/%d")
+    wanted = re.compile(rf"/{inside}/{'[0-2]?[0-9]/' * (type == 'hourly')}[^/]+\.parquet$", re.I)
+    location = f"{folder}/{inside}"
+    return [file for file in storage.find(location) if wanted.search(file.path) and is_data(file, location)]

@@ -1,0 +1,83 @@
+"""A history in the terminal, and as rows."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from rowcall.base.documents import Document, weight
+from rowcall.base.words import listing, plural, printable
+from rowcall.outputs.terminal import MARKS, cut, paint
+
+COLUMNS = ["date", "tags", "run_status", "name", "group", "value", "status", "low", "high", "anomalous"]
+
+_BARS = "▁▂▃▄▅▆▇█"
+_RUNS, _SERIES, _POINTS = 8, 25, 30
+
+
+def records(document: Document) -> Iterator[list[Any]]:
+    """A row of `COLUMNS` for each number of each run, by date."""
+    statuses = {(run["date"], tag_text(run.get("tags", {}))): run["status"] for run in document["runs"]}
+    rows = []
+    for series in document["series"]:
+        tags = tag_text(series["tags"])
+        for point in series["points"]:
+            band, about = point.get("band", {}), [point["date"], tags, statuses[point["date"], tags]]
+            judged = [point.get("status"), band.get("low"), band.get("high"), point.get("anomalous", False)]
+            rows.append([*about, series["name"], series["group"], point["value"], *judged])
+    return iter(sorted(rows, key=lambda row: row[:2]))
+
+
+def history_headline(document: Document) -> str:
+    runs = document["runs"]
+    if not runs:
+        return "no runs are stored"
+    counts = Counter(run["status"] for run in runs)
+    statuses = listing(f"{counts[status]:,} {status}" for status in MARKS if counts[status])
+    return f"{plural(len(runs), 'run')} from {runs[0]['date']} to {runs[-1]['date']}: {statuses}"
+
+
+def series_title(series: Mapping[str, Any]) -> str:
+    about = ", ".join(filter(None, [series["group"], tag_text(series["tags"])]))
+    return f"{series['name']} [{about}]" if about else str(series["name"])
+
+
+def tag_text(tags: Mapping[str, str]) -> str:
+    return " ".join(f"{key}={value}" for key, value in sorted(tags.items()))
+
+
+def trouble(run: Document) -> str:
+    """What kept a run from passing."""
+    return run.get("message") or listing(check["name"] for check in run["checks"] if weight(check) != "pass")
+
+
+def history_text(document: Document, width: int, colour: bool) -> str:
+    lines = [paint(printable(f"{document['name']}: {history_headline(document)}"), "bold", colour)]
+    runs, series = document["runs"][-_RUNS:], document["series"]
+    if runs:
+        lines += ["", f"Latest {plural(len(runs), 'run')}"]
+    rows = max((len(f"{run['rows'] or 0:,}") for run in runs), default=0)
+    for run in runs:
+        about = [run["date"], f"{run['status']:5}", f"{run['rows'] or 0:>{rows},} rows", tag_text(run.get("tags", {}))]
+        text = cut(printable("  ".join(filter(None, [*about, trouble(run)]))), width - 4)
+        lines.append(f"  {paint(MARKS[run['status']], run['status'], colour)} {text}")
+    # A rule that always held in full has no trend to show.
+    moving = [each for each in series if any(point["value"] != 1 or "status" not in point for point in each["points"])]
+    if moving:
+        lines += ["", "Trends"]
+    names = min(max((len(series_title(each)) for each in moving[:_SERIES]), default=0), width // 3)
+    for each in moving[:_SERIES]:
+        points = each["points"][-_POINTS:]
+        odd = sum(bool(point.get("anomalous")) for point in each["points"])
+        latest = f"{points[-1]['value']:,.6g}" if abs(points[-1]["value"]) < 1e6 else f"{points[-1]['value']:,.0f}"
+        aside = f"  {odd:,} {'anomaly' if odd == 1 else 'anomalies'}" if odd else ""
+        lines.append(f"  {cut(printable(series_title(each)), names):{names}}  {_spark(points, colour)}  {latest}{aside}")
+    if len(moving) > _SERIES:
+        lines.append(f"  … and {len(moving) - _SERIES:,} more. See them all with --csv or --report")
+    return "\n".join(lines)
+
+
+def _spark(points: Sequence[Mapping[str, Any]], colour: bool) -> str:
+    low, high = (end(point["value"] for point in points) for end in (min, max))
+    bars = (_BARS[round((point["value"] - low) / (high - low) * 7) if high > low else 3] for point in points)
+    drawn = (paint(bar, "fail", colour and point.get("status") == "fail") for bar, point in zip(bars, points, strict=True))
+    return "".join(drawn)
