@@ -15,5 +15,8 @@ def recorded(table):
     if (OWN / f"{table}.parquet").exists():
         data, text = OWN / f"{table}.parquet", gzip.decompress((OWN / f"{table}.metrics.jsonl.gz").read_bytes())
     else:
-        data, text = shared_file(f"reference/{table}.parquet"), shared_file(f"reference/{table}.metrics.jsonl").read_bytes()
+        data, text = (
+            shared_file(f"reference/{table}.parquet"),
+            shared_file(f"reference/{table}.metrics.jsonl").read_bytes(),
+        )
     return data, [json.loads(line) for line in text.split(b"\n") if line]

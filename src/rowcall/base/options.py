@@ -92,7 +92,7 @@ def convert(value: Any, annotation: Any, key: str, folder: str = "") -> Any:
 
 def locate(location: str, folder: str) -> str:
     """A relative path as seen from the folder. URLs stay as they are."""
-    if re.match(r"[A-Za-z][\w+.-]*://|jdbc:", location):
+    if re.match(r"[A-Za-z][\w+.-]*://|jdbc:|dbfs:/", location):
         return location
     return os.path.join(folder, os.path.expanduser(location))
 
@@ -111,7 +111,9 @@ class FrozenMap(dict[str, Any]):
 def _branch(value: object, choices: tuple[Any, ...]) -> Any:
     """The member of a union that suits the value's shape: a mapping, a list or a scalar."""
     choices = tuple(choice for choice in choices if choice is not NoneType)
-    shape = (dict, Mapping) if isinstance(value, Mapping) else (tuple,) if is_list(value) else (None, Literal, Annotated)
+    shape = (
+        (dict, Mapping) if isinstance(value, Mapping) else (tuple,) if is_list(value) else (None, Literal, Annotated)
+    )
     return next((choice for choice in choices if get_origin(choice) in shape), choices[0])
 
 

@@ -33,5 +33,5 @@ def run(args: argparse.Namespace) -> int:
     if args.csv:
         from rowcall.outputs.reports import render
 
-        sys.stdout.write(render(found.to_dict(), ".csv"))
+        sys.stdout.write(render(found.to_dict(), "spreadsheet"))
     return shared.deliver(found, args, printed=args.csv)

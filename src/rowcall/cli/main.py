@@ -37,7 +37,9 @@ def main(argv: Sequence[str]) -> int:
     parser = _Parser(prog="rowcall", description="Tells you whether a table is right before anyone uses it.")
     parser.add_argument("--version", action="version", version=f"rowcall {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    parsers = {name: commands.add_parser(name, help=job, description=job, allow_abbrev=False) for name, job in COMMANDS.items()}
+    parsers = {
+        name: commands.add_parser(name, help=job, description=job, allow_abbrev=False) for name, job in COMMANDS.items()
+    }
     try:
         if argv and argv[0] in COMMANDS:
             command = importlib.import_module(f"rowcall.cli.{argv[0]}")

@@ -70,7 +70,12 @@ def check_job(
 ) -> CheckJob:
     """The job for a suite and the options of `rowcall check`, which win over the suite's own keys."""
     options = Options.from_keywords(shared)
-    keys = {"name": name, "allow_empty": allow_empty, "history": history and os.fspath(history), "incremental": incremental}
+    keys = {
+        "name": name,
+        "allow_empty": allow_empty,
+        "history": history and os.fspath(history),
+        "incremental": incremental,
+    }
     suite = suite.but(
         data=options.source(data, suite.data),
         refs=FrozenMap({**suite.refs, **{key: Source.from_option(ref) for key, ref in (refs or {}).items()}}),

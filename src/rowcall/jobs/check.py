@@ -54,7 +54,9 @@ class CheckJob(Record):
         if not (suite.data and suite.data.is_placed):
             raise SuiteError(f'{suite.file or "the suite"} names no source: give it a "data" key, or pass --data')
         if not suite.history and any(check.anomaly or check.kind.needs_history for check in every_check(suite.checks)):
-            raise SuiteError(f'{suite.file or "the suite"} judges by the past: give it a "history" key, or pass --history')
+            raise SuiteError(
+                f'{suite.file or "the suite"} judges by the past: give it a "history" key, or pass --history'
+            )
 
     @property
     def source(self) -> Source:
@@ -154,7 +156,9 @@ class CheckJob(Record):
         if run.source.date_column and not rows:
             raise MissingData(f"{run.source} has no rows for {self.period}")
         judged, recorded = tuple(results[: len(checks)]), tuple(results[len(checks) :])
-        troubles = ("error" if m.status == "error" else "warn" if m.failed and m.value is None else "pass" for m in recorded)
+        troubles = (
+            "error" if m.status == "error" else "warn" if m.failed and m.value is None else "pass" for m in recorded
+        )
         status = worst([*(check.weight for check in judged), *troubles])
         result = self._result(status, judged, recorded).but(
             rows=rows, column_count=len(run.table.names), notes=tuple(notes), inputs=self._inputs(run)
@@ -169,7 +173,9 @@ class CheckJob(Record):
         """A missing partition is a fault of the data. Anything else means that it could not be checked."""
         missing = isinstance(error, MissingData) and is_dated(self.source)
         outcome = Outcome("empty" if missing else "error", str(error))
-        checks, metrics = (tuple(CheckResult.of(c, outcome) for c in cs) for cs in (self.suite.checks, self.suite.metrics))
+        checks, metrics = (
+            tuple(CheckResult.of(c, outcome) for c in cs) for cs in (self.suite.checks, self.suite.metrics)
+        )
         result = self._result("fail" if missing else "error", checks, metrics).but(message=str(error))
         result = result.but(rows=0 if missing else None, inputs=self._inputs(None))
         if self.failed_rows or self.clean_rows:

@@ -68,7 +68,9 @@ class Incremental:
         found: Outcomes = {}
         if self.files:
             try:
-                found |= self._from_states([each for each in dict.fromkeys(asked) if may_be_stored(each, self.run.screen)])
+                found |= self._from_states(
+                    [each for each in dict.fromkeys(asked) if may_be_stored(each, self.run.screen)]
+                )
                 found |= {each: {(): self._defects()} for each in asked if isinstance(each, Damage) and table.is_text}
             except RowcallError as error:
                 found, self.files = compute(table, asked), {}
@@ -96,7 +98,9 @@ class Incremental:
                 self._read(new, alike)
         found: dict[Aggregate, Answer] = {}
         for batch, columns in passes:
-            found |= states.merge(table.engine, states.stored_rows(table.engine, self._cover(columns)[0]), batch, columns)
+            found |= states.merge(
+                table.engine, states.stored_rows(table.engine, self._cover(columns)[0]), batch, columns
+            )
         return found
 
     def _read(self, new: Sequence[str], passes: Sequence[tuple[list[Aggregate], list[str]]]) -> None:
@@ -112,7 +116,9 @@ class Incremental:
                 states.store(table, [ask_as[each] for each in batch], columns, segment)
                 self.segments.insert(0, segment)
 
-    def _asked_of_files(self, new: Sequence[str], asked: Sequence[Aggregate]) -> tuple[Table, dict[Aggregate, Aggregate]]:
+    def _asked_of_files(
+        self, new: Sequence[str], asked: Sequence[Aggregate]
+    ) -> tuple[Table, dict[Aggregate, Aggregate]]:
         """A table with those files, and each aggregate as a question about each of them."""
         whole, some = self.run.table, self._opened(new)
         places = {name: index for index, name in enumerate(some.names)}
@@ -124,7 +130,9 @@ class Incremental:
                     some, moved = whole, {}  # the other files decide this column's type
                     break
                 moved[part] = some.column_at(index).stored
-        only = whole.file.is_in(self.files[v].path for v in new) if some is whole and len(new) < len(self.files) else TRUE
+        only = (
+            whole.file.is_in(self.files[v].path for v in new) if some is whole and len(new) < len(self.files) else TRUE
+        )
         return some, {each: each.rewrite(lambda e: e.swap(moved.get)).within(only, (some.file,)) for each in asked}
 
     def _opened(self, some: Sequence[str]) -> Table:
@@ -139,9 +147,11 @@ class Incremental:
             segment = states.new_segment(self.folder, dict.fromkeys(new, ""), [_DEFECTS])._replace(facts=facts)
             states.list_segment(segment)
             self.segments.insert(0, segment)
-        known = {version: segment.facts.get(version) for segment, mine in self._cover([_DEFECTS])[0] for version in mine}
+        known = {
+            version: segment.facts.get(version) for segment, mine in self._cover([_DEFECTS])[0] for version in mine
+        }
         found = [(file.path, Defects(*facts)) for version, file in self.files.items() if (facts := known[version])]
-        lines = [(path, line) for path, each in found for _, line in each.lines][: _LINES_NAMED]
+        lines = [(path, line) for path, each in found for _, line in each.lines][:_LINES_NAMED]
         return Defects(sum(each.malformed for _, each in found), lines, sum(each.empty_rows for _, each in found))
 
     def _remove_unused(self) -> None:

@@ -60,7 +60,7 @@ class Tally(Reportable):
     def text(self, width: int = 100, colour: bool = False) -> str:
         from rowcall.outputs.reports import render
 
-        return render(self.to_dict(), ".csv").rstrip()
+        return render(self.to_dict(), "spreadsheet").rstrip()
 
     def save(self, folder: str | os.PathLike[str]) -> str:
         """Write the CSV report into a folder on any storage, and give its location."""

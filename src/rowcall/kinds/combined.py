@@ -35,7 +35,9 @@ class AllOf(Kind):
         return [
             part.but(
                 name=part.title,
-                where=f"({check.where}) and ({part.where})" if check.where and part.where else check.where or part.where,
+                where=f"({check.where}) and ({part.where})"
+                if check.where and part.where
+                else check.where or part.where,
                 allow_empty=check.allow_empty if part.allow_empty is None else part.allow_empty,
             )
             for part in self.checks

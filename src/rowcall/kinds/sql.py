@@ -22,7 +22,9 @@ from rowcall.plan.table import Table
 from rowcall.plan.types import DOUBLE
 
 # Functions whose result tells nothing of the values that they were given.
-_COUNTING = re.compile(r"(?i)\b(count|count_if|approx_count_distinct|length|char_length|size)\s*\(([^()]|\([^()]*\))*\)")
+_COUNTING = re.compile(
+    r"(?i)\b(count|count_if|approx_count_distinct|length|char_length|size)\s*\(([^()]|\([^()]*\))*\)"
+)
 
 
 class Satisfies(Rule):

@@ -41,6 +41,11 @@ def series_title(series: Mapping[str, Any]) -> str:
     return f"{series['name']} [{about}]" if about else str(series["name"])
 
 
+def is_steady(series: Mapping[str, Any]) -> bool:
+    """A rule that always held in full has no trend to show."""
+    return all(point["value"] == 1 and point.get("status") == "pass" for point in series["points"])
+
+
 def tag_text(tags: Mapping[str, str]) -> str:
     return " ".join(f"{key}={value}" for key, value in sorted(tags.items()))
 
@@ -60,8 +65,7 @@ def history_text(document: Document, width: int, colour: bool) -> str:
         about = [run["date"], f"{run['status']:5}", f"{run['rows'] or 0:>{rows},} rows", tag_text(run.get("tags", {}))]
         text = cut(printable("  ".join(filter(None, [*about, trouble(run)]))), width - 4)
         lines.append(f"  {paint(MARKS[run['status']], run['status'], colour)} {text}")
-    # A rule that always held in full has no trend to show.
-    moving = [each for each in series if any(point["value"] != 1 or "status" not in point for point in each["points"])]
+    moving = [each for each in series if not is_steady(each)]
     if moving:
         lines += ["", "Trends"]
     names = min(max((len(series_title(each)) for each in moving[:_SERIES]), default=0), width // 3)
@@ -70,7 +74,9 @@ def history_text(document: Document, width: int, colour: bool) -> str:
         odd = sum(bool(point.get("anomalous")) for point in each["points"])
         latest = f"{points[-1]['value']:,.6g}" if abs(points[-1]["value"]) < 1e6 else f"{points[-1]['value']:,.0f}"
         aside = f"  {odd:,} {'anomaly' if odd == 1 else 'anomalies'}" if odd else ""
-        lines.append(f"  {cut(printable(series_title(each)), names):{names}}  {_spark(points, colour)}  {latest}{aside}")
+        lines.append(
+            f"  {cut(printable(series_title(each)), names):{names}}  {_spark(points, colour)}  {latest}{aside}"
+        )
     if len(moving) > _SERIES:
         lines.append(f"  … and {len(moving) - _SERIES:,} more. See them all with --csv or --report")
     return "\n".join(lines)
@@ -79,5 +85,7 @@ def history_text(document: Document, width: int, colour: bool) -> str:
 def _spark(points: Sequence[Mapping[str, Any]], colour: bool) -> str:
     low, high = (end(point["value"] for point in points) for end in (min, max))
     bars = (_BARS[round((point["value"] - low) / (high - low) * 7) if high > low else 3] for point in points)
-    drawn = (paint(bar, "fail", colour and point.get("status") == "fail") for bar, point in zip(bars, points, strict=True))
+    drawn = (
+        paint(bar, "fail", colour and point.get("status") == "fail") for bar, point in zip(bars, points, strict=True)
+    )
     return "".join(drawn)

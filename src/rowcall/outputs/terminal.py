@@ -83,7 +83,9 @@ def _title(document: Document, colour: bool) -> str:
 def _problems(document: Document, width: int, colour: bool, most: int) -> Iterator[str]:
     found = [(weight(check), check["name"], explained(check)) for check in document["checks"]]
     found += [("error", metric["name"], metric["error"]) for metric in document["metrics"] if "error" in metric]
-    found = sorted((each for each in found if each[0] != "pass"), key=lambda each: ["fail", "error", "warn"].index(each[0]))
+    found = sorted(
+        (each for each in found if each[0] != "pass"), key=lambda each: ["fail", "error", "warn"].index(each[0])
+    )
     for status, name, message in found[:most]:
         first, *rest = textwrap.wrap(printable(f"{name}: {message}"), max(width - 4, 20), break_on_hyphens=False)
         head, colon, tail = first.partition(": ")

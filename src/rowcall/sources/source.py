@@ -14,6 +14,8 @@ from rowcall.sources.storage import SCHEMES, File
 
 Format = Literal["csv", "tsv", "json", "jsonl", "parquet", "avro", "orc", "xlsx", "delta"]
 
+_SPARK_ONLY = ("gs", "abfs", "abfss", "wasb", "wasbs", "dbfs", "viewfs", "oss", "ofs")  # file systems of a cluster
+
 
 class Frame:
     """A caller's frame. It is known by its identity, since frames have their own idea of `==`."""
@@ -107,7 +109,13 @@ class Source(Record):
         unset = vars(Source())
         if self.path or self.url or self.frame:
             same_kind = bool(self.url) and bool(defaults.url)
-            elsewhere = ["path", "url", "frame", "folder", *([] if same_kind else ["table", "query", "user", "password"])]
+            elsewhere = [
+                "path",
+                "url",
+                "frame",
+                "folder",
+                *([] if same_kind else ["table", "query", "user", "password"]),
+            ]
             defaults = defaults.but(**{key: unset[key] for key in elsewhere})
         if self.table or self.query:
             defaults = defaults.but(table=None, query=None)
@@ -124,7 +132,7 @@ class Source(Record):
 def _place(location: str) -> dict[str, str]:
     """The options that a location stands for: files, or a database with the table after `#`."""
     scheme = re.match(r"([A-Za-z][\w+.-]*)://|jdbc:", location)
-    if not scheme or (scheme[1] or "").lower() in SCHEMES:
+    if not scheme or (scheme[1] or "").lower() in (*SCHEMES, *_SPARK_ONLY):
         return {"path": location}
     url, mark, table = location.rpartition("#")
     return {"url": url, "table": table} if mark and not re.search("[@=;]", table) else {"url": location}

@@ -6,18 +6,24 @@ from dataclasses import MISSING
 from rowcall.base.jsonschema import SCALAR, Schema, describe, describe_record
 from rowcall.base.options import is_required, options_of
 from rowcall.base.values import as_text
-from rowcall.tracking.strategies import STRATEGIES
 from rowcall.kinds.core.bounds import BOUND_NAMES
 from rowcall.kinds.core.check import Check, aliases, option_names
 from rowcall.kinds.core.kind import KINDS, Kind
 from rowcall.kinds.core.metric import Metric
 from rowcall.kinds.core.rule import Rule
 from rowcall.suite.suite import Suite
+from rowcall.tracking.strategies import STRATEGIES
 
 
 def json_schema() -> Schema:
     kinds = {name: _kind_schema(cls) for name, cls in sorted(KINDS.items())}
-    item = {"type": "object", "properties": kinds, "additionalProperties": False, "minProperties": 1, "maxProperties": 1}
+    item = {
+        "type": "object",
+        "properties": kinds,
+        "additionalProperties": False,
+        "minProperties": 1,
+        "maxProperties": 1,
+    }
     bare = [name for name, cls in sorted(KINDS.items()) if not any(is_required(f) for f, _ in options_of(cls).values())]
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
@@ -31,7 +37,9 @@ def _kind_schema(cls: type[Kind]) -> Schema:
     own = {name: describe(of) for name, (_, of) in options_of(cls).items() if name != "bounds"}
     if "column" in own:
         own["column"] = describe(tuple[str, ...])
-    common = {name: describe(of) for name, (_, of) in options_of(Check).items()} | {"anomaly": {"$ref": "#/$defs/anomaly"}}
+    common = {name: describe(of) for name, (_, of) in options_of(Check).items()} | {
+        "anomaly": {"$ref": "#/$defs/anomaly"}
+    }
     known = common | dict.fromkeys(BOUND_NAMES, SCALAR) | own
     properties = {name: known[name] for name in option_names(cls)}
     properties |= {alias: own[name] for alias, name in aliases(cls).items()}
@@ -67,7 +75,9 @@ def _table(title: str, kinds: list[type[Kind]]) -> str:
         options = []
         for name, (field, _) in options_of(cls).items():
             default = "" if field.default in (MISSING, None, ()) else f" = {as_text(field.default)}"
-            options.append("bounds" if name == "bounds" else f"**`{name}`**" if is_required(field) else f"`{name}`{default}")
+            options.append(
+                "bounds" if name == "bounds" else f"**`{name}`**" if is_required(field) else f"`{name}`{default}"
+            )
         meaning = " ".join((inspect.getdoc(cls) or "").split()).replace("|", "\\|")
         rows.append(f"| `{cls.kind}` | {', '.join(options)} | {meaning} |")
     return "\n".join(rows) + "\n"

@@ -48,7 +48,9 @@ def parse(source: bytes | str) -> Any:
         return _Builder(yaml.parse(source, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))).document()
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
-        raise SuiteError(f"not valid YAML: {error.problem}{_hint(source, mark)}", mark and at_line(mark.line + 1)) from None
+        raise SuiteError(
+            f"not valid YAML: {error.problem}{_hint(source, mark)}", mark and at_line(mark.line + 1)
+        ) from None
     except (yaml.YAMLError, UnicodeError) as error:
         raise SuiteError(f"not valid YAML: {str(error).splitlines()[0]}. Save it as UTF-8") from None
 
@@ -102,7 +104,9 @@ class _Builder:
         self.deepest = 0
         self.count(1, depth, line)
         if event.tag:
-            raise SuiteError(f"{event.tag} is a YAML tag, which a suite cannot have. If it is text, quote it", at_line(line))
+            raise SuiteError(
+                f"{event.tag} is a YAML tag, which a suite cannot have. If it is text, quote it", at_line(line)
+            )
         if isinstance(event, yaml.ScalarEvent):
             part = Text(event.value)
             part.plain = not event.style

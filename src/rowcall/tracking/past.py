@@ -38,7 +38,9 @@ class Past:
     def judge(self, identity: str, group: str | None, strategy: "Strategy", value: Any) -> "Judgement":
         if not is_number(value):
             raise CheckError(f"anomaly needs a number, and the value is {show(value)}")
-        return strategy.judge(self.points(identity, group, strategy.lookback(self.period.hourly)), self.period.start, value)
+        return strategy.judge(
+            self.points(identity, group, strategy.lookback(self.period.hourly)), self.period.start, value
+        )
 
 
 def is_number(value: object) -> bool:
@@ -57,4 +59,6 @@ def entries(document: Document) -> Iterator[Mapping[str, Any]]:
 
 
 def values_of(document: Document) -> dict[str, Any]:
-    return {entry["id"]: entry["value"] for entry in entries(document) if entry.get("value") is not None and "id" in entry}
+    return {
+        entry["id"]: entry["value"] for entry in entries(document) if entry.get("value") is not None and "id" in entry
+    }

@@ -89,7 +89,9 @@ def is_mergeable(aggregate: Aggregate) -> bool:
     if not (cls.state is Counted.state if issubclass(cls, Counted) else getattr(cls, "merge", None) not in _NO_MERGE):
         return False
     parts = parts_of(aggregate.inputs())
-    return not any(part.function in LOOKUPS or (part.function is USER_SQL and not part.value.of_one_row) for part in parts)
+    return not any(
+        part.function in LOOKUPS or (part.function is USER_SQL and not part.value.of_one_row) for part in parts
+    )
 
 
 def store(table: Table, by_file: Sequence[Aggregate], columns: Sequence[str], segment: Segment) -> None:
@@ -147,7 +149,9 @@ def _possible_repeats(engine: Engine, rows: str, key: Expr) -> str:
     found = engine.fetch(select_from(engine.dialect, rows, ends, by=[name("rc_segment"), name("rc_source")]))
     ranges = sorted(each for each in found if each[0] is not None)
     reaches = accumulate((high for _, high in ranges), max)
-    overlaps = [(low, min(high, reach)) for (low, high), reach in zip(ranges[1:], reaches, strict=False) if low <= reach]
+    overlaps = [
+        (low, min(high, reach)) for (low, high), reach in zip(ranges[1:], reaches, strict=False) if low <= reach
+    ]
     if len(overlaps) > _MOST_OVERLAPS or any(each in overlaps for each in ranges[1:]):
         return rows
     shared = any_true((key >= literal(low, key.type)) & (key <= literal(high, key.type)) for low, high in overlaps)

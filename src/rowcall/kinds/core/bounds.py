@@ -134,7 +134,7 @@ def _fit(bounds: Bounds, like: type) -> Iterator[tuple[str, Any]]:
             yield key, float(bound) if like is float else bound
         else:
             sort = _SORTS.get(like, "number" if like in (int, float) else like.__name__)
-            raise CheckError(f'the value is a {sort}, and cannot be compared with {key}: {show(typed)}')
+            raise CheckError(f"the value is a {sort}, and cannot be compared with {key}: {show(typed)}")
 
 
 def _comparable(value: Any, bound: Any) -> Any:

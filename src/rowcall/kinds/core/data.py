@@ -15,8 +15,8 @@ from rowcall.plan.table import Table
 from rowcall.sources.source import Source
 
 if TYPE_CHECKING:
-    from rowcall.tracking.past import Past
     from rowcall.kinds.core.check import Check
+    from rowcall.tracking.past import Past
 
 
 class Run(Record):

@@ -24,7 +24,9 @@ def factory(kind: str) -> Callable[..., Any]:
             raise SuiteError(f"{kind} takes {', '.join(own) or 'no argument'} by position, each once")
         given = dict(zip(own, args, strict=False)) | {key: value for key, value in options.items() if value is not None}
         if isinstance(pattern := given.get("pattern"), re.Pattern):
-            flags = "".join(c for c, flag in (("i", re.I), ("m", re.M), ("s", re.S), ("x", re.X)) if pattern.flags & flag)
+            flags = "".join(
+                c for c, flag in (("i", re.I), ("m", re.M), ("s", re.S), ("x", re.X)) if pattern.flags & flag
+            )
             given["pattern"] = f"(?{flags})" * bool(flags) + pattern.pattern
         checks = make(kind, given)
         return checks[0] if len(checks) == 1 else checks

@@ -46,7 +46,9 @@ class Metric(Kind, listed=False):
         if judged and self.is_mapping:
             raise SuiteError(f'{self.kind} needs "of" to be judged. To only record it, list it under "metrics"')
         if judged and not (check.bounds or check.anomaly):
-            raise SuiteError(f'{self.kind} needs a bound, such as "at_least". To only record it, list it under "metrics"')
+            raise SuiteError(
+                f'{self.kind} needs a bound, such as "at_least". To only record it, list it under "metrics"'
+            )
         if not judged and (check.bounds or check.anomaly):
             raise SuiteError(f'{self.kind} has a bound, which "metrics" would not judge. List it under "checks"')
         if check.bounds and "text" not in self.bound_sorts:

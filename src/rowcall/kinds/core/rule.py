@@ -150,7 +150,9 @@ def _examples(data: Data, test: Test, found: Mapping[str, Answer]) -> Steps[list
     work: list[Steps[Any]] = [ask(wanted.within(test.scope.where, each=test.scope.each))]
     (more,), filters = yield from together([*work, data.run.screen.filters(columns)])
     distinct: dict[str, Group] = {repr(row): tuple(row) for row in (*rows, *more) if any(v is not None for v in row)}
-    shown = [[shown(value) for shown, value in zip(filters, row, strict=True)] for row in [*distinct.values()][: fn.FEW]]
+    shown = [
+        [shown(value) for shown, value in zip(filters, row, strict=True)] for row in [*distinct.values()][: fn.FEW]
+    ]
     if len(columns) == 1:
         return [value for (value,) in shown]
     return [{column.name: value for column, value in zip(columns, row, strict=True)} for row in shown]

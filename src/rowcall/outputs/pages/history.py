@@ -1,0 +1,47 @@
+"""A history: each number as a line with its expected band and its anomalies, then the runs."""
+
+from rowcall.base.documents import Document
+from rowcall.base.words import listing
+from rowcall.outputs.history import COLUMNS, history_headline, is_steady, records, series_title, tag_text, trouble
+from rowcall.outputs.page import Aside, Badge, Card, Page, Point, Section, Table, Trend
+
+_MOST_CHARTS, _MOST_POINTS, _MOST_RUNS = 60, 400, 400
+
+
+def page(document: Document) -> Page:
+    runs = document["runs"]
+    moving = sorted((each for each in document["series"] if not is_steady(each)), key=lambda each: not _odd(each))
+    steady = [series_title(each) for each in document["series"] if is_steady(each)]
+    charts = [*map(_chart, moving[:_MOST_CHARTS])]
+    asides = [
+        f"{len(moving) - _MOST_CHARTS:,} more are in the CSV and JSON reports." * (len(moving) > _MOST_CHARTS),
+        f"Every row passed in every run: {listing(steady, most=30)}." * bool(steady),
+    ]
+    rows = [
+        [run["date"], Badge(run["status"]), run["rows"], tag_text(run.get("tags", {})), trouble(run)]
+        for run in reversed(runs[-_MOST_RUNS:])
+    ]
+    table = Table(["Date", "Result", "Rows", "Tags", "What did not pass"], rows, right=["Rows"])
+    sections = [
+        Section("Files that could not be read", document.get("problems", [])),
+        Section("Trends", [*charts, *map(Aside, filter(None, asides))]),
+        Section("Runs, the latest first", [table] if rows else [], folded=len(rows) > 30),
+    ]
+    latest = {"Latest run": Badge(runs[-1]["status"])} if runs else {}
+    listed = [dict(zip(COLUMNS, row, strict=True)) for row in records(document)]
+    return Page(f"History of {document['name']}", None, history_headline(document), latest, sections, listed)
+
+
+def _odd(series: Document) -> list[str]:
+    return [point["date"] for point in series["points"] if point.get("anomalous")]
+
+
+def _chart(series: Document) -> Card:
+    points = [
+        Point(
+            each["date"], each["value"], *map(each.get("band", {}).get, ("low", "high")), each.get("anomalous", False)
+        )
+        for each in series["points"][-_MOST_POINTS:]
+    ]
+    odd = [Aside(f"Unusual on {listing(reversed(_odd(series)))}")] if _odd(series) else []
+    return Card(series_title(series), None, [Trend(points), *odd])
