@@ -1,0 +1,48 @@
+"""Describes every column of a table, and points at what looks wrong."""
+
+import os
+import re
+from typing import Any
+
+from rowcall.base.options import convert
+from rowcall.jobs.options import Options
+from rowcall.jobs.profile.findings import findings
+from rowcall.jobs.profile.result import Profile
+from rowcall.jobs.profile.survey import opened, survey
+from rowcall.sources.source import Source
+
+
+def profile(data: Any, *, approx: bool = False, report: Any = (), **options: Any) -> Profile:
+    """Profile a source or a frame. With `approx`, some figures of a large table come from a sample.
+
+    The options are the flags that every command has, such as `private`, `memory` and `delimiter`.
+    """
+    with opened(data, Options.from_keywords(options)) as run:
+        found = survey(run, approx=approx)
+        result = Profile(
+            name_of(run.source),
+            str(run.source),
+            found.rows,
+            found.columns,
+            findings(found.rows, found.columns, found.copies, run.table.defects()),
+            found.keys,
+            found.duplicate_rows,
+            found.correlations,
+            found.approximate,
+            run.screen.notes,
+            inputs=inputs_of(run.source),
+        )
+    if files := convert(report, tuple[str, ...], "report"):
+        result.report(*files)
+    return result
+
+
+def name_of(source: Source) -> str:
+    """The table's name, or the last part of the path that is no pattern or partition, without its ending."""
+    parts = reversed(str(source).partition("?")[0].split("/")) if source.path else ()
+    stems = (os.path.splitext(part.removesuffix(".gz").removesuffix(".zst"))[0] for part in parts)
+    return source.table or next((stem for stem in stems if re.fullmatch(r"[^*?\[=.][^*?\[=]*", stem)), "data")
+
+
+def inputs_of(source: Source) -> tuple[str, ...]:
+    return tuple(filter(None, [source.path or source.url]))

@@ -1,0 +1,182 @@
+"""What a profile asks of a column's value counts, besides `Top` and `Quantile`."""
+
+from collections.abc import Sequence
+from enum import IntFlag
+from typing import Any, NamedTuple
+
+from rowcall.jobs.profile import suspects
+
+from rowcall.plan import functions as fn
+from rowcall.plan.aggregates import Answer, Moments
+from rowcall.plan.constants import is_one_of
+from rowcall.plan.column import Column
+from rowcall.plan.counted import Counted, N, Top
+from rowcall.plan.engine import Engine, by_group
+from rowcall.plan.expr import FALSE, TRUE, Expr, Function, literal, name
+from rowcall.plan.helpers import per
+from rowcall.plan.query import numbered, renamed, select_from
+from rowcall.plan.types import BIGINT, BOOLEAN, DOUBLE, TEXT
+
+BINS = 20
+DAY = 86_400_000_000  # microseconds
+_LONGEST_SHAPE = 40
+
+_sign = Function("sign", DOUBLE, "sign({0})")
+_smaller = Function("smaller", None, "least({0}, {1})")
+_substitute = Function(
+    "substitute", TEXT, costly=True, duckdb="regexp_replace({0}, {1}, {2}, 'g')", spark="regexp_replace({all})"
+)
+_is_ascii = Function(
+    "is_ascii", BOOLEAN, duckdb="(length({0}) = strlen({0}))", spark="(length({0}) = octet_length({0}))"
+)
+_starts = Function("starts", BOOLEAN, duckdb="starts_with({0}, {1})", spark="startswith({0}, {1})")
+_ends = Function("ends", BOOLEAN, duckdb="ends_with({0}, {1})", spark="endswith({0}, {1})")
+
+
+class Class(NamedTuple):
+    """The values that share some labels."""
+
+    labels: tuple[Any, ...]
+    distinct: int
+    rows: int
+    once: int  # the values that one row has
+    low: Any
+    high: Any
+
+
+class Classes(Counted):
+    """The values, sorted into a few `Class`es. Together these give the distinct count and the extremes."""
+
+    of_nothing = ()
+
+    def labels(self, key: Expr, groups: Sequence[Expr]) -> Sequence[Expr]:
+        return ()
+
+    def read(self, engine: Engine, counts: str) -> Answer:
+        (key,), groups = renamed("k", self.keys), renamed("g", self.by)
+        by = [*groups, *self.labels(key, groups)]
+        values = fn.count_if(TRUE), fn.add_up(N), fn.count_if(N.eq(1)), fn.least(key), fn.greatest(key)
+        rows = engine.fetch(select_from(engine.dialect, counts, numbered("o", by) | numbered("v", values), by=by))
+        return {
+            group: [Class(row[:-5], row[-5], int(row[-4]), *row[-3:]) for row in found if row[-5]]
+            for group, found in by_group(rows, len(groups)).items()
+        }
+
+
+class Place(NamedTuple):
+    """The labels of `Bins`."""
+
+    bin: int | None  # None for an infinity
+    sign: float
+    whole: bool
+    placeholder: Any
+
+
+class Bins(Classes):
+    """Numbers, dates or timestamps, by their `Place` among bins of equal width."""
+
+    def labels(self, key: Expr, groups: Sequence[Expr]) -> Sequence[Expr]:
+        x = position(key)
+        low, high = per(fn.least(x), groups), per(fn.greatest(x), groups)
+        if key.type.kind in ("integer", "date"):
+            bin = fn.floor((x - low) / (fn.floor((high - low) / BINS) + 1))
+        else:
+            bin = fn.floor(fn.coalesce((x / BINS - low / BINS) / (high / BINS - low / BINS) * BINS, 0.0))
+        marks = suspects.DATES if key.type.is_moment else suspects.NUMBERS
+        plain = Column("", key)
+        marked = is_one_of(plain, [mark for mark in marks if not _too_large(mark, key)])
+        return _smaller(bin, BINS - 1).cast(BIGINT).only(~x.is_null()), _sign(x), x.eq(fn.floor(x)), key.only(marked)
+
+
+def bin_width(low: float, high: float, whole: bool) -> float:
+    """The width that `Bins` has used."""
+    return (high - low) // BINS + 1 if whole else high / BINS - low / BINS
+
+
+def position(key: Expr) -> Expr:
+    """A finite number: a date counts days, and a timestamp microseconds, from 1970."""
+    if key.type.is_moment:
+        return fn.epoch_micros(key) / (DAY if key.type.kind == "date" else 1)
+    return key.cast(DOUBLE).only(~fn.is_infinite(key))
+
+
+def _too_large(mark: Any, key: Expr) -> bool:
+    return key.type.kind == "decimal" and abs(mark) >= 10 ** (key.type.precision - key.type.scale)
+
+
+class Trait(IntFlag):
+    BLANK = 1
+    PADDED = 2
+    GARBLED = 4
+    PLACEHOLDER = 8
+    # Free text is not examined for the rest.
+    NUMBER = 16
+    DIGIT = 32
+
+
+class Lengths(Classes):
+    """Text, by its length and its `Trait`s. Cheap tests spare most values each regular expression."""
+
+    free_text: bool = False
+
+    def labels(self, key: Expr, groups: Sequence[Expr]) -> Sequence[Expr]:
+        length, ascii = fn.length(key), _is_ascii(key)
+        edged = _starts(key, " ") | _ends(key, " ") | (key < " ") | _ends(key, "\t") | _ends(key, "\r")
+        edged |= _ends(key, "\n")
+        tests = {
+            Trait.BLANK: fn.choose(fn.fits(key, suspects.BLANK), ~ascii | (key < "!") & (key < " !"), FALSE),
+            Trait.PADDED: fn.choose(edged, ascii, fn.fits(key, suspects.PADDED)),
+            Trait.GARBLED: fn.choose(FALSE, ascii, fn.fits(key, suspects.GARBLED)),
+            Trait.PLACEHOLDER: fn.choose(
+                fn.lower(fn.trim(key)).is_in(suspects.WORDS), length <= max(map(len, suspects.WORDS)), FALSE
+            ),
+        }
+        if not self.free_text:
+            tests |= {Trait.NUMBER: fn.fits(key, suspects.NUMBER), Trait.DIGIT: fn.fits(key, "(?s).*[0-9].*")}
+        return length, sum((fn.choose(int(trait), test, 0) for trait, test in tests.items()), literal(0))
+
+
+class Weighted(Counted):
+    """The `Spread` of numbers. Each row of the counts is a state of `Moments`: n equal values."""
+
+    def read(self, engine: Engine, counts: str) -> Answer:
+        (key,), groups = renamed("k", self.keys), renamed("g", self.by)
+        infinite, moments = fn.is_infinite(key), Moments(key)
+        state = fn.choose(N, infinite, 0), fn.choose(0, infinite, N), position(key), literal(0.0)
+        found = self.fold(engine, counts, *moments.merge(groups, *state))
+        return {group: moments.result(*(value or 0 for value in row)) for group, [row] in found.items()}
+
+
+class Shapes(Top):
+    """The most frequent shapes of text: `A` for a capital, `a` for a run of small letters, and `9` for a digit."""
+
+    def read(self, engine: Engine, counts: str) -> Answer:
+        key, groups = name("k0", TEXT), renamed("g", self.by)
+        shape = _substitute(_substitute(_substitute(key, r"[\p{Ll}\p{Lo}]+", "a"), r"\p{Lu}", "A"), "[0-8]", "9")
+        outputs = numbered("g", groups) | {"k0": shape, "n": fn.add_up(N)}
+        short = fn.length(key) <= _LONGEST_SHAPE
+        return super().read(engine, f"({select_from(engine.dialect, counts, outputs, where=short, by=[*groups, shape])})")
+
+
+class Spellings(NamedTuple):
+    """How many values are written in several letter cases, and two spellings of a few of them."""
+
+    values: int = 0
+    examples: Sequence[tuple[str, str]] = ()
+
+
+class CaseVariants(Counted):
+    """The `Spellings` of text. Outer spaces are left aside."""
+
+    of_nothing = Spellings()
+
+    def read(self, engine: Engine, counts: str) -> Answer:
+        key, groups = fn.trim(name("k0", TEXT)), renamed("g", self.by)
+        outputs = numbered("g", groups) | {"low": fn.least(key), "high": fn.greatest(key)}
+        folded = select_from(engine.dialect, counts, outputs, by=[*groups, fn.lower(key)])
+        low, high = name("low", TEXT), name("high", TEXT)
+        found = self.fold(engine, f"({folded})", fn.count_if(TRUE), fn.some(fn.pack(low, high)), where=low.ne(high))
+        return {
+            group: Spellings(values, [tuple(pair.values()) for pair in pairs or ()])
+            for group, [(values, pairs)] in found.items()
+        }

@@ -1,0 +1,78 @@
+"""A profile of a very large table: one scan for what is cheap to know exactly, and a sample for the rest."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from rowcall.base.errors import CheckError
+from rowcall.jobs.profile.column import Bar, ColumnProfile, Some
+from rowcall.jobs.profile.describe import Subject, describe
+from rowcall.jobs.profile.parts import Part, every_column
+from rowcall.plan.aggregates import Count, Extreme, Moments
+from rowcall.plan.counted import Repeats
+from rowcall.plan.expr import TRUE, Function
+from rowcall.plan.steps import Steps, ask, together
+from rowcall.plan.table import Table
+from rowcall.plan.types import BIGINT
+
+SAMPLE_ROWS = 200_000
+_VALUES_COUNTED = 40_000  # at least; the standard error of a distinct count is one over its square root
+
+_RANDOM = {"duckdb": "random()", "spark": "rand(1)"}
+_slice = Function("slice", BIGINT, duckdb="(hash({0}) % {1})", spark="pmod(xxhash64({0}), {1})")
+
+
+def estimate(table: Table, rows: int, subjects: Sequence[Subject]) -> Steps[list[ColumnProfile]]:
+    engine = table.engine
+    sample = Part(table, engine.keep(f"{every_column(table)} WHERE {_RANDOM[engine.dialect.name]} < {SAMPLE_ROWS / rows!r}"))
+    (sampled,) = yield from ask(Count(table=sample))
+    profiles = yield from describe(sample, sampled, subjects)
+    return (yield from together(map(_of_all_rows, subjects, profiles)))
+
+
+def _of_all_rows(subject: Subject, sampled: ColumnProfile) -> Steps[ColumnProfile]:
+    column, each = subject.column, subject.column.each
+    value = column.text if column.type.is_nested else column.value
+    ordered = value if subject.read is None or sampled.inferred_type == column.type else subject.read
+
+    # Distinct values are counted exactly in one slice of their hashes. The sample shows how many there are at least.
+    slices = max(1, sampled.distinct // _VALUES_COUNTED)
+    counted = ~value.is_null() & (_slice(value, slices).eq(0) if slices > 1 else TRUE)
+    asked = Count(), Count.of(value), Count(where=counted), Repeats((value,), where=counted)
+    ends = [] if column.type.is_nested else [Extreme(ordered, "min"), Extreme(ordered, "max")]
+    work: list[Steps[Any]] = [ask(*(one.within(each=each) for one in (*asked, *ends))), _moments(subject, ordered)]
+    (rows, present, in_slice, repeats, *extremes), moments = yield from together(work)
+
+    once = in_slice - repeats.rows
+    distinct = min((once + repeats.keys) * slices, present) if repeats.rows else present
+    exact = dict(zip(("min", "max"), extremes, strict=False)) | moments
+    scaled = _scaled(sampled, present / max(sampled.present, 1))
+    return scaled.but(rows=rows, missing=rows - present, distinct=distinct, once=min(once * slices, distinct), **exact)
+
+
+def _moments(subject: Subject, value: Any) -> Steps[dict[str, Any]]:
+    try:
+        (spread,) = (yield from ask(Moments(value, each=subject.column.each))) if value.type.is_number else (None,)
+    except CheckError:  # numbers too large to square
+        return {}
+    return {"mean": spread.mean, "stddev": math.sqrt(spread.m2)} if spread and math.isfinite(spread.m2) else {}
+
+
+def _scaled(profile: ColumnProfile, factor: float) -> ColumnProfile:
+    """A value that the sample has only a few times says nothing of how frequent it is."""
+
+    def up(rows: int) -> int:
+        return round(rows * factor)
+
+    counts: dict[str, Any] = {
+        key: up(value) if isinstance(value, int) else Some(up(value.rows), value.examples)
+        for key, value in vars(profile).items()
+        if isinstance(value, Some) or key in ("zeros", "negative", "infinite", "fractional", "blank")
+    }
+    return profile.but(
+        top=[(value, up(rows)) for value, rows in profile.top if rows >= 10],
+        histogram=[Bar(low, high, up(rows)) for low, high, rows in profile.histogram],
+        lengths={length: up(rows) for length, rows in profile.lengths.items()},
+        shapes=[(shape, up(rows)) for shape, rows in profile.shapes],
+        **counts,
+    )

@@ -1,0 +1,53 @@
+"""What `profile` returns."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rowcall.base.documents import FORMAT, Document, plain
+from rowcall.jobs.profile.column import ColumnProfile
+from rowcall.jobs.profile.findings import Finding
+from rowcall.jobs.profile.relations import Correlated
+from rowcall.jobs.result import Reportable
+
+
+class Profile(Reportable):
+    """A table's profile. `profile["amount"]` is a column by name."""
+
+    name: str
+    source: str
+    rows: int
+    columns: Sequence[ColumnProfile]
+    findings: Sequence[Finding]
+    keys: Sequence[tuple[str, ...]] | None  # None, like `duplicate_rows`, in an approximate profile
+    duplicate_rows: int | None
+    correlations: Sequence[Correlated]
+    approximate: bool = False
+    notes: Sequence[str] = ()
+
+    def to_dict(self) -> Document:
+        return {
+            "format": FORMAT,
+            "command": "profile",
+            **{key: plain(getattr(self, key)) for key in ("name", "source", "rows", "approximate")},
+            "column_count": sum(column.top_level for column in self.columns),
+            "findings": [plain(finding._asdict()) for finding in self.findings],
+            "keys": plain(self.keys),
+            "duplicate_rows": self.duplicate_rows,
+            "correlations": [plain(each._asdict()) for each in self.correlations],
+            "columns": [column.to_dict() for column in self.columns],
+            **({"notes": list(self.notes)} if self.notes else {}),
+        }
+
+    def text(self, width: int = 100, colour: bool = False) -> str:
+        from rowcall.outputs.profile_terminal import profile_text
+
+        return profile_text(self.to_dict(), width, colour)
+
+    def __getitem__(self, name: str) -> ColumnProfile:
+        return {column.name: column for column in self.columns}[name]
+
+    def to_pandas(self) -> Any:
+        """A row for each column."""
+        import pandas
+
+        return pandas.DataFrame(self.to_dict()["columns"])
