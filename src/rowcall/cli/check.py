@@ -40,9 +40,9 @@ def run(args: argparse.Namespace) -> int:
     files = [file for location in args.suites for file in suite_files(location)]
     alone = files == args.suites[:1]
     periods = _periods(args)
-    if (len(files) > 1 or len(periods) > 1) and (rows := list(filter(None, [args.failed_rows, args.clean_rows]))):
-        if len(files) > 1 or not all("{date" in file for file in rows):
-            raise SuiteError("row files are for one suite and one date, unless their names hold {date}")
+    for rows in filter(None, [args.failed_rows, args.clean_rows]):
+        if len(files) > 1 or (len(periods) > 1 and "{date" not in rows):
+            raise SuiteError("row files are for one suite, and for one date unless their names hold {date}")
 
     results = []
     for file in files:

@@ -26,7 +26,7 @@ from rowcall.plan import steps
 from rowcall.plan.aggregates import Count
 from rowcall.plan.engine import Engine
 from rowcall.plan.planner import compute
-from rowcall.plan.steps import Steps, ask, together
+from rowcall.plan.steps import Steps, ask, both, together
 from rowcall.sources.dated import OnePeriod, is_dated, on_date
 from rowcall.sources.source import Source
 from rowcall.suite.suite import Suite
@@ -144,7 +144,7 @@ class CheckJob(Record):
 
         def work() -> Steps[tuple[int, list[CheckResult]]]:
             results = together(evaluate(check, run) for check in (*checks, *self.suite.metrics))
-            (rows,), found = yield from together([ask(Count()), results])  # type: ignore[list-item]
+            (rows,), found = yield from both(ask(Count()), results)
             return rows, found
 
         notes = run.screen.notes

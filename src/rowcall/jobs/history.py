@@ -119,7 +119,7 @@ def _located(suite: Any, location: str | os.PathLike[str] | None) -> tuple[str, 
     loaded = suite if isinstance(suite, Suite) else load_suite(suite)
     if not (folder := os.fspath(location) if location else loaded.history):
         raise SuiteError(f'{loaded.file or "the suite"} has no "history" key: add one, or pass --history')
-    inputs = filter(None, [loaded.file, loaded.data and loaded.data.path])
+    inputs = filter(None, [loaded.file, loaded.data.path if loaded.data else None])
     return loaded.name, History(folder, loaded.name), tuple(inputs)
 
 

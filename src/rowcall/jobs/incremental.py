@@ -150,7 +150,7 @@ class Incremental:
         known = {
             version: segment.facts.get(version) for segment, mine in self._cover([_DEFECTS])[0] for version in mine
         }
-        found = [(file.path, Defects(*facts)) for version, file in self.files.items() if (facts := known[version])]
+        found = [(file.path, Defects(*kept)) for version, file in self.files.items() if (kept := known[version])]
         lines = [(path, line) for path, each in found for _, line in each.lines][:_LINES_NAMED]
         return Defects(sum(each.malformed for _, each in found), lines, sum(each.empty_rows for _, each in found))
 

@@ -39,7 +39,7 @@ def _stored(checks: Sequence[Check], entries: Sequence[Document]) -> list[Docume
     """The entries without their examples, each with the identity by which later runs know it."""
     stored = []
     for check, entry in zip(checks, entries, strict=False):
-        kept = {key: value for key, value in entry.items() if key != "examples"} | {"id": check.identity}
+        kept: Document = {key: value for key, value in entry.items() if key != "examples"} | {"id": check.identity}
         if isinstance(check.kind, AllOf) and "checks" in kept:
             kept["checks"] = _stored(check.kind.parts(check), kept["checks"])
         stored.append(kept)

@@ -38,7 +38,7 @@ class Reportable(Record):
         """Write reports, each in the format that its ending names. One that cannot be written stops no other."""
         from rowcall.outputs.reports import write_reports
 
-        if problems := write_reports(self.to_dict(), list(map(os.fspath, files)), self.inputs):
+        if problems := write_reports(self.to_dict(), [os.fspath(file) for file in files], self.inputs):
             raise RowcallError("; ".join(problems))
 
     def raise_if_failed(self) -> None:

@@ -100,7 +100,8 @@ def tally(
     asked = own or [Check(kind, title, by=(id_column,)) for title, kind in usual.items()]
     metrics = (Check(RowCount(), "rows", by=(id_column,)), *asked)
     source = Source(folder, format="parquet", files=tuple(file for files in found.values() for file in files))
-    result = check_job(Suite(name, source, metrics=metrics), **options | {"show_values": True}).run()
+    options["show_values"] = True  # the identifiers are what the report is for
+    result = check_job(Suite(name, source, metrics=metrics), **options).run()
     if result.message:
         raise SourceError(result.message)
     if broken := next((metric for metric in result.metrics if metric.groups is None), None):

@@ -61,7 +61,7 @@ class Given(Aggregate):
     result: Any
 
     @property
-    def of_nothing(self) -> Any:  # type: ignore[override]
+    def of_nothing(self) -> Any:
         return self.result
 
     @classmethod

@@ -101,8 +101,8 @@ def reduce_counts(engine: Engine, counts: str, asked: Sequence[Counted]) -> dict
 
 def _pass_of(each: Aggregate) -> Hashable:
     if isinstance(each, Counted):
-        return Counted, each.by, each.each, each.keys, each.where
-    return Scalar if isinstance(each, Scalar) else type(each), each.by, each.each
+        return "counts", each.by, each.each, each.keys, each.where
+    return "scan" if isinstance(each, Scalar) else id(type(each)), each.by, each.each
 
 
 def _run(table: Table, batch: Sequence[Aggregate]) -> Mapping[Aggregate, Answer]:

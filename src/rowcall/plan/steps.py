@@ -12,6 +12,7 @@ from rowcall.plan.planner import Outcomes, compute, grouped
 from rowcall.plan.table import Table
 
 T = TypeVar("T")
+U = TypeVar("U")
 Steps = Generator[Sequence[Aggregate], Outcomes, T]
 Compute = Callable[[Table, Sequence[Aggregate]], Outcomes]
 
@@ -49,6 +50,12 @@ def together(work: Iterable[Steps[T]]) -> Steps[list[T]]:
         if waiting:
             outcomes = yield asked
     return [results[place] for place in sorted(results)]
+
+
+def both(first: Steps[T], second: Steps[U]) -> Steps[tuple[T, U]]:
+    work: list[Steps[Any]] = [first, second]
+    one, other = yield from together(work)
+    return one, other
 
 
 def run(table: Table, start: Callable[[], Steps[T]], answer: Compute = compute) -> T:

@@ -64,7 +64,8 @@ def _anomaly_schema() -> Schema:
 def reference_page() -> str:
     """The tables of docs/kinds.md."""
     built_in = [cls for cls in KINDS.values() if cls.__module__.startswith("rowcall.")]
-    rules, metrics = ([cls for cls in built_in if issubclass(cls, base)] for base in (Rule, Metric))
+    rules: list[type[Kind]] = [cls for cls in built_in if issubclass(cls, Rule)]
+    metrics: list[type[Kind]] = [cls for cls in built_in if issubclass(cls, Metric)]
     others = [cls for cls in built_in if cls not in rules + metrics]
     return "\n".join(_table(*each) for each in [("Row rules", rules), ("Metrics", metrics), ("Other checks", others)])
 

@@ -20,7 +20,8 @@ def write_suite(suite: Suite, reasons: Sequence[str] = (), heading: str = "") ->
             continue
         lines.append(f"{key}:")
         for place, item in enumerate(value):
-            first, *rest = _entry(*next(iter(item.items())), "    ")
+            ((kind, options),) = item.items()
+            first, *rest = _entry(kind, options, "    ")
             reason = reasons[place] if key == "checks" and place < len(reasons) else ""
             lines += [f"  - {first.lstrip()}{f'  # {printable(reason)}' if reason else ''}", *rest]
     return "\n".join(lines) + "\n"
@@ -30,7 +31,7 @@ def _entry(key: str, value: Any, indent: str) -> list[str]:
     line = f"{indent}{_flow(key)}: {_flow(value)}"
     if len(line) <= _WIDTH or not isinstance(value, Mapping):
         return [line]
-    return [f"{indent}{_flow(key)}:", *(line for item in value.items() for line in _entry(*item, indent + "  "))]
+    return [f"{indent}{_flow(key)}:", *(line for name, item in value.items() for line in _entry(name, item, indent + "  "))]
 
 
 def _flow(value: Any) -> str:

@@ -30,7 +30,7 @@ class Past:
             except SourceError as error:
                 raise CheckError(str(error)) from error
             self._runs[runs] = [(datetime.fromisoformat(each["date"]), values_of(each)) for each in documents]
-        found = ((when, values.get(identity)) for when, values in self._runs[runs])
+        found: Iterable[tuple[datetime, Any]] = ((when, values.get(identity)) for when, values in self._runs[runs])
         if group is not None:
             found = ((when, value.get(group)) for when, value in found if isinstance(value, dict))
         return [(when, value) for when, value in found if is_number(value)]

@@ -132,7 +132,8 @@ def merge(engine: Engine, rows: str, batch: Sequence[Aggregate], columns: Sequen
             rows = _possible_repeats(engine, rows, keys[0])
         counts = select_from(engine.dialect, rows, outputs, by=[*groups, *keys])
         return reduce_counts(engine, counts, [each for each in batch if isinstance(each, Counted)])
-    scalars, names, merged = _scalars(batch), iter(columns), {}
+    scalars, names = _scalars(batch), iter(columns)
+    merged: dict[Expr, Expr] = {}
     for each in scalars:
         state = each.state()
         merged |= dict(zip(state, each.merge(groups, *(name(next(names), part.type) for part in state)), strict=True))

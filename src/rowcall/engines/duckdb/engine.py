@@ -60,10 +60,9 @@ class DuckDBEngine(Engine):
 
     def read(self, source: Source) -> Table:
         """Each module of `readers` has a `read(engine, source)`; those for a file format also take the files."""
-        if source.frame:
-            reader, arguments = "frame", []
-        elif source.url:
-            reader, arguments = "database", []
+        arguments: list[list[storage.File]] = []
+        if source.frame or source.url:
+            reader = "frame" if source.frame else "database"
         elif source.path:
             found = data_files(source)
             reader, arguments = found.format, [found.files]

@@ -98,8 +98,8 @@ def make(kind: str, given: Any, folder: str = "") -> list[Check]:
     own = options_of(cls)
     try:
         options = _spelt_out(cls, given)
-        if "column" in own and is_list(columns := options.get("column")):
-            if not (columns := list(columns)):
+        if "column" in own and is_list(options.get("column")):
+            if not (columns := list(options["column"])):
                 raise SuiteError(f"{kind} needs a column")
             return [_one(cls, options | {"column": column}, folder) for column in columns]
         return [_one(cls, options, folder)]
@@ -143,10 +143,10 @@ def written_options(record: Record) -> dict[str, Any]:
 
 def _spelt_out(cls: type[Kind], given: Any) -> dict[str, Any]:
     if given is None or isinstance(given, Mapping):
-        names = aliases(cls)
-        if twice := next((key for key in given or () if names.get(key) in given), None):
+        names, given = aliases(cls), given or {}
+        if twice := next((key for key in given if key in names and names[key] in given and names[key] != key), None):
             raise SuiteError(f'give "{twice}" or "{names[twice]}", not both', twice)
-        return {names.get(key, key): value for key, value in (given or {}).items()}
+        return {names[key] if key in names else key: value for key, value in given.items()}
     if not (own := options_of(cls)):
         raise SuiteError(f"{cls.kind} takes a mapping of options, such as {{at_least: 1}}, not {show(given)}")
     return {next(iter(own)): given}

@@ -23,8 +23,8 @@ class CheckResult(Outcome):
 
     @classmethod
     def of(cls, check: Check, outcome: Outcome, columns: tuple[str, ...] = ()) -> "CheckResult":
-        about = check.title, check.kind.kind, check.kind.column_names or columns, check.severity
-        return cls(*vars(outcome).values(), *about)
+        columns = check.kind.column_names or columns
+        return cls(**vars(outcome), name=check.title, kind=check.kind.kind, columns=columns, severity=check.severity)
 
     @property
     def weight(self) -> str:

@@ -18,7 +18,7 @@ from rowcall.plan.counted import Absent, Found, OtherKeys, Repeats
 from rowcall.plan.examples import Examples
 from rowcall.plan.expr import FALSE, Expr, any_true
 from rowcall.plan.helpers import ABSENT, REPEATED, repeated
-from rowcall.plan.steps import Steps, ask, ask_groups, together
+from rowcall.plan.steps import Steps, ask, ask_groups, both
 
 
 class Test(NamedTuple):
@@ -147,8 +147,8 @@ def _examples(data: Data, test: Test, found: Mapping[str, Answer]) -> Steps[list
     if all(map(data.run.screen.is_private, columns)):
         return []
     wanted = Examples(tuple(column.typed for column in columns), where=any_true(plain))
-    work: list[Steps[Any]] = [ask(wanted.within(test.scope.where, each=test.scope.each))]
-    (more,), filters = yield from together([*work, data.run.screen.filters(columns)])
+    wanted = wanted.within(test.scope.where, each=test.scope.each)
+    (more,), filters = yield from both(ask(wanted), data.run.screen.filters(columns))
     distinct: dict[str, Group] = {repr(row): tuple(row) for row in (*rows, *more) if any(v is not None for v in row)}
     shown = [
         [shown(value) for shown, value in zip(filters, row, strict=True)] for row in [*distinct.values()][: fn.FEW]

@@ -43,8 +43,9 @@ def judge(metric: "Metric", check: Check, data: Data, values: Answer, shown: Ans
 
     wanted = [str(check.bounds or "")]
     details: dict[str, Any] = {}
+    counts: dict[str, Any] = {}
     if not check.by:
-        message, value, counts = told(()), _stored(shown[()]), {}
+        message, value = told(()), _stored(shown[()])
         if band := verdicts[()].band:
             details["band"] = band
             wanted.append(_span(metric, band))

@@ -38,10 +38,9 @@ def _odd(series: Document) -> list[str]:
 
 def _chart(series: Document) -> Card:
     points = [
-        Point(
-            each["date"], each["value"], *map(each.get("band", {}).get, ("low", "high")), each.get("anomalous", False)
-        )
+        Point(each["date"], each["value"], band.get("low"), band.get("high"), each.get("anomalous", False))
         for each in series["points"][-_MOST_POINTS:]
+        for band in [each.get("band", {})]
     ]
     odd = [Aside(f"Unusual on {listing(reversed(_odd(series)))}")] if _odd(series) else []
     return Card(series_title(series), None, [Trend(points), *odd])
