@@ -1,0 +1,212 @@
+"""The data has the columns and types of a schema."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import field
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from weakref import WeakKeyDictionary
+
+from rowcall.base import secrets
+from rowcall.base.errors import CheckError, SourceError, SuiteError
+from rowcall.base.options import Location
+from rowcall.base.words import plural
+from rowcall.kinds.core.check import Check
+from rowcall.kinds.core.data import Data
+from rowcall.kinds.core.kind import Kind, Outcome
+from rowcall.plan import functions as fn
+from rowcall.plan.aggregates import Count
+from rowcall.plan.examples import Examples
+from rowcall.plan.expr import Expr, any_true
+from rowcall.plan.steps import Steps, ask, together
+from rowcall.sources import storage
+
+if TYPE_CHECKING:
+    from rowcall.schemas.differences import Breach, Comparison
+    from rowcall.schemas.model import Expected
+
+_EXPLAINED = 20  # the ways of breaking the schema that get examples
+_RECORD = "record no."
+
+
+class Failing(NamedTuple):
+    """A way to break a schema. `where` is true, and never null, for the rows (with `each`, the elements) that do."""
+
+    words: str
+    where: Expr
+    each: Expr | None
+
+
+class _Fetched(NamedTuple):
+    type: "Expected | None"
+    version: str | None = None
+    error: str = ""
+
+
+# A run reads its schema before it opens its source, and takes it from here afterwards.
+_waiting: "WeakKeyDictionary[Schema, _Fetched]" = WeakKeyDictionary()
+
+
+class Schema(Kind):
+    """The data fits an Avro schema, from a `file` or a `registry`, or else `columns`, a type for each name.
+
+    Missing paths with no default, wrong types, nulls in required fields and unknown enum symbols fail it. Extra paths
+    are reported, and fail with `exact: true`.
+    """
+
+    file: Location | None = None
+    columns: Mapping[str, str] | None = None
+    registry: str | None = field(default=None, repr=False)
+    subject: str = ""
+    version: str = "latest"
+    api: Literal["schema-repo", "confluent"] | None = None
+    user: str | None = None
+    password: str | None = field(default=None, repr=False)
+    token: str | None = field(default=None, repr=False)
+    timeout: float = 20
+    exact: bool = False
+    takes = ()
+
+    def __post_init__(self) -> None:
+        secrets.remember(self.password)
+        secrets.remember(self.token)
+        secrets.redact_url(self.registry or "")
+        if sum(map(bool, (self.file, self.columns, self.registry))) != 1:
+            raise SuiteError('schema needs one of a file, "columns", or "registry" with "subject"')
+        if self.registry and not self.subject:
+            raise SuiteError('a schema from a registry needs a "subject"', "registry")
+        for key in ("subject", "version", "api", "user", "password", "token"):
+            if not self.registry and getattr(self, key) not in (None, "", "latest"):
+                raise SuiteError(f'"{key}" is for a schema from a "registry"', key)
+        if not 0 < self.timeout <= 3600:
+            raise SuiteError('"timeout" must be a number of seconds, up to 3600', "timeout")
+        if self.columns:
+            self._read()
+
+    @property
+    def column_names(self) -> tuple[str, ...]:
+        return ()
+
+    def files(self) -> Sequence[str]:
+        return [self.file] if self.file else []
+
+    def validate(self, check: Check, judged: bool) -> None:
+        if not judged:
+            raise SuiteError('schema has no value to record. List it under "checks"')
+
+    def column_types(self) -> Mapping[str, str]:
+        from rowcall.schemas.model import reading_hints
+
+        fetched = _waiting[self] = self._fetch()
+        return reading_hints(fetched.type) if fetched.type else {}
+
+    def failing(self, check: Check, data: Data) -> list[Failing]:
+        """Each way in which a single record can break the schema."""
+        return [Failing(f"{b.path} is {b.words}", b.where, b.each) for b in self._compare(data).breaches]
+
+    def evaluate(self, check: Check, data: Data) -> Steps[Outcome]:
+        from rowcall.schemas import findings
+        from rowcall.schemas.model import leaves
+
+        comparison, fetched = self._compare(data), self._of_run(data)
+        assert fetched.type
+        rows, *counts = yield from ask(Count(), *(Count(where=b.where, each=b.each) for b in comparison.breaches))
+        broken = {breach: count for breach, count in zip(comparison.breaches, counts, strict=True) if count}
+        unknown = data.table.is_text and not rows and not data.table.names
+        shown, failed = yield from together([_examples(data, [*broken][:_EXPLAINED]), _rows(broken)])  # type: ignore[list-item]
+        numbers = {b: [each[_RECORD] for each in some if _RECORD in each] for b, some in shown.items()}
+        found = findings.entries([] if unknown else comparison.differences, broken, numbers, self.exact)
+
+        lists = {
+            "missing": findings.paths(found, "missing"),
+            "extra": findings.paths(found, "extra"),
+            "mismatched": findings.paths(found, "type", "null", "symbol"),
+        }
+        fails = any(each["fails"] for each in found)
+        message = findings.describe(found) or f"{plural(len(leaves(fetched.type)), 'leaf path')}, no difference"
+        outcome = Outcome(
+            "fail" if fails else "pass",
+            message,
+            value=sum(map(len, lists.values())),
+            expected=self._wanted(fetched),
+            tested=rows,
+            failed=failed if broken or not fails else None,
+            examples=[each for turn in range(fn.FEW) for some in shown.values() for each in some[turn : turn + 1]][:5],
+            details=lists | {"differences": found} | ({"version": fetched.version} if fetched.version else {}),
+        )
+        if data.table.is_text and not rows and not fails:
+            return outcome.but(status="empty", value=None, message="no record to test")
+        return outcome
+
+    def _wanted(self, fetched: _Fetched) -> str:
+        if self.registry:
+            return f"in line with version {fetched.version} of {self.subject}"
+        return f"in line with {storage.file_name(self.file) if self.file else 'the listed columns'}"
+
+    def _compare(self, data: Data) -> "Comparison":
+        from rowcall.schemas.differences import Comparison
+
+        fetched = self._of_run(data)
+        if not fetched.type:
+            raise CheckError(fetched.error)
+        return Comparison.of(fetched.type, data.table)
+
+    def _of_run(self, data: Data) -> _Fetched:
+        kept = data.run.translations
+        if self not in kept:
+            kept[self] = _waiting.pop(self, None) or self._fetch()
+        fetched: _Fetched = kept[self]
+        return fetched
+
+    def _fetch(self) -> _Fetched:
+        try:
+            return self._read()
+        except (CheckError, SourceError) as error:
+            return _Fetched(None, error=str(error))
+
+    def _read(self) -> _Fetched:
+        if self.columns:
+            from rowcall.schemas.inline import read_inline
+
+            return _Fetched(read_inline(self.columns))
+        if self.registry:
+            from rowcall.schemas.registry import Registry
+
+            registry = Registry(self.registry, self.timeout, self.user, self.password, self.token)
+            return _Fetched(*registry.fetch(self.api, self.subject, self.version))
+        from rowcall.schemas.avro import read_avro
+        from rowcall.schemas.model import MOST_BYTES
+
+        assert self.file
+        with storage.open_file(self.file) as file:
+            return _Fetched(read_avro(file.read(MOST_BYTES + 1), secrets.redact_url(self.file)))
+
+
+def _rows(broken: "Mapping[Breach, int]") -> Steps[int | None]:
+    """How many records break the schema. Faults inside lists are counted by the element, so then it is not known."""
+    if any(breach.each is not None for breach in broken):
+        return None
+    if len(broken) < 2:
+        return sum(broken.values())
+    (rows,) = yield from ask(Count(where=any_true(breach.where for breach in broken)))
+    return int(rows)
+
+
+def _examples(data: Data, breaches: "Sequence[Breach]") -> "Steps[dict[Breach, list[dict[str, Any]]]]":
+    """For each, a few records: their number where it is known, the suite's key, and the value."""
+    if not breaches:
+        return {}
+    from rowcall.schemas.places import numbered_records
+
+    key = [data.table.column(name) for name in data.run.key if name in data.table.names]
+    table, number = numbered_records(data.table) or (None, None)
+    known = {} if number is None else {_RECORD: number}
+    known |= {column.name: column.typed for column in key}
+    asked = [Examples((*known.values(), b.value), where=b.where, each=b.each, table=table) for b in breaches]
+    filters = yield from data.run.screen.filters([*key, *(breach.column for breach in breaches)])
+    before = [int] * (number is not None) + filters[: len(key)]
+    found = {}
+    for breach, own, rows in zip(breaches, filters[len(key) :], (yield from ask(*asked)), strict=True):
+        found[breach] = [
+            {name: shown(value) for name, shown, value in zip([*known, breach.path], [*before, own], row, strict=True)}
+            for row in rows[: fn.FEW]
+        ]
+    return found

@@ -1,0 +1,54 @@
+"""A result as a message for Slack, or for anything that takes Slack's format."""
+
+import json
+import re
+
+from rowcall.base.documents import Document, weight
+from rowcall.base.errors import RowcallError
+from rowcall.base.http import Unanswered, exchange
+from rowcall.base.secrets import redact
+from rowcall.base.words import printable
+from rowcall.outputs.terminal import MARKS, headline, is_unread
+
+_SECONDS = 10
+_MOST_PROBLEMS = 15
+_LINE = 400  # characters
+
+
+def send_alert(document: Document, url: str) -> None:
+    """The address is a secret, so no error holds it."""
+    body = json.dumps({"text": alert_text(document), "mrkdwn": False, "unfurl_links": False}).encode()
+    try:
+        reply = exchange(url, {"Content-Type": "application/json"}, _SECONDS, body)
+    except Unanswered as error:
+        raise RowcallError(str(error)) from None
+    if not 200 <= reply.status < 300:
+        word = f" ({reply.body.decode()})" if re.fullmatch(rb"[a-z]+(_[a-z]+){1,5}", reply.body) else ""
+        raise RowcallError(f"the server answered {reply.status}{word}")
+
+
+def alert_text(document: Document) -> str:
+    """The verdict, and a line for each thing that went wrong. It has no examples."""
+    about = " ".join(filter(None, [document["name"], document.get("date")]))
+    lines = [f"{document['status'].upper()} {about}: {headline(document)}"]
+    if not is_unread(document):
+        found = [(weight(check), check["name"], check["message"]) for check in document["checks"]]
+        found += [("error", metric["name"], metric["error"]) for metric in document["metrics"] if "error" in metric]
+        problems = [
+            f"{MARKS[status]} {name}: {message}"
+            for wanted in ("fail", "error", "warn")
+            for status, name, message in found
+            if status == wanted
+        ]
+        left_out = len(problems) - _MOST_PROBLEMS
+        lines += [*problems[:_MOST_PROBLEMS], *([f"… and {left_out:,} more"] if left_out > 0 else [])]
+        lines += filter(None, [document.get("message")])
+    return "\n".join(map(_as_text, lines))
+
+
+def _as_text(line: str) -> str:
+    """Nothing in it becomes a link or a mention."""
+    line = printable(redact(line))
+    line = line if len(line) <= _LINE else line[: _LINE - 1] + "…"
+    line = re.sub(r"@(?=(channel|here|all|everyone)\b)", "@\u200b", line)
+    return line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

@@ -1,0 +1,225 @@
+"""Compares a table with a schema, both ways and by leaf path."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Literal, NamedTuple
+
+from rowcall.base.words import listing
+from rowcall.plan.column import Column
+from rowcall.plan.expr import FALSE, TRUE, Expr, all_true, any_true
+from rowcall.plan.table import Table
+from rowcall.plan.types import DataType
+from rowcall.schemas.inline import unfolded
+from rowcall.schemas.model import Expected, Field, joined, leaves
+from rowcall.schemas.places import Place, Written
+from rowcall.schemas.values import type_words
+
+Problem = Literal["missing", "extra", "renamed", "type", "null", "symbol"]
+
+_MOST_REPEATS = 3  # of a record inside itself, where only the JSON text tells how deep the data goes
+
+
+class Difference(NamedTuple):
+    """One that names and types show, without a row being read."""
+
+    path: str
+    problem: Problem
+    expected: str | None
+    found: str | None
+    fails: bool = True
+
+
+class Breach(NamedTuple):
+    """A way in which a record can break the schema. `where` is never null."""
+
+    path: str
+    problem: Problem
+    expected: str
+    words: str  # what such a value is: "not an int"
+    where: Expr
+    each: Expr | None
+    value: Expr
+    column: Column  # whose privacy the value has
+
+
+class Comparison:
+    def __init__(self) -> None:
+        self.differences: list[Difference] = []
+        self.breaches: list[Breach] = []
+
+    @classmethod
+    def of(cls, schema: Expected, table: Table) -> "Comparison":
+        found = cls()
+        found._records(schema.branches, Place.columns_of(table), _At("", TRUE))
+        found.differences = list(dict.fromkeys(found.differences))
+        alike: dict[object, list[Breach]] = {}
+        for each in found.breaches:
+            alike.setdefault((each.path, each.words, each.each, each.value), []).append(each)
+        found.breaches = [group[0]._replace(where=any_true(b.where for b in group)) for group in alike.values()]
+        return found
+
+    def _value(self, expected: Expected, place: Place, at: "_At", has_default: bool = False) -> None:
+        if not expected.nullable:
+            self._required(expected, place, at, has_default)
+        if isinstance(resolved := place.resolved(), Written):
+            # Its lists are walked anew, and it is null wherever its parent is.
+            place, at = resolved, at._replace(present=TRUE)
+        if place.kind == "null" or place.structure == "NULL":
+            return
+        branches = expected.branches
+        if place.kind == "list" and branches and branches[0].sort == "struct" and branches[0].loose:
+            return self._value(expected, place.elements(of_map=False)[0], at._replace(present=TRUE))
+        if len(branches) > 1 and (members := _union_members(place, len(branches))):
+            for branch, member in zip(branches, members, strict=True):
+                self._value(branch, member, at._replace(present=at.present & ~member.null))
+            return None
+
+        if isinstance(place, Written):
+            branches = [branch for branch in branches if at.above.count(branch) < _MOST_REPEATS]
+        holds = {branch: place.holds(branch) for branch in branches}
+        right = any_true(holds.values())
+        if right == FALSE and not place.by_values:
+            found = type_words(place.column.type)
+            self.differences += [Difference(p, "type", str(expected), found) for p in leaves(expected, at.path)]
+            return None
+        is_enum = len(branches) == 1 and branches[0].symbols is not None
+        words = f"not one of {listing(branches[0].symbols or (), 'or')}" if is_enum else f"not {_a(str(expected))}"
+        if len(branches) < len(expected.branches):
+            words += ", or nested too deeply to be checked"
+        wrong = at.present & ~place.null & ~right.is_true()
+        self._breach(at.path, "symbol" if is_enum else "type", expected, words, wrong, place)
+        return self._inside({branch: there for branch, there in holds.items() if there != FALSE}, place, at)
+
+    def _required(self, expected: Expected, place: Place, at: "_At", has_default: bool) -> None:
+        """In JSON a default stands in for a key that is left out, though not for a null."""
+        null = at.present & place.null
+        if has_default and place.source is not None:
+            place = place.written()
+            null = place.stated_null
+        elif has_default and place.by_values and not place.is_cell:
+            return
+        self._breach(at.path, "null", expected, "null", null, place)
+
+    def _inside(self, holds: Mapping[Expected, Expr], place: Place, at: "_At") -> None:
+        records = [branch for branch in holds if branch.sort == "struct"]
+        if records:
+            here = at._replace(present=at.present & ~place.null & holds[records[0]], each=place.column.each)
+            if isinstance(place, Written):
+                fields: Mapping[str, Place] = {f.name: place.field(f.name) for each in records for f in each.fields}
+            else:
+                fields = place.fields()
+            self._records(records, fields, here)
+        for branch in holds:
+            if branch.element and not (records and branch.sort == "map"):
+                for inner in place.elements(of_map=branch.sort == "map"):
+                    # A map that JSON gave as a record has a null under each key that a row lacks.
+                    is_key = place.kind == "struct"
+                    present = ~inner.null if is_key and inner.source is None else TRUE
+                    self._value(branch.element, inner, at._replace(present=present), has_default=is_key)
+
+    def _records(self, records: list[Expected], places: Mapping[str, Place], at: "_At") -> None:
+        """Of several kinds of record, each value must be one."""
+        if len(records) == 1:
+            return self._record(records[0], places, at)
+        tried = [Comparison() for _ in records]
+        for each, record in zip(tried, records, strict=True):
+            each._record(record, places, at)
+        possible = [each for each in tried if not any(d.fails for d in each.differences)]
+        if len(possible) < 2:
+            nearest = min(possible or tried, key=lambda each: len(each.differences))
+            self.differences += nearest.differences
+            self.breaches += nearest.breaches
+            return None
+        self.differences += [d for d in possible[0].differences if all(d in each.differences for each in possible)]
+        unfit = [any_true(b.where for b in each.breaches if b.each == at.each) for each in possible]
+        for i, each in enumerate(possible):
+            chosen = all_true(unfit[:i]) & ~unfit[i]
+            self.breaches += [b._replace(where=b.where & chosen) for b in each.breaches if b.each != at.each]
+        union = Expected("union", "union", members=records)
+        if places:
+            first = next(iter(places.values()))
+            self._breach(at.path or "record", "type", union, f"not {_a(str(union))}", all_true(unfit), first)
+        return None
+
+    def _record(self, record: Expected, places: Mapping[str, Place], at: "_At") -> None:
+        fields = unfolded(record.fields, places) if record.loose else record.fields
+        names, left = _paired(fields, places), dict(places)
+        for name in names.values():
+            left.pop(name, None)
+        for field in fields:
+            here = at._replace(path=joined(at.path, field.name), above=(*at.above, record))
+            inner = [branch for branch in field.type.branches if branch.sort == "struct"]
+            prefix = f"{field.name}."
+            if (name := names.get(field.name)) is not None:
+                if name != field.name and name not in field.aliases:
+                    self.differences.append(Difference(here.path, "renamed", field.name, name, fails=False))
+                self._value(field.type, places[name], here, field.has_default)
+            elif inner and (flat := {k.removeprefix(prefix): left.pop(k) for k in [*left] if k.startswith(prefix)}):
+                there = any_true(~place.null for place in flat.values()) if field.type.nullable else TRUE
+                self._records(inner, flat, here._replace(present=at.present & there))
+            else:
+                self._missing(field, here)
+        for name, place in left.items():
+            for path, type in _stored_leaves(joined(at.path, name), place.column.stored.type):
+                found = None if place.by_values else type_words(type)
+                self.differences.append(Difference(path, "extra", None, found, fails=False))
+
+    def _missing(self, field: Field, at: "_At") -> None:
+        """A record that holds itself has to end somewhere, so there a link that is left out is no difference."""
+        if field.type.nullable and any(branch in at.above for branch in field.type.branches):
+            return
+        path = at.path.replace("[]", "")
+        self.differences += [
+            Difference(leaf, "missing", str(type), None, fails=not field.has_default)
+            for leaf, type in leaves(field.type, path).items()
+        ]
+
+    def _breach(self, path: str, problem: Problem, expected: Expected, words: str, where: Expr, place: Place) -> None:
+        if where != FALSE:
+            column = place.column
+            owner = place.owner if isinstance(place, Written) and place.owner else column
+            self.breaches.append(
+                Breach(path, problem, str(expected), words, where.is_true(), column.each, column.stored, owner)
+            )
+
+
+class _At(NamedTuple):
+    path: str
+    present: Expr  # whether the value's parent is there
+    each: Expr | None = None
+    above: tuple[Expected, ...] = ()
+
+
+def _paired(fields: list[Field], places: Mapping[str, Place]) -> dict[str, str]:
+    """The data's name for each field: its own, an alias, or the one that differs only in case and outer spaces."""
+    names = {field.name: field.name for field in fields if field.name in places}
+    spare: dict[str, list[str]] = {}
+    for name in places:
+        if name not in names:
+            spare.setdefault(name.strip().casefold(), []).append(name)
+    for field in fields:
+        for wanted in (*field.aliases, field.name):
+            if field.name not in names and len(spare.get(key := wanted.strip().casefold(), ())) == 1:
+                (names[field.name],) = spare.pop(key)
+    return names
+
+
+def _union_members(place: Place, count: int) -> list[Place]:
+    """Spark and Parquet store a union as a struct with a field for each member."""
+    names = [name for name, _ in place.column.stored.type.fields]
+    is_union = len(names) == count and all(re.fullmatch(r"member\d+", name) for name in names)
+    return list(place.fields().values()) if is_union else []
+
+
+def _stored_leaves(path: str, type: DataType) -> Iterator[tuple[str, DataType]]:
+    inner = type
+    while inner.element:
+        inner = inner.element
+    if not inner.fields:
+        yield path, type
+    for name, field in inner.fields:
+        yield from _stored_leaves(joined(path, name), field)
+
+
+def _a(type: str) -> str:
+    return type if type in ("null", "text", "bytes") else f"{'an' if type[0] in 'aeio' else 'a'} {type}"
