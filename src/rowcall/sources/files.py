@@ -1,6 +1,8 @@
 """The data files of a source, and their format."""
 
+import os
 import re
+from itertools import accumulate
 from typing import NamedTuple
 
 from rowcall.base.errors import MissingData, SourceError
@@ -32,7 +34,9 @@ def data_files(source: Source) -> FileSet:
     """Raises MissingData when there are none."""
     path = source.path or ""
     listed = list(source.files) if source.files is not None else storage.find(path)
-    if listed and (source.format == "delta" or (not source.format and _is_delta(path, listed))):
+    if listed and (
+        source.format == "delta" or (not source.format and source.files is None and _is_delta(path, listed))
+    ):
         return FileSet("delta", listed)
     files = listed if source.files is not None else [file for file in listed if is_data(file, path)]
     if not files:
@@ -62,9 +66,14 @@ def extension(location: str) -> str:
 
 def _is_delta(path: str, listed: list[File]) -> bool:
     logs = {file.path.rpartition("/_delta_log/")[0] for file in listed if "/_delta_log/" in file.path}
-    if logs and logs != {path.removeprefix("file://").rstrip("/")} and "_delta_log" not in path:
+    if "_delta_log" in path or listed[0].path == path:
+        return False
+    if storage.is_local(path) and not logs and extension(listed[-1].path) == "parquet":
+        above = accumulate(os.path.abspath(listed[-1].path).split("/"), "{}/{}".format)
+        logs = {folder for folder in above if os.path.isdir(f"{folder}/_delta_log")}
+    if logs and logs != {path.removeprefix("file://").rstrip("/")}:
         raise SourceError(f"{redact_url(min(logs))} is a Delta table, whose log says which files count: give that path")
-    return bool(logs) and "_delta_log" not in path
+    return bool(logs)
 
 
 def _format_within(file: File) -> str:

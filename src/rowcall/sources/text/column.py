@@ -58,8 +58,8 @@ class TextColumn(Column):
 
     @property
     def missing(self) -> Expr:
-        if self.typeless and self.typist.may_hold(self, "nan"):
-            return super().missing
+        if self.typeless and self.typist.may_hold(self, "nan") and self.likely.is_number:
+            return self.null | sql.is_among(self.written, numbers.NAN).is_true()
         return self.null
 
     @property

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, BinaryIO
 
 from rowcall.base.secrets import redact_url
 from rowcall.sources.scratch import scratch_file
@@ -24,7 +24,8 @@ _WORTH_NUMPY = 2**25
 class DelimitedFile:
     """`path` holds the rows as UTF-8 with standard quoting, after `skip` lines and with `padding` empty fields each.
 
-    Until `make_exact` is called, it may still hold malformed lines, at which a strict parser stops.
+    Until `make_exact` is called, it may still hold malformed lines, at which a strict parser stops, and
+    `lines` says how many rows it should give. `longest` is the size of the longest record in an exact copy, if it is long.
     """
 
     def __init__(
@@ -44,7 +45,8 @@ class DelimitedFile:
             self.layout = layout_of(source, file.path, head)
         self._above = head[: self.layout.start]
         self.skip, self.padding = self.layout.lines_above, self.layout.padding
-        self.is_exact, self.empty_rows = False, 0
+        self.is_exact = False
+        self.lines = self.longest = self.empty_rows = 0
         self.bad = BadLines(file.path, self._plain)
         if not self._looks_clean():
             self.make_exact()
@@ -70,34 +72,22 @@ class DelimitedFile:
         )
 
     def _looks_clean(self) -> bool:
-        """Whether a strict parser would read it rightly or else complain. It passes over empty rows in silence."""
+        """Whether a strict parser would read it rightly or else complain. It takes no notice of empty rows."""
         above, grammar = self._above, self.layout.grammar
         simple_start = self.skip == 1 and above.endswith(b"\n") and not above.startswith(codecs.BOM_UTF8 + b'"')
         if not (grammar.is_standard and (simple_start or not above) and self._end == self.size):
             return False
         blank = b' \t"\r\n' + grammar.delimiter
-        empty_row = re.compile(b"\n[%s]*+\n" % re.escape(blank.replace(b"\n", b"")))
         with open(self._plain, "rb") as file:
             file.seek(max(self.size - 4096, self.layout.start))
             tail = file.read()
-            ending = tail[len(tail.rstrip(blank)) :].lstrip(blank.replace(b"\r\n", b""))
-            endings = count_lines(ending)
-            if ending.strip(b"\r\n") or len(ending) == len(tail) or (endings > 1 and len(self.layout.names) == 1):
+            end = len(tail.rstrip(b"\r\n"))
+            self.empty_rows = max(count_lines(tail[end:]) - 1, 0)
+            if not tail[:end].rpartition(b"\n")[2].strip(blank) or (self.empty_rows and len(self.layout.names) == 1):
                 return False
-            self.empty_rows = max(endings - 1, 0)
             file.seek(self.layout.start)
-            left, carried = self.size - len(ending) - self.layout.start, b"\n"
-            while left > 0 and (block := file.read(min(left, _BLOCK))):
-                left -= len(block)
-                first = block.find(b"\n")
-                if first < 0 and b"\r" in block[:-1]:
-                    return False
-                if empty_row.match(carried + block[: first + 1]):
-                    return False
-                if (self.size < _WORTH_NUMPY or _starts_a_line(blank, block)) and empty_row.search(block):
-                    return False
-                carried = block[block.rfind(b"\n") :] if first >= 0 else b""
-        return True
+            self.lines = _count_full_lines(file, self.size - self.layout.start - len(tail[end:]), blank)
+        return self.lines > 0
 
     def _good_lines(self, data: Any) -> Iterator[bytes]:
         layout, grammar, name = self.layout, self.layout.grammar, redact_url(self.file.path)
@@ -116,6 +106,7 @@ class DelimitedFile:
                 fits = cells and len(cells) == width + layout.padding and not any(cells[width:])
                 if cells and fits and (not record.is_empty or (width == 1 and text.strip(b"\r\n"))):
                     good = grammar.standard_line(cells)
+                    self.longest = max(self.longest, len(good))
                 elif not record.is_empty:
                     self.bad.add(line, at, record.end)
                 else:
@@ -143,9 +134,26 @@ def _mapped(path: str) -> Iterator[Any]:
             yield mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
 
-def _starts_a_line(characters: bytes, block: bytes) -> bool:
+def _count_full_lines(file: BinaryIO, size: int, blank: bytes) -> int:
+    """The lines in so many bytes; 0 if one of them has nothing but blanks, or is very long."""
+    empty_row = re.compile(b"\n[%s]*+\n" % re.escape(blank.replace(b"\n", b"")))
+    lines, carried, large = 1, b"\n", size > _WORTH_NUMPY
+    while size > 0 and (block := file.read(min(size, _BLOCK))):
+        size -= len(block)
+        first = block.find(b"\n")
+        if (first < 0 and size) or empty_row.match(carried + block[: first + 1]):
+            return 0
+        starts = _line_starts(block) if large else None
+        lines += block.count(b"\n") if starts is None else len(starts) + block.endswith(b"\n")
+        if (starts is None or starts.translate(None, blank) != starts) and empty_row.search(block):
+            return 0
+        carried = block[block.rfind(b"\n") :]
+    return lines
+
+
+def _line_starts(block: bytes) -> bytes:
+    """The byte after each line feed."""
     import numpy as np
 
     data = np.frombuffer(block, np.uint8)
-    firsts = data[1:][data[:-1] == 10].tobytes()
-    return len(firsts.translate(None, characters)) < len(firsts)
+    return data[1:][np.flatnonzero(data[:-1] == 10)].tobytes()

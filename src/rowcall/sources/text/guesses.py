@@ -29,8 +29,8 @@ _OTHER_SHAPES = {
 }
 
 
-def has_null_words(sample: Sequence[str]) -> bool:
-    return any(value.strip(" ") in NULL_WORDS for value in sample)
+def holds(sample: Sequence[str], words: Sequence[str]) -> bool:
+    return any(value.strip(" ") in words for value in sample)
 
 
 def count_words(sample: Sequence[str], rules: Rules) -> int:

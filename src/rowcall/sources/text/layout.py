@@ -173,7 +173,8 @@ def _title_rows(records: Sequence[Parsed]) -> int:
         if not wide_enough or len(row) > width + 1 or 2 * len(names) <= fullest:
             continue
         apart = bool(above) and at - above[-1] > 1
-        if below and filled[place + 1] - at > 1 and _is_caption(names) and _heads_values(below[0], below[1:]):
+        odd = len(names) > width or (bool(below) and filled[place + 1] - at > 1 and _is_caption(names))
+        if odd and below and _heads_values(below[0], below[1:]):
             continue
         if not above:
             return at

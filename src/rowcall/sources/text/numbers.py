@@ -9,7 +9,8 @@ _GAPS = " '’\u00a0\u202f"  # what may stand between thousands, whichever the d
 _PAD = "[ \t\u00a0]*"
 
 EXPONENT = "[eE][+-]?(?:0?[0-9]{1,2}|[12][0-9]{2}|30[0-7])"
-SPECIAL = " *(?:[+-]?(?:inf|Inf|INF|Infinity|infinity)|nan|NaN|NAN) *"
+NAN = ("nan", "NaN", "NAN")
+SPECIAL = f" *(?:[+-]?(?:inf|Inf|INF|Infinity|infinity)|{'|'.join(NAN)}) *"
 CODE = f"{_PAD}(?:[+-]?0[0-9].*|[+][0-9]{{8,}}{_PAD})"  # a number whose spelling says more than its value
 ADDRESS = " *(?:(?:25[0-5]|2[0-4][0-9]|1[0-9]{2}|[0-9]{1,2})[.]){3}(?:25[0-5]|2[0-4][0-9]|1[0-9]{2}) *"
 

@@ -16,18 +16,17 @@ from rowcall.plan.query import numbered, parts_of, select
 from rowcall.plan.table import Table, Typist
 from rowcall.plan.types import DataType
 from rowcall.sources.source import Source
-from rowcall.sources.text import guesses, moments, sql
+from rowcall.sources.text import guesses, moments, numbers, sql
 from rowcall.sources.text.column import ConvertedColumn, TextColumn
 from rowcall.sources.text.formats import spelling_of
 from rowcall.sources.text.reading import Reading, reading_of
-from rowcall.sources.text.rules import Habits, Rules, checked_zone, declared_types, type_named
+from rowcall.sources.text.rules import NULL_WORDS, Habits, Rules, checked_zone, declared_types, type_named
 from rowcall.sources.text.shapes import Form, Shapes, is_null_word, shapes_in, survey
 
 T = TypeVar("T")
 Rarity = Literal["null words", "nan"]
 
 SAMPLE_ROWS = 500
-_NAN = ("nan", "NaN", "NAN")
 _COLUMNS_A_SURVEY = 256
 
 
@@ -127,7 +126,7 @@ class TextTypist:
             if plain := guesses.plain_reading(self._sample(column), column.rules):
                 self._readings[text] = plain
                 value = ~text.is_null()
-                if column.rules.null_words and guesses.has_null_words(self._sample(column)):
+                if column.rules.null_words and guesses.holds(self._sample(column), NULL_WORDS):
                     value &= ~is_null_word(text)
                 self._doubt(column, "plain", value & ~guesses.is_plain(text, plain, column.rules).is_true())
             else:
@@ -155,14 +154,10 @@ class TextTypist:
         if text in self._shapes:
             form = Form.SPECIAL if rarity == "nan" else Form.NULL_WORD
             return any(shape.form == form for shape in self._shapes[text])
-        if rarity == "null words":
-            if guesses.has_null_words(sample):
-                return True
-            self._doubt(column, rarity, is_null_word(text))
-        elif not self.is_surely_text(column):
-            if any(value.strip(" ") in _NAN for value in sample):
-                return True
-            self._doubt(column, rarity, sql.is_among(text, _NAN))
+        words = numbers.NAN if rarity == "nan" else NULL_WORDS
+        if guesses.holds(sample, words):
+            return True
+        self._doubt(column, rarity, sql.is_among(text, words))
         return False
 
     # The rest is private.

@@ -8,7 +8,6 @@ from rowcall.engines.duckdb.dialect import DIALECT
 from rowcall.engines.duckdb.engine import DuckDBEngine
 from rowcall.engines.duckdb.table import TextTable, file_number, path_list, union
 from rowcall.plan.aggregates import Aggregate, Answer, Count
-from rowcall.plan.expr import TRUE
 from rowcall.plan.table import Defects, Table
 from rowcall.plan.types import TEXT
 from rowcall.sources.names import joined_names
@@ -21,7 +20,7 @@ from rowcall.sources.text.rules import habits_of
 from rowcall.sources.text.typist import SAMPLE_ROWS, TextTypist
 
 _COMPLAINT = re.compile(r"CSV|[Ll]ine size|[Uu]nicode")
-_USUAL_LINE = 2**20
+_USUAL_LINE = 2**21
 _WORTH_A_TRIAL = 2**22
 
 
@@ -43,7 +42,7 @@ class CsvTable(TextTable):
         names, places = joined_names(headers)
         limits.check_columns(source, len(names))
         self._places, self._width = dict(zip(headers, places, strict=True)), len(names)
-        self._careful = self._scanned = False
+        self._in_one_piece = self._will_be_counted = self.is_confirmed = False
         super().__init__(engine, source, files, f"rowcall_csv_{id(self)}", [(name, TEXT) for name in names])
         self._define()
         engine.repairs.append(self._repair)
@@ -57,19 +56,18 @@ class CsvTable(TextTable):
         delimiters = [part.layout.delimiter for part in self.parts]
         habits = habits_of(delimiters, [cell for cells in samples.values() for cell in cells[:100]])
         samples |= {index: list(filter(None, values)) for index, values in self.folders.items()}
-        self.typist = TextTypist(self, source, lambda stored: True, habits, samples)
+        self.typist = _Counting(self, source, lambda stored: True, habits, samples)
 
     def stored_sql(self, index: int) -> str:
         return super().stored_sql(index) if index in self.folders else f"nullif(c{index}, '')"
 
     def known(self, asked: Sequence[Aggregate]) -> Mapping[Aggregate, Answer]:
-        self._scanned |= any(isinstance(each, Count) and each.where == TRUE for each in asked)
+        self._will_be_counted |= Count() in asked
         return {}
 
     def bad_lines(self) -> Sequence[BadLines]:
-        if not self._scanned and not all(part.is_exact for part in self.parts):
-            self.engine.fetch(f"SELECT count(*) FROM {self.sql}")
-        self._scanned = True
+        if not self.is_confirmed and not self._will_be_counted:
+            self.confirm(self.engine.fetch(f"SELECT count(*) FROM {self.sql}")[0][0])
         return [part.bad for part in self.parts]
 
     def defects(self) -> Defects:
@@ -83,23 +81,41 @@ class CsvTable(TextTable):
             found["escape"] = self.layout.escape
         return found | self.typist.findings()
 
-    def _repair(self, error: str) -> bool:
-        """First make the files exact. If that is not enough, allow long lines, and read each file from its start."""
-        if not _COMPLAINT.search(error) or self._careful:
-            return False
-        several = len(self.parts) > 1 or len(self.engine.repairs) > 1
+    def confirm(self, rows: int | None) -> bool:
+        """Whether the parser gave a row for each line. It has been seen to drop a bad last line without a word.
+
+        If not, the files are made exact, which also serves those whose records span lines.
+        """
+        self.is_confirmed = True
         doubtful = [part for part in self.parts if not part.is_exact]
-        guilty = [part for part in doubtful if not (several and part.size > _WORTH_A_TRIAL and self._parses(part))]
+        if not doubtful or (len(doubtful) == len(self.parts) and rows == sum(part.lines for part in doubtful)):
+            return True
+        return not self._mend(alone=len(self.parts) == 1)
+
+    def _repair(self, error: str) -> bool:
+        """First make files exact. If that is not enough, read each from its start, and not in pieces."""
+        if not _COMPLAINT.search(error) or self._in_one_piece:
+            return False
+        if self._mend(alone=len(self.parts) == len(self.engine.repairs) == 1):
+            return True
+        self._in_one_piece = any(part.is_exact for part in self.parts)
+        self._define()
+        return self._in_one_piece
+
+    def _mend(self, alone: bool = False) -> bool:
+        """Make exact each file that may be at fault. Unless it is `alone`, a large one first gets a trial."""
+        doubtful = [part for part in self.parts if not part.is_exact]
+        guilty = [part for part in doubtful if alone or part.size < _WORTH_A_TRIAL or not self._parses(part)]
         for part in guilty:
             part.make_exact()
-        self._careful = not guilty and any(part.is_exact for part in self.parts)
+        self.is_confirmed = True
         self._define()
-        return bool(guilty) or self._careful
+        return bool(guilty)
 
     def _parses(self, part: DelimitedFile) -> bool:
         try:
             with self.engine.running(f"SELECT count(COLUMNS(*)) FROM ({self._query([(0, part)])})") as result:
-                return bool(result.fetchall())
+                return bool(result.fetchall()[0][-1] == part.lines)
         except QueryError:
             return False
 
@@ -117,20 +133,34 @@ class CsvTable(TextTable):
         places, pads = self._places[first.layout.names], [f"p{i}" for i in range(first.padding)]
         fields = ", ".join(f"{name}: 'VARCHAR'" for name in [*(f"c{place}" for place in places), *pads])
         largest = max(part.size for _, part in group)
-        line = 3 * limits.LINE_BYTES if self._careful else min(_USUAL_LINE, 3 * largest + 1024)
+        line = max(min(_USUAL_LINE, largest), *(part.longest for _, part in group)) + 1024
         # No text is null here: the parser would forgive a field too many if it were.
         reader = (
             f"read_csv({path_list(part.path for _, part in group)}, columns = {{{fields}}}, auto_detect = false, "
             f"header = false, skip = {first.skip}, delim = {DIALECT.string(first.layout.delimiter)}, "
             "quote = '\"', escape = '\"', comment = '', nullstr = chr(10), allow_quoted_nulls = false, "
             "strict_mode = true, compression = 'none', hive_partitioning = false, "
-            f"max_line_size = {line}, buffer_size = {line + 1 if self._careful else 4 * line}, "
-            f"parallel = {not self._careful})"
+            f"max_line_size = {line}, buffer_size = {3 * line}, "
+            f"parallel = {not self._in_one_piece})"
         )
         own = set(places)
         columns = ", ".join(f"c{i}" if i in own else f"CAST(NULL AS VARCHAR) AS c{i}" for i in range(self._width))
         guard = f" WHERE CASE WHEN {' || '.join(pads)} = '' THEN true ELSE error('CSV padding') END" if pads else ""
         return f"SELECT {columns}, {file_number([number for number, _ in group])} AS n FROM {reader}{guard}"
+
+
+class _Counting(TextTypist):
+    """That the files can be read as they are is one more guess, which the number of rows proves."""
+
+    table: CsvTable
+
+    def doubts(self) -> Sequence[Aggregate]:
+        return [*super().doubts(), *([] if self.table.is_confirmed else [Count()])]
+
+    def revise(self, answers: Mapping[Aggregate, Answer]) -> bool:
+        if not self.table.is_confirmed and not self.table.confirm(answers.get(Count(), {}).get(())):
+            return True
+        return super().revise(answers)
 
 
 def read(engine: DuckDBEngine, source: Source, files: Sequence[File]) -> Table:

@@ -112,7 +112,7 @@ class JsonTable(TextTable):
         if long:
             short = f"regexp_replace(json, {DIALECT.string(f'({_BEFORE_VALUE}){_LONG}')}, '\\1true', 'g')"
             without_long = json.loads(
-                self.engine.fetch(f"SELECT json_group_structure({short}) FROM {self._records()}")[0][0]
+                self.engine.fetch(f"SELECT json_group_structure({short}::JSON) FROM {self._records()}")[0][0]
             )
         return structure.marked(found, without_long, huge)  # type: ignore[no-any-return]
 

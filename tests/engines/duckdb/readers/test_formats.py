@@ -1,0 +1,148 @@
+"""Avro, ORC, xlsx and Delta."""
+
+import uuid
+from datetime import UTC, date, datetime, time
+from decimal import Decimal
+
+import deltalake
+import fastavro
+import openpyxl
+import pyarrow as pa
+import pytest
+from pyarrow import orc
+
+from rowcall.base.errors import SourceError
+from tests.sources.reading import read, write
+
+DAY, MOMENT = date(2026, 3, 4), datetime(2026, 3, 4, 5, 6, 7)
+
+
+def write_avro(path, fields, records, codec="null"):
+    schema = {
+        "type": "record",
+        "name": "Row",
+        "namespace": "shop",
+        "fields": [{"name": name, "type": type} for name, type in fields.items()],
+    }
+    with path.open("wb") as file:
+        fastavro.writer(file, schema, records, codec=codec)
+    return path
+
+
+def write_book(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def logical(type, name, **more):
+    return {"type": type, "logicalType": name, **more}
+
+
+@pytest.mark.parametrize("codec", ["deflate", "snappy", "zstandard"])
+def test_avro_types(tmp_path, codec):
+    key, place = (
+        uuid.UUID(int=1),
+        {"type": "record", "name": "Place", "fields": [{"name": "id", "type": logical("string", "uuid")}]},
+    )
+    columns = {
+        "day": (["null", logical("int", "date")], DAY, DAY),
+        "at": (logical("long", "timestamp-millis"), MOMENT.replace(tzinfo=UTC), MOMENT),
+        "local": (logical("long", "local-timestamp-micros"), MOMENT, MOMENT),
+        "clock": (logical("int", "time-millis"), time(5, 6), time(5, 6)),
+        "price": (logical("bytes", "decimal", precision=20, scale=2), Decimal("1.25"), Decimal("1.25")),
+        "kind": ({"type": "enum", "name": "Kind", "symbols": ["A"]}, "A", "A"),
+        "whole": (["int", "long"], 2**60, 2**60),
+        "either": (["null", "long", "string"], 7, "7"),
+        "home": (place, {"id": key}, {"id": str(key)}),
+        "others": ({"type": "array", "items": "Place"}, [{"id": key}], [{"id": str(key)}]),
+        "tags": ({"type": "map", "values": "int"}, {"a": 1}, {"a": 1}),
+        "next": (["null", "shop.Row"], None, None),
+        "nothing": ("null", None, None),
+    }
+    fields, record, wanted = ({name: parts[at] for name, parts in columns.items()} for at in range(3))
+    seen = read(write_avro(tmp_path / "t.avro", fields, [record], codec))
+    assert {name: value for name, [value] in seen.columns.items()} == wanted
+
+
+def test_avro_files_with_other_schemas_or_no_rows(tmp_path):
+    write_avro(tmp_path / "1.avro", {"a": "int"}, [{"a": 1}])
+    write_avro(tmp_path / "2.avro", {"b": "string", "a": "double"}, [{"a": 1.5, "b": "x"}])
+    write_avro(tmp_path / "3.avro", {"a": "int"}, [])
+    assert read(tmp_path).columns == {"a": [1, 1.5], "b": [None, "x"]}
+
+
+def test_orc(tmp_path):
+    columns = {"n": [1, None], "d": [Decimal("1.25"), None], "at": [MOMENT, None], "l": [[{"x": "a"}], []]}
+    (tmp_path / "day=2026-03-04").mkdir()
+    orc.write_table(pa.table(columns), tmp_path / "day=2026-03-04/000000_0")
+    assert read(tmp_path).columns == columns | {"day": [DAY, DAY]}
+
+
+def test_xlsx(tmp_path):
+    rows = [
+        ["Sales for March"],
+        [],
+        ["zip", "n", "price", "day", "at", "ok"],
+        ["02134", 1, 1.234, DAY, MOMENT, True],
+        [],
+        ["10001", "#DIV/0!", 0.00001, None, DAY, False],
+    ]
+    path = write_book(tmp_path / "t.xlsx", Sales=rows, Other=[["a"], [1], [None], [2]], Blank=[])
+    assert read(path).columns == {
+        "zip": ["02134", "10001"],
+        "n": ["1", "#DIV/0!"],
+        "price": [Decimal("1.234"), Decimal("0.00001")],
+        "day": [DAY, None],
+        "at": [MOMENT, datetime(2026, 3, 4)],
+        "ok": [True, False],
+    }
+    assert read(path, sheet="other").columns == {"a": [1, None, 2]}
+    with pytest.raises(SourceError, match='Did you mean "Sales"'):
+        read(path, sheet="Sale")
+    with pytest.raises(SourceError, match=r"t\.xlsx is empty"):
+        read(path, sheet="Blank")
+
+
+def changed_delta_table(folder):
+    deltalake.write_deltalake(folder, pa.table({"n": [1, 2, 3], "shop": ["a b", "a b", "007"]}), partition_by=["shop"])
+    deltalake.DeltaTable(folder).delete("n = 2")
+    deltalake.write_deltalake(
+        folder, pa.table({"n": [4], "shop": ["007"], "new": ["x"]}), mode="append", schema_mode="merge"
+    )
+    return [(1, "a b", None), (3, "007", None), (4, "007", "x")]
+
+
+def test_delta_reads_what_its_log_names(tmp_path, monkeypatch):
+    rows = changed_delta_table(tmp_path / "table")
+    monkeypatch.chdir(tmp_path)
+    for path in (tmp_path / "table", "table/"):
+        assert sorted(zip(*read(path).columns.values(), strict=True)) == rows
+    for path in (tmp_path, "table/shop=007", "table/*/*.parquet"):
+        with pytest.raises(SourceError, match="Delta table"):
+            read(path)
+
+
+def test_remote_delta(webhdfs):
+    rows = changed_delta_table(webhdfs.folder / "table")
+    assert sorted(zip(*read(f"{webhdfs.url}/table").columns.values(), strict=True)) == rows
+
+
+@pytest.mark.parametrize("format", ["avro", "orc", "xlsx"])
+@pytest.mark.parametrize("kept", [0, 0.1, 0.9])
+def test_a_cut_off_file_is_named(tmp_path, format, kept):
+    path = tmp_path / f"t.{format}"
+    if format == "avro":
+        write_avro(path, {"a": "long"}, [{"a": n} for n in range(500)])
+    elif format == "orc":
+        orc.write_table(pa.table({"a": range(500)}), path)
+    else:
+        write_book(path, Sheet=[["a"], [1]])
+    write(path, path.read_bytes()[: int(path.stat().st_size * kept)])
+    with pytest.raises(SourceError, match=f"t.{format} is {'cut off' if kept else 'empty'}"):
+        read(path)

@@ -1,0 +1,155 @@
+import gzip
+import json
+from decimal import Decimal
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rowcall.base.errors import SourceError
+from rowcall.sources.source import Source
+from rowcall.sources.text import jsonlines, limits
+from tests.conformance.case import Case
+from tests.conformance.meanings import PASS, fails
+from tests.sources.reading import new_engine, read, settled, write
+
+RECORDS = [{"n": 1, "s": "Köln"}, {"s": "", "n": 2}]
+LINES = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECORDS)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        LINES,
+        "\ufeff" + LINES.replace("\n", "\r\n\r\n"),
+        LINES.replace("\n", "\r"),
+        "  " + LINES.replace("\n", " \n\t"),
+        json.dumps(RECORDS),
+        "\ufeff" + json.dumps(RECORDS, indent=2),
+        "\n".join(json.dumps(record, indent=2) for record in RECORDS),
+        gzip.compress(LINES.encode()),
+        LINES.encode("utf-16"),
+    ],
+    ids=lambda content: repr(content)[:30],
+)
+@pytest.mark.parametrize("block", [3, 2**20])
+def test_forms(tmp_path, monkeypatch, content, block):
+    monkeypatch.setattr(jsonlines, "_BLOCK", block)
+    seen = read(write(tmp_path / "t.json", content))
+    assert (seen.columns, seen.malformed) == ({"n": [1, 2], "s": ["Köln", ""]}, [])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        '{"n": ',
+        "[1]",
+        "null",
+        "7",
+        '{"n": 5,}',
+        '{"n": 5, "n": 6}',
+        '{"n": 5}{"n": 6}',
+        '{"n": "\\ud800"}',
+        '{"n": nan}',
+    ],
+)
+@pytest.mark.parametrize("first", [True, False])
+def test_a_malformed_line_is_found(tmp_path, line, first):
+    lines = [line, '{"n": 1}', '{"n": 2}'] if first else ['{"n": 1}', "", line, '{"n": 2}']
+    seen = read(write(tmp_path / "t.jsonl", "\n".join(lines)))
+    assert (seen.columns, seen.malformed) == ({"n": [1, 2]}, [(1 if first else 3, line)])
+
+
+def test_an_element_that_is_no_object_is_malformed(tmp_path):
+    seen = read(write(tmp_path / "t.json", '[\n{"s": ",}"},\n7\n]'))
+    assert (seen.columns, seen.malformed) == ({"s": [",}"]}, [(3, "7")])
+
+
+def test_structure_comes_from_every_record(tmp_path):
+    write(tmp_path / "a.jsonl", '{"a": {"x": 1}, "l": [], "m": 1, "d": "2026-03-04", "e": {}, "z": null}\n')
+    write(
+        tmp_path / "b.json", '[{"a": {"y": [1.5, 2]}, "l": [{"id": true}], "m": "one"}, {"m": {"k": 1}, "e": {"f": 1}}]'
+    )
+    seen = read(tmp_path)
+    assert seen.types == {
+        "a": "struct<x: integer, y: list<float>>",
+        "l": "list<struct<id: boolean>>",
+        "m": "text",
+        "d": "text",
+        "e": "struct<f: integer>",
+        "z": "text",
+    }
+    assert seen.columns["m"] == ["1", "one", '{"k":1}']
+
+
+def test_awkward_keys(tmp_path):
+    seen = read(write(tmp_path / "t.json", '{"k": 1, "K": [2], "": 3, "a.b/~\'\\"": 4, "o": {"x": 1, "X": "y"}}'))
+    assert seen.columns == {"k": [1], "K": [[2]], "column3": [3], "a.b/~'\"": [4], "o": [{"x": "1", "X": "y"}]}
+
+
+def test_long_numbers_keep_every_digit(tmp_path):
+    first = '{"s": "a,1234567890.123456789012", "id": 18446744073709551615, "big": 70000000000000000001, "d": 12345678901234567.89, "m": 9007199254740993, "f": 0.30000000000000004}'
+    assert read(write(tmp_path / "t.jsonl", first + '\n{"m": 0.5}')).columns == {
+        "s": ["a,1234567890.123456789012", None],
+        "id": [18446744073709551615, None],
+        "big": [70000000000000000001, None],
+        "d": [Decimal("12345678901234567.89"), None],
+        "m": [9007199254740993, Decimal("0.5")],
+        "f": [0.30000000000000004, None],
+    }
+
+
+def test_rules_read_strings_inside_lists(cli):
+    content = '{"l": [{"at": "25/03/2026", "n": "1"}, {"at": "01/01/2020", "n": "x"}]}\n{"l": []}\n'
+    checks = [
+        "in_range: {column: 'l[].at', at_least: 2026-01-01}",
+        "has_type: {column: 'l[].n', type: integer}",
+        "row_count: {equals: 2}",
+    ]
+    Case("", "t.jsonl", content, checks, 1, [fails(1), fails(1), PASS]).verify(cli)
+
+
+def test_records_come_back_as_written(tmp_path):
+    with new_engine() as engine:
+        table = engine.open(Source(path=str(write(tmp_path / "t.json", '[{"a": 1.10,\n "b": "\\u00e9"}]'))))
+        assert settled(table, lambda: [table.record]) == [('{"a": 1.10, "b": "\\u00e9"}',)]
+
+
+@pytest.mark.parametrize(
+    ("content", "says"),
+    [
+        (" \n", "t.json is empty"),
+        ('[{"a": 1},\n{"a": ', "t.json is cut off.*line 2"),
+        ('[{"a": 1}', "t.json is cut off"),
+        ('[{"a": 1}] 7', "more after the array"),
+        ('{"a": "ö"}'.encode("cp1252"), "encoding"),
+        ('{"a":' * 65 + "1" + "}" * 65, "64 levels"),
+        ('{"a":' + "[" * 100_000 + "]" * 100_000 + "}", "64 levels"),
+        ('{"a": 1}\n{"a": "' + "x" * 3 * limits.LINE_BYTES + '"}', "line 2 .* 16 MiB"),
+        ("".join(f'{{"k{i}": 1}}\n' for i in range(limits.COLUMNS + 1)), "20,000"),
+    ],
+    ids=lambda each: str(each)[:20],
+)
+def test_refusals(tmp_path, content, says):
+    with pytest.raises(SourceError, match=says):
+        read(write(tmp_path / "t.json", content))
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(
+        st.sampled_from(['{"a":1}', "{", "}", "[", "]", '"a"', '"b":', ",", "1", "\n", " ", '"', "\\", "null"]),
+        max_size=8,
+    )
+)
+def test_a_line_is_a_row_exactly_when_it_is_an_object(tmp_path_factory, pieces):
+    def is_object(line):
+        try:
+            return isinstance(json.loads(line), dict)
+        except ValueError:
+            return False
+
+    lines = ['{"k":0}', *filter(str.strip, "".join(pieces).split("\n"))]
+    seen = read(write(tmp_path_factory.mktemp("t") / "t.jsonl", "\n".join(lines)))
+    assert [text for _, text in seen.malformed] == [line for line in lines if not is_object(line)]
+    assert len(seen.columns["k"]) == sum(map(is_object, lines))

@@ -1,0 +1,50 @@
+"""Reads a source whole, as checks would see it."""
+
+from dataclasses import dataclass
+
+from rowcall.engines.duckdb.engine import DuckDBEngine
+from rowcall.engines.settings import EngineSettings
+from rowcall.plan import steps
+from rowcall.plan.aggregates import Count
+from rowcall.plan.query import numbered, select
+from rowcall.sources.source import Source
+
+
+@dataclass
+class Seen:
+    columns: dict
+    types: dict
+    malformed: list
+    empty_rows: int
+
+
+def new_engine():
+    return DuckDBEngine(EngineSettings(threads=1))
+
+
+def settled(table, choose):
+    """The rows of the expressions that `choose` gives, once every guess behind them is proved."""
+
+    def work():
+        exprs = choose()
+        yield from steps.ask(Count())
+        return exprs
+
+    exprs = steps.run(table, work)
+    return table.engine.fetch(select(table, numbered("v", exprs))) if exprs else []
+
+
+def read(path, form="typed", **options):
+    with new_engine() as engine:
+        table = engine.open(Source.from_option({"path": str(path), **options}))
+        rows = settled(table, lambda: [getattr(column, form) for column in table.columns()])
+        columns = {name: [row[at] for row in rows] for at, name in enumerate(table.names)}
+        types = {column.name: str(column.type) for column in table.columns()} if form == "typed" else {}
+        malformed = [(bad.line, bad.text) for bad in table.malformed_lines()] if table.is_text else []
+        return Seen(columns, types, malformed, table.defects().empty_rows)
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
