@@ -23,6 +23,10 @@ def refuse_input(output: str, inputs: Iterable[str]) -> None:
             raise RowcallError(f"cannot write {output}: it would be read as part of {location}. Choose another place")
 
 
+def is_same_place(one: str, other: str) -> bool:
+    return _settled(one) == _settled(other)
+
+
 def _settled(location: str) -> str:
     """One spelling for each place."""
     if storage.is_local(location):

@@ -1,0 +1,67 @@
+"""`result.failed_rows()` and `result.clean_rows()`."""
+
+from typing import Any
+
+from rowcall.base.errors import RowcallError
+from rowcall.jobs.result import Result
+from rowcall.jobs.rows.queries import Sorter
+from rowcall.jobs.rows.rules import why_none_is_clean
+from rowcall.plan import steps
+from rowcall.plan.aggregates import Count
+from rowcall.sources.source import Frame
+
+
+def rows_frame(result: Result, failed: bool) -> Any:
+    """The rows as the kind of frame that was checked, or else as an Arrow table. The source is read again."""
+    job, why = result.job, result.job and why_none_is_clean(result)
+    if job is None or result.column_count is None or (why and not failed):
+        raise RowcallError(f"there are no {'failed' if failed else 'clean'} rows to give: {why or result.message}")
+    given = job.source.frame
+    lazy = given is not None and given.library == "polars" and hasattr(given.data, "collect")
+    if given and lazy:  # two runs of it need not give its rows in the same order
+        job = job.but(suite=job.suite.but(data=job.source.but(frame=Frame(given.data.collect()))))
+    with job.start_engine() as engine:
+        run = job.open(engine)
+        if steps.run(run.table, lambda: steps.ask(Count())) != [result.rows]:
+            raise RowcallError(f"{result.source} has changed since it was checked: check it again")
+        frame = _rows(Sorter(result, run, trusted=False), job.source.frame, failed)
+    return frame.lazy() if lazy else frame
+
+
+def _rows(sorter: Sorter, given: Frame | None, failed: bool) -> Any:
+    engine, library = sorter.table.engine, given and given.library
+    if library == "pyspark":
+        return sorter.writers.to_frame(engine, sorter.columns(failed))
+    in_memory = given and library in ("pandas", "polars", "pyarrow") and hasattr(given.data, "__len__")
+    if given and in_memory and engine.dialect.name == "duckdb":
+        places, rules = sorter.writers.to_arrow(engine, sorter.places(failed)).columns
+        return _taken(given, places.to_numpy() - 1, {sorter.rules_name: rules} if failed else {})
+    table = sorter.writers.to_arrow(engine, sorter.columns(failed))
+    if library == "duckdb":
+        import duckdb
+
+        return duckdb.from_arrow(table)
+    return table
+
+
+def _taken(given: Frame, places: Any, more: dict[str, Any]) -> Any:
+    """The caller's own rows, so that their types and any index stay as they are."""
+    import pyarrow as pa
+
+    if given.library == "pyarrow":
+        table = pa.table(given.data).take(places)
+        for name, values in more.items():
+            table = table.append_column(name, values)
+        return table
+    frame = given.data.to_frame() if len(given.data.shape) == 1 else given.data
+    if given.library == "pandas":
+        return frame.iloc[places].assign(**{name: _objects(values) for name, values in more.items()})
+    import polars as pl
+
+    return frame[places].with_columns(pl.Series(name, values) for name, values in more.items())
+
+
+def _objects(lists: Any) -> Any:
+    import pandas
+
+    return pandas.Series(lists.to_pylist(), dtype=object).to_numpy()

@@ -1,0 +1,140 @@
+"""The queries that give the failed rows and the clean ones."""
+
+import json
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from importlib import import_module
+from typing import Any
+
+from rowcall.engines.writers import restored
+from rowcall.jobs.result import Result
+from rowcall.jobs.rows.rules import broken_rules
+from rowcall.kinds.core.data import Run
+from rowcall.plan import functions as fn
+from rowcall.plan.expr import TRUE, Expr, Function, any_true, literal, name
+from rowcall.plan.helpers import LOOKUPS, USER_SQL, stored, stored_name
+from rowcall.plan.query import numbered, parts_of, select
+from rowcall.plan.table import Table
+from rowcall.plan.types import BIGINT, TEXT, list_of
+from rowcall.sources.dated import OnePeriod
+
+_PLACE = name("rc_place", BIGINT)
+
+_present = Function(
+    "present",
+    list_of(TEXT),
+    duckdb="list_filter(CAST([{all}] AS VARCHAR[]), lambda x: x IS NOT NULL)",
+    spark="filter(CAST(array({all}) AS ARRAY<STRING>), x -> x IS NOT NULL)",
+)
+_joined = Function("joined", TEXT, "concat_ws({all})")
+_json_text = Function(
+    "json_text",
+    TEXT,
+    duckdb="coalesce(CAST(to_json({0}) AS VARCHAR), 'null')",
+    spark="regexp_extract(to_json(array({0})), '(?s)^.(.*).$', 1)",
+)
+
+
+class Sorter:
+    """A table's rows, with their values as stored. Failed rows gain the columns `rules_name` and `line_name`."""
+
+    def __init__(self, result: Result, run: Run, trusted: bool) -> None:
+        self.table = table = run.table
+        self.rules = broken_rules(result, run, trusted)
+        self.line_rule = next((check.name for check in result.checks if check.kind == "well_formed"), "well_formed")
+        self.source: Any = table.whole if isinstance(table, OnePeriod) else table
+        self.writers = import_module(f"rowcall.engines.{table.engine.dialect.name}.writers")
+        self.rules_name, self.line_name = (_unused(word, table.names) for word in ("_failed_rules", "_raw_line"))
+        self.malformed = table.defects().malformed
+
+    @property
+    def has_records(self) -> bool:
+        """Whether each row has its JSON text."""
+        return hasattr(self.source, "record")
+
+    def columns(self, failed: bool, flat: bool = False) -> str:
+        """Where a format is `flat`, the rules' names are one text."""
+        outputs = [(column.name, restored(column.stored)) for column in self.table.columns()]
+        if not failed:
+            return self._query(outputs, failed)
+        blanks = [restored(literal(None, value.type)) for _, value in outputs]
+        outputs.append((self.rules_name, _names(self.rules, flat)))
+        if self.table.is_text:
+            outputs.append((self.line_name, literal(None, TEXT)))
+        return self._query(outputs, failed, [*blanks, _names({self.line_rule: TRUE}, flat), name("text", TEXT)])
+
+    def records(self, failed: bool) -> str:
+        """Each record's own text, with further keys for the columns of Hive-style folders and for the rules."""
+        more = {self.table.names[i]: self.table.column_at(i).stored for i in getattr(self.source, "folders", ())}
+        more |= {self.rules_name: _names(self.rules)} if failed else {}
+        line = {self.rules_name: _names({self.line_rule: TRUE}), self.line_name: name("text", TEXT)}
+        return self._query(
+            [("record", _with_keys(self.source.record, more))], failed, [_with_keys(literal("{}"), line)]
+        )
+
+    def places(self, failed: bool) -> str:
+        """The position of each row, from 1, and the rules that it broke."""
+        return self._query([("place", _PLACE), ("rules", _names(self.rules))], failed, numbers=True)
+
+    @cached_property
+    def _malformed_sql(self) -> str:
+        return str(self.writers.malformed_sql(self.table.engine, self.source))
+
+    def _query(
+        self, outputs: Sequence[tuple[str, Expr]], failed: bool, of_line: Sequence[Expr] = (), numbers: bool = False
+    ) -> str:
+        dialect, broken = self.table.engine.dialect, any_true(self.rules.values())
+        # Spark would have to shuffle every row to put them back in order.
+        ordered = numbers or (dialect.name == "duckdb" and any(map(_reorders, parts_of([broken]))))
+        inner = numbered("v", (value for _, value in outputs)) | ({_PLACE.value: _PLACE} if ordered else {})
+        rows = select(_Rows(self.table, ordered), inner, where=broken if failed else ~broken)
+        named = ", ".join(f"v{i} AS {dialect.quote(column)}" for i, (column, _) in enumerate(outputs))
+        sql = f"SELECT {named} FROM ({rows}) AS r" + (f" ORDER BY r.{_PLACE.value}" if ordered else "")
+        if failed and self.malformed:
+            sql = f"({sql}) UNION ALL (SELECT {', '.join(map(dialect.sql, of_line))} FROM ({self._malformed_sql}) AS m)"
+        return sql
+
+
+class _Rows(Table):
+    """A table that also gives its reader's hidden columns, and can number its rows."""
+
+    def __init__(self, table: Table, numbers: bool) -> None:
+        super().__init__(table.engine, "", [])
+        self.table, self.numbers = table, numbers
+
+    def relation(self, indexes: Sequence[int]) -> str:
+        table = self.table
+        if isinstance(table, OnePeriod):
+            whole, columns = table.whole, {stored_name(i): stored(i, TEXT) for i in indexes}
+            within = table.condition()
+            inner = select(
+                _Rows(whole, self.numbers), columns | {_PLACE.value: _PLACE if self.numbers else TRUE}, where=within
+            )
+            return f"({inner})"
+        rows = table.relation(indexes)
+        return f"(SELECT *, row_number() OVER () AS {_PLACE.value} FROM {rows} AS t)" if self.numbers else rows
+
+
+def _reorders(part: Expr) -> bool:
+    return part.function in LOOKUPS or (part.function is USER_SQL and not part.value.of_one_row)
+
+
+def _names(rules: Mapping[str, Expr], flat: bool = False) -> Expr:
+    names = [literal(rule).only(failing) for rule, failing in rules.items()] or [literal(None, TEXT)]
+    return _joined("; ", *names) if flat else _present(*names)
+
+
+def _with_keys(record: Expr, more: Mapping[str, Expr]) -> Expr:
+    """The text of a JSON object, with further keys at its end."""
+    if not more:
+        return record
+    pairs = (_joined(":", json.dumps(key), _json_text(value)) for key, value in more.items())
+    comma = literal(",").only(~fn.fits(record, r"\s*\{\s*\}\s*"))
+    return _joined("", fn.erase(record, r"\}\s*$"), comma, _joined(",", *pairs), "}")
+
+
+def _unused(word: str, names: Sequence[str]) -> str:
+    taken = {each.lower() for each in names}
+    while word in taken:
+        word += "_"
+    return word

@@ -1,0 +1,100 @@
+"""Which checks sort the rows, and when no row can be called clean."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from rowcall.base.documents import weight
+from rowcall.jobs.result import Result
+from rowcall.kinds.combined import AllOf, AnyOf
+from rowcall.kinds.core.check import Check
+from rowcall.kinds.core.data import Data, Run
+from rowcall.kinds.core.rule import Rule
+from rowcall.kinds.table import WellFormed
+from rowcall.plan import functions as fn
+from rowcall.plan import steps
+from rowcall.plan.expr import FALSE, TRUE, Expr, any_true
+from rowcall.plan.helpers import ABSENT, ELEMENT, STORED, stored_name
+from rowcall.plan.query import parts_of, select
+from rowcall.plan.steps import Steps, ask
+from rowcall.plan.table import Table
+
+
+class Judged(NamedTuple):
+    check: Check
+    found: Mapping[str, Any]  # its entry in the result document, with the severity of any check around it
+    excused: bool  # it lies in an `any_of` that passed
+
+
+def why_none_is_clean(result: Result) -> str | None:
+    """What keeps the rows that broke no rule from being vouched for."""
+    if result.column_count is None:
+        return "the source could not be read"
+    for check, found, excused in _judged(result):
+        schema = check.kind.kind == "schema"
+        if found["status"] == "error" and (schema or isinstance(check.kind, Rule | WellFormed)):
+            return f"{found['name']} could not run"
+        if schema and weight(found) == "fail" and not excused:
+            return "the data does not fit its schema"
+    return None
+
+
+def broken_rules(result: Result, run: Run, trusted: bool) -> dict[str, Expr]:
+    """For each rule that sorts rows, by name, the condition of the rows that break it.
+
+    `trusted` says that the result is of this very reading, so that a rule which no row broke need not be tested again.
+    """
+    sorting = [
+        (check, found["name"])
+        for check, found, excused in _judged(result)
+        if found["severity"] == "error" and found["status"] != "error" and not excused
+        if not (trusted and isinstance(check.kind, Rule) and found["failed"] == 0)
+    ]
+
+    def bind() -> Steps[dict[str, Expr]]:
+        rules: dict[str, Expr] = {}
+        for check, name in sorting:
+            rules[name] = rules.get(name, FALSE) | _failing(check, run)
+        yield from ask()
+        return {name: failing for name, failing in rules.items() if failing != FALSE}
+
+    return steps.run(run.table, bind)  # which tests any guess at what the table's text means
+
+
+def _judged(result: Result) -> Iterator[Judged]:
+    assert result.job
+    listed = result.job.suite.checks
+    for check, found in zip((*listed, Check(WellFormed())), result.checks, strict=False):
+        yield from _inside(Judged(check, found.to_dict(), excused=False))
+
+
+def _inside(whole: Judged) -> Iterator[Judged]:
+    check, found, excused = whole
+    if not isinstance(check.kind, AllOf):
+        yield whole
+        return
+    excused = excused or (isinstance(check.kind, AnyOf) and found["status"] == "pass")
+    for part, its in zip(check.kind.parts(check), found["checks"], strict=True):
+        yield from _inside(Judged(part, {**its, "severity": found["severity"]}, excused))
+
+
+def _failing(check: Check, run: Run) -> Expr:
+    if isinstance(check.kind, Rule):
+        test = check.kind.bind(check, Data(run))
+        return _of_rows(run.table, test.failing, test.scope.each)
+    conditions: Sequence[Expr] = check.kind.failing(check, Data(run)) if hasattr(check.kind, "failing") else ()
+    return any_true(_of_rows(run.table, condition, _innermost(condition)) for condition in conditions)
+
+
+def _innermost(condition: Expr) -> Expr | None:
+    return next((part for part in reversed(parts_of([condition])) if part.function is ELEMENT), None)
+
+
+def _of_rows(table: Table, failing: Expr, each: Expr | None) -> Expr:
+    """A condition of list elements as one of rows: those that hold the same as a row in which some element fails."""
+    if each is None or failing == FALSE:
+        return failing
+    read = [part for part in parts_of([failing, each]) if part.function is STORED]
+    guilty = select(table, {stored_name(i): column for i, column in enumerate(read)}, where=failing, each=each)
+    other = Table(table.engine, f"({guilty})", [(stored_name(i), column.type) for i, column in enumerate(read)])
+    theirs = tuple(fn.groupable(column.stored) for column in other.columns())
+    return ~ABSENT(TRUE, *map(fn.groupable, read), value=(other, theirs))
