@@ -1,0 +1,24 @@
+"""`rowcall suggest`."""
+
+import argparse
+
+from rowcall.base.words import plural
+from rowcall.cli import shared
+from rowcall.jobs.suggest import suggest
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("source", nargs="?", metavar="SOURCE", help="a file, glob, folder or URL")
+    add("-o", "--output", metavar="SUITE", help="write the suite here instead of printing it")
+    add("--rules", choices=["rowcall", "deequ"], default="rowcall", help="whose rules to suggest by")
+    shared.add_shared_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    shared.check_outputs(args)
+    suggestion = suggest(args.source, rules=args.rules, **shared.keywords(args))
+    if args.output:
+        suggestion.save(args.output)
+        shared.say(f"wrote {plural(len(suggestion.suite.checks), 'check')} to {args.output}")
+    return shared.deliver(suggestion, args, printed=bool(args.output) and not args.json)

@@ -1,0 +1,62 @@
+"""Writes a suite that passes on a table, and is likely to pass on the next batch of it."""
+
+from typing import Any, Literal
+
+from rowcall.base.options import build, convert
+from rowcall.jobs.options import Options
+from rowcall.jobs.profile import inputs_of, name_of
+from rowcall.jobs.profile.survey import Survey, opened, survey
+from rowcall.jobs.suggest.candidate import Candidate
+from rowcall.jobs.suggest.columns import column_rules
+from rowcall.jobs.suggest.deequ import constraints
+from rowcall.jobs.suggest.result import Suggestion, grouping
+from rowcall.jobs.suggest.table import order_rules, table_rules
+from rowcall.jobs.suggest.trial import passing, unsure
+from rowcall.kinds.core.data import Run
+from rowcall.plan import steps
+from rowcall.sources.source import Source
+from rowcall.suite.suite import Suite
+
+Rules = Literal["rowcall", "deequ"]
+
+_FIRST = ("schema", "rows", "lines", "key", "duplicates", "complete", "first gap", "sign")
+
+
+def suggest(data: Any, *, rules: Rules = "rowcall", **options: Any) -> Suggestion:
+    """Suggest a suite for a source or a frame, by rowcall's rules or by Deequ's default ones.
+
+    The options are the flags that every command has, such as `private`, `memory` and `delimiter`.
+    """
+    rules = convert(rules, Rules, "rules")
+    with opened(data, Options.from_keywords(options)) as run:
+        found = survey(run, relations=rules == "rowcall")
+        candidates = _own_rules(run, found) if rules == "rowcall" else _deequ_rules(run, found)
+        candidates = [each for each, held in zip(candidates, passing(run, candidates), strict=True) if held]
+        source = run.source.over(build(Source, run.table.findings()))
+    privacy = run.screen.privacy
+    private = tuple(run.table.names) if privacy.no_values or run.screen.unmatched else privacy.private
+    candidates = _in_groups(candidates) or [Candidate("rows", "row_count", {"at_least": 0}, "no rule applies")]
+    suite = Suite(name_of(source), source, tuple(each.check for each in candidates), private=private)
+    return Suggestion(suite, candidates, found.rows, rules, inputs=inputs_of(source))
+
+
+def _own_rules(run: Run, found: Survey) -> list[Candidate]:
+    doubtful = unsure(run, found)
+    of_columns = [
+        each.as_warning("a trial on the later rows failed") if each.key in doubtful else each
+        for each in steps.run(run.table, lambda: column_rules(found))
+        if not (each.warns and each.key in doubtful)
+    ]
+    candidates = [*table_rules(found, run.table.defects()), *of_columns, *order_rules(found)]
+    return sorted(candidates, key=lambda each: _FIRST.index(each.rule) if each.rule in _FIRST else len(_FIRST))
+
+
+def _deequ_rules(run: Run, found: Survey) -> list[Candidate]:
+    lines = [each for each in table_rules(found, run.table.defects()) if each.rule == "lines"]
+    return [*(constraint.candidate for constraint in constraints(run, found)), *lines]
+
+
+def _in_groups(candidates: list[Candidate]) -> list[Candidate]:
+    """Those that differ only in their column come together, as in the file."""
+    places: dict[str, int] = {}
+    return sorted(candidates, key=lambda each: places.setdefault(grouping(each), len(places)))

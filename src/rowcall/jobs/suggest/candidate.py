@@ -1,0 +1,60 @@
+"""A check that might be suggested, and how figures are rounded for one."""
+
+import math
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from rowcall.kinds.core.check import Check, make
+
+_ROUND = (1, 1.5, 2, 3, 4, 5, 6, 8, 10)
+
+
+class Candidate(NamedTuple):
+    """`rule` names what proposed it, and with the column tells it from the others whatever its figures are."""
+
+    rule: str
+    kind: str
+    options: Mapping[str, Any]
+    reason: str
+
+    @property
+    def key(self) -> tuple[str, Any]:
+        return self.rule, self.options.get("column")
+
+    @property
+    def check(self) -> Check:
+        (check,) = make(self.kind, {key: value for key, value in self.options.items() if value is not None})
+        return check
+
+    @property
+    def warns(self) -> bool:
+        return self.options.get("severity") == "warn"
+
+    def as_warning(self, why: str) -> "Candidate":
+        return self._replace(options={**self.options, "severity": "warn"}, reason=f"{self.reason}; {why}")
+
+
+def round_up(number: float) -> Decimal:
+    """The next round number, such as 150 or 0.08, away from zero."""
+    return _rounded(number, away=True)
+
+
+def round_down(number: float) -> Decimal:
+    """The next round number towards zero."""
+    return _rounded(number, away=False)
+
+
+def _rounded(number: float, away: bool) -> Decimal:
+    if not number:
+        return Decimal(0)
+    size = Decimal(repr(abs(number)))
+    steps = [Decimal(str(step)).scaleb(size.adjusted()) for step in _ROUND]
+    found = min(step for step in steps if step >= size) if away else max(step for step in steps if step <= size)
+    return Decimal(f"{found.normalize():f}").copy_sign(Decimal(number))
+
+
+def share_below(share: float, rows: int, room: float) -> Decimal:
+    """A round share that leaves `room`, and more where so few rows show the share only roughly."""
+    error = 2 * math.sqrt(share * (1 - share) / rows)
+    return (Decimal(max(0, math.floor(round((share - room - error) * 20, 9)))) / 20).normalize()

@@ -1,0 +1,64 @@
+"""The checks that each column's own profile suggests."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+
+from rowcall.base.words import percent
+from rowcall.jobs.profile.column import ColumnProfile
+from rowcall.jobs.profile.relations import Seen
+from rowcall.jobs.profile.survey import Survey
+from rowcall.jobs.suggest.candidate import Candidate, round_down, share_below
+from rowcall.jobs.suggest.numbers import number_rules
+from rowcall.jobs.suggest.text import text_rules
+from rowcall.plan.steps import Steps, together
+
+_ENOUGH_VALUES = 8
+
+
+def column_rules(survey: Survey) -> Steps[list[Candidate]]:
+    gappy = any(column.missing for column in survey.columns)
+    found = yield from together(_rules(seen, gappy) for seen in survey.seen)
+    return [candidate for candidates in found for candidate in candidates]
+
+
+def _rules(seen: Seen, gappy: bool) -> Steps[list[Candidate]]:
+    profile = seen.profile
+    found = list(_type(profile)) if profile.present else []
+    if profile.present >= _ENOUGH_VALUES:
+        if profile.is_text:
+            found += yield from text_rules(seen)
+        elif profile.type.is_number and not profile.hidden:
+            found += number_rules(seen)
+    if profile.missing > profile.present or profile.in_list:  # the next batch may have no value to test
+        found = [each._replace(options={**each.options, "allow_empty": True}) for each in found]
+    return [*_completeness(profile, gappy), *found]
+
+
+def _completeness(profile: ColumnProfile, gappy: bool) -> Iterator[Candidate]:
+    """Where some columns have gaps, one that has none may only have been lucky."""
+    if not profile.present:
+        return
+    about = {"column": profile.name, "allow_empty": profile.in_list or None}
+    share = profile.present / profile.rows
+    if share == 1 and not gappy:
+        yield Candidate("complete", "not_null", about, "never missing")
+    elif share == 1:
+        yield Candidate("complete", "not_null", about | {"mostly": Decimal("0.96")}, "never missing so far")
+        yield Candidate("first gap", "not_null", about | {"severity": "warn"}, "tells of the first gap")
+    elif mostly := share_below(share, profile.rows, room=min(0.1 + (1 - share), 0.6 * share)):
+        yield Candidate("complete", "not_null", about | {"mostly": mostly}, f"{percent(1 - share)} missing")
+    elif profile.present >= 30:
+        options = about | {"mostly": round_down(share / 10)}
+        yield Candidate("complete", "not_null", options, f"{percent(1 - share)} missing, but not all")
+
+
+def _type(profile: ColumnProfile) -> Iterator[Candidate]:
+    """For text that reads as something else. The schema covers the other columns."""
+    inferred = profile.inferred_type
+    if inferred != profile.type and inferred.kind != "time":
+        share = 1 - profile.strays.rows / profile.present
+        sort = "number" if inferred.is_number else inferred.kind
+        mostly = None if share == 1 else share_below(share, profile.present, 0.02)
+        if mostly != 0:
+            options = {"column": profile.name, "type": sort, "mostly": mostly}
+            yield Candidate("type", "has_type", options, f"text that reads as {sort}s")

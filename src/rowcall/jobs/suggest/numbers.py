@@ -1,0 +1,139 @@
+"""Checks for a column of numbers. What moves with time is told from measurements first, and left free."""
+
+import re
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from itertools import pairwise
+from typing import Any
+
+from rowcall.jobs.profile.column import ColumnProfile
+from rowcall.jobs.profile.findings import is_named_like_key, words_of
+from rowcall.jobs.profile.relations import Seen
+from rowcall.jobs.suggest.candidate import Candidate, round_down, round_up, share_below
+from rowcall.outputs.profile_words import brief
+
+# Words in a name, and every value that such a column can have.
+_DOMAINS = {
+    "day_?of_?(the_)?year|doy|yday|year_?day": ("a day of the year", 0, 366),
+    "day_?of_?(the_)?week|dow|wday|week_?day": ("a day of the week", 0, 7),
+    "year|yr": ("a year", 1000, 2999),
+    "quarter|qtr": ("a quarter", 1, 4),
+    "month|mnth|mon|mo": ("a month", 1, 12),
+    "week|wk|weeknum": ("a week of the year", 0, 53),
+    "day|mday|dom": ("a day of the month", 1, 31),
+    "hour|hr": ("an hour", 0, 24),
+    "minute|second": ("a minute or a second", 0, 60),
+}
+_TIME_WORDS = "|".join([*_DOMAINS, "date|time|timestamp|ts|epoch|period|season|batch|version|seq|sequence|index"])
+_SIGNED_WORDS = (
+    r"\w*temp\w*|t(min|max|avg|mean)|dew\w*|celsius|chill|delta|change|diff\w*|growth|profit|margin|balance|net|pnl"
+    r"|returns?|offset|delay|anomaly|lat|latitude|lon|long|lng|longitude"
+)
+_ROOM = 4  # how many times further out than the usual values a bound lies
+_MOSTLY = Decimal("0.95")
+_ENOUGH_FOR_A_SIGN = 100
+
+
+def number_rules(seen: Seen) -> Iterator[Candidate]:
+    profile = seen.profile
+    if domain := _domain(profile):
+        what, low, high = domain
+        options = {"column": profile.name, "at_least": low, "at_most": high}
+        yield Candidate("domain", "in_range", options, f"{what}, whichever it is")
+        if not low and profile.distinct > 3:
+            yield from _zeros(profile)
+    elif moves(seen):
+        yield from _counter(profile)
+    elif profile.distinct == 2 and (profile.min, profile.max) == (0, 1) and profile.zeros < 0.9 * profile.present:
+        options = {"column": profile.name, "at_least": 0, "at_most": 1, "mostly": _MOSTLY}
+        yield Candidate("flag", "in_range", options, "a flag")
+        yield from _zeros(profile)
+    elif not profile.infinite:
+        yield from _measurement(profile)
+
+
+def moves(seen: Seen) -> bool:
+    """Whether it is a part of a date, an identifier or a counter, and so will have other values tomorrow."""
+    profile = seen.profile
+    if profile.distinct == 1 or _domain(profile) or _only_rises(seen.first):
+        return True
+    if profile.fractional:
+        return _is_named(profile, "date|year|timestamp|epoch") and profile.max - profile.min < profile.min / 100
+    dense = profile.distinct == profile.present and profile.max - profile.min < 3 * profile.present
+    stepping = _is_named(profile, _TIME_WORDS) and profile.distinct <= 31
+    return dense or stepping or is_named_like_key(profile.name)
+
+
+def _domain(profile: ColumnProfile) -> tuple[str, int, int] | None:
+    fitting = (
+        domain
+        for words, domain in _DOMAINS.items()
+        if _is_named(profile, words) and domain[1] <= profile.min and profile.max <= domain[2]
+    )
+    counts = _is_named(profile, "per|count|total|n|num|age|since|ago|last|past")
+    return None if profile.fractional or counts else next(fitting, None)
+
+
+def _is_named(profile: ColumnProfile, words: str) -> bool:
+    return bool(re.search(rf"(^|_)({words})(id)?\d*(_|$)", words_of(profile.name)))
+
+
+def _only_rises(first: Sequence[Any]) -> bool:
+    values = [value for value in first if value is not None and not isinstance(value, str)]
+    return len(values) >= 8 and values[0] < values[-1] and all(a <= b for a, b in pairwise(values))
+
+
+def _counter(profile: ColumnProfile) -> Iterator[Candidate]:
+    name = profile.name
+    if profile.min >= 1000 and profile.min > 20 * (profile.max - profile.min) and not profile.infinite:
+        options = {"column": name, "at_least": round_down(profile.min / 10), "at_most": round_up(profile.max * 5)}
+        yield Candidate("magnitude", "in_range", options, "it may move, but hardly by a digit or more")
+    elif profile.min > 0 and profile.distinct > 1:
+        yield Candidate("sign", "in_range", {"column": name, "above": 0}, "identifiers or counters: only the sign")
+    elif profile.min >= 0:
+        yield _not_negative(profile)
+        yield from _zeros(profile) if profile.distinct > 3 else ()
+
+
+def _measurement(profile: ColumnProfile) -> Iterator[Candidate]:
+    name, quantiles = profile.name, profile.quantiles
+    signed = bool(profile.negative) or _is_named(profile, _SIGNED_WORDS)
+    sparse = profile.zeros > profile.present / 2
+    if not signed and profile.present >= _ENOUGH_FOR_A_SIGN:
+        yield _not_negative(profile)
+
+    # Work on the side of zero where most of the size lies.
+    side = -1 if -quantiles[0.05] > quantiles[0.95] else 1
+    near, far = sorted(side * quantiles[q] for q in (0.01, 0.99))
+    if sparse or far <= 0:
+        far = max(side * float(profile.min), side * float(profile.max), 0 if profile.fractional else 1)
+    if far <= 0 or max(far, -near) > 1e30:
+        return
+    outer = far * _ROOM * (3 if sparse else 1)
+    if near > 0 and (not signed or near > 4 * (far - near)):
+        inner = round_down(side * near / _ROOM)
+    else:
+        inner = round_up(side * min(near * _ROOM, -abs(quantiles[0.5]))) if signed else Decimal(0)
+    low, high = sorted([inner, round_up(side * outer)])
+    usual = f"{brief(quantiles[0.01])} to {brief(quantiles[0.99])}"
+    options = {"column": name, "at_least": low, "at_most": high, "mostly": _MOSTLY}
+    yield Candidate("range", "in_range", options, f"usually {usual}")
+    if side * inner > 0:
+        return
+
+    q = 0.95 if side > 0 else 0.05
+    if (large := quantiles[q]) * side > 0 and not sparse:
+        options = {"column": name, "q": q, "at_least" if side > 0 else "at_most": round_down(large / (2 * _ROOM))}
+        yield Candidate("scale", "quantile", options, f"it was {brief(large)}; a larger unit would shrink it")
+    yield from _zeros(profile)
+
+
+def _not_negative(profile: ColumnProfile) -> Candidate:
+    return Candidate("sign", "in_range", {"column": profile.name, "at_least": 0}, "never negative")
+
+
+def _zeros(profile: ColumnProfile) -> Iterator[Candidate]:
+    share = 1 - profile.zeros / profile.present
+    if mostly := share_below(share, profile.present, room=0.15 + (1 - share)):
+        options = {"column": profile.name, "values": [0], "mostly": mostly}
+        yield Candidate("zeros", "not_in_set", options, "more zeros would suggest that gaps were filled in")

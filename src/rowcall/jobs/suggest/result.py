@@ -1,0 +1,104 @@
+"""What `suggest` returns."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from rowcall.base.documents import FORMAT, Document, plain
+from rowcall.base.secrets import HIDDEN, redact_url
+from rowcall.base.words import plural
+from rowcall.jobs.result import Reportable
+from rowcall.jobs.suggest.candidate import Candidate
+from rowcall.outputs.inputs import refuse_input
+from rowcall.sources import storage
+from rowcall.sources.source import Source
+from rowcall.suite.suite import Suite
+from rowcall.suite.write import write_suite
+
+_CREDENTIALS = "ROWCALL_PASSWORD"
+_LOCATION = "ROWCALL_SOURCE"
+
+
+class _Written(Suite):
+    """A suite whose file has one item for the same check of several columns."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"checks": list(self.checks)}
+
+
+class Suggestion(Reportable):
+    """A suggested suite. It prints as YAML, and `check` takes it as it is."""
+
+    suite: Suite
+    candidates: Sequence[Candidate]  # one for each of the suite's checks
+    rows: int
+    rules: str
+
+    def to_yaml(self, folder: str = "") -> str:
+        """The suite's file, with a path that works from the folder. Credentials are left to the environment."""
+        items, reasons = _grouped(self.candidates)
+        source = self.suite.data and _portable(self.suite.data, folder)
+        heading = f"Suggested by rowcall from {plural(self.rows, 'row')}. Edit it freely."
+        if source and (needed := [name for name in (_CREDENTIALS, _LOCATION) if name in repr(vars(source))]):
+            heading += f"\nSet {needed[0]} in the environment: credentials are not written here."
+        text = write_suite(_Written(**vars(self.suite) | {"data": source, "checks": items}), reasons, heading)
+        return text.replace(f"$${{{_CREDENTIALS}}}", f"${{{_CREDENTIALS}}}").replace(f"$${{{_LOCATION}}}", f"${{{_LOCATION}}}")
+
+    def save(self, file: str | os.PathLike[str]) -> None:
+        file = os.fspath(file)
+        refuse_input(file, self.inputs)
+        with storage.writing(file) as draft, open(draft, "w", encoding="utf-8") as stream:
+            stream.write(self.to_yaml(os.path.dirname(file)))
+
+    def text(self, width: int = 100, colour: bool = False) -> str:
+        return self.to_yaml().rstrip("\n")
+
+    def to_dict(self) -> Document:
+        checks = [
+            {"name": check.title, "kind": each.kind, "columns": check.kind.column_names, "severity": check.severity}
+            | {"check": check.to_dict(), "reason": each.reason}
+            for each, check in zip(self.candidates, self.suite.checks, strict=True)
+        ]
+        about = {"name": self.suite.name, "rows": self.rows, "rules": self.rules}
+        return {"format": FORMAT, "command": "suggest", **about, "checks": plain(checks), "suite": self.to_yaml()}
+
+
+def grouping(candidate: Candidate) -> str:
+    """It is the same for candidates that differ only in their column."""
+    return repr(candidate._replace(options={**candidate.options, "column": "column" in candidate.options}))
+
+
+def _grouped(candidates: Sequence[Candidate]) -> tuple[list[dict[str, Any]], list[str]]:
+    groups: dict[str, list[Candidate]] = {}
+    for each in candidates:
+        groups.setdefault(grouping(each) if each.kind != "unique" else repr(each), []).append(each)
+    items = []
+    for first, *others in groups.values():
+        ((kind, options),) = first.check.to_dict().items()
+        if others:
+            columns = [each.options["column"] for each in (first, *others)]
+            options = options | {"column": columns} if isinstance(options, dict) else columns
+        items.append({kind: options})
+    return items, [group[0].reason for group in groups.values()]
+
+
+def _portable(source: Source, folder: str) -> Source | None:
+    """A frame has no place to name, so only the options that it was read with remain."""
+    if source.password:
+        source = source.but(password=f"${{{_CREDENTIALS}}}")
+    location = source.url or source.path or ""
+    if (hidden := redact_url(location)) != location:
+        lone = source.url and hidden.count(HIDDEN) == 1 and f":{HIDDEN}@" in hidden
+        spelt = hidden.replace(HIDDEN, f"${{{_CREDENTIALS}}}") if lone else f"${{{_LOCATION}}}"
+        return source.but(url=spelt) if source.url else source.but(path=spelt)
+    if source.path and storage.is_local(source.path) and "://" not in source.path and not os.path.isabs(source.path):
+        source = source.but(path=_seen_from(folder, source.path))
+    elif source.url and source.url.startswith("sqlite:///") and (file := source.url.removeprefix("sqlite:///")):
+        source = source.but(url=f"sqlite:///{file if os.path.isabs(file) else _seen_from(folder, file)}")
+    return source if source.but(frame=None, folder="") != Source() else None
+
+
+def _seen_from(folder: str, path: str) -> str:
+    if not folder:
+        return path
+    return os.path.relpath(path, os.path.realpath(folder)) if "://" not in folder else os.path.abspath(path)

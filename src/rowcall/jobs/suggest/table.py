@@ -1,0 +1,114 @@
+"""The checks that the table as a whole suggests: its schema, its key, its rows and the order between its columns."""
+
+import re
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from itertools import permutations
+from statistics import StatisticsError, correlation
+
+from rowcall.base.words import percent, plural
+from rowcall.jobs.profile.column import ColumnProfile
+from rowcall.jobs.profile.findings import is_named_like_key
+from rowcall.jobs.profile.relations import Seen
+from rowcall.jobs.profile.survey import Survey
+from rowcall.jobs.suggest.candidate import Candidate, round_down, share_below
+from rowcall.jobs.suggest.numbers import moves
+from rowcall.plan.table import Defects
+
+_ENOUGH_ROWS = 20
+_ORDERED_COLUMNS = 30
+_ORDERED_ROWS = 500
+_MOST_ORDERS = 12
+_KEYWORDS = r"(?i)null|true|false|user|from|end|case|when|then|else|order|select|not|and|or|in|is|to|table|current_\w+"
+
+
+def table_rules(survey: Survey, defects: Defects) -> Iterator[Candidate]:
+    if types := {column.name: _type_word(column) for column in survey.columns if column.top_level}:
+        leaves = {c.name: _type_word(c) for c in survey.columns if not c.top_level and not c.missing and c.rows}
+        yield Candidate("schema", "schema", {"columns": types | leaves}, "the columns, and what each holds")
+    if survey.rows:
+        yield Candidate("rows", "row_count", {"at_least": 1}, f"there were {plural(survey.rows, 'row')}")
+    elif not types:
+        yield Candidate("rows", "row_count", {"at_least": 0}, "there was nothing to learn from")
+    if defects.malformed:
+        lines = survey.rows + defects.malformed
+        options = {"mostly": share_below(survey.rows / lines, lines, 0.01)}
+        yield Candidate("lines", "well_formed", options, f"{plural(defects.malformed, 'line')} could not be parsed")
+    yield from _uniqueness(survey)
+
+
+def _type_word(column: ColumnProfile) -> str:
+    """Whole numbers often turn out to have fractions, and a column with no values says little of its type."""
+    kind = column.type.kind
+    untold = not column.present and (column.stored_type.kind in ("text", "null", "float") or column.rows)
+    if untold or kind in ("null", "other") or column.inferred_type != column.type or column.unclear:
+        return "any"
+    return "number" if column.type.is_number else kind
+
+
+def _uniqueness(survey: Survey) -> Iterator[Candidate]:
+    if survey.rows < 2:
+        return
+    profiles = {column.name: column for column in survey.columns}
+    keys = sorted(survey.keys or (), key=lambda key: not _is_meant_as_key(profiles[key[0]], survey))
+    for key in keys[:1]:
+        if len(key) == 1 and _is_meant_as_key(profiles[key[0]], survey):
+            yield Candidate("key", "primary_key", {"columns": key}, "every row has its own")
+            return
+        if survey.rows >= _ENOUGH_ROWS:
+            found = Candidate("key", "unique", {"columns": key}, "no two rows share it")
+            yield found.as_warning("that may be chance")
+    share = 1 - (survey.duplicate_rows or 0) / survey.rows
+    if share == 1:
+        mostly = None if len(keys) > 1 else Decimal("0.98") if survey.rows >= 200 else Decimal("0.9")
+        yield Candidate("duplicates", "unique_rows", {"mostly": mostly}, "no row repeats, as after a double load")
+    elif share * survey.rows >= 10:
+        mostly = share_below(share, survey.rows, min(0.05 + 1 - share, share / 2)) or round_down(share / 10)
+        reason = f"{percent(1 - share)} of rows repeat; after a double load all would"
+        yield Candidate("duplicates", "unique_rows", {"mostly": mostly}, reason)
+
+
+def _is_meant_as_key(column: ColumnProfile, survey: Survey) -> bool:
+    """By its name, by being the first column, or by running without gaps."""
+    if is_named_like_key(column.name):
+        return survey.rows >= 5
+    if survey.rows < _ENOUGH_ROWS or column.type.kind == "timestamp":
+        return False
+    if column.type.kind == "integer":
+        return not column.hidden and column.max - column.min < 1.1 * survey.rows
+    return column is survey.columns[0] and (column.type.kind == "date" or len(column.lengths) == 1)
+
+
+def order_rules(survey: Survey) -> Iterator[Candidate]:
+    """`a <= b`, where the first rows have it although the two columns' values overlap."""
+    usable = [each for each in survey.seen if each.profile.top_level and each.profile.present >= _ENOUGH_ROWS]
+    moments = [each for each in usable if each.profile.type.is_moment]
+    numbers = [each for each in usable if each.profile.type.is_number and not each.profile.hidden and not moves(each)]
+    for group, mostly in (moments, Decimal("0.99")), (numbers, Decimal("0.9")):
+        below = [(a.profile.name, b.profile.name) for a, b in permutations(group[:_ORDERED_COLUMNS], 2) if _is_below(a, b)]
+        direct = [(a, b) for a, b in below if not any((a, c) in below for c, d in below if d == b)]
+        for a, b in direct[:_MOST_ORDERS]:
+            options = {"predicate": f"{quoted(a)} <= {quoted(b)}", "mostly": mostly}
+            yield Candidate("order", "satisfies", options, "their values overlap, yet are in this order")
+
+
+def _is_below(a: Seen, b: Seen) -> bool:
+    if a.profile.type.is_moment and a.profile.type.kind != b.profile.type.kind:
+        return False
+    pairs = [(x, y) for x, y in zip(a.first[:_ORDERED_ROWS], b.first, strict=False) if x is not None and y is not None]
+    if len(pairs) < _ENOUGH_ROWS or any(x > y for x, y in pairs) or sum(x < y for x, y in pairs) < 5:
+        return False
+    lows, highs = zip(*pairs, strict=True)
+    return max(lows) >= min(highs) and (a.profile.type.is_moment or _move_together(lows, highs))
+
+
+def _move_together(x: Sequence[float], y: Sequence[float]) -> bool:
+    try:
+        return correlation(list(map(float, x)), list(map(float, y))) >= 0.5
+    except (StatisticsError, OverflowError, ValueError):
+        return False
+
+
+def quoted(name: str) -> str:
+    plain = re.fullmatch(r"[A-Za-z_]\w*", name, re.A) and not re.fullmatch(_KEYWORDS, name)
+    return name if plain else "`" + name.replace("`", "``") + "`"

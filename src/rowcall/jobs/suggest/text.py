@@ -1,0 +1,124 @@
+"""Checks for a column of text: its categories, its format or shape, and its length."""
+
+import re
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
+from itertools import accumulate, groupby
+
+from rowcall.base.words import plural
+from rowcall.jobs.profile.column import ColumnProfile
+from rowcall.jobs.profile.findings import is_named_like_key
+from rowcall.jobs.profile.relations import Seen
+from rowcall.jobs.suggest.candidate import Candidate, share_below
+from rowcall.kinds.text import has_format, matches
+from rowcall.plan.aggregates import Count
+from rowcall.plan.steps import Steps, ask
+
+# The first that most values have is suggested. None allows outer spaces.
+_STYLES = {
+    r"[^a-z\s]+( +[^a-z\s]+)*": "no small letters, no outer spaces",
+    r"[^A-Z\s]+( +[^A-Z\s]+)*": "no capitals, no outer spaces",
+    r"(\S.*)?[A-Z].*[a-z](.*\S)?": "capitals and small letters, no outer spaces",
+    r"(?s)\S(.*\S)?": "no outer spaces",
+}
+_FORMAT_HINTS = {
+    "email": r".+@.+",
+    "url": r"\w+://.+",
+    "uuid": r"[\w-]{36}",
+    "ipv4": r"\d+(\.\d+){3}",
+    "ssn": r"\d{3}-\d\d-\d{4}",
+    "credit_card": r"\d{4}([ -]\d{4}){3}",
+}
+_CALENDAR = re.compile(
+    r"(?i)(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)"
+    r"(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember|day|s|sday|nesday|rs|rsday|urday)?"
+    r"|spring|summer|autumn|fall|winter|[qhw]\d\d?|.*(19|20)\d\d.*|v?\d+(\.\d+)+"
+)
+_MOST_CATEGORIES = 25
+_USUAL = 0.8  # the share of values that makes a format or a style the column's
+
+
+def text_rules(seen: Seen) -> Steps[list[Candidate]]:
+    profile = seen.profile
+    if profile.private:
+        return list(_lengths(profile))
+    categories = list(_categories(profile))
+    if any(not each.warns for each in categories):
+        return categories
+    return [*categories, *(yield from _patterns(seen)), *_lengths(profile)]
+
+
+def _categories(profile: ColumnProfile) -> Iterator[Candidate]:
+    """A set looks closed when no value is rare. Values that all have as many rows are things observed, not sorts."""
+    values, counts = [value for value, _ in profile.top], [rows for _, rows in profile.top]
+    if not 2 <= len(values) <= _MOST_CATEGORIES or profile.masked or profile.inferred_type != profile.type:
+        return
+    if profile.present < 10 * len(values) or profile.once > profile.present / 100 or max(map(len, values)) > 40:
+        return
+    if 2 * sum(bool(_CALENDAR.fullmatch(value)) for value in values) > len(values):
+        return
+    options = {"column": profile.name, "values": sorted(values)}
+    found = Candidate("categories", "in_set", options, f"{plural(len(values), 'value')} in {plural(profile.present, 'row')}")
+    common = len(values) <= 10 and counts[-1] >= max(20, profile.present / 100)
+    numbered = is_named_like_key(profile.name) and any(c.isdigit() for c in values[0])
+    yield found if common and not numbered and (counts[0] > counts[-1] or len(values) <= 3) else found.as_warning("there may be more")
+
+
+def _patterns(seen: Seen) -> Steps[list[Candidate]]:
+    profile, text = seen.profile, seen.column.text
+    first = [value for value in seen.first if value is not None][:20]
+    formats = [
+        name for name, hint in _FORMAT_HINTS.items() if 2 * sum(bool(re.fullmatch(hint, v)) for v in first) > len(first)
+    ]
+    patterns = _fixed_shape(profile) | _STYLES
+    tests = [*(has_format(text, name) for name in formats), *(matches(text, pattern, True) for pattern in patterns)]
+    counts = yield from ask(*(Count(where=test, each=seen.column.each) for test in tests))
+    shares = {key: count / profile.present for key, count in zip([*formats, *patterns], counts, strict=True)}
+
+    found = []
+    if format := next((name for name in formats if shares[name] >= _USUAL), None):
+        mostly = Decimal("0.99") if shares[format] == 1 else share_below(shares[format], profile.present, 0.02)
+        options = {"column": profile.name, "format": format, "mostly": mostly}
+        found.append(Candidate("format", "has_format", options, f"it holds {format.replace('_', ' ')}s"))
+    if pattern := next((each for each in patterns if shares[each] >= (_USUAL if each in _STYLES else 0.99)), None):
+        mostly = share_below(shares[pattern], min(profile.present, 10 * profile.distinct), _room(profile))
+        options = {"column": profile.name, "pattern": pattern, "mostly": mostly}
+        found += [Candidate("pattern", "matches", options, patterns[pattern])] if mostly else []
+    return found
+
+
+def _fixed_shape(profile: ColumnProfile) -> dict[str, str]:
+    """The pattern of codes such as `AB-1234`. The last number of one may be a counter, which gains digits."""
+    shape = profile.shapes[0][0] if profile.shapes else ""
+    if profile.distinct < 10 or not shape or ("a" in shape and "9" not in shape):
+        return {}
+    runs = [(mark, len(list(run))) for mark, run in groupby(shape)]
+    last_number = max((place for place, (mark, _) in enumerate(runs) if mark == "9"), default=None)
+    parts = []
+    for place, (mark, count) in enumerate(runs):
+        one = {"A": "[A-Z]", "a": "[a-z]+", "9": r"\d"}.get(mark, f"\\{mark}" if mark in r"\.^$*+?()[]{}|" else mark)
+        parts.append(one + (f"{{{count},}}" if place == last_number else f"{{{count}}}" if count > 1 else ""))
+    return {"".join(parts): f"codes of the shape {shape}"}
+
+
+def _lengths(profile: ColumnProfile) -> Iterator[Candidate]:
+    if profile.distinct < 2:
+        return
+    name, short, long = profile.name, _length_at(profile.lengths, 0.02), _length_at(profile.lengths, 0.99)
+    mostly = share_below(1, profile.present, 0.05 + _room(profile))
+    options = {"column": name, "at_least": short or None, "at_most": long + max(2, long // 2), "mostly": mostly}
+    usual = f"{short} to {long} characters" if short < long else plural(short, "character")
+    yield Candidate("length", "has_length", options, f"usually {usual}")
+    if (longer := _length_at(profile.lengths, 0.75)) >= max(2 * short, 8) and profile.distinct >= 20:
+        options = {"column": name, "at_least": longer}
+        yield Candidate("cut", "max_length", options, "a quarter of the values are this long; cut text would not be")
+
+
+def _room(profile: ColumnProfile) -> float:
+    """Where there are few values, one new value can fill many rows."""
+    return 0.05 if profile.distinct >= 50 else 0.15
+
+
+def _length_at(lengths: Mapping[int, int], q: float) -> int:
+    total = sum(lengths.values())
+    return next(length for length, upto in zip(lengths, accumulate(lengths.values()), strict=True) if upto >= q * total)
