@@ -64,9 +64,9 @@ class Comparison:
         if isinstance(resolved := place.resolved(), Written):
             # Its lists are walked anew, and it is null wherever its parent is.
             place, at = resolved, at._replace(present=TRUE)
-        if place.kind == "null" or place.structure == "NULL":
-            return
         branches = expected.branches
+        if place.kind == "null" or place.structure == "NULL" or any(branch.sort == "any" for branch in branches):
+            return None
         if place.kind == "list" and branches and branches[0].sort == "struct" and branches[0].loose:
             return self._value(expected, place.elements(of_map=False)[0], at._replace(present=TRUE))
         if len(branches) > 1 and (members := _union_members(place, len(branches))):
@@ -88,7 +88,7 @@ class Comparison:
             words += ", or nested too deeply to be checked"
         wrong = at.present & ~place.null & ~right.is_true()
         self._breach(at.path, "symbol" if is_enum else "type", expected, words, wrong, place)
-        return self._inside({branch: there for branch, there in holds.items() if there != FALSE}, place, at)
+        return self._inside({each: there for each, there in holds.items() if there != FALSE and not each.is_open}, place, at)
 
     def _required(self, expected: Expected, place: Place, at: "_At", has_default: bool) -> None:
         """In JSON a default stands in for a key that is left out, though not for a null."""

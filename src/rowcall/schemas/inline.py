@@ -10,7 +10,7 @@ from rowcall.schemas import avro
 from rowcall.schemas.model import MOST_DEPTH, Expected, Field, Sort, or_null
 
 _OWN: tuple[Sort, ...] = (
-    "integer", "number", "decimal", "float", "text", "boolean", "date", "timestamp", "time", "binary", "other",
+    "integer", "number", "decimal", "float", "text", "boolean", "date", "timestamp", "time", "binary", "other", "any",
 )  # fmt: skip
 _WORDS = {
     **avro.PRIMITIVES,
@@ -19,6 +19,7 @@ _WORDS = {
     "bigint": avro.LONG,
     **{sort: Expected(sort, sort, loose=True) for sort in _OWN},
 }
+_NESTED: dict[str, Sort] = {"list": "list", "array": "list", "map": "map", "struct": "struct"}
 _WORD = re.compile(r"\s*([\w-]*)\s*(?:\(\s*(\d{1,3})\s*(?:,\s*(\d{1,3})\s*)?\))?", re.ASCII)
 _FIELD = re.compile(r"(.+?):", re.DOTALL)
 _NOT_NULL = re.compile(r"\s*not\s+null", re.IGNORECASE)
@@ -79,18 +80,20 @@ class _Parser:
             if word != "decimal" or not digits[0] or digits[1] > digits[0]:
                 raise SuiteError("only decimal takes digits, as in decimal(10,2)")
             return replace(_WORDS[word], name=f"decimal({digits[0]},{digits[1]})", digits=digits)
-        if word not in ("list", "array", "map", "struct"):
+        if word not in _NESTED:
             if word not in _WORDS:
-                raise SuiteError(f"unknown type {show(word)}.{did_you_mean(word, [*_OWN, *_WORDS])}")
+                raise SuiteError(f"unknown type {show(word)}.{did_you_mean(word, [*_OWN, *_NESTED, *_WORDS])}")
             return _WORDS[word]
-        self.need("<")
+        if not self.take("<"):
+            anything = None if word == "struct" else or_null(_WORDS["any"])
+            return Expected(_NESTED[word], word, element=anything, is_open=True)
         if word == "struct":
             return self.struct(depth)
         element = self.type(depth + 1)
         if word == "map" and self.take(","):
             element = self.type(depth + 1)
         self.need(">")
-        return Expected("map" if word == "map" else "list", word, element=element)
+        return Expected(_NESTED[word], word, element=element)
 
     def struct(self, depth: int) -> Expected:
         record = Expected("struct", "struct")

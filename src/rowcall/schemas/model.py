@@ -9,7 +9,7 @@ from rowcall.base.words import listing
 
 Sort = Literal[
     "null", "boolean", "integer", "float", "decimal", "number", "text", "binary", "date", "timestamp", "time",
-    "list", "map", "struct", "union", "other",
+    "list", "map", "struct", "union", "other", "any",
 ]  # fmt: skip
 
 MOST_DEPTH = 100
@@ -30,6 +30,7 @@ class Expected:
     is_uuid: bool = False
     counted: "Expected | None" = None  # the integer that may stand for a date or time in a text file
     loose: bool = False  # from an inline schema: text covers JSON of mixed types, and paths run through lists
+    is_open: bool = False  # a list, map or record whose contents do not matter
     fields: "list[Field]" = field(default_factory=list)
     element: "Expected | None" = None  # of a list, or a map's values
     members: "Sequence[Expected]" = ()  # of a union
@@ -46,7 +47,7 @@ class Expected:
     def __str__(self) -> str:
         if self.sort == "union":
             return listing(map(str, self.branches), "or") or "null"
-        return f"{self.name}<{self.element}>" if self.element else self.name
+        return f"{self.name}<{self.element}>" if self.element and not self.is_open else self.name
 
 
 class Field(NamedTuple):
@@ -103,7 +104,7 @@ def reading_hints(record: Expected) -> dict[str, str]:
         sorts = {branch.sort for branch in type.branches}
         if sorts & {"text", "binary"}:
             hints[path] = "text"
-        elif len(sorts) == 1 and not sorts & {"list", "map", "struct", "other"}:
+        elif len(sorts) == 1 and not sorts & {"list", "map", "struct", "other", "any"}:
             digits = type.branches[0].digits
             hints[path] = f"decimal({digits[0]},{digits[1]})" if digits else sorts.pop()
     return hints
