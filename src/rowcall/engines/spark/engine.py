@@ -1,8 +1,10 @@
 """Runs queries on Spark. The rows stay on the executors."""
 
+import importlib
 import itertools
+import re
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
@@ -11,12 +13,15 @@ from rowcall.base.errors import QueryError, RowcallError, SourceError
 from rowcall.engines.settings import EngineSettings
 from rowcall.engines.spark.dialect import DIALECT
 from rowcall.engines.spark.errors import explained
+from rowcall.engines.spark.files import address, files_of, literally, loaded
 from rowcall.engines.spark.session import MEANINGS, Lease
-from rowcall.engines.spark.table import SparkTable
+from rowcall.engines.spark.table import FrameTable
 from rowcall.engines.spark.values import collect
 from rowcall.plan.engine import Engine, Fields, Rows, Translated
 from rowcall.plan.table import Table
 from rowcall.sources.source import Source
+
+_DRIVER_ONLY = re.compile(r"(?i)https?://|(jdbc:)?sqlite[:+]")
 
 
 class SparkEngine(Engine):
@@ -39,7 +44,7 @@ class SparkEngine(Engine):
     def read(self, source: Source) -> Table:
         try:
             with explained():
-                table = self._read(source)
+                table: Table = self._read(source)
         except QueryError as error:
             raise SourceError(f"cannot read {source}: {error}") from error
         if table.typist is None:
@@ -48,17 +53,21 @@ class SparkEngine(Engine):
             table.typist = typist_for(table, source)
         return table
 
-    def _read(self, source: Source) -> Table:
-        if source.frame:
-            return SparkTable(self, source.frame.data)
-        from rowcall.sources.files import data_files
-
-        found = data_files(source)
-        if found.format != "parquet":
-            raise SourceError(f"{found.format} files cannot be read on Spark yet")
-        import os
-
-        return SparkTable(self, self.session.read.parquet(*(os.path.abspath(f.path) for f in found.files)))
+    def _read(self, source: Source) -> Any:
+        """Each module of `readers` for a file format has a `read(files)`."""
+        if source.frame and source.frame.library == "pyspark":
+            if source.frame.data.isStreaming:
+                raise SourceError("cannot check a streaming frame: check each batch, in foreachBatch")
+            return FrameTable(self, source.frame.data)
+        if source.frame or _DRIVER_ONLY.match(source.path or source.url or ""):
+            return _reader("carried").CarriedTable(self, source)
+        if not source.path:
+            database = _reader("database")
+            return (database.read if source.url else database.read_catalog)(self, source)
+        files = files_of(self, source)
+        if files.format == "xlsx":
+            return _reader("carried").CarriedTable(self, source)
+        return _reader(files.format if files.format in ("csv", "json", "delta") else "columnar").read(files)
 
     def frame(self, sql: str) -> Any:
         """The query as a DataFrame. Act on it inside `errors.explained()`."""
@@ -93,7 +102,28 @@ class SparkEngine(Engine):
 
         return translate(self.frame, sql, views, now, predicate)
 
+    def write_parquet(self, sql: str, location: str) -> None:
+        try:
+            with explained():
+                self.frame(sql).write.parquet(address(location))
+        except (QueryError, SourceError) as error:
+            raise RowcallError(f"cannot write {location}: {error}") from error
+
+    def parquet(self, locations: Sequence[str]) -> str:
+        reader = self.session.read.format("parquet").options(recursiveFileLookup=True, mergeSchema=True)
+        return self.register(loaded(reader, [literally(address(location)) for location in locations]))
+
+    def tell_case_apart(self) -> bool:
+        """Make names case-sensitive for the rest of the run, users' SQL included. False if they are already."""
+        was = self.session.conf.get("spark.sql.caseSensitive")
+        self.lease.hold({"spark.sql.caseSensitive": "true"}, again=True)
+        return bool(was.lower() != "true")
+
     def _drop_views(self) -> None:
         with suppress(RowcallError):
             for name in list(self._views):
                 self.drop(name)
+
+
+def _reader(name: str) -> Any:
+    return importlib.import_module(f"{__package__}.readers.{name}")

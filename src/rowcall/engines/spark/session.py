@@ -29,7 +29,6 @@ MEANINGS = _DEFAULTS | {
     "spark.sql.variable.substitute": "false",
     "spark.sql.legacy.timeParserPolicy": "CORRECTED",
     "spark.sql.legacy.ctePrecedencePolicy": "CORRECTED",
-    "spark.sql.legacy.parquet.nanosAsLong": "true",
     "spark.sql.jsonGenerator.ignoreNullFields": "false",
     "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
     **{

@@ -1,35 +1,65 @@
-"""A Spark frame as a table."""
+"""Tables that Spark reads: any frame, and the files of a source."""
 
 from typing import TYPE_CHECKING, Any
 
 from rowcall.engines.spark.dialect import DIALECT, data_type
-from rowcall.plan.helpers import FILE, stored_name
+from rowcall.engines.spark.files import Files
+from rowcall.plan.engine import Fields
 from rowcall.plan.table import Table
+from rowcall.plan.types import TEXT, DataType
+from rowcall.sources.names import distinct_names, folder_columns
 
 if TYPE_CHECKING:
     from rowcall.engines.spark.engine import SparkEngine
 
-FILE_COLUMN = stored_name(FILE)
 
-
-class SparkTable(Table):
-    """Its view knows the columns by position. A last column named `FILE_COLUMN` tells each row's file."""
+class FrameTable(Table):
+    """Its view has the frame's columns as `c0`, `c1`…"""
 
     engine: "SparkEngine"
 
     def __init__(self, engine: "SparkEngine", frame: Any) -> None:
-        self.native = list(frame.schema.fields)
-        if self.native and self.native[-1].name == FILE_COLUMN:
-            self.file_sql = self.native.pop().name
-        aliases = [*map(stored_name, range(len(self.native))), *filter(None, [self.file_sql])]
-        fields = [(field.name, data_type(field.dataType)) for field in self.native]
-        super().__init__(engine, engine.register(frame.toDF(*aliases)), fields)
+        self.native = [field.dataType for field in frame.schema.fields]
+        fields = list(zip(distinct_names(frame.columns), map(data_type, self.native), strict=True))
+        super().__init__(engine, engine.register(by_position(frame)), fields)
 
     def stored_sql(self, index: int) -> str:
-        column, type = stored_name(index), self.types[index]
-        if type.kind == "float":  # or a filter would go to the files' statistics, which leave NaN out
-            return f"({column} * 1)"
-        native = self.native[index].dataType.simpleString()
-        if "timestamp_ntz" in native or "collate" in native or any(t.kind in ("time", "other") for t in type.walk()):
-            return f"CAST({column} AS {DIALECT.type_name(type)})"
-        return column
+        return in_our_type(f"c{index}", self.native[index])
+
+
+class FilesTable(Table):
+    """Its SQL gives the files' columns as `c0`, `c1`…, and each row's file as `uri`.
+
+    The columns of Hive-style folders come last, at the positions in `folders`.
+    """
+
+    engine: "SparkEngine"
+
+    def __init__(self, files: Files, sql: str, fields: Fields) -> None:
+        found = folder_columns(files.source, files.all, (name for name, _ in fields))
+        super().__init__(files.engine, sql, [*fields, *((key, TEXT) for key in found)])
+        self.source, self.files, self.found = files.source, files.all, files
+        self.folders = dict(enumerate(found.values(), len(fields)))
+        self.file_sql = files.path_sql("uri")
+
+    def stored_sql(self, index: int) -> str:
+        return self.found.folder_sql("uri", self.names[index]) if index in self.folders else f"c{index}"
+
+
+def by_position(frame: Any) -> Any:
+    return frame.toDF(*(f"c{i}" for i in range(len(frame.columns))))
+
+
+def in_our_type(column: str, native: Any) -> str:
+    """Timestamps with no zone are in UTC, text has no collation, and what rowcall has no type for is text."""
+    type: DataType = data_type(native)
+    if type.kind == "float":  # or a filter would go to the files' statistics, which leave NaN out
+        return f"({column} * 1)"
+    spelt = native.simpleString()
+    if "timestamp_ntz" in spelt or "collate" in spelt or any(inner.kind == "other" for inner in type.walk()):
+        return f"CAST({column} AS {DIALECT.type_name(type)})"
+    return column
+
+
+def union(queries: list[str]) -> str:
+    return f"({' UNION ALL '.join(f'({query})' for query in queries)})"

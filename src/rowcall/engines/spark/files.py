@@ -1,0 +1,138 @@
+"""A source's files, under the names that Spark knows them by."""
+
+import os
+import posixpath
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote
+
+from rowcall.base.errors import MissingData, QueryError, RowcallError, SourceError
+from rowcall.base.secrets import redact_url
+from rowcall.engines.spark.dialect import DIALECT
+from rowcall.engines.spark.errors import explained
+from rowcall.sources import storage
+from rowcall.sources.files import FileSet, data_files, is_data
+from rowcall.sources.source import Source
+from rowcall.sources.storage import File
+
+if TYPE_CHECKING:
+    from rowcall.engines.spark.engine import SparkEngine
+
+URI = "_metadata.file_path"
+_AUTHORITY = r"^[A-Za-z][\w+.-]*:(//[^/]*)?(?=/)"
+
+
+class Files:
+    """`direct` says that the driver can open them without Spark."""
+
+    def __init__(self, engine: "SparkEngine", source: Source, found: FileSet, direct: bool) -> None:
+        self.engine, self.source, self.direct = engine, source, direct
+        self.format, self.all = found
+
+    def load(self, reader: Any, files: Sequence[File]) -> Any:
+        """What a DataFrameReader gives for exactly those files."""
+        for file in files:
+            if (name := storage.file_name(file.path)).startswith(("_", ".")) or name.endswith("._COPYING_"):
+                raise SourceError(f"Spark passes over files named like {name}: rename it")
+        return loaded(reader, [literally(address(file.path)) for file in files])
+
+    def path_sql(self, uri: str) -> str:
+        """The SQL for `File.path`, from that for the file's URI."""
+        paths = [file.path for file in self.all]
+        if len(paths) == 1:
+            return DIALECT.string(paths[0])
+        shared = os.path.commonprefix(paths).rpartition("/")
+        folder = shared[0] + shared[1]
+        start = len(posixpath.normpath(re.sub(_AUTHORITY, "", address(folder + "x"))))
+        path = unquoted(f"regexp_replace({uri}, {DIALECT.string(_AUTHORITY)}, '')")
+        return f"concat({DIALECT.string(folder)}, substring({path}, {start}))"
+
+    def folder_sql(self, uri: str, key: str) -> str:
+        """The SQL for the value in the file's `key=value` folder."""
+        folders = (folder for file in self.all for folder in file.path.split("/")[:-1])
+        spelt = next(name for folder in folders if unquote(name := folder.partition("=")[0]) == key)
+        pattern = DIALECT.string(rf"(?s).*/\Q{spelt}\E=([^/]*)/")
+        value = unquoted(f"regexp_extract({unquoted(uri)}, {pattern}, 1)")
+        return f"nullif(nullif({value}, ''), '__HIVE_DEFAULT_PARTITION__')"
+
+
+def files_of(engine: "SparkEngine", source: Source) -> Files:
+    """What the driver cannot list, Spark may: it has the cluster's file systems and credentials."""
+    path = source.path or ""
+    known = "://" not in path and not path.startswith("dbfs:/") or path.partition("://")[0].lower() in storage.SCHEMES
+    problem: RowcallError = MissingData(f"there is no data at {source}")
+    if known:
+        try:
+            return Files(engine, source, data_files(source), direct=True)
+        except RowcallError as error:
+            if source.files is not None or _can_list(path):
+                raise
+            problem = error
+    try:
+        listed = source.files or tuple(file for file in _listed_by_spark(engine, path) if is_data(file, path))
+    except (QueryError, SourceError) as error:
+        if "Path does not exist" in str(error):
+            raise MissingData(f"there is no data at {source}") from error
+        raise (problem if known else SourceError(f"cannot read {source}: {error}")) from error
+    if not listed:
+        raise MissingData(f"there is no data at {source}")
+    if not source.format and _has_delta_log(engine, path):
+        source = source.but(format="delta")
+    return Files(engine, source, data_files(source.but(files=listed)), direct=False)
+
+
+def address(location: str) -> str:
+    """A local path is made absolute and says that it is local, or Spark would look for it on the cluster's storage."""
+    if re.match(_AUTHORITY, location) and not location.startswith("file://"):
+        return location
+    return "file:" + os.path.abspath(location.removeprefix("file://"))
+
+
+def literally(address: str) -> str:
+    """Spark takes every path for a pattern."""
+    return re.sub(r"[{}\[\]*?\\]", r"\\\g<0>", address)
+
+
+def loaded(reader: Any, addresses: Sequence[str]) -> Any:
+    """Hadoop itself knows S3 only as `s3a`; some clusters add `s3`."""
+    try:
+        with explained():
+            frame = reader.load(list(addresses))
+            frame.schema  # noqa: B018 (over Connect, nothing is read until now)
+            return frame
+    except RowcallError as error:
+        if not re.search(r'No FileSystem for scheme:? "?s3n?\b', str(error)):
+            raise
+    return loaded(reader, [re.sub("(?i)^s3n?:", "s3a:", each) for each in addresses])
+
+
+def unquoted(sql: str) -> str:
+    """As `urllib.parse.unquote`."""
+    return f"url_decode(replace(regexp_replace({sql}, '%(?![0-9A-Fa-f]{{2}})', '%25'), '+', '%2B'))"
+
+
+def _can_list(path: str) -> bool:
+    try:
+        return bool(storage.find(path)) or (storage.is_local(path) and not path.startswith("/"))
+    except RowcallError:
+        return storage.is_local(path)
+
+
+def _listed_by_spark(engine: "SparkEngine", path: str) -> list[File]:
+    reader = engine.session.read.format("binaryFile").option("recursiveFileLookup", "true")
+    with explained():
+        rows = loaded(reader, [path]).selectExpr(URI, "length", "unix_micros(modificationTime)").collect()
+    return sorted(File(unquote(uri), size, micros * 1000) for uri, size, micros in rows)
+
+
+def _has_delta_log(engine: "SparkEngine", path: str) -> bool:
+    try:
+        loaded(engine.session.read.format("binaryFile"), [path.rstrip("/") + "/_delta_log"])
+    except RowcallError:
+        return False
+    return True
+
+
+def named(file: File) -> str:
+    return redact_url(file.path)

@@ -1,0 +1,157 @@
+"""Parquet, ORC and Avro. Files with one schema share a scan, and the scans are joined by column name."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
+
+from rowcall.base.errors import QueryError, SourceError
+from rowcall.engines.spark.dialect import DIALECT, data_type
+from rowcall.engines.spark.errors import explained
+from rowcall.engines.spark.files import URI, Files, named
+from rowcall.engines.spark.table import FilesTable, in_our_type, union
+from rowcall.engines.spark.threads import side_by_side
+from rowcall.plan import types
+from rowcall.plan.table import Table
+from rowcall.plan.types import DataType
+from rowcall.sources import storage
+from rowcall.sources.names import distinct_names, folded, joined_names
+from rowcall.sources.storage import File
+from rowcall.sources.text.typist import typist_for
+from rowcall.sources.widening import may_round, widest
+
+# The short name "avro" needs a further package, though this class is in every Spark.
+_FORMATS = {"avro": "org.apache.spark.sql.avro.AvroFileFormat"}
+
+
+class _Value(NamedTuple):
+    sql: str
+    type: DataType
+
+
+class _Scan(NamedTuple):
+    view: str
+    columns: dict[str, _Value]
+
+
+def read(files: Files) -> Table:
+    alike: dict[Hashable, list[File]] = {}
+    footers = side_by_side(files.engine.session, lambda file: _schema(files, file), files.all)
+    for file, footer in zip(files.all, footers, strict=True):
+        alike.setdefault(footer, []).append(file)
+    scans = [_scan(files, group, footer) for footer, group in alike.items()]
+    names, places = joined_names([list(scan.columns) for scan in scans])
+    placed = [dict(zip(at, scan.columns.values(), strict=True)) for at, scan in zip(places, scans, strict=True)]
+    wide = [types.NULL] * len(names)
+    for place, value in (each for own in placed for each in own.items()):
+        wide[place] = widest(wide[place], value.type)
+    fields = list(zip(names, wide, strict=True))
+    queries = []
+    for scan, own in zip(scans, placed, strict=True):
+        columns = (f"{_widened(files, own.get(i), *field)} AS c{i}, " for i, field in enumerate(fields))
+        queries.append(f"SELECT {''.join(columns)}uri FROM {scan.view}")
+    table = FilesTable(files, files.engine.register(files.engine.frame(union(queries))), fields)
+    table.typist = typist_for(table, files.source, typeless=table.folders)
+    return table
+
+
+def _schema(files: Files, file: File) -> Hashable:
+    """What tells a file from those with other columns. Spark itself would take one file's columns for all."""
+    if files.format == "parquet" and files.direct:
+        return _parquet_footer(file)
+    if len(files.all) == 1 or files.format == "parquet":
+        return None
+    return _frame(files, [file]).schema.json()  # type: ignore[no-any-return]
+
+
+class _Footer(NamedTuple):
+    leaves: tuple[tuple[str, str, str], ...]  # the path, physical type and logical type of each
+
+    @property
+    def nanoseconds(self) -> dict[str, bool]:
+        """Whether each such timestamp is in UTC."""
+        return {path: "UTC=true" in of for path, _, of in self.leaves if of.startswith("Timestamp") and "nano" in of}
+
+
+def _parquet_footer(file: File) -> _Footer:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        with storage.open_file(file.path) as opened:
+            schema = pq.read_metadata(opened).schema
+    except (pa.ArrowException, OSError) as error:
+        raise SourceError(f"{named(file)} is {'cut off, damaged or not Parquet' if file.size else 'empty'}") from error
+    return _Footer(tuple((leaf.path, leaf.physical_type, str(leaf.logical_type)) for leaf in schema))
+
+
+def _frame(files: Files, group: Sequence[File], merged: bool = False) -> Any:
+    reader = files.engine.session.read.format(_FORMATS.get(files.format, files.format))
+    reader = reader.options(mergeSchema=merged, recursiveFileLookup=True, ignoreExtension=True)
+    try:
+        return files.load(reader, group)
+    except (QueryError, SourceError) as error:
+        if "already exists" in str(error) and files.engine.tell_case_apart():
+            return _frame(files, group, merged)
+        raise SourceError(
+            f"Spark cannot read {named(group[0]) if len(group) == 1 else files.source}: {error}"
+        ) from error
+
+
+def _scan(files: Files, group: Sequence[File], footer: Hashable) -> _Scan:
+    nanoseconds = footer.nanoseconds if isinstance(footer, _Footer) else {}
+    if nanoseconds:
+        files.engine.lease.hold({"spark.sql.legacy.parquet.nanosAsLong": "true"})
+    frame = _frame(files, group, merged=footer is None)
+    fields = frame.schema.fields
+    if nested := next((path for path in nanoseconds if path not in frame.columns), None):
+        raise SourceError(f"Spark cannot read {nested} of {named(group[0])}: it is nested, and in nanoseconds")
+    metadata = "_metadata"
+    while metadata in map(folded, frame.columns):  # as Spark renames it
+        metadata = "_" + metadata
+    with explained():
+        frame = frame.selectExpr("*", URI.replace("_metadata", metadata))
+        view = files.engine.register(frame.toDF(*(f"f{i}" for i in range(len(fields))), "uri"))
+    values = [
+        _from_nanoseconds(f"f{i}", field.name, nanoseconds[field.name])
+        if field.name in nanoseconds
+        else _Value(in_our_type(f"f{i}", field.dataType), data_type(field.dataType))
+        for i, field in enumerate(fields)
+    ]
+    return _Scan(view, dict(zip(distinct_names([field.name for field in fields]), values, strict=True)))
+
+
+def _from_nanoseconds(column: str, name: str, zoned: bool) -> _Value:
+    problem = DIALECT.string(f"{name} has times finer than a microsecond, which Spark cannot hold")
+    sql = f"CASE WHEN {column} % 1000 <> 0 THEN raise_error({problem}) ELSE timestamp_micros({column} DIV 1000) END"
+    return _Value(sql, DataType("timestamp", zoned=zoned))
+
+
+def _widened(files: Files, value: _Value | None, name: str, wide: DataType) -> str:
+    if value is None:
+        return DIALECT.literal(None, wide)
+    sql, own = value
+    if wide.zoned and own.kind == "timestamp" and not own.zoned and files.source.timezone:
+        return f"to_utc_timestamp({sql}, {DIALECT.string(files.source.timezone)})"
+    converted = _converted(sql, own, wide)
+    if own == wide or not (may_round(own, wide) or wide.kind == "decimal"):
+        return converted
+    problem = DIALECT.string(f"{name} is {own} in some files and {wide} in others, and a value would be rounded")
+    return f"CASE WHEN {_converted(converted, wide, own)} <=> {sql} THEN {converted} ELSE raise_error({problem}) END"
+
+
+def _converted(sql: str, own: DataType, to: DataType, depth: int = 0) -> str:
+    """A cast that matches the fields of structs by name."""
+    if own == to:
+        return sql
+    if own.kind == to.kind == "struct":
+        have = {folded(key): (f"({sql}).{DIALECT.quote(key)}", type) for key, type in own.fields}
+        parts = (
+            f"{DIALECT.string(key)}, {_converted(*have.get(folded(key), ('NULL', types.NULL)), type, depth)}"
+            for key, type in to.fields
+        )
+        return f"CASE WHEN {sql} IS NOT NULL THEN named_struct({', '.join(parts)}) END"
+    if own.kind == to.kind and own.element and to.element:
+        item = _converted(f"v{depth}", own.element, to.element, depth + 1)
+        sql = (
+            f"transform_values({sql}, (k, v{depth}) -> {item})" if own.key else f"transform({sql}, v{depth} -> {item})"
+        )
+    return f"CAST({f'to_json({sql})' if own.is_nested and to.kind == 'text' else sql} AS {DIALECT.type_name(to)})"

@@ -1,0 +1,209 @@
+"""Delimited text. Spark's own parser forgives too much, so lines are read as text and split in SQL.
+
+A scan cannot tell a file's first and last lines from the others. So it leaves out all lines that read the same as a
+title, header or footer, and a survey counts them: any that the file has more often than expected are put back.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rowcall.base.errors import SourceError
+from rowcall.engines.spark.dialect import DIALECT
+from rowcall.engines.spark.files import Files, named
+from rowcall.engines.spark.readers.grammar import Patterns
+from rowcall.engines.spark.readers.lines import BLANK, WHOLE_BYTES, Text, TextTable, like, numbered_lines, too_large
+from rowcall.engines.spark.table import union
+from rowcall.engines.spark.threads import side_by_side
+from rowcall.plan.table import Table
+from rowcall.plan.types import TEXT
+from rowcall.sources.names import joined_names
+from rowcall.sources.storage import File
+from rowcall.sources.text import limits
+from rowcall.sources.text.layout import Layout, footer_start, layout_of, sample_rows
+from rowcall.sources.text.rules import habits_of
+from rowcall.sources.text.typist import SAMPLE_ROWS, TextTypist
+
+_BLANK_TAIL = 1000
+
+
+class _Part(NamedTuple):
+    """A file. `above` and `below` are the lines that are no data; in a file of one column, `below` has the blank end."""
+
+    file: File
+    layout: Layout
+    sample: list[list[str]]
+    above: str
+    below: list[str]
+    blank_end: int
+
+
+class _Group:
+    """Files that split into the same columns in the same way. With `whole`, their records may span lines."""
+
+    def __init__(self, text: Text, parts: Sequence[_Part], whole: bool) -> None:
+        self.text, self.whole, self.layout = text, whole, parts[0].layout
+        self.parts = {part.file.path: part for part in parts}
+        self.patterns = Patterns(self.layout)
+        self.margins = {part.file.path: Counter([*self._split(part.above), *part.below]) for part in parts}
+        self.pieces = self._records(parts) if whole else text.plain_lines([part.file for part in parts])
+        self.counts: Counter[str] = Counter()  # of each state
+        self.put_back: list[str] = []
+        self.faulty: set[str] = set()
+        self.spanning: set[str] = set()
+
+    def survey(self) -> None:
+        opens = "false" if self.whole else self.patterns.continues("text")
+        keys = f"uri, {self._state()} AS state, CASE WHEN {self._is_margin()} THEN text END AS margin"
+        facts = f"count(*) AS n, bool_or(garbled), bool_or({opens}), sum(octet_length(text))"
+        counted = f"SELECT {keys}, {facts} FROM {self._parsed(self.pieces)} GROUP BY 1, 2, 3"
+        rows = self.text.engine.fetch(f"SELECT {self.text.files.path_sql('uri')}, * FROM ({counted})")
+        sizes: Counter[str] = Counter()
+        unseen = {path: Counter(margins) for path, margins in self.margins.items()}
+        for path, uri, state, margin, n, garbled, opens, size in rows:
+            if garbled:
+                raise self.text.refuse_garbled(path)
+            expected = self.margins[path][margin]
+            unseen[path][margin] -= n
+            sizes[path] += size
+            self.counts[state] += n - expected
+            self.spanning |= {path} if opens else set()
+            self.faulty |= {path} if state == "bad" and n > expected else set()
+            if state == "good" and margin is not None and n > expected:
+                self.put_back.append(f"({DIALECT.string(uri)}, {DIALECT.string(margin)}, {n - expected})")
+        for path, part in self.parts.items():
+            if path in self.spanning and sizes[path] > WHOLE_BYTES:
+                raise too_large(part.file)
+            if +unseen[path] and path not in self.spanning:
+                raise SourceError(f"Spark does not find the first or last lines of {named(part.file)} as they were")
+
+    def rows(self, places: Sequence[int], width: int) -> str:
+        pieces = f"SELECT uri, text FROM {self.pieces} WHERE NOT {self._is_margin()}"
+        if self.put_back:
+            copies = f"VALUES {', '.join(self.put_back)} AS v(uri, text, n) LATERAL VIEW explode(sequence(1, n)) e"
+            pieces += f" UNION ALL SELECT uri, text FROM {copies}"
+        own = {place: f"nullif(get(cells, {i}), '')" for i, place in enumerate(places)}
+        columns = ", ".join(f"{own.get(i, 'CAST(NULL AS STRING)')} AS c{i}" for i in range(width))
+        good = f" WHERE {self._state()} = 'good'" if self.counts["bad"] or self.counts["empty"] else ""
+        return f"SELECT {columns}, uri FROM {self._parsed(f'({pieces})')}{good}"
+
+    def bad_lines(self) -> str:
+        parts = [part for path, part in self.parts.items() if path in self.faulty]
+        wanted = f"{self._state()} = 'bad'"
+        if self.whole:
+            lines = f"1 + regexp_count(text, {DIALECT.string(chr(13) + chr(10) + '?|' + chr(10))})"
+            upto = f"sum({lines}) OVER (PARTITION BY uri ORDER BY place)"
+            places = f"{upto} - ({lines}) + 1 AS line, sum({lines}) OVER (PARTITION BY uri) - {upto} AS after"
+            found = f"SELECT * FROM {self._parsed(f'(SELECT *, {places} FROM {self._records(parts)})')} WHERE {wanted}"
+        else:
+            found = numbered_lines(self._parsed(self.text.lines([part.file for part in parts])), wanted)
+        ends = (f"({DIALECT.string(p.file.path)}, {p.layout.lines_above}, {len(p.below)})" for p in parts)
+        joined = f"({found}) JOIN VALUES {', '.join(ends)} AS v(file, above, below)"
+        within = f"file = {self.text.files.path_sql('uri')} AND line > above AND after >= below"
+        return f"SELECT file, line, text FROM {joined} ON {within}"
+
+    def _records(self, parts: Sequence[_Part]) -> str:
+        split = f"posexplode({self.patterns.records('text')}) AS (place, record)"
+        files = self.text.whole([part.file for part in parts])
+        return f"(SELECT uri, garbled, place, record AS text FROM (SELECT uri, garbled, {split} FROM {files}))"
+
+    def _split(self, above: str) -> list[str]:
+        data = above.encode()
+        records = self.layout.grammar.records(data, 0, len(data))
+        pieces = [data[each.start : each.end] for each in records] if self.whole else data.splitlines()
+        return [re.sub(r"(\r\n?|\n)\Z", "", piece.decode()) for piece in pieces]
+
+    def _parsed(self, pieces: str) -> str:
+        """Made by a generator, the cells are worked out once: Spark would copy an expression into each filter."""
+        return f"(SELECT *, explode(array({self.patterns.cells('text')})) AS cells FROM {pieces})"
+
+    def _is_margin(self) -> str:
+        texts = {text for margins in self.margins.values() for text in margins}
+        return f"(text IN ({', '.join(map(DIALECT.string, sorted(texts)))}))" if texts else "false"
+
+    def _state(self) -> str:
+        """In a file of one column, a blank line between values is a null."""
+        width, padding = len(self.layout.names), self.layout.padding
+        fits = " AND ".join([f"size(cells) = {width + padding}", *(f"cells[{width + i}] = ''" for i in range(padding))])
+        empty = f"WHEN {like('cells[0]', BLANK)} AND {like('array_join(cells, ' + repr('') + ')', BLANK)}"
+        if width == 1:
+            return f"CASE WHEN {fits} THEN 'good' {empty} THEN 'good' ELSE 'bad' END"
+        return f"CASE {empty} THEN 'empty' WHEN {fits} THEN 'good' ELSE 'bad' END"
+
+
+class CsvTable(TextTable):
+    """`layout` is that of the first file. A column's `stored` value is the cell as written, or null for an empty one."""
+
+    def __init__(self, files: Files) -> None:
+        text = Text(files)
+        self.parts = side_by_side(files.engine.session, lambda file: _part(text, file), files.all)
+        self.layout = self.parts[0].layout
+        groups = _surveyed(text, self.parts, whole=False)
+        names, places = joined_names([group.layout.names for group in groups])
+        limits.check_columns(files.source, len(names))
+        sql = union([group.rows(at, len(names)) for group, at in zip(groups, places, strict=True)])
+        super().__init__(files, files.engine.register(files.engine.frame(sql)), [(name, TEXT) for name in names])
+        self.malformed = sum(group.counts["bad"] for group in groups)
+        self.empty_rows = sum(group.counts["empty"] for group in groups) + sum(part.blank_end for part in self.parts)
+        self.bad = [group.bad_lines() for group in groups if group.faulty]
+
+        samples: dict[int, list[str]] = {index: [] for index in range(len(names))}
+        for group, at in zip(groups, places, strict=True):
+            for part in group.parts.values():
+                for place, cells in zip(at, zip(*part.sample, strict=True), strict=False):
+                    samples[place] += filter(None, cells)
+        delimiters = [part.layout.delimiter for part in self.parts]
+        habits = habits_of(delimiters, [cell for cells in samples.values() for cell in cells[:100]])
+        samples |= {index: list(filter(None, values)) for index, values in self.folders.items()}
+        self.typist = TextTypist(self, files.source, lambda stored: True, habits, samples)
+
+    def findings(self) -> dict[str, object]:
+        found: dict[str, object] = {}
+        if len({part.layout.delimiter for part in self.parts}) == 1 and len(self.layout.names) > 1:
+            found["delimiter"] = self.layout.delimiter
+        if all(part.layout.escape for part in self.parts):
+            found["escape"] = self.layout.escape
+        return found | super().findings()
+
+
+def read(files: Files) -> Table:
+    return CsvTable(files)
+
+
+def _part(text: Text, file: File) -> _Part:
+    source = text.files.source
+    head, whole = text.head(file)
+    data = head[: footer_start(head, len(head), source.skip_footer)] if whole else head
+    layout = layout_of(source, file.path, data)
+    below, blank_end = [], 0
+    if source.skip_footer or len(layout.names) == 1:
+        most = source.skip_footer + _BLANK_TAIL
+        lines = [line.decode() for line in head[layout.start :].splitlines()] if whole else text.tail(file, most)
+        left = source.skip_footer
+        while lines and (left or (len(layout.names) == 1 and not lines[-1])):
+            below.append(lines.pop())
+            blank_end += not left
+            left -= bool(left and below[-1].strip())
+        if not lines and not whole:
+            raise SourceError(f"Spark cannot find the end of {named(file)}, which ends with many blank lines")
+    above = head[: layout.start].decode().removeprefix("\ufeff")
+    sampled = file in text.files.all[:: max(len(text.files.all) // 4, 1)]  # a few files, far apart
+    return _Part(file, layout, sample_rows(layout, data, SAMPLE_ROWS) if sampled else [], above, below, blank_end)
+
+
+def _surveyed(text: Text, parts: Sequence[_Part], whole: bool) -> list[_Group]:
+    """Files in which a line leaves a quote open are surveyed again, whole."""
+    alike: dict[object, list[_Part]] = {}
+    for part in parts:
+        alike.setdefault(part.layout._replace(header=None, start=0, lines_above=0), []).append(part)
+    groups = []
+    for members in alike.values():
+        group = _Group(text, members, whole)
+        group.survey()
+        if not group.spanning:
+            groups.append(group)
+            continue
+        groups += _surveyed(text, [part for part in members if part.file.path not in group.spanning], whole=False)
+        groups += _surveyed(text, [part for part in members if part.file.path in group.spanning], whole=True)
+    return groups

@@ -1,0 +1,54 @@
+"""Delta tables. Where the log only lists Parquet files, Spark needs no Delta package."""
+
+import json
+from typing import Any
+from urllib.parse import unquote
+
+from rowcall.base.errors import RowcallError, SourceError
+from rowcall.engines.spark.dialect import DIALECT
+from rowcall.engines.spark.files import Files, address, loaded
+from rowcall.engines.spark.table import FrameTable
+from rowcall.plan.table import Table
+from rowcall.sources import storage
+from rowcall.sources.storage import File
+
+
+def read(files: Files) -> Table:
+    root = address(files.source.path or "")
+    try:
+        frame = loaded(files.engine.session.read.format("delta"), [root])
+    except RowcallError as error:
+        if "find the data source" not in str(error):
+            raise
+        if (frame := _as_parquet(files, root)) is None:
+            raise SourceError(f"Spark needs its Delta package to read {files.source}: see --jars and --conf") from error
+    return FrameTable(files.engine, frame)
+
+
+def _as_parquet(files: Files, root: str) -> Any:
+    from pyspark.sql.types import StructType
+
+    if not (files.direct and storage.is_local(files.source.path or "")):
+        return None
+    try:
+        from deltalake import DeltaTable
+
+        table = DeltaTable(root.removeprefix("file:"))
+    except ImportError:
+        return None
+    except Exception as error:  # its errors share no other class
+        raise SourceError(
+            f"cannot read the Delta table {files.source}: {str(error).strip().splitlines()[0]}"
+        ) from error
+    protocol = table.protocol()
+    if protocol.min_reader_version == 2 or set(protocol.reader_features or ()) - {"timestampNtz"}:
+        return None
+    present = {address(file.path).removeprefix("file:") for file in files.all}
+    paths = [uri if uri in present else unquote(uri.removeprefix("file://")) for uri in table.file_uris()]
+    if not all(f"/{key}=" in path for key in table.metadata().partition_columns for path in paths):
+        return None
+    schema = StructType.fromJson(json.loads(table.schema().to_json()))
+    if not paths:
+        return files.engine.session.createDataFrame([], schema)
+    reader = files.engine.session.read.format("parquet").schema(schema).option("basePath", root)
+    return files.load(reader, [File(path, 0, 0) for path in paths]).select(*map(DIALECT.quote, schema.names))

@@ -1,0 +1,151 @@
+"""JSON records. One pass counts the malformed ones, and another finds the structure of the rest."""
+
+import codecs
+import json
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+from rowcall.base.errors import SourceError
+from rowcall.base.secrets import redact_url
+from rowcall.engines.spark.dialect import DIALECT
+from rowcall.engines.spark.files import Files, named
+from rowcall.engines.spark.readers.lines import BLANK, Text, TextTable, like, numbered_lines, replaced
+from rowcall.engines.spark.readers.shapes import FRACTION, LONG, outside_strings, structure_of
+from rowcall.engines.spark.table import union
+from rowcall.engines.spark.threads import side_by_side
+from rowcall.plan.expr import Expr
+from rowcall.plan.helpers import FILE, stored, stored_name
+from rowcall.plan.table import Table
+from rowcall.plan.types import TEXT, DataType
+from rowcall.sources.names import distinct_names
+from rowcall.sources.storage import File
+from rowcall.sources.text import structure
+from rowcall.sources.text.jsonlines import _is_indented as is_indented
+from rowcall.sources.text.typist import TextTypist
+
+_STRICT = "map('allowSingleQuotes', 'false')"
+_MARK = "rowcall:number:"
+_OPENS = r"\A[ \t\r\n]*+[{]"
+_BETWEEN_RECORDS = r"(?<=[}])\s*+(?=[{])(?<=\n[}]|\n)"
+
+
+def is_array(start: str) -> bool:
+    return start.startswith("[") and not re.match(r"\[.*\]\s*\n\s*\{", start)
+
+
+def _wrapped(array: str, element: str) -> str:
+    """Spark stops reading at the end of a value. The key after this one is reached only if nothing else follows."""
+    text = f"""concat('{{"items":', {array}, ',"rc_end":true}}')"""
+    return f"from_json({text}, 'items ARRAY<{element}>, rc_end BOOLEAN', {_STRICT})"
+
+
+def _is_record(text: str) -> str:
+    """Whether it is one object, with no key twice."""
+    parsed = _wrapped(f"concat('[', {text}, ']')", "STRUCT<rc_none: INT>")
+    whole = f"exists(array({parsed}), p -> p.rc_end AND size(p.items) = 1)"
+    distinct = f"exists(array(json_object_keys({text})), k -> size(k) = size(array_distinct(k)))"
+    return f"coalesce({like(text, _OPENS)} AND {whole} AND {distinct}, false)"
+
+
+class JsonTable(TextTable):
+    """`record` is each row's JSON text, and `is_array` says whether the first file was one array."""
+
+    def __init__(self, files: Files) -> None:
+        self.engine, self._text = files.engine, Text(files)
+        starts = side_by_side(files.engine.session, self._start, files.all)
+        self.is_array = is_array(starts[0])
+        sorts: dict[str, list[File]] = {}
+        for file, start in zip(files.all, starts, strict=True):
+            sorts.setdefault("array" if is_array(start) else "indented" if is_indented(start) else "lines", []).append(
+                file
+            )
+        records = files.engine.register(files.engine.frame(union([self._records(*each) for each in sorts.items()])))
+        found = structure_of(files.engine, records, files.source)
+        order = {key: place for place, key in reversed(list(enumerate(_keys_in(starts[0]))))}
+        self._keys = sorted(found, key=lambda key: order.get(key, len(order)))
+        fields = list(
+            zip(distinct_names(self._keys), (structure.type_of(found[key]) for key in self._keys), strict=True)
+        )
+        super().__init__(files, records, fields)
+        long = [list(structure.long_numbers(found[key], stored(i, self.types[i]))) for i, key in enumerate(self._keys)]
+        self._long = {index for index, leaves in enumerate(long) if leaves}
+        typeless = {leaf for leaves in long for leaf in leaves} | {stored(index, TEXT) for index in self.folders}
+        self.typist = TextTypist(self, files.source, typeless.__contains__)
+
+    @property
+    def record(self) -> Expr:
+        return stored(len(self.names), TEXT)
+
+    def relation(self, indexes: Sequence[int]) -> str:
+        """One parse of each record gives the columns that are wanted."""
+        wanted = [index for index in indexes if 0 <= index < len(self._keys)]
+        special = {FILE: self.file_sql, len(self.names): replaced("text", r"[\r\n]", "")}
+        values = special | {index: f"r.c{index}" for index in wanted}
+        columns = (f"{values.get(index) or self.stored_sql(index)} AS {stored_name(index)}" for index in indexes)
+        rows = self.sql
+        if wanted:
+            text = outside_strings("text", LONG, '"$2"') if self._long.intersection(wanted) else "text"
+            by_key, by_place = (
+                DIALECT.type_name(DataType("struct", fields=tuple((name(i), self.types[i]) for i in wanted)))
+                for name in (self._keys.__getitem__, "c{}".format)
+            )
+            parsed = f"CAST(from_json({text}, {DIALECT.string(by_key)}) AS {by_place})"
+            rows = f"(SELECT *, explode(array({parsed})) AS r FROM {rows})"  # a generator keeps it to one parse
+        return f"(SELECT {', '.join(columns) or '1 AS rc_none'} FROM {rows} AS t)"
+
+    def _start(self, file: File) -> str:
+        head, whole = self._text.head(file)
+        start = head.removeprefix(codecs.BOM_UTF8).decode(errors="replace").lstrip()
+        if whole and not start:
+            raise SourceError(f"{named(file)} is empty")
+        return start[: 2**16]
+
+    def _records(self, sort: str, files: Sequence[File]) -> str:
+        """The query for the good records of some files. The others are noted."""
+        text, good = self._text, _is_record("text")
+        pieces = text.plain_lines(files) if sort == "lines" else _split(sort, text.whole(files))
+        filled = f"NOT {like('text', BLANK)}" if sort == "lines" else "true"
+        path = text.files.path_sql("uri")
+        counted = (
+            f"SELECT uri, bool_or(garbled) AS odd, count_if({filled} AND NOT {good}) AS bad FROM {pieces} GROUP BY uri"
+        )
+        faults = self.engine.fetch(f"SELECT {path}, odd, bad FROM ({counted}) WHERE odd OR bad > 0")
+        for file, garbled, bad in faults:
+            if garbled:
+                raise text.refuse_garbled(file)
+            if sort != "lines":
+                raise SourceError(f"{redact_url(file)} is cut off, is not JSON, or holds a value that is no record")
+            self.malformed += bad
+        if faulty := {file for file, *_ in faults}:
+            lines = text.lines([file for file in files if file.path in faulty])
+            numbered = numbered_lines(lines, f"{filled} AND NOT {good}")
+            self.bad = [f"SELECT {path} AS file, line, text FROM ({numbered})"]
+        return f"SELECT uri, text FROM {pieces} WHERE {good if faults else filled}"
+
+
+def read(files: Files) -> Table:
+    return JsonTable(files)
+
+
+def _split(sort: str, files: str) -> str:
+    """The values of files that are read whole. A file that is not JSON gives one that is no record."""
+    value = "value"
+    if sort == "array":  # Spark writes each element anew, so fractions go through as text, which keeps their digits
+        parsed = _wrapped(outside_strings("text", FRACTION, f'"{_MARK}$2"'), "STRING")
+        values = f"flatten(transform(array({parsed}), p -> CASE WHEN p.rc_end AND p.items IS NOT NULL THEN p.items ELSE array('') END))"
+        value = replaced("value", f'"{_MARK}([^"]*+)"', "$1")
+    else:
+        values = f"split(text, {DIALECT.string(_BETWEEN_RECORDS)})"
+    return f"(SELECT uri, garbled, {value} AS text FROM (SELECT uri, garbled, explode({values}) AS value FROM {files}))"
+
+
+def _keys_in(start: str) -> list[str]:
+    """Those of the first records, which give the columns their order."""
+    keys: list[str] = []
+    at = 0
+    with suppress(ValueError, RecursionError, TypeError):
+        while found := re.compile(r"[\s,\[]*(?=[{])").match(start, at):
+            record, at = json.JSONDecoder().raw_decode(start, found.end())
+            keys += record
+    return keys

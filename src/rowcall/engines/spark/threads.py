@@ -1,0 +1,33 @@
+"""Runs jobs side by side, so that the cluster is not idle while the driver plans the next."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any, TypeVar
+from uuid import uuid4
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_JOBS = 6
+
+
+def side_by_side(session: Any, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """The result for each item. An error or an interrupt cancels the jobs that are still running."""
+    if len(items) < 2:
+        return [work(item) for item in items]
+    if "connect" in type(session).__module__:
+        mark, cancel = session.addTag, session.interruptTag
+    else:
+        mark, cancel = session.sparkContext.addJobTag, session.sparkContext.cancelJobsWithTag
+    tag = f"rowcall-{uuid4().hex}"
+    pool = ThreadPoolExecutor(_JOBS, initializer=mark, initargs=(tag,))
+    try:
+        return list(pool.map(work, items))
+    except BaseException:
+        pool.shutdown(wait=False, cancel_futures=True)
+        with suppress(Exception):  # the session may be what failed
+            cancel(tag)
+        raise
+    finally:
+        pool.shutdown(wait=False)
