@@ -1,6 +1,6 @@
 """Which checks sort the rows, and when no row can be called clean."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from rowcall.base.documents import weight
@@ -9,11 +9,12 @@ from rowcall.kinds.combined import AllOf, AnyOf
 from rowcall.kinds.core.check import Check
 from rowcall.kinds.core.data import Data, Run
 from rowcall.kinds.core.rule import Rule
+from rowcall.kinds.schema import Schema
 from rowcall.kinds.table import WellFormed
 from rowcall.plan import functions as fn
 from rowcall.plan import steps
 from rowcall.plan.expr import FALSE, TRUE, Expr, any_true
-from rowcall.plan.helpers import ABSENT, ELEMENT, STORED, stored_name
+from rowcall.plan.helpers import ABSENT, STORED, stored_name
 from rowcall.plan.query import parts_of, select
 from rowcall.plan.steps import Steps, ask
 from rowcall.plan.table import Table
@@ -30,7 +31,7 @@ def why_none_is_clean(result: Result) -> str | None:
     if result.column_count is None:
         return "the source could not be read"
     for check, found, excused in _judged(result):
-        schema = check.kind.kind == "schema"
+        schema = isinstance(check.kind, Schema)
         if found["status"] == "error" and (schema or isinstance(check.kind, Rule | WellFormed)):
             return f"{found['name']} could not run"
         if schema and weight(found) == "fail" and not excused:
@@ -47,7 +48,7 @@ def broken_rules(result: Result, run: Run, trusted: bool) -> dict[str, Expr]:
         (check, found["name"])
         for check, found, excused in _judged(result)
         if found["severity"] == "error" and found["status"] != "error" and not excused
-        if not (trusted and isinstance(check.kind, Rule) and found["failed"] == 0)
+        if not (trusted and found["failed"] == 0)
     ]
 
     def bind() -> Steps[dict[str, Expr]]:
@@ -81,12 +82,11 @@ def _failing(check: Check, run: Run) -> Expr:
     if isinstance(check.kind, Rule):
         test = check.kind.bind(check, Data(run))
         return _of_rows(run.table, test.failing, test.scope.each)
-    conditions: Sequence[Expr] = check.kind.failing(check, Data(run)) if hasattr(check.kind, "failing") else ()
-    return any_true(_of_rows(run.table, condition, _innermost(condition)) for condition in conditions)
-
-
-def _innermost(condition: Expr) -> Expr | None:
-    return next((part for part in reversed(parts_of([condition])) if part.function is ELEMENT), None)
+    ways = check.kind.failing(check, Data(run)) if isinstance(check.kind, Schema) else []
+    within: dict[Expr | None, list[Expr]] = {}
+    for way in ways:
+        within.setdefault(way.each, []).append(way.where)
+    return any_true(_of_rows(run.table, any_true(conditions), each) for each, conditions in within.items())
 
 
 def _of_rows(table: Table, failing: Expr, each: Expr | None) -> Expr:

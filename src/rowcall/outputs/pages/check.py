@@ -6,7 +6,22 @@ from typing import Any
 from rowcall.base.documents import Document, weight
 from rowcall.base.words import duration, percent, plural, show
 from rowcall.outputs.formats.text import as_text, is_number
-from rowcall.outputs.page import Aside, Badge, Block, Card, Case, Cell, Code, Facts, Page, Point, Section, Table, Trend
+from rowcall.outputs.page import (
+    Aside,
+    Badge,
+    Block,
+    Card,
+    Case,
+    Cell,
+    Code,
+    Facts,
+    Page,
+    Point,
+    Section,
+    Table,
+    Tiles,
+    Trend,
+)
 from rowcall.outputs.terminal import headline, is_unread
 
 Entry = Mapping[str, Any]  # a check or a metric of the document
@@ -30,10 +45,10 @@ def page(document: Document) -> Page:
         "Tags": _tags(document),
     }
     sections = [
-        Section("What needs attention", problems(document)),
-        Section("All checks", checks(document)),
+        Section("What needs attention", _problems(document)),
+        Section("All checks", _checks(document)),
         Section("Schema differences", list(_schema(document["checks"]))),
-        Section("Metrics", metrics(document)),
+        Section("Metrics", _metrics(document)),
         Section("Notes", document.get("notes", ())),
     ]
     title, verdict = document["name"], Badge(document["status"])
@@ -45,19 +60,18 @@ def run_name(document: Document) -> str:
     return " ".join(filter(None, [document["name"], document.get("date"), _tags(document)]))
 
 
-def problems(document: Document) -> list[Block]:
+def _problems(document: Document) -> list[Block]:
     """A card for each thing that did not pass, the failures first."""
     if is_unread(document):
         return []
     found = sorted(document["checks"], key=lambda check: _URGENCY.index(weight(check)))
-    cards: list[Block] = [_card(check, document) for check in found if weight(check) != "pass"]
+    cards = [Card("The run as a whole", Badge("error"), [document["message"]])] if "message" in document else []
+    cards += [_card(check, document) for check in found if weight(check) != "pass"]
     cards += [Card(m["name"], Badge(_trouble(document)), [m["error"]]) for m in document["metrics"] if "error" in m]
-    return (
-        [Card("The run as a whole", Badge("error"), [document["message"]])] if "message" in document else []
-    ) + cards
+    return [Tiles(cards)] if cards else []
 
 
-def checks(document: Document) -> list[Block]:
+def _checks(document: Document) -> list[Block]:
     rows: list[list[Cell]] = [
         [
             ["↳ " * depth + check["name"], _remark(check, document)],
@@ -71,16 +85,11 @@ def checks(document: Document) -> list[Block]:
     return _table(["Check", "Result", "Value", "Expected", "Trend"], rows)
 
 
-def metrics(document: Document) -> list[Block]:
-    rows: list[list[Cell]] = [
-        [
-            metric["name"],
-            [_value(metric), Aside(why) if why else None] if why else _value(metric),
-            _trend(metric, document),
-        ]
-        for metric in document["metrics"]
-        for why in [None if is_unread(document) else metric.get("error") or metric.get("message")]
-    ]
+def _metrics(document: Document) -> list[Block]:
+    rows: list[list[Cell]] = []
+    for metric in document["metrics"]:
+        why = None if is_unread(document) else metric.get("error") or metric.get("message")
+        rows.append([metric["name"], Aside(why) if why else _value(metric), _trend(metric, document)])
     return _table(["Metric", "Value", "Trend"], rows)
 
 
@@ -110,21 +119,37 @@ def cases(document: Document) -> list[Case]:
 
 
 def _card(check: Entry, document: Document) -> Card:
+    """A rule's message is a sentence about its columns, so it makes a better title than a name such as `in_set(a)`."""
+    name, message = check["name"], check["message"]
     facts: dict[str, Cell] = {"Expected": check.get("expected")}
     if _is_rule(check) and check["tested"]:
         facts["Share that fails"] = percent(check["failed"] / check["tested"])
-    elif not isinstance(check.get("value"), Mapping):
-        facts["Found"] = None if check.get("value") is None else _value(check)
+    elif check.get("value") is not None and not isinstance(check["value"], Mapping):
+        facts["Found"] = _value(check)
+    if _is_rule(check) and name == f"{check['kind']}({', '.join(check['columns'])})":
+        name, message, facts["Check"] = f"{', '.join(check['columns'])}: {message}", None, name
+    blocks = [message, Facts({label: value for label, value in facts.items() if value}), *_examples(check)]
+    trend = _trend(check, document) if "band" in check else None
+    return Card(name, _badge(check), [block for block in (*blocks, trend) if block])
+
+
+def _examples(check: Entry) -> Iterator[Block]:
     examples = check.get("examples") or []
-    in_columns = examples and all(isinstance(each, Mapping) and each.keys() == examples[0].keys() for each in examples)
-    if examples and not in_columns:
-        facts["Examples"] = Code(", ".join(map(show, examples)))
-    blocks: list[Block] = [check["message"], Facts({label: value for label, value in facts.items() if value})]
-    if in_columns:
-        blocks.append(Table(list(examples[0]), [[Code(show(v)) for v in row.values()] for row in examples], grid=True))
-    if "band" in check and (trend := _trend(check, document)):
-        blocks.append(trend)
-    return Card(check["name"], _badge(check), blocks)
+    if not examples:
+        return
+    if all(isinstance(each, Mapping) for each in examples):
+        columns = list(dict.fromkeys(key for each in examples for key in each))
+        rows = [list(each.values()) for each in examples]
+        cells = [[Code(show(each[key])) if key in each else None for key in columns] for each in examples]
+        yield Facts({"Examples": None})
+        yield Table(columns, cells, grid=True)
+    else:
+        rows = [[each] for each in examples]
+        yield Facts({"Examples": Code(", ".join(map(show, examples)))})
+    if any(
+        isinstance(value, str) and "*" in value and not any(map(str.isalnum, value)) for row in rows for value in row
+    ):
+        yield Aside("Stars hide what looks like personal data.")
 
 
 def _badge(check: Entry) -> Badge:
@@ -144,6 +169,8 @@ def _is_rule(check: Entry) -> bool:
 def _remark(check: Entry, document: Document) -> Cell:
     """Its message, unless that only repeats the value or the headline."""
     if check["message"] in (as_text(_value(check)), show(check.get("value")), document.get("message")):
+        return None
+    if "checks" in check:  # its parts follow, each with its own
         return None
     examples = ", ".join(map(show, check.get("examples") or ())) if weight(check) == "pass" else ""
     return Aside(check["message"] + (f" ({examples})" if examples else ""))
@@ -168,7 +195,11 @@ def _scalar(entry: Entry, value: Any) -> str:
         return f"{percent(value)} pass"
     if entry["kind"] == "freshness":
         return duration(value)
-    return percent(value) if entry["kind"] in _SHARES else as_text(value)
+    if entry["kind"] in _SHARES:
+        return percent(value)
+    # A value that failed keeps its digits, since it may lie just past its bound.
+    rounded = type(value) is float and abs(value) < 1000 and entry.get("status") != "fail"
+    return as_text(float(f"{value:.6g}") if rounded else value)
 
 
 def _trend(entry: Entry, document: Document) -> Trend | None:
