@@ -1,24 +1,273 @@
-"""Brings two columns to one type, so that the same value is equal in both."""
+"""Brings two columns to one type, so that the same value is equal in both, and no other is.
+
+Where no type holds every value of both, the common form is text. Text that cannot be read as the other column's type
+stays as it was written, so it equals only a value that prints the same.
+"""
 
 from rowcall.plan import functions as fn
 from rowcall.plan import types
 from rowcall.plan.column import Column
-from rowcall.plan.expr import Expr
+from rowcall.plan.expr import FALSE, Expr, Function, literal, name
+from rowcall.plan.types import BIGINT, DOUBLE, TEXT, DataType
+
+Forms = tuple[Expr, Expr]
+
+_PLAIN = r"-?(0|[1-9][0-9]*)(\.[0-9]+)?"  # `007` is a code, not a number
+_EXPONENT = r"-?[0-9](\.[0-9]{1,16})?[eE][+-]?[0-9]{1,3}"
+_SPECIAL = r"(?i)nan|-?inf(inity)?"
+_ISO = r"[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]+)?(Z|[+-][0-9]{2}(:[0-9]{2})?)?)?"
+_UUID = r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
+_JSON_SPACE = r'("[^"\\]*(?:\\.[^"\\]*)*")|\s+'
+_DIGITS = {8: 3, 16: 5, 32: 10, 64: 20, 128: 39}
+
+_concat = Function("concat", TEXT, lambda e, d: f"({' || '.join(map(d.sql, e.args))})")
+_strip_end = Function("strip_end", TEXT, "trim(TRAILING {1} FROM {0})")
+_extract = Function("extract", TEXT, "regexp_extract({0}, {1}, 1)", costly=True)
+_first_groups = Function(
+    "first_groups", TEXT, duckdb=r"regexp_replace({0}, {1}, '\1', 'g')", spark="regexp_replace({0}, {1}, '$1')"
+)
+_hex = Function("hex", TEXT, "lower(hex({0}))")
+_decoded = Function("decoded", TEXT, duckdb="TRY(decode({0}))", spark="CAST({0} AS STRING)")
+_instant = Function(
+    "instant",
+    types.TIMESTAMP,
+    duckdb="CAST(TRY_CAST({0} AS TIMESTAMPTZ) AS TIMESTAMP)",
+    spark="TRY_CAST({0} AS TIMESTAMP)",
+)
+_whole_json = Function(
+    "whole_json",
+    TEXT,
+    duckdb="CAST(to_json({0}) AS VARCHAR)",
+    spark="to_json({0}, map('ignoreNullFields', 'false', 'timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS'))",
+)
+_sorted_json = Function("sorted_json", TEXT, duckdb="TRY(CAST(json_normalize({0}) AS VARCHAR))", spark="{0}")
+_each = Function(
+    "each", None, duckdb="list_transform({0}, lambda {1}: {2})", spark="transform({0}, {1} -> {2})"
+)  # each(list, variable, body)
+_entries = Function("entries", None, "map_entries({0})")
+_sorted = Function("sorted", None, duckdb="list_sort({0})", spark="array_sort({0})")
+_joined = Function("joined", TEXT, duckdb="array_to_string({0}, ',')", spark="array_join({0}, ',')")
 
 
-def alike(left: Column, right: Column) -> tuple[Expr, Expr]:
-    """Keys that are null only where their columns are."""
-    a, b = left.type, right.type
-    if a == b or (a.is_exact and b.is_exact) or a.kind == b.kind != "text":
+def alike(left: Column, right: Column) -> Forms:
+    """Expressions of one type, which are null only where their columns are."""
+    a, b = meant(left), meant(right)
+    kinds = {a.kind, b.kind}
+    if "null" in kinds:
+        known = right if a.kind == "null" else left
+        form = literal(None, TEXT) if kinds == {"null"} else alike(known, known)[0]
+        return (literal(None, form.type), form) if a.kind == "null" else (form, literal(None, form.type))
+    if a.is_nested or b.is_nested:
+        return _nested(left, right)
+    if kinds <= {"integer", "decimal", "float", "text"} and kinds != {"text"}:
+        return _numbers(left, right)
+    if kinds <= {"date", "timestamp", "text"} and kinds != {"text"}:
+        return _moments(left, right)
+    if left.type == right.type != types.OTHER:
         return left.typed, right.typed
-    if a.is_moment and b.is_moment:
+    spell = _truth if "boolean" in kinds else _bytes if "binary" in kinds else _clock if "time" in kinds else _text
+    return spell(left), spell(right)
+
+
+def meant(column: Column) -> DataType:
+    """Its type. In a format without types, a few stray words do not turn numbers or dates into text."""
+    return column.likely if column.type == TEXT and getattr(column, "typeless", False) else column.type
+
+
+def as_moment(column: Column) -> Expr:
+    """The column as timestamps, to the microsecond; null where it holds none."""
+    if column.type.precision == 9:
+        return column.text.cast(types.TIMESTAMP)
+    if column.likely.is_moment:
+        return column.read("timestamp")
+    return _instant(column.text.only(fn.fits(column.text, _ISO)))
+
+
+def _text(column: Column) -> Expr:
+    return column.text
+
+
+def _numbers(left: Column, right: Column) -> Forms:
+    a, b = left.type, right.type
+    if a.is_number and b.is_number and (common := _holding_both(a, b)):
+        return left.typed.cast(common), right.typed.cast(common)
+    if {meant(left).kind, meant(right).kind} & {"text"} and left.stored.type == right.stored.type == TEXT:
+        return _trimmed(left.text), _trimmed(right.text)
+    if floats := [each.bits for each in (meant(left), meant(right)) if each.kind == "float"]:
+        return _as_float(left, min(floats)), _as_float(right, min(floats))
+    return _as_exact(left, b), _as_exact(right, a)
+
+
+def _holding_both(a: DataType, b: DataType) -> DataType | None:
+    """A type to which both are cast with no two values merging."""
+    if a == b:
+        return a
+    if a.is_exact and b.is_exact:
+        if a.kind == b.kind == "integer" and a.signed == b.signed:
+            return a if a.bits > b.bits else b
+        scale = max(a.scale, b.scale)
+        digits = scale + max(_digits_of(each) - each.scale for each in (a, b))
+        return types.decimal(digits, scale) if digits <= 38 else None
+    if DOUBLE in (a, b) and all(each.kind == "float" or _digits_of(each) <= 15 for each in (a, b)):
+        return DOUBLE
+    return None
+
+
+def _digits_of(exact: DataType) -> int:
+    return exact.precision or _DIGITS[exact.bits]
+
+
+def _digits(column: Column) -> Expr:
+    """Each number with no zeros at the end of its fraction."""
+    if column.type.is_number:
+        value, of = column.typed, column.type
+        if of.kind == "decimal" and of.precision == of.scale < 38:
+            value = value.cast(types.decimal(of.precision + 1, of.scale))  # DuckDB would print `.5`
+        return _no_end_zeros(value.cast(TEXT)) if of.scale else value.cast(TEXT)
+    text = column.text
+    if meant(column).is_number:
+        local = column.read("number").only(~fn.fits(text, f"{_PLAIN}| *[+-]?0[0-9].*"))  # such as `1.234,5`
+        text = fn.coalesce(local.cast(TEXT), text)
+    return _trimmed(text)
+
+
+def _trimmed(text: Expr) -> Expr:
+    return fn.choose(_no_end_zeros(text), fn.fits(text, _PLAIN.removesuffix("?")), text)
+
+
+def _no_end_zeros(text: Expr) -> Expr:
+    return _strip_end(_strip_end(text, "0"), ".")
+
+
+def _as_exact(column: Column, other: DataType) -> Expr:
+    digits = _digits(column)
+    if column.type != TEXT or not other.is_exact:
+        return digits
+    value = digits.cast(DOUBLE).only(fn.fits(digits, _EXPONENT.replace("16", "14")))
+    fitted = digits.only(~value.is_null()).cast(other)
+    return fn.coalesce(_digits(Column("", fitted)).only(fitted.cast(DOUBLE).eq(value)), digits)
+
+
+def _as_float(column: Column, bits: int) -> Expr:
+    """A number that a float stands for is spelt as that float. Any other keeps its own digits."""
+    of = column.type
+    if of.kind == "float" and (of.bits == bits or column.stored.type != TEXT):
+        return _float_text(column.typed)
+    digits = _digits(column)
+    value = digits.cast(DOUBLE)
+    exactly = fn.coalesce(value.cast(BIGINT).cast(TEXT), value.cast(DataType("integer", 128)).cast(TEXT))
+    if of.kind == "float":
+        faithful = ~value.is_null()
+    elif column.stored.type == TEXT:  # 17 digits is how floats are printed
+        short = fn.length(fn.erase(digits, r"^[-0.]+|\.")) <= 17
+        printed = fn.fits(digits, f"{_EXPONENT}|{_SPECIAL}") | (fn.fits(digits, _PLAIN.removesuffix("?")) & short)
+        faithful = exactly.eq(digits) | printed
+    else:
+        fraction = fn.fits(digits, ".*[.].*") & value.cast(TEXT).cast(of).eq(column.typed) if of.scale else FALSE
+        faithful = exactly.eq(digits) | fraction
+    if bits == 32 and of.kind != "integer":
+        single = value.cast(types.FLOAT)
+        prints_so = single.cast(TEXT).cast(DOUBLE).eq(value)
+        if column.stored.type != TEXT:
+            prints_so &= value.ne(fn.floor(value))
+        value = fn.choose(single.cast(DOUBLE), prints_so, value)
+    return fn.coalesce(_float_text(value).only(faithful), digits)
+
+
+def _float_text(value: Expr) -> Expr:
+    return (value.cast(DOUBLE) + 0.0).cast(TEXT)  # adding zero turns -0.0 into 0.0
+
+
+def _moments(left: Column, right: Column) -> Forms:
+    a, b = left.type, right.type
+    if a.kind == b.kind != "text" and a.precision == b.precision:
+        return left.typed, right.typed.cast(a)
+    if TEXT not in (a, b) and not a.precision and not b.precision:
         return left.typed.cast(types.TIMESTAMP), right.typed.cast(types.TIMESTAMP)
-    return _spelt(left), _spelt(right)
+    return _moment_text(left), _moment_text(right)
 
 
-def _spelt(column: Column) -> Expr:
-    """A number has one spelling here, whatever its type: `7.0` is `7`. Text stays as it is."""
-    if not column.type.is_number:
-        return column.text
-    whole = column.read("integer").cast(types.decimal(38, 0)).cast(types.TEXT)
-    return fn.coalesce(whole, fn.erase(column.typed.cast(types.TEXT), "0+$"))
+def _moment_text(column: Column) -> Expr:
+    """Digits past the microsecond, which a timestamp would drop, are added at the end."""
+    spelt = as_moment(column).cast(TEXT)
+    if column.type == TEXT or column.type.precision:
+        finer = _strip_end(_extract(column.text, "[.,][0-9]{6}([0-9]+)"), "0")
+        spelt = fn.choose(spelt, finer.eq(""), _concat(spelt, " and ", finer))
+    return fn.coalesce(spelt, column.text)
+
+
+def _truth(column: Column) -> Expr:
+    """Databases without a boolean type keep 1 and 0."""
+    text = _digits(column) if column.type.is_number else column.text
+    word = literal("true").only(fn.fits(text, r"(?i)true|t|1(\.0)?"))
+    return fn.coalesce(word, literal("false").only(fn.fits(text, r"(?i)false|f|0(\.0)?")), text)
+
+
+def _bytes(column: Column) -> Expr:
+    """Text equals its UTF-8 bytes, and a UUID its 16 bytes."""
+    binary = column.type == types.BINARY
+    text = _decoded(column.typed) if binary else column.text
+    uuid = fn.lower(fn.replace(text, "-", "")).only(fn.fits(text, _UUID))
+    return fn.coalesce(uuid, _hex(column.typed if binary else text))
+
+
+def _clock(column: Column) -> Expr:
+    return fn.choose(_no_end_zeros(column.text), fn.fits(column.text, r"[0-9:]{8}\.[0-9]+"), column.text)
+
+
+def _nested(left: Column, right: Column, depth: int = 0) -> Forms:
+    """Text that tells the values apart. Fields are matched by name, and a map's entries are put in order."""
+    a, b = left.typed, right.typed
+    if a.type.kind != b.type.kind:
+        return _json(left), _json(right)
+    if a.type.kind == "struct":
+        parts = [_inner(x, y, depth) for x, y in _same_fields(a, b)]
+        spelt = [_concat("{", *(piece for part in parts for piece in (part[i], ",")), "}") for i in (0, 1)]
+    else:
+        if is_map := a.type.kind == "map":
+            a, b = _entry_list(a), _entry_list(b)
+        items = [name(f"rc_e{depth}", each.type.element or types.NULL) for each in (a, b)]
+        bodies = _inner(items[0], items[1], depth + 1)
+        lists = [_each(*parts, type=types.list_of(TEXT)) for parts in zip((a, b), items, bodies, strict=True)]
+        spelt = [_concat("[", _joined(_sorted(each) if is_map else each), "]") for each in lists]
+    return spelt[0].only(~left.null), spelt[1].only(~right.null)
+
+
+def _inner(a: Expr, b: Expr, depth: int) -> Forms:
+    """A value inside another, as text that is never null."""
+    left, right = Column("", a), Column("", b)
+    if a.type.is_nested and a.type.kind == b.type.kind:
+        x, y = _nested(left, right, depth)
+    else:
+        x, y = map(_quoted, alike(left, right))
+    return fn.coalesce(x, "null"), fn.coalesce(y, "null")
+
+
+def _quoted(form: Expr) -> Expr:
+    text = _float_text(form) if form.type.kind == "float" else _hex(form) if form.type == types.BINARY else form
+    return _concat('"', fn.replace(text.cast(TEXT), '"', '""'), '"')
+
+
+def _same_fields(a: Expr, b: Expr) -> list[Forms]:
+    """A field that one struct lacks is null there."""
+    mine, theirs = ([key for key, _ in each.type.fields] for each in (a, b))
+    found = []
+    for key in mine:
+        similar = [other for other in theirs if other not in mine and other.casefold() == key.casefold()]
+        match = key if key in theirs else next(iter(similar), None)
+        found.append((fn.field(a, key), literal(None) if match is None else fn.field(b, match)))
+        theirs = [other for other in theirs if other != match]
+    return found + [(literal(None), fn.field(b, key)) for key in theirs]
+
+
+def _entry_list(value: Expr) -> Expr:
+    fields = ("key", value.type.key or types.NULL), ("value", value.type.element or types.NULL)
+    return _entries(value, type=types.list_of(DataType("struct", fields=fields)))
+
+
+def _json(column: Column) -> Expr:
+    """JSON text with no spaces and, where sorting them would round no number, its keys in order."""
+    text = _whole_json(column.typed) if column.type.is_nested else column.text
+    compact = _first_groups(text, _JSON_SPACE)
+    ordered = _sorted_json(compact).only(~fn.fits(compact, r"(?s).*[:,\[]-?[0-9.]{19}.*"))
+    return fn.choose(fn.coalesce(ordered, compact), fn.fits(text, r"(?s)\s*[\[{].*"), text)

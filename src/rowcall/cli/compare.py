@@ -1,0 +1,65 @@
+"""`rowcall compare`."""
+
+import argparse
+from typing import Any
+
+from rowcall.cli import shared
+from rowcall.jobs.compare import Comparison, compare
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    listed: dict[str, Any] = {"type": shared.names, "action": "extend", "default": []}
+    add(
+        "source", metavar="SOURCE", help="the original: files, a database URL with #table, or #table of Spark's catalog"
+    )
+    add("target", metavar="TARGET", help="its copy")
+    add("--key", **listed, metavar="A,B", help="the columns that pair rows; without it, whole rows are compared")
+    add("--ignore", **listed, metavar="A,B", help="columns to leave out")
+    add("--map", **listed, metavar="OLD=NEW", help="a column of the source, and its name in the target")
+    add("--tolerance", **listed, metavar="[COLUMN=]SIZE", help="how far values may differ: 0.01, 1%% or 2s")
+    add("--where", metavar="SQL", help="compare only the rows of each side that meet this")
+    add("--cutoff", metavar="COLUMN=TIME", help="set aside as pending the keys that are newer in the source")
+    add("--tables", **listed, metavar="A,B*", help="compare these tables; {table} in a location stands for each")
+    add("--strict", action="store_true", help="warnings fail too")
+    add("--failed-rows", metavar="FILE", help="write the rows that differ: .parquet, .csv or .jsonl")
+    for side in ("source", "target"):
+        add(
+            f"--{side}-option",
+            action="append",
+            default=[],
+            metavar="NAME=VALUE",
+            help=f"a source option for the {side}",
+        )
+    shared.add_shared_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    shared.check_outputs(args)
+    result = compare(
+        _side(args.source, args.source_option, "--source-option"),
+        _side(args.target, args.target_option, "--target-option"),
+        args.key,
+        ignore=args.ignore,
+        map={old: new.strip() for old, new in shared.pairs(args.map, "--map").items()},
+        tolerance=args.tolerance,
+        cutoff=args.cutoff,
+        where=args.where,
+        tables=args.tables,
+        strict=args.strict,
+        failed_rows=args.failed_rows,
+        **shared.keywords(args),
+    )
+    told = isinstance(result, Comparison) and result.findings is None and not args.json
+    for each in [result] if isinstance(result, Comparison) else result.tables:
+        if each.message and (args.json or told):
+            shared.say(each.message if each is result else f"{each.name}: {each.message}")
+    return shared.deliver(result, args, printed=told)
+
+
+def _side(location: str, given: list[str], flag: str) -> dict[str, Any]:
+    options: dict[str, Any] = {name.replace("-", "_"): value for name, value in shared.pairs(given, flag).items()}
+    options |= {name: shared.names(options[name]) for name in ("column_names", "null_values") if name in options}
+    if "types" in options:
+        options["types"] = shared.pairs(shared.names(options["types"]), "types")
+    return options | ({"table": location[1:]} if location.startswith("#") else {"path": location})

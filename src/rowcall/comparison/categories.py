@@ -1,0 +1,59 @@
+"""The rows for each value of the columns that have few values, on both sides."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from rowcall.comparison.columns import SIDE_NAMES, SIDES, SOURCE, TARGET, Pair
+from rowcall.comparison.examples import View
+from rowcall.comparison.sides import Side
+from rowcall.plan.counted import Top
+from rowcall.plan.examples import Examples
+from rowcall.plan.steps import Steps, ask
+
+MOST_VALUES = 30
+MOST_COLUMNS = 20
+OTHER = "<other>"
+_SAMPLE = 1000
+
+
+def category_counts(
+    sides: Sequence[Side], pairs: Sequence[Pair], views: Sequence[View], key: Sequence[int], differing: Sequence[int]
+) -> Steps[dict[str, list[dict[str, Any]]]]:
+    """`differing` is the pairs whose counts may differ; for the rest, the source's serve for both."""
+    source = sides[SOURCE]
+    possible = [
+        i
+        for i, pair in enumerate(pairs)
+        if i not in key and not views[i].secret and pair.columns[SOURCE].type.kind in ("text", "boolean", "integer")
+    ]
+    if not possible:
+        return {}
+    (sample,) = yield from ask(source.about(Examples(tuple(source.forms[i] for i in possible), _SAMPLE)))
+    values = [[row[at] for row in sample if row[at] is not None] for at in range(len(possible))]
+    few = [i for i, seen in zip(possible, values, strict=True) if len(set(seen)) <= min(MOST_VALUES, len(seen) - 1)]
+
+    asked = {
+        (at, i): sides[at].about(Top((sides[at].forms[i],), 10 * MOST_VALUES))
+        for i in few[:MOST_COLUMNS]
+        for at in SIDES
+        if at == SOURCE or i in differing
+    }
+    answers = dict(zip(asked, (yield from ask(*asked.values())), strict=True))
+    cautious = any(view.secret for view in views)  # a value that only the target has may come from a secret column
+    found = {}
+    for i in few[:MOST_COLUMNS]:
+        tops = [answers.get((at, i), answers[SOURCE, i]) for at in SIDES]
+        known = {value for (value,), _ in tops[SOURCE]}
+        if len(known - {None}) <= MOST_VALUES and len(tops[TARGET]) < 10 * MOST_VALUES:
+            new = [value for (value,), _ in tops[TARGET] if value not in known]
+            named = {*known, None, *([] if cautious else new[:MOST_VALUES])}
+            counts = [Counter[Any](), Counter[Any]()]
+            for at in SIDES:
+                for (value,), rows in tops[at]:
+                    counts[at][views[i].show(value) if value in named else OTHER] += rows
+            found[pairs[i].name] = [
+                {"value": value, **{SIDE_NAMES[at]: counts[at][value] for at in SIDES}}
+                for value in counts[SOURCE] | counts[TARGET]
+            ]
+    return found

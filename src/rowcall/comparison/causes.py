@@ -1,0 +1,166 @@
+"""Names the likely cause of a column's changes, from a sample of them. A cause never quotes a value."""
+
+import json
+import struct
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from datetime import date, datetime, timedelta
+from decimal import ROUND_DOWN, ROUND_HALF_EVEN, ROUND_HALF_UP, Context, Decimal
+from typing import Any, NamedTuple
+
+from rowcall.base.values import as_text, in_utc, meaning
+from rowcall.base.words import duration, plural
+
+_PLAIN_SHARE = 0.3  # of the sample, that a cause must explain
+_ENOUGH = 3  # changes, before a pattern that chance could give is named
+_NULL_WORDS = ("null", "none", "nan", "na", "n/a", r"\n")
+_WIDE = Context(prec=400)
+
+
+class Change(NamedTuple):
+    source: Any
+    target: Any
+    neighbours: Sequence[Any] = ()  # the source's values in the columns on either side
+
+
+def likely_causes(changes: Sequence[Change], narrower: bool = False) -> list[str]:
+    """The causes that explain a good part of the changes. `narrower` says that the target's type holds fewer digits."""
+    found: Counter[str] = Counter()
+    left = list(changes)
+    tests = [_text, _null, *_time_shift(changes), *_rounding(changes, narrower), _cut_off(changes), _shifted, _lost]
+    for test in tests:
+        causes = [test(change) for change in left]
+        found.update(filter(None, causes))
+        left = [change for change, cause in zip(left, causes, strict=True) if not cause]
+    return [cause for cause, count in found.most_common() if count >= _PLAIN_SHARE * len(changes)]
+
+
+Test = Callable[[Change], str | None]
+
+
+def _text(change: Change) -> str | None:
+    a, b, _ = change
+    if not isinstance(a, str) or b is None:
+        return None
+    if not isinstance(b, str):
+        return "lost leading zeros" if a.startswith("0") and a.lstrip("0") == as_text(b).lstrip("0") else None
+    if a.strip() == b.strip():
+        return "trimmed spaces" if len(b) < len(a) else "added spaces"
+    if a.casefold() == b.casefold():
+        return "changed letter case"
+    if a.startswith("0") and a.lstrip("0") == b:
+        return "lost leading zeros"
+    if not (a + b).isascii() and (b in _garblings(a) or a in _garblings(b)):
+        return "garbled accents"
+    with suppress(ValueError, RecursionError):
+        if a.lstrip()[:1] in "[{" and json.loads(a) == json.loads(b):
+            return "JSON laid out another way"
+    return None
+
+
+def _garblings(text: str) -> Iterator[str]:
+    """What the text becomes when it is written in one encoding and read in another, or loses its accents."""
+    for encoding in ("cp1252", "latin-1"):
+        yield text.encode(errors="replace").decode(encoding, "replace")
+        yield text.encode(encoding, "replace").decode(errors="replace")
+        yield text.encode(encoding, "replace").decode(encoding)
+    for mark in ("?", "\ufffd", ""):
+        yield "".join(c if c.isascii() else mark for c in text)
+        yield "".join(c if c.isascii() else mark * len(c.encode(errors="replace")) for c in text)
+        yield "".join(c if ord(c) < 0x10000 else mark for c in text)
+    yield (apart := unicodedata.normalize("NFD", text))
+    yield "".join(c for c in apart if not unicodedata.combining(c))
+
+
+def _null(change: Change) -> str | None:
+    a, b, _ = change
+    if a is None and isinstance(b, str):
+        return "null turned to empty" if not b else "null turned to a word" if b.lower() in _NULL_WORDS else None
+    if a is None:
+        return "null turned to NaN" if b != b else "null turned to zero" if b == 0 else None
+    return "empty turned to null" if b is None and a == "" else "NaN turned to null" if b is None and a != a else None
+
+
+def _time_shift(changes: Sequence[Change]) -> list[Test]:
+    """One shift, or two an hour apart as a zone with summer time gives."""
+    shifts = Counter(filter(None, map(_shift, changes))).most_common(2)
+    if not shifts or not (shifts[0][1] >= _ENOUGH or _is_zone_offset(shifts[0][0])):
+        return []
+    found = sorted(shift for shift, _ in shifts if abs(shift - shifts[0][0]) in (timedelta(), timedelta(hours=1)))
+    if len(found) > 1 and not _is_zone_offset(found[0]):
+        found = [shifts[0][0]]
+    sizes = " or ".join(f"{'+' * (shift > timedelta())}{duration(shift.total_seconds())}" for shift in found)
+    cause = f"a constant time shift of {sizes}" if len(found) == 1 else f"a time shift of {sizes}, as between zones"
+    return [lambda change: cause if _shift(change) in found else None]
+
+
+def _is_zone_offset(shift: timedelta) -> bool:
+    return abs(shift) <= timedelta(hours=14) and not shift % timedelta(minutes=15)
+
+
+def _shift(change: Change) -> timedelta | None:
+    a, b = map(meaning, change[:2])
+    if isinstance(a, date) and isinstance(b, date) and abs(shift := in_utc(b) - in_utc(a)) >= timedelta(seconds=1):
+        return None if _is_coarser(a, b) else shift
+    return None
+
+
+def _is_coarser(a: date, b: date) -> bool:
+    """Whether the second is the first without its time of day, or without some digits of its seconds."""
+    if not isinstance(a, datetime) or not isinstance(b, datetime):
+        return isinstance(a, datetime) and a.date() == b
+    return any(b.microsecond % unit == 0 and abs(a - b) < timedelta(microseconds=unit) for unit in (1, 1000, 10**6))
+
+
+def _rounding(changes: Sequence[Change], narrower: bool) -> list[Test]:
+    """Numbers must all be cut at one place, since a change of one cent can look like rounding too."""
+    targets = [number for change in changes if (number := _number(change.target)) is not None]
+    place = min((int(number.normalize(_WIDE).as_tuple().exponent) for number in targets), default=0)
+    step = Decimal(1).scaleb(min(place, 0))
+
+    def is_rounded(change: Change) -> bool:
+        if all(isinstance(meaning(value), date) for value in change[:2]):
+            return _is_coarser(meaning(change.source), meaning(change.target))
+        a, b = _number(change.source), _number(change.target)
+        if a is None or b is None:
+            return False
+        with suppress(OverflowError):
+            if float(b) in (float(a), *struct.unpack("f", struct.pack("f", float(a)))):
+                return True
+        ways = (ROUND_HALF_UP, ROUND_HALF_EVEN, ROUND_DOWN)
+        return (narrower or len(changes) >= _ENOUGH) and any(a.quantize(step, way, _WIDE) == b for way in ways)
+
+    return [lambda change: "lost precision" if is_rounded(change) else None]
+
+
+def _number(value: Any) -> Decimal | None:
+    number = meaning(value)
+    return number if isinstance(number, Decimal) and number.is_finite() and abs(number.adjusted()) < 100 else None
+
+
+def _cut_off(changes: Sequence[Change]) -> Test:
+    def is_cut(a: Any, b: Any) -> bool:
+        return isinstance(a, str) and isinstance(b, str) and bool(b) and a.startswith(b.rstrip("\ufffd"))
+
+    lengths = {len(b) for a, b, _ in changes if is_cut(a, b)}
+    cause = f"cut-off text, at {plural(min(lengths), 'character')}" if len(lengths) == 1 else "cut-off text"
+    return lambda change: cause if is_cut(change.source, change.target) else None
+
+
+def _shifted(change: Change) -> str | None:
+    """The value is a neighbour's, or the end of one that a separator split."""
+    _, value, neighbours = change
+    if value is None or isinstance(value, bool):
+        return None
+    text = as_text(value).strip()
+    for other in neighbours:
+        split = isinstance(other, str) and text and other.removesuffix(text).rstrip(" ")[-1:] in tuple(",;|\t\n")
+        if other is not None and (meaning(other) == meaning(value) or (split and other.endswith(text))):
+            return "values shifted by a column"
+    return None
+
+
+def _lost(change: Change) -> str | None:
+    return "values turned to null" if change.target is None else None

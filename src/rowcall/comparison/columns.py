@@ -1,0 +1,166 @@
+"""Pairs the source's columns with the target's."""
+
+import copy
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from rowcall.base.errors import CheckError
+from rowcall.base.words import did_you_mean
+from rowcall.comparison.terms import EVERY_COLUMN, Terms, Tolerance
+from rowcall.plan import functions as fn
+from rowcall.plan.alike import alike, as_moment, meant
+from rowcall.plan.column import Column
+from rowcall.plan.expr import Expr, Function
+from rowcall.plan.table import Table
+from rowcall.plan.types import DOUBLE, DataType
+
+SOURCE, TARGET = 0, 1
+SIDES = (SOURCE, TARGET)
+SIDE_NAMES = ("source", "target")
+
+_gap = Function(
+    "gap",
+    DOUBLE,
+    duckdb="abs(CAST(TRY({0} - {1}) AS DOUBLE))",
+    spark="abs(CAST(try_subtract({0}, {1}) AS DOUBLE))",
+)
+
+
+class Pair:
+    """A column on both sides. Each expression is a tuple of the source's and the target's."""
+
+    def __init__(self, source: Column, target: Column, tolerance: Tolerance | None = None) -> None:
+        self.name, self.columns, self.tolerance = source.name, (source, target), tolerance
+        self.forms = alike(source, target)  # what is compared
+        self.shown = _shown(source), _shown(target)  # what people see
+        self.measures = _measures(source, target, tolerance) if tolerance else ()  # what a tolerance applies to
+
+    def is_close(self, source: Expr, target: Expr) -> Expr:
+        """Whether two measures are within the tolerance. Floats may be off by their last bit as well."""
+        assert self.tolerance
+        size, unit = self.tolerance
+        gap, magnitude = _gap(source, target), fn.absolute(source.cast(DOUBLE))
+        allowed = magnitude * (size if unit == "share" else 0.0) + {"amount": size, "seconds": size * 1e6}.get(
+            unit, 0.0
+        )
+        slack = magnitude * (2.3e-16 if source.type.kind == "float" and size else 0.0)
+        return ((gap < float("inf")) & (gap <= allowed * (1 + 1e-12) + slack)).is_true()
+
+
+class Matching:
+    """Which columns of two tables stand for each other: those that `map` names, then those of the same name.
+
+    With `lenient`, the terms may name columns that neither table has.
+    """
+
+    def __init__(self, source: Table, target: Table, terms: Terms, lenient: bool = False) -> None:
+        self.tables, self.terms, self.lenient = (source, target), terms, lenient
+        self.partners: dict[int, int] = {}
+        for mine, theirs in terms.map.items():
+            self.partners |= zip(self.find([mine], "map"), self.find([theirs], "map", TARGET), strict=False)
+        for fold in (str, _folded):
+            taken, free = set(self.partners.values()), dict[str, list[int]]()
+            for index, name in enumerate(target.names):
+                free.setdefault(fold(name), []).extend({index} - taken)
+            for index, name in enumerate(source.names):
+                if index not in self.partners and free.get(fold(name)):
+                    self.partners[index] = free[fold(name)].pop(0)
+        self.partners = dict(sorted(self.partners.items()))
+
+        of_target = {name: _position(target.names, name) for name in terms.ignore if _position(source.names, name) < 0}
+        self.ignored = set(self.find([name for name in terms.ignore if of_target.get(name, -1) < 0], "ignore"))
+        self.ignored |= {mine for mine, theirs in self.partners.items() if theirs in of_target.values()}
+        accounted = {*self.partners.values(), *of_target.values()}
+        self.missing = [n for i, n in enumerate(source.names) if i not in self.partners and i not in self.ignored]
+        self.extra = [name for i, name in enumerate(target.names) if i not in accounted]
+
+    def find(self, names: Iterable[str], option: str, side: int = SOURCE) -> list[int]:
+        """The positions of the columns that an option names."""
+        known = self.tables[side].names
+        found = {name: _position(known, name) for name in names}
+        if not self.lenient and (unknown := [name for name, index in found.items() if index < 0]):
+            hint = did_you_mean(unknown[0], known)
+            raise CheckError(f'{option}: the {SIDE_NAMES[side]} has no column "{unknown[0]}".{hint}')
+        return list(dict.fromkeys(index for index in found.values() if index >= 0))
+
+    def pairs(self, key: Sequence[int]) -> dict[int, Pair]:
+        """The columns to compare, under their positions in the source."""
+        given = self.terms.tolerances()
+        general = [size for name, size in given if name == EVERY_COLUMN]
+        own = {i: size for name, size in given if name != EVERY_COLUMN for i in self.find([name], "tolerance")}
+        found = {}
+        for mine, theirs in self.partners.items():
+            if mine in self.ignored and mine not in key:
+                continue
+            source, target = self.tables[SOURCE].column_at(mine), self.tables[TARGET].column_at(theirs)
+            if mine in own and (mine in key or not _suits(own[mine], source, target)):
+                why = "is part of the key" if mine in key else f"holds {meant(source)} values"
+                raise CheckError(f"that tolerance cannot apply to {source.name}, which {why}")
+            suited = [size for size in general if mine not in key and _suits(size, source, target)]
+            found[mine] = Pair(source, target, own.get(mine) or next(iter(suited), None))
+        return found
+
+    def schema(self, pairs: Iterable[Pair]) -> dict[str, Any]:
+        """How the two sets of columns differ."""
+        both = [pair.columns for pair in pairs]
+        typed = [(a.name, _type_name(a.type), _type_name(b.type)) for a, b in both]
+        return {
+            "only_in_source": self.missing,
+            "only_in_target": self.extra,
+            "types": {name: {"source": a, "target": b} for name, a, b in typed if a != b},
+            "renamed": {a.name: b.name for a, b in both if a.name != b.name},
+        }
+
+
+class Renamed(Table):
+    """The target under the source's names, so that one condition can filter both."""
+
+    def __init__(self, matching: Matching) -> None:
+        source, self.target = matching.tables
+        names = {theirs: source.names[mine] for mine, theirs in matching.partners.items()}
+        fields = [(names.get(i, name), self.target.types[i]) for i, name in enumerate(self.target.names)]
+        super().__init__(self.target.engine, "", fields)
+
+    def column_at(self, index: int) -> Column:
+        column = self.target.column_at(index)
+        if column.name != self.names[index]:
+            column = copy.copy(column)
+            column.name = self.names[index]
+        return column
+
+
+def _folded(name: str) -> str:
+    return name.strip().casefold()
+
+
+def _position(names: Sequence[str], name: str) -> int:
+    """An exact name, else the one match that ignores case and outer spaces, else -1."""
+    found = [i for i, each in enumerate(names) if each == name][:1]
+    found = found or [i for i, each in enumerate(names) if _folded(each) == _folded(name)]
+    return found[0] if len(found) == 1 else -1
+
+
+def _shown(column: Column) -> Expr:
+    """Python has no nanoseconds, and Spark cannot group maps."""
+    of = column.type
+    return column.text if of.is_nested or of.kind == "null" or (of.is_moment and of.precision) else column.typed
+
+
+def _suits(tolerance: Tolerance, *columns: Column) -> bool:
+    kinds = ("date", "timestamp") if tolerance.unit == "seconds" else ("integer", "decimal", "float")
+    found = {meant(column).kind for column in columns} - {"text", "null"}
+    return found <= set(kinds) and bool(found or (tolerance.unit == "seconds" and columns[0].likely.is_moment))
+
+
+def _measures(source: Column, target: Column, tolerance: Tolerance) -> tuple[Expr, ...]:
+    if tolerance.unit == "seconds":
+        return tuple(fn.epoch_micros(as_moment(column)) for column in (source, target))
+    values = [column.typed if column.type.is_number else column.read("number") for column in (source, target)]
+    exact = DataType("decimal", precision=38, scale=max(value.type.scale for value in values))
+    return tuple(value.cast(exact if all(each.type.is_exact for each in values) else DOUBLE) for value in values)
+
+
+def _type_name(type: DataType) -> str:
+    if type.bits:
+        return f"{'float' if type.kind == 'float' else 'int' if type.signed else 'uint'}{type.bits}"
+    return "timestamp(9)" if type.is_moment and type.precision else str(type)

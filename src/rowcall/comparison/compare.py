@@ -1,0 +1,144 @@
+"""Compares two tables."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from rowcall.base.errors import CheckError
+from rowcall.base.words import listing
+from rowcall.comparison import checksums, cutoff
+from rowcall.comparison.categories import category_counts
+from rowcall.comparison.columns import SIDE_NAMES, SIDES, SOURCE, TARGET, Matching, Pair
+from rowcall.comparison.differences import Differences
+from rowcall.comparison.examples import View, examples_of
+from rowcall.comparison.findings import Findings
+from rowcall.comparison.sides import Side, Store
+from rowcall.plan.aggregates import Count
+from rowcall.plan.counted import Found, Repeats
+from rowcall.plan.expr import TRUE, Expr, all_true
+from rowcall.plan.steps import Steps, ask, together
+
+LARGE = 50_000  # rows; below this, checksums would save nothing
+
+Views = Callable[[Sequence[Pair]], Steps[list[View]]]
+
+
+class Compared(NamedTuple):
+    """`differences` can be queried until the store is freed. It is None when the tables share no column."""
+
+    findings: Findings
+    differences: Differences | None
+
+
+def compare_tables(
+    matching: Matching,
+    store: Store,
+    where: Sequence[Expr] = (TRUE, TRUE),
+    views: Views | None = None,
+    categories: bool = False,
+) -> Steps[Compared]:
+    """Compare the rows that meet each side's `where`. With no `views`, it only counts, and finds no value to show."""
+    wanted = matching.find(matching.terms.key, "key")
+    lost = [matching.tables[SOURCE].names[i] for i in wanted if i not in matching.partners]
+    notes = [f"the target lacks {listing(lost)} of the key, so whole rows were compared"] if lost else []
+    wanted = [] if lost or len(wanted) < len(set(matching.terms.key)) else wanted
+    by_position = matching.pairs(wanted)
+    pairs, key = list(by_position.values()), [list(by_position).index(i) for i in wanted]
+    if not pairs and not matching.missing and matching.tables[SOURCE].names:
+        raise CheckError("every column is ignored, so there is nothing to compare")
+    newer = cutoff.newer_rows(matching)
+    if matching.terms.cutoff and not newer:
+        notes.append("the table has no column for the cutoff, so every row was compared")
+
+    sides = [Side.of(table, where[at], pairs, at) for at, table in enumerate(matching.tables)]
+    for side in sides:
+        side.select({f"v{i}": expr for i, expr in enumerate(side.exprs)})  # a database is then read once, for all
+    pending = None
+    if newer:
+        sides, pending = yield from _without_pending(sides, matching, newer, [pairs[i] for i in key], store)
+    counts = yield from together(_counts(side) for side in sides)
+    rows = [each[0] for each in counts]
+    findings = Findings(
+        rows[SOURCE],
+        rows[TARGET],
+        schema=matching.schema(pairs),
+        key=[pairs[i].name for i in key],
+        pending=pending,
+        malformed=_by_side([table.defects().malformed for table in matching.tables]),
+        nulls={pair.name: _by_side([each[i] for each in counts]) for i, pair in enumerate(pairs, 1)},
+        notes=notes,
+    )
+    if not pairs:
+        return Compared(findings.but(only_in_source=rows[SOURCE], only_in_target=rows[TARGET]), None)
+
+    sides = [side.kept(store) if side.table.slow_to_read else side for side in sides]
+    findings, found = yield from _match_rows(findings, sides, pairs, key, store)
+    if views:
+        allowed = yield from views(pairs)
+        changed = [i for i in found.others if pairs[i].name in findings.columns]
+        unmatched = findings.only_in_source or findings.only_in_target
+        if unmatched or changed:
+            examples, causes = yield from examples_of(found, allowed, changed)
+            findings = findings.but(examples=examples, causes=causes)
+        if categories:
+            differing = [i for i, pair in enumerate(pairs) if unmatched or i in changed or pair.tolerance]
+            findings = findings.but(categories=(yield from category_counts(sides, pairs, allowed, key, differing)))
+    return Compared(findings, found)
+
+
+def _counts(side: Side) -> Steps[list[int]]:
+    """The rows, and the nulls of each pair."""
+    nulls = (Count(where=value.is_null()) for value in side.shown)
+    return ask(*map(side.about, [Count(), *nulls]))
+
+
+def _without_pending(
+    sides: Sequence[Side], matching: Matching, newer: Sequence[Expr], key: Sequence[Pair], store: Store
+) -> Steps[tuple[list[Side], int]]:
+    """Also how many rows were set aside, on the side that had more."""
+    late = cutoff.pending_rows(matching, newer, key, store)
+    counts = yield from ask(*(side.about(Count(where=late[at])) for at, side in enumerate(sides)))
+    return [side._replace(where=side.where & ~late[at]) for at, side in enumerate(sides)], max(counts)
+
+
+def _match_rows(
+    findings: Findings, sides: Sequence[Side], pairs: Sequence[Pair], key: Sequence[int], store: Store
+) -> Steps[tuple[Findings, Differences]]:
+    """With no key, rows are matched by every column that must be exactly equal."""
+    by = key or [i for i, pair in enumerate(pairs) if not pair.tolerance]
+    suspects = sides
+    if by and max(findings.source_rows, findings.target_rows) >= LARGE:
+        buckets = checksums.differing_buckets(sides, by)
+        null_keys = any(findings.nulls[pairs[by[0]].name].values())
+        suspects = [checksums.narrowed(side, by, buckets, store, null_keys) for side in sides]
+    unique = False
+    if key:
+        # Outside the suspects the target's keys are the source's.
+        repeats, nulls = yield from _key_faults(sides[SOURCE], findings, pairs, key, SOURCE)
+        target = sides[TARGET] if repeats or nulls else suspects[TARGET]
+        their_repeats, their_nulls = yield from _key_faults(target, findings, pairs, key, TARGET)
+        unique = not (repeats or nulls or their_repeats or their_nulls)
+        findings = findings.but(
+            repeated_keys=_by_side([repeats, their_repeats]), null_keys=_by_side([nulls, their_nulls])
+        )
+
+    found = Differences(suspects, pairs, by, unique, store)
+    conditions = [found.only_in(SOURCE), found.only_in(TARGET), found.changed, *map(found.differs, found.others)]
+    missing, extra, changed, *each = yield from ask(*(Count(where=where, table=found.table) for where in conditions))
+    columns = {pairs[i].name: rows for i, rows in zip(found.others, each, strict=True) if rows}
+    return findings.but(only_in_source=missing, only_in_target=extra, changed=changed, columns=columns), found
+
+
+def _key_faults(
+    side: Side, findings: Findings, pairs: Sequence[Pair], key: Sequence[int], at: int
+) -> Steps[tuple[int, int]]:
+    """The keys that are repeated, and the rows whose key has a null."""
+    nullable = [side.forms[i] for i in key if findings.nulls[pairs[i].name][SIDE_NAMES[at]]]
+    whole = all_true(~form.is_null() for form in nullable)
+    questions = Repeats(tuple(side.forms[i] for i in key), where=whole), Count(where=~whole)
+    repeats: Found
+    repeats, nulls = yield from ask(*map(side.about, questions))
+    return repeats.keys, nulls
+
+
+def _by_side(counts: Sequence[Any]) -> dict[str, int]:
+    return {SIDE_NAMES[at]: counts[at] for at in SIDES}

@@ -1,0 +1,54 @@
+"""Sets aside the rows that a live source wrote after the copy was taken."""
+
+from collections.abc import Sequence
+from datetime import date
+from decimal import Decimal
+
+from rowcall.base.errors import CheckError
+from rowcall.base.values import in_utc
+from rowcall.comparison.columns import SOURCE, TARGET, Matching, Pair
+from rowcall.comparison.sides import Store
+from rowcall.plan.alike import as_moment, meant
+from rowcall.plan.column import Column
+from rowcall.plan.constants import compare
+from rowcall.plan.expr import FALSE, Expr, all_true
+from rowcall.plan.helpers import absent
+from rowcall.plan.query import numbered, select
+
+
+def newer_rows(matching: Matching) -> tuple[Expr, Expr] | None:
+    """For each side, whether a row's own value is past the cutoff. None when no cutoff applies."""
+    if not (cutoff := matching.terms.newest()):
+        return None
+    for index in matching.find([cutoff[0]], "cutoff"):
+        source, target = matching.tables
+        theirs = matching.partners.get(index)
+        mine = _is_past(source.column_at(index), cutoff[1])
+        return mine, FALSE if theirs is None else _is_past(target.column_at(theirs), cutoff[1])
+    return None
+
+
+def pending_rows(matching: Matching, newer: Sequence[Expr], key: Sequence[Pair], store: Store) -> Sequence[Expr]:
+    """For each side, whether a row's key is that of a newer source row. With no key, each row speaks for itself."""
+    if not key:
+        return newer
+    keys = [pair.forms[SOURCE] for pair in key]
+    outputs = numbered("k", keys)
+    late = store.table(select(matching.tables[SOURCE], outputs, where=newer[SOURCE], by=keys), outputs)
+
+    def is_late(side: int) -> Expr:
+        forms = [pair.forms[side] for pair in key]
+        lacking = absent(forms, late, [column.stored for column in late.columns()])
+        return all_true(~form.is_null() for form in forms) & ~lacking
+
+    return is_late(SOURCE) | newer[SOURCE], is_late(TARGET)
+
+
+def _is_past(column: Column, last: date | Decimal) -> Expr:
+    """A date stands for its first instant."""
+    of = meant(column)
+    if isinstance(last, date) and (of.is_moment or of.kind in ("text", "null")):
+        return compare(as_moment(column), ">", in_utc(last)).is_true()
+    if isinstance(last, Decimal) and (of.is_number or of.kind in ("text", "null")):
+        return compare(column.read("number"), ">", last).is_true()
+    raise CheckError(f"cutoff: {column.name} holds {of} values, which cannot be compared with {last}")

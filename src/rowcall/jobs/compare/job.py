@@ -1,0 +1,96 @@
+"""Compares one source with its copy."""
+
+from contextlib import suppress
+
+from rowcall import engines
+from rowcall.base.errors import MissingData, QueryError, RowcallError
+from rowcall.base.period import utc_now
+from rowcall.base.record import Record
+from rowcall.comparison.columns import Matching
+from rowcall.comparison.compare import Compared
+from rowcall.comparison.sides import Store
+from rowcall.comparison.terms import Terms
+from rowcall.jobs.compare.result import Comparison
+from rowcall.jobs.options import Options
+from rowcall.kinds.copies import compare_privately
+from rowcall.kinds.core.data import Run
+from rowcall.kinds.core.evaluate import _without_values
+from rowcall.kinds.core.privacy import Screen
+from rowcall.plan import steps
+from rowcall.plan.engine import Engine
+from rowcall.sources import storage
+from rowcall.sources.source import Source
+
+
+class CompareJob(Record):
+    source: Source
+    target: Source
+    terms: Terms
+    options: Options
+    where: str | None = None
+    strict: bool = False
+    failed_rows: str | None = None
+    table: str | None = None  # its name, when it is one of several: the terms may then name columns that it lacks
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return tuple(filter(None, (side.path or side.url for side in (self.source, self.target))))
+
+    def start_engine(self) -> Engine:
+        return engines.start(self.options.engine, self.source, self.target)
+
+    def run(self) -> Comparison:
+        """Sources that cannot be read or compared give a result too."""
+        if self.failed_rows:
+            from rowcall.engines.writers import RowFile
+            from rowcall.outputs.inputs import refuse_input
+
+            RowFile.named(self.failed_rows)
+            refuse_input(self.failed_rows, self.inputs)
+        try:
+            with self.start_engine() as engine:
+                return self._compare(engine)
+        except RowcallError as error:
+            return self.unfinished("error", str(error))
+
+    def unfinished(self, status: str, message: str) -> Comparison:
+        if self.failed_rows:
+            with suppress(RowcallError, OSError):
+                storage.delete(self.failed_rows)  # an earlier run's rows would be taken for this one's
+        return self._result(status).but(message=message)
+
+    def _result(self, status: str) -> Comparison:
+        source, target = str(self.source), str(self.target)
+        name = self.table or self.source.table or source.rstrip("/").rpartition("/")[2]
+        return Comparison(name, source, target, status, where=self.where, inputs=self.inputs)
+
+    def _compare(self, engine: Engine) -> Comparison:
+        source = engine.open(self.source)
+        try:
+            target = engine.open(self.target)
+        except MissingData as error:
+            if self.table is None:
+                raise
+            return self.unfinished("fail", f"it was not copied: {error}")
+        run = Run(source, self.source, utc_now(), Screen(self.options.privacy, source, target))
+        matching, store = Matching(source, target, self.terms, lenient=self.table is not None), Store(engine)
+
+        def work() -> steps.Steps[Compared]:
+            store.free()
+            return compare_privately(matching, store, run, self.where)
+
+        try:
+            findings, differences = steps.run(source, work)
+        except QueryError as error:
+            return self.unfinished("error", _without_values(error, run))
+        status = "fail" if self.strict and findings.status == "warn" else findings.status
+        result = self._result(status).but(findings=findings.but(notes=[*findings.notes, *run.screen.notes]))
+        if self.failed_rows:
+            from rowcall.engines.writers import write_query
+
+            try:
+                nothing = "SELECT '' AS _difference LIMIT 0"
+                write_query(engine, differences.query() if differences else nothing, self.failed_rows)
+            except RowcallError as error:
+                return result.but(status="error", message=str(error))
+        return result

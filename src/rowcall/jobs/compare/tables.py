@@ -1,0 +1,108 @@
+"""Compares every table of a replication."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from fnmatch import fnmatchcase
+
+from rowcall.base.errors import CheckError, RowcallError, SuiteError
+from rowcall.base.words import did_you_mean
+from rowcall.jobs.compare.job import CompareJob
+from rowcall.jobs.compare.result import Comparison, Comparisons
+from rowcall.sources import databases, storage
+from rowcall.sources.files import is_data
+from rowcall.sources.source import Source
+
+_TABLE = "{table}"
+
+
+def compare_each(job: CompareJob, patterns: Sequence[str]) -> Comparisons:
+    """Each table has an engine of its own, so that its copies and its snapshot are let go before the next."""
+    for side in (job.source, job.target):
+        if not _has_table(side) and (not side.url or side.table or side.query):
+            raise SuiteError(f"with --tables, {side} must be a database with no table named, or hold {_TABLE}")
+    if job.failed_rows and _TABLE not in job.failed_rows:
+        raise SuiteError(f"with --tables, the name of the file for failed rows must hold {_TABLE}")
+    names = _chosen(job.source, patterns)
+    with job.start_engine():  # it keeps one Spark session up for all
+        private = _private_columns(job, names)
+        results = [_compare_one(job, name, private[name]) for name in names]
+    inputs = tuple(dict.fromkeys(place for result in results for place in result.inputs))
+    return Comparisons(str(job.source), str(job.target), results, inputs=inputs)
+
+
+def _compare_one(whole: CompareJob, name: str, private: tuple[str, ...]) -> Comparison:
+    job = whole.but(
+        source=_filled(whole.source, name),
+        target=_filled(whole.target, name),
+        options=whole.options.but(privacy=whole.options.privacy.but(private=private)),
+        failed_rows=whole.failed_rows and whole.failed_rows.replace(_TABLE, name.replace("/", "_")),
+        table=name,
+    )
+    try:
+        key = databases.primary_key(job.source) if job.source.url else ()
+    except RowcallError as error:
+        return job.but(failed_rows=None).unfinished("error", str(error))
+    return job.but(terms=job.terms.but(key=tuple(key) or job.terms.key)).run()
+
+
+def _has_table(source: Source) -> bool:
+    return any(_TABLE in (place or "") for place in (source.path, source.table, source.query))
+
+
+def _filled(source: Source, name: str) -> Source:
+    if not _has_table(source):
+        return source.but(table=name)
+    places = {key: getattr(source, key) for key in ("path", "table", "query")}
+    return source.but(**{key: place.replace(_TABLE, name) for key, place in places.items() if place})
+
+
+def _chosen(source: Source, patterns: Sequence[str]) -> list[str]:
+    """The tables that the patterns match. A plain name stands for itself, so it may be that of a view."""
+    is_pattern = {pattern: bool(re.search(r"[*?\[]", pattern)) for pattern in patterns}
+    known = _table_names(source) if any(is_pattern.values()) else []
+    chosen = []
+    for pattern, wild in is_pattern.items():
+        if not (found := [name for name in known if fnmatchcase(name, pattern)] if wild else [pattern]):
+            raise SuiteError(f'no table of {source} matches "{pattern}".{did_you_mean(pattern, known)}')
+        chosen += found
+    return list(dict.fromkeys(chosen))
+
+
+def _table_names(source: Source) -> list[str]:
+    if source.url and not _has_table(source):
+        return databases.table_names(source)
+    if not source.path or _TABLE not in source.path:
+        raise SuiteError(f"the tables of {source} cannot be listed: give --tables their names")
+    head, _, tail = source.path.partition(_TABLE)
+    folder, mark, before = head.rpartition("/")
+    after, everything = tail.partition("/")[0], source.path.replace(_TABLE, "*")
+    entries = storage.folders(folder + mark or ".")
+    entries += [storage.file_name(file.path) for file in storage.find(everything) if _is_at(file, everything)]
+    found = (re.fullmatch(f"{re.escape(before)}([^_.].*){re.escape(after)}", entry) for entry in entries)
+    return sorted({each[1] for each in found if each})
+
+
+def _is_at(file: storage.File, pattern: str) -> bool:
+    """Whether the pattern names the file itself, and not a folder above it."""
+    *_, parent, name = f"/{file.path}".split("/")
+    *_, folder, last = f"/{pattern}".split("/")
+    return is_data(file, pattern) and "*" not in folder and fnmatchcase(name, last) and folder in (parent, "", ".")
+
+
+def _private_columns(job: CompareJob, names: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    """For each table, the private names that it has, and those that no table has, which may be misspelt."""
+    private = job.options.privacy.private
+    lacked: dict[str, set[str]] = {name: set() for name in names}
+    found: set[str] = set()
+    for name in names if private else ():
+        with suppress(RowcallError), job.start_engine() as engine:
+            tables = [engine.open(_filled(side, name)) for side in (job.source, job.target)]
+            has = set()
+            for table in tables:
+                for column in private:
+                    with suppress(CheckError):
+                        table.column(column)
+                        has.add(column)
+            lacked[name], found = set(private) - has, found | has
+    return {name: tuple(each for each in private if each not in lacked[name] & found) for name in names}

@@ -1,0 +1,120 @@
+"""Whether the data is a true copy of another source."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import field
+from typing import TYPE_CHECKING, Any
+
+from rowcall.base.options import FrozenMap
+from rowcall.base.words import listing, plural
+from rowcall.kinds.core.check import Check
+from rowcall.kinds.core.data import Data, Run
+from rowcall.kinds.core.kind import Kind, Outcome
+from rowcall.kinds.core.privacy import Privacy, Screen, masked, masked_if_personal
+from rowcall.kinds.core.usersql import predicate
+from rowcall.plan.column import Column
+from rowcall.plan.expr import TRUE
+from rowcall.plan.steps import Steps, together
+from rowcall.sources.source import Source
+
+if TYPE_CHECKING:
+    from rowcall.comparison.columns import Matching, Pair
+    from rowcall.comparison.compare import Compared
+    from rowcall.comparison.examples import View
+    from rowcall.comparison.sides import Store
+    from rowcall.comparison.terms import Terms
+
+_COUNTS = ("source_rows", "target_rows", "only_in_source", "only_in_target", "changed", "pending", "schema", "causes")
+
+
+class SameAs(Kind):
+    """The data equals `source`, as `rowcall compare SOURCE DATA` would find. Columns go by the source's names."""
+
+    source: Source
+    key: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    map: Mapping[str, str] = field(default_factory=FrozenMap)
+    tolerance: tuple[Any, ...] | Mapping[str, Any] = ()
+    cutoff: str | Mapping[str, Any] | None = None
+
+    @property
+    def subject(self) -> str:
+        return str(self.source).rpartition("/")[2]
+
+    @property
+    def terms(self) -> "Terms":
+        from rowcall.comparison.terms import Terms
+
+        return Terms(self.key, self.ignore, self.map, self.tolerance, self.cutoff)
+
+    def validate(self, check: Check, judged: bool) -> None:
+        self.terms  # noqa: B018 (making them checks them)
+
+    def evaluate(self, check: Check, data: Data) -> Steps[Outcome]:
+        from rowcall.comparison.columns import Matching
+        from rowcall.comparison.sides import Store
+
+        matching, store = Matching(data.other(self.source), data.table, self.terms), Store(data.table.engine)
+        found, _ = yield from compare_privately(matching, store, data.run, check.where, categories=False)
+        store.free()
+        document = found.to_dict()
+        failed = found.only_in_source + found.only_in_target + found.changed
+        tested = found.matched + failed
+        messages = [problem["message"] for problem in document["problems"]]
+        messages += [f"{column}: likely {listing(causes)}" for column, causes in found.causes.items()]
+        if tested and found.status != "fail":
+            messages.insert(0, f"{plural(tested, 'row')}, equal to the source's")
+        examples = found.examples.get("changed", []) + [
+            {way: key} for way in ("only_in_source", "only_in_target") for key in found.examples.get(way, ())
+        ]
+        return Outcome(
+            "fail" if found.status == "fail" else "pass" if tested else "empty",
+            "; ".join([*messages, *found.notes]),
+            value=found.matched / tested if tested else None,
+            expected=f"the rows of {self.subject}",
+            tested=tested,
+            failed=failed,
+            skipped=found.pending or 0,
+            examples=examples[:5],
+            details={**{name: document[name] for name in _COUNTS}, "changed_columns": document["columns"]},
+        )
+
+
+def compare_privately(
+    matching: "Matching", store: "Store", run: Run, where: str | None, categories: bool = True
+) -> "Steps[Compared]":
+    """Compare the rows that meet `where`, a condition in Spark SQL, showing only what the run's privacy allows."""
+    from rowcall.comparison.columns import Renamed
+    from rowcall.comparison.compare import compare_tables
+
+    tables = matching.tables[0], Renamed(matching)
+    filters = [predicate(run.but(table=table), where).holds if where else TRUE for table in tables]
+    return compare_tables(
+        matching, store, filters, lambda pairs: _views(matching, run.screen.privacy, pairs), categories
+    )
+
+
+def _views(matching: "Matching", privacy: Privacy, pairs: "Sequence[Pair]") -> "Steps[list[View]]":
+    """A column that is private or personal on one side is so on both."""
+    from rowcall.comparison.examples import View
+
+    screens = [Screen(privacy, *tables) for tables in (matching.tables, matching.tables[::-1])]
+    sides = [(screen, [pair.columns[at] for pair in pairs]) for at, screen in enumerate(screens)]
+    filters = yield from together(screen.filters(columns) for screen, columns in sides)
+    views = []
+    for i, pair in enumerate(pairs):
+        shows: list[Callable[[Any], Any]] = [each[i] for each in filters]
+        if hiding := [
+            show for show, screen, column in zip(shows, screens, pair.columns, strict=True) if screen.is_private(column)
+        ]:
+            views.append(View(hiding[0], secret=True))
+        elif masked in shows or (not privacy.show_values and any(map(_has_personal_field, pair.columns))):
+            views.append(View(masked, secret=True))
+        else:
+            views.append(View(shows[0]))
+    return views
+
+
+def _has_personal_field(column: Column) -> bool:
+    """Nested values are shown as JSON text, where the names of their fields no longer mask them."""
+    fields = {key: "x" for inner in column.type.walk() for key, _ in inner.fields}
+    return bool(masked_if_personal(fields) != fields)

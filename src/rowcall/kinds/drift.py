@@ -1,0 +1,105 @@
+"""How far a column's distribution lies from that in another source."""
+
+import re
+from typing import TYPE_CHECKING
+
+from rowcall.base.errors import CheckError, SuiteError
+from rowcall.base.words import did_you_mean, plural
+from rowcall.kinds.core.check import Check
+from rowcall.kinds.core.data import Data
+from rowcall.kinds.core.kind import Outcome
+from rowcall.kinds.core.metric import Metric
+from rowcall.plan import types
+from rowcall.plan.aggregates import Count
+from rowcall.plan.column import Column, Readable
+from rowcall.plan.expr import Expr
+from rowcall.plan.steps import Steps, ask
+from rowcall.sources.source import Source
+
+if TYPE_CHECKING:
+    from rowcall.comparison.distributions import Measured, Method
+
+_METHODS: "dict[Method, str]" = {
+    "ks": "ks|kolmogorovsmirnov",
+    "psi": "psi|populationstability(index)?",
+    "l_infinity": "linf(inity)?",
+    "chi_square": "chi(2|squared?)",
+}
+_MOST_CATEGORIES = 100  # integers with more distinct values are quantities
+
+
+class Drift(Metric):
+    """The distance from the column's distribution in `against`, by `method`: ks, psi, l_infinity or chi_square.
+
+    Nulls are left out. `where` and `by` apply to both sources.
+    """
+
+    column: str
+    against: Source
+    method: str | None = None  # by default ks for numbers and times, and l_infinity for the rest
+    against_column: str | None = None
+    bins: int = 10
+    p_value: bool = False  # for chi_square: give the p-value in place of the statistic
+
+    reveals = "never"
+
+    def __post_init__(self) -> None:
+        if self.method is not None and not self._method():
+            raise SuiteError(f'"method" cannot be "{self.method}".{did_you_mean(self.method, _METHODS)}', "method")
+        if self.bins < 2:
+            raise SuiteError('"bins" must be at least 2', "bins")
+        if self.p_value and self._method() != "chi_square":
+            raise SuiteError('"p_value" is for the method chi_square', "p_value")
+
+    @property
+    def subject(self) -> str:
+        return ", ".join(filter(None, [self.column, self._method()]))
+
+    def evaluate(self, check: Check, data: Data) -> Steps[Outcome]:
+        from rowcall.comparison.distributions import Baseline, Distance
+        from rowcall.plan.alike import alike, meant
+
+        other = Data(data.run.but(table=data.other(self.against)))
+        mine, theirs = data.column(self.column), other.column(self.against_column or self.column)
+        kinds = {meant(mine).kind, meant(theirs).kind}
+        if ordered := bool(kinds & {"integer", "decimal", "float", "date", "timestamp"}):
+            value, baseline = _quantities(data, mine, other, theirs, bool(kinds & {"date", "timestamp"}))
+        else:
+            value, baseline = alike(mine, theirs)
+        method = self._method() or ("ks" if ordered else "l_infinity")
+        if method == "ks" and not ordered:
+            raise CheckError(f"ks needs numbers or times, and {mine.name} holds {mine.type} values. Use l_infinity")
+
+        where, by, each = other.scope(check)
+        for stray in other.strays:
+            (count,) = yield from ask(Count(where=where & stray.where, each=each, table=other.table))
+            if count:
+                raise CheckError(f"{theirs.name} of {self.against} has {plural(count, 'value')} of another type")
+        by = tuple(key.cast(own.type) for key, own in zip(by, data.scope(check).by, strict=True))
+        bins = self.bins if ordered and method != "ks" else 0
+        few = max(bins, _MOST_CATEGORIES) if meant(theirs).kind == "integer" else bins
+        distance = Distance(value, Baseline(other.table, baseline, where, by, each), method, bins, few)
+        return (yield from self.judged(check, data, [distance]))
+
+    def value(self, measured: "Measured | None") -> float | None:
+        from rowcall.comparison.distributions import chi_square_p_value
+
+        if measured is None:
+            return None
+        return chi_square_p_value(measured.statistic, measured.cells - 1) if self.p_value else measured.statistic
+
+    def _method(self) -> "Method | None":
+        spelt = re.sub(r"[\W_]", "", (self.method or "").lower())
+        return next((method for method, spellings in _METHODS.items() if re.fullmatch(spellings, spelt)), None)
+
+
+def _quantities(data: Data, mine: Column, other: Data, theirs: Column, times: bool) -> tuple[Expr, Expr]:
+    """Both as numbers or as timestamps, at the lesser precision: a change of type is no drift."""
+    kind: Readable = "timestamp" if times else "number"
+    for column in (mine, theirs):
+        column.must_hold(*(("times", "date", "timestamp") if times else ("numbers", "integer", "decimal", "float")))
+    a, b = data.read(mine.name, kind), other.read(theirs.name, kind)
+    if a.type.is_exact and b.type.is_exact:
+        return a, b
+    common = types.TIMESTAMP if times else types.FLOAT if types.FLOAT in (a.type, b.type) else types.DOUBLE
+    return a.cast(common), b.cast(common)

@@ -1,0 +1,115 @@
+"""The report of a comparison, or of each table of a replication."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from rowcall.base.documents import Document
+from rowcall.base.words import listing, plural
+from rowcall.outputs.compare import compare_text, headline, side_by_side, spelt, values_of, worst_first
+from rowcall.outputs.page import Aside, Badge, Block, Card, Case, Cell, Code, Page, Section, Table, Tiles
+
+_COUNTS = {
+    "source_rows": "Source rows",
+    "target_rows": "Target rows",
+    "only_in_source": "Only in source",
+    "only_in_target": "Only in target",
+    "changed": "Changed",
+    "pending": "Pending",
+}
+_SIDES = ("Source", "Target")
+
+
+def page(document: Document) -> Page:
+    facts: dict[str, Cell] = {"Source": document["source"], "Target": document["target"]}
+    tables = document.get("tables", [document])
+    if "tables" in document:
+        title, sections = "Replication", [_overview(document), *map(_table_section, worst_first(document))]
+    else:
+        title, sections = document["name"], _sections(document)
+        facts |= {"Key": ", ".join(document.get("key", ())), "Where": document.get("where")}
+        facts |= {label: document.get(key) for key, label in _COUNTS.items()}
+    records = [_record(table) for table in tables]
+    return Page(
+        title, Badge(document["status"]), headline(document), facts, sections, records, list(map(_case, tables))
+    )
+
+
+def _overview(document: Document) -> Section:
+    counts = {key: label for key, label in _COUNTS.items() if any(t.get(key) is not None for t in document["tables"])}
+    rows = [[table["name"], Badge(table["status"]), *map(table.get, counts)] for table in worst_first(document)]
+    return Section("Tables", [Table(["Table", "Result", *counts.values()], rows, right=list(counts.values()))])
+
+
+def _table_section(table: Document) -> Section:
+    key = [Aside(f"Key: {', '.join(table['key']) or 'none, so whole rows were compared'}")] if "key" in table else []
+    blocks = [block for section in _sections(table) for block in section.blocks]
+    return Section(table["name"], [headline(table), *key, *blocks], folded=table["status"] == "pass")
+
+
+def _sections(document: Document) -> list[Section]:
+    if document["source_rows"] is None:
+        return []
+    asides = [Aside(text) for text in [*document["notes"], document.get("message")] if text]
+    return [
+        Section("Differences", [*_problems(document), *asides]),
+        Section("Columns", [_columns(document)] if document["nulls"] else []),
+        Section("Category counts", [Tiles(cards)] if (cards := list(_categories(document))) else []),
+    ]
+
+
+def _problems(document: Document) -> Iterator[Block]:
+    for problem in document["problems"]:
+        about, blocks = problem["about"], list[Block]()
+        if about == "changed":
+            blocks += (block for name in document["columns"] for block in _changes(document, name))
+        elif about.startswith("only_in") and (rows := document["examples"].get(about)):
+            cells = [[Code(spelt(value)) for value in row.values()] for row in rows]
+            blocks += [Table(list(rows[0]), cells, grid=True), *_more(document[about], len(rows))]
+        yield Card(problem["message"], Badge(problem["status"]), blocks)
+
+
+def _changes(document: Document, name: str) -> list[Block]:
+    causes, count = document["causes"].get(name), document["columns"][name]
+    examples = [example for example in document["examples"]["changed"] if example["column"] == name]
+    rows = [[values_of(each["key"]), *map(Code, side_by_side(each, 120))] for each in examples]
+    text = f"{name}: {plural(count, 'row')}" + (f". Likely cause: {listing(causes)}" if causes else "")
+    return [text, Table(["Key", *_SIDES], rows)]
+
+
+def _more(count: int, shown: int) -> list[Block]:
+    return [Aside(f"and {count - shown:,} more")] if count > shown else []
+
+
+def _columns(document: Document) -> Table:
+    schema, rows = document["schema"], list[list[Cell]]()
+    for name, nulls in document["nulls"].items():
+        notes = [f"named {schema['renamed'][name]} in the target"] if name in schema["renamed"] else []
+        notes += [" → ".join(schema["types"][name].values())] if name in schema["types"] else []
+        changed = None if name in document["key"] or not document["key"] else document["columns"].get(name, 0)
+        rows.append([name, changed, *nulls.values(), "; ".join(notes)])
+    for side in ("source", "target"):
+        rows += ([name, None, None, None, f"only in the {side}"] for name in schema[f"only_in_{side}"])
+    counts = ["Rows changed", "Nulls in source", "Nulls in target"]
+    return Table(["Column", *counts, "Notes"], rows, right=counts)
+
+
+def _categories(document: Document) -> Iterator[Card]:
+    for name, counts in document["categories"].items():
+        rows = [[Code(spelt(each["value"])), each["source"], each["target"]] for each in counts]
+        differs = any(each["source"] != each["target"] for each in counts)
+        table = Table(["Value", *_SIDES], rows, right=_SIDES, grid=True)
+        yield Card(name, Badge("fail", "Differs") if differs else None, [table])
+
+
+def _record(table: Document) -> dict[str, Any]:
+    record = {key: table.get(key) for key in ("name", "status", *_COUNTS, "source", "target")}
+    return record | {"message": _message(table)}
+
+
+def _case(table: Document) -> Case:
+    return Case("compare", table["name"], table["status"], _message(table), compare_text(table, 120, colour=False))
+
+
+def _message(table: Document) -> str:
+    messages = [*(problem["message"] for problem in table.get("problems", ())), table.get("message")]
+    return "; ".join(filter(None, messages)) or headline(table)
