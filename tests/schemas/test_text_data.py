@@ -1,0 +1,145 @@
+import json
+
+import fastavro.validation
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import rowcall as rc
+from tests.schemas.helpers import array, enum, faults, judged, logical, record, saved
+
+MONEY = logical("decimal", "bytes", precision=5, scale=2)
+
+
+@pytest.mark.parametrize(
+    ("type", "good", "bad"),
+    [
+        ("int", ["1", "-2147483648"], ["2147483648", "1.5", "ten", "", "NaN"]),
+        ("long", ["9223372036854775807"], ["9223372036854775808"]),
+        (["null", "long"], ["1", "", "NA"], ["x"]),
+        ("double", ["1", "1e3", "NaN"], ["x"]),
+        ("float", ["1.5"], ["1e39"]),
+        ("boolean", ["true", "FALSE"], ["1"]),
+        ("string", ["007", "NA"], [""]),
+        (enum("S", "M"), ["S", "M"], ["s", "XL"]),
+        (MONEY, ["999.99", "1", "1.500"], ["1000.00", "0.005"]),
+        (logical("date", "int"), ["2026-01-31", "20454"], ["2026-02-30"]),
+        (logical("timestamp-millis", "long"), ["2026-01-31T09:00:00Z", "1767225600000"], ["soon"]),
+        (["long", "boolean"], ["1", "true"], ["x"]),
+    ],
+)
+def test_csv_cells_are_judged_by_their_values(tmp_path, type, good, bad):
+    def result(cells):
+        return judged(tmp_path, record(n="long", v=type), "n,v\n" + "".join(f"1,{cell}\n" for cell in cells))
+
+    assert result(good).status == "pass"
+    assert faults(result(good + bad)) == {"v": list(range(len(good) + 1, len(good + bad) + 1))}
+
+
+@pytest.mark.parametrize(
+    ("type", "good", "bad"),
+    [
+        ("int", [1], [2**31, 1.5, "1", True, None]),
+        ("long", [2**63 - 1], [2**63]),
+        ("double", [1, 1.5], ["1.5", [1]]),
+        ("string", ["a", "5"], [5, False, {"a": 1}]),
+        ("boolean", [True], ["true", 1]),
+        (["null", "long", "string"], [1, "a", None], [True, 1.5]),
+        (enum("S"), ["S"], ["M", 1]),
+        (MONEY, [1.25, "1.25", 3], [1.255, 1000]),
+        (logical("date", "int"), ["2026-01-31", 20454], ["soon"]),
+        (array("long"), [[], [1, 2]], [[1, "2"], [None], 1, {"a": 1}]),
+        (array(array("int")), [[[1], []]], [[[1, 2**31]], [None]]),
+        ({"type": "map", "values": "long"}, [{}, {"a": 1}, {"b": 2}], [{"a": "1"}, {"c": None}]),
+        ({"type": "map", "values": "long"}, [{"a": 1, "A": 2}], [{"a": "1"}]),
+    ],
+)
+def test_json_values_keep_their_types(tmp_path, type, good, bad):
+    def result(values):
+        return judged(tmp_path, record(v=type), [{"v": value} for value in values])
+
+    assert result(good).status == "pass"
+    assert faults(result(good + bad)) == {"v": list(range(len(good) + 1, len(good + bad) + 1))}
+    for value in bad:
+        assert faults(result([value])) == {"v": [1]}
+
+
+def test_the_message_names_records_and_examples_carry_the_key(tmp_path):
+    (tmp_path / "s.avsc").write_text(json.dumps(record(id="string", age="int")))
+    checks = [rc.schema(tmp_path / "s.avsc"), rc.primary_key("id")]
+    result = rc.check(saved(tmp_path, "id,age\na,1\nb,old\nc,3\nd,1.5\n"), checks).checks[0]
+    assert result.message == "age: 2 values are not an int, in records 2, 4"
+    assert (result.tested, result.failed) == (4, 2)
+    assert result.examples[0] == {"record no.": 2, "id": "b", "age": "old"}
+
+
+def test_a_default_fills_a_json_key_that_is_left_out_but_not_a_null(tmp_path):
+    schema = record(a=("long", {"default": 0}), b="long")
+    rows = [{"a": 1, "b": 1}, {"b": 1}, {"a": None, "b": 1}, {"a": 1}]
+    assert faults(judged(tmp_path, schema, rows)) == {"a": [3], "b": [4]}
+
+
+def test_what_an_empty_list_or_a_null_would_hold_is_not_missing(tmp_path):
+    schema = record(friends=array(record("F", id="long")), home=["null", record("H", city="string")])
+    assert judged(tmp_path, schema, [{"friends": [], "home": None}]).value == 0
+
+
+def test_records_that_hold_themselves(tmp_path):
+    schema = record("Node", value="long", next=["null", "Node"])
+    chain = {"value": 1, "next": {"value": 2, "next": {"value": 3}}}
+    assert judged(tmp_path, schema, [chain]).value == 0
+    broken = {"value": 1, "next": {"value": 2, "next": {"value": "3"}}}
+    assert faults(judged(tmp_path, schema, [chain, broken])) == {"next.next.value": [2]}
+
+
+def test_each_value_of_a_union_of_records_must_be_one_of_them(tmp_path):
+    schema = record(pay=[record("Card", number="string"), record("Cash", amount="long")])
+    rows = [{"pay": {"number": "1"}}, {"pay": {"amount": 1}}]
+    assert judged(tmp_path, schema, rows).value == 0
+    assert judged(tmp_path, schema, rows[:1]).value == 0
+    assert faults(judged(tmp_path, schema, [*rows, {"pay": {"amount": "1"}}])) == {"pay": [3]}
+
+
+def test_csv_columns_may_spell_out_a_record(tmp_path):
+    schema = record(id="long", home=record("Home", city="string", zip="string"))
+    result = judged(tmp_path, schema, "id,home.city\n1,Oslo\n")
+    assert (result.missing, result.extra) == (["home.zip"], [])
+
+
+def test_the_schema_types_the_columns_of_a_csv_file(tmp_path):
+    checks = [rc.schema(columns={"code": "text"}), rc.sql("select max(code) from dataset", equals="9")]
+    assert rc.check(saved(tmp_path, "code\n9\n10\n"), checks).checks[1].value == "9"
+
+
+def test_no_records_is_no_pass(tmp_path):
+    assert judged(tmp_path, record(a="long", b="long"), "a,b\n").status == "empty"
+    assert judged(tmp_path, record(a="long", c="long"), "a,b\n").status == "fail"
+
+
+@pytest.mark.parametrize("options", [{"private": ["v"]}, {"no_values": True}])
+@pytest.mark.parametrize("rows", [[{"v": {"k": "MARKER"}}], [{"v": {"k": ["MARKER"]}}, {"v": 1}]])
+def test_private_values_stay_out(tmp_path, options, rows):
+    schema = record(v=record("V", k="long"))
+    assert "MARKER" in str(judged(tmp_path, schema, rows).to_dict())
+    assert "MARKER" not in str(judged(tmp_path, schema, rows, **options).to_dict())
+
+
+def test_emails_are_masked(tmp_path):
+    assert "ann@" not in str(judged(tmp_path, record(v="long"), [{"v": 1}, {"v": "ann@example.com"}]).to_dict())
+
+
+SCALARS = st.sampled_from([None, True, 1, 2**40, 1.5, "S", "1"])
+VALUES = st.recursive(
+    SCALARS, lambda inner: st.lists(inner, max_size=2) | st.fixed_dictionaries({"k": inner}), max_leaves=3
+)
+PLAIN = st.sampled_from(["int", "long", "double", "string", "boolean", ["null", "long"], ["null", "string", "boolean"]])
+TYPES = PLAIN | PLAIN.map(array) | PLAIN.map(lambda t: record("K", k=t)) | PLAIN.map(lambda t: ["null", array(array(t))])
+
+
+@settings(max_examples=60)
+@given(type=TYPES, values=st.lists(VALUES, min_size=1, max_size=4))
+def test_json_records_are_judged_as_fastavro_judges_them(tmp_path_factory, type, values):
+    schema, rows = record(v=type), [{"v": value} for value in values]
+    invalid = [n for n, row in enumerate(rows, 1) if not fastavro.validation.validate(row, schema, raise_errors=False)]
+    result = judged(tmp_path_factory.mktemp("json"), schema, rows)
+    assert sorted({n for numbers in faults(result).values() for n in numbers}) == invalid
