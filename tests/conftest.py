@@ -44,6 +44,13 @@ def engine(request):
     return request.param
 
 
+@pytest.fixture(params=["bucket", "webhdfs"])
+def remote(request):
+    """The address of an empty folder on each kind of remote storage."""
+    server = request.getfixturevalue(request.param)
+    return getattr(server, "url", server)
+
+
 @dataclass
 class Ran:
     status: int

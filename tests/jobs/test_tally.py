@@ -54,12 +54,10 @@ def test_it_exits_2_when_no_day_exists_or_a_column_does_not(cli):
 
 
 @pytest.mark.server
-@pytest.mark.parametrize("remote", ["bucket", "webhdfs"])
-def test_from_and_to_remote_storage(cli, remote, request):
-    url = request.getfixturevalue(remote).url
+def test_from_and_to_remote_storage(cli, remote):
     write("2026/03/01")
-    with storage.writing(f"{url}/Calls/2026/03/01/part.parquet") as draft:
+    with storage.writing(f"{remote}/Calls/2026/03/01/part.parquet") as draft:
         Path(draft).write_bytes(Path("lake/Calls/2026/03/01/part.parquet").read_bytes())
-    assert cli("tally", *RANGE, "-p", url, "-pts", f"{url}/out").status == 0
-    with storage.open_file(f"{url}/out/Calls_2026-03-01_2026-03-03.csv") as file:
+    assert cli("tally", *RANGE, "-p", remote, "-pts", f"{remote}/out").status == 0
+    with storage.open_file(f"{remote}/out/Calls_2026-03-01_2026-03-03.csv") as file:
         assert file.read().decode().splitlines() == [HEADER, "9,2,0,0", "10,4,2,1"]

@@ -100,6 +100,13 @@ def test_hourly_folders_and_a_date_column(cli):
     assert [(result.status, result.rows) for result in results] == [("pass", 2), ("fail", 1), ("fail", 0)]
 
 
+def test_a_late_value_is_read_right_on_every_date_of_a_backfill(cli):
+    Path("t.csv").write_text("day,n\n" + "2026-03-01,4\n" * 5000 + "2026-03-02,4.4\n")
+    Path("suite.yaml").write_text("data: {path: t.csv, date_column: day}\nchecks: [max: {column: n, at_most: 4}]")
+    run = cli("check", "suite.yaml", "--from", FIRST, "--to", "2026-03-02", "--json")
+    assert [json.loads(line)["checks"][0]["value"] for line in run.out.splitlines()] == [4, 4.4]
+
+
 def test_history_as_text_csv_a_frame_and_a_page(lake, cli):
     backfill(lake)
     assert "1 anomaly" in cli("history", "suite.yaml", "--report", "past.html").out
@@ -131,7 +138,7 @@ def test_a_file_that_cannot_be_read_is_named(lake, cli, content, said):
     backfill(lake, "2026-03-10")
     (file,) = Path("past").rglob("2026-03-05.*")
     file.write_text(content)
-    for run in (lake("--date", "2026-03-11"), cli("history", "suite.yaml", "--json")):
+    for run in (lake("--date", "2026-03-11", "--json"), cli("history", "suite.yaml", "--json")):
         assert (run.status, file.name in run.output, said in run.output) == (2, True, True)
     assert len(run.json["runs"]) == 10
 
@@ -165,9 +172,8 @@ def test_a_history_of_format_1_opens(lake, cli):
 
 
 @pytest.mark.server
-@pytest.mark.parametrize("remote", ["bucket", "webhdfs"])
-def test_a_remote_history_with_states(lake, cli, remote, request):
-    location = f"{request.getfixturevalue(remote).url}/past"
+def test_a_remote_history_with_states(lake, cli, remote):
+    location = f"{remote}/past"
     Path("suite.yaml").write_text(SUITE + "incremental: true\n")
     backfill(lake, "2026-03-08", "--history", location)
     for _ in range(2):

@@ -93,8 +93,7 @@ def test_no_state_of_a_private_column_is_stored(run):
 def test_damaged_states_are_named_and_the_data_is_read(run):
     part("a", [1, 1])
     run()
-    for file in Path("past").rglob("*.parquet"):
-        file.write_bytes(b"PAR1")
+    next(Path("past").rglob("*.parquet")).write_bytes(b"PAR1")
     result, _ = run()
     assert "part-0.parquet" in result.notes[0]
     assert run()[0].notes == ()

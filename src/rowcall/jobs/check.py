@@ -74,6 +74,10 @@ class CheckJob(Record):
 
     def run_for(self, periods: Iterable[Period | None]) -> Iterator[Result]:
         """A result for each period in turn. A source that cannot be read gives a result too."""
+        if self.failed_rows or self.clean_rows:
+            from rowcall.jobs.rows import refuse_unknown_formats
+
+            refuse_unknown_formats(self)
         series = self._series()
         with ExitStack() as stack:
             engine = None
@@ -156,18 +160,21 @@ class CheckJob(Record):
         if run.source.date_column and not rows:
             raise MissingData(f"{run.source} has no rows for {self.period}")
         judged, recorded = tuple(results[: len(checks)]), tuple(results[len(checks) :])
-        troubles = (
-            "error" if m.status == "error" else "warn" if m.failed and m.value is None else "pass" for m in recorded
-        )
-        status = worst([*(check.weight for check in judged), *troubles])
+        status = worst([*(check.weight for check in judged), *map(_weight_of_metric, recorded)])
         result = self._result(status, judged, recorded).but(
-            rows=rows, column_count=len(run.table.names), notes=tuple(notes), inputs=self._inputs(run)
+            rows=rows, column_count=len(run.table.names), notes=tuple(notes), 
         )
-        if self.failed_rows or self.clean_rows:
-            from rowcall.jobs.rows import write_rows
+        return self._with_rows(result, run)
 
-            return _with_problems(result, write_rows(self, run, result))
-        return result
+    def _with_rows(self, result: Result, run: Run | None) -> Result:
+        """Write the row files, or with no data remove those of an earlier run."""
+        if not (self.failed_rows or self.clean_rows):
+            return result
+        from rowcall.jobs import rows
+
+        problems = rows.write_rows(self, run, result) if run else rows.discard_rows(self, result)
+        notes, inputs = (*result.notes, *rows.row_notes(self, result)), (*result.inputs, *rows.row_files(self).values())
+        return _with_problems(result.but(notes=notes, inputs=inputs), problems)
 
     def _unread(self, error: RowcallError) -> Result:
         """A missing partition is a fault of the data. Anything else means that it could not be checked."""
@@ -177,25 +184,22 @@ class CheckJob(Record):
             tuple(CheckResult.of(c, outcome) for c in cs) for cs in (self.suite.checks, self.suite.metrics)
         )
         result = self._result("fail" if missing else "error", checks, metrics).but(message=str(error))
-        result = result.but(rows=0 if missing else None, inputs=self._inputs(None))
-        if self.failed_rows or self.clean_rows:
-            from rowcall.jobs.rows import discard_rows
-
-            return _with_problems(result, discard_rows(self, result))
-        return result
+        return self._with_rows(result.but(rows=0 if missing else None), None)
 
     def _result(self, status: str, checks: tuple[CheckResult, ...], metrics: tuple[CheckResult, ...]) -> Result:
         assert self.period
         status = "fail" if self.strict and status == "warn" else status
         source = str(on_date(self.source, self.period))
         date = str(self.period) if self.date_given or self.suite.history or is_dated(self.source) else None
-        return Result(self.suite.name, status, None, checks, metrics, source, None, date, self._all_tags(), job=self)
+        result = Result(self.suite.name, status, checks=checks, metrics=metrics, source=source, date=date, job=self)
+        return result.but(tags=self._all_tags(), inputs=self._inputs(self.period))
 
-    def _inputs(self, run: Run | None) -> tuple[str, ...]:
-        assert self.period
-        sources = [on_date(self.source, self.period), *(run.table.engine.tables if run else ())]
-        options = [value for check in every_check(self.suite.checks) for value in check.kind.files()]
-        places = [self.suite.file, *(source.path or source.url for source in sources), *options]
+    def _inputs(self, period: Period) -> tuple[str, ...]:
+        """The files that the suite names, whether or not the run came to open them."""
+        kinds = [check.kind for check in every_check((*self.suite.checks, *self.suite.metrics))]
+        options = [self.source, *self.suite.refs.values(), *(value for kind in kinds for value in vars(kind).values())]
+        sources = [on_date(each, period) for each in options if isinstance(each, Source)]
+        places = [self.suite.file, *(each.file_location for each in sources), *(f for kind in kinds for f in kind.files())]
         return tuple(dict.fromkeys(filter(None, places)))
 
     def _finish(self, result: Result, past: "Past | None") -> Result:
@@ -218,6 +222,11 @@ def every_check(checks: Iterable[Check]) -> Iterator[Check]:
     for check in checks:
         yield check
         yield from every_check(vars(check.kind).get("checks", ()))
+
+
+def _weight_of_metric(metric: CheckResult) -> str:
+    """A metric is not judged, but one that a stray word left without a value deserves a warning."""
+    return "error" if metric.status == "error" else "warn" if metric.failed and metric.value is None else "pass"
 
 
 def _with_problems(result: Result, problems: list[str]) -> Result:

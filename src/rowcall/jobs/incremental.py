@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
 
 from rowcall.base.errors import RowcallError
@@ -62,7 +62,8 @@ class Incremental:
             return
         self.segments, problems = states.find_segments(self.folder)
         notes += problems
-        self._remove_unused()
+        old = [segment for segment in self.segments if segment.written < time.time_ns() - _GRACE]
+        self._remove(segment for segment in old if self.files.keys().isdisjoint(segment.files))
 
     def compute(self, table: Table, asked: Sequence[Aggregate]) -> Outcomes:
         found: Outcomes = {}
@@ -96,12 +97,16 @@ class Incremental:
         for new, alike in lacking.items():
             if new:
                 self._read(new, alike)
-        found: dict[Aggregate, Answer] = {}
-        for batch, columns in passes:
-            found |= states.merge(
-                table.engine, states.stored_rows(table.engine, self._cover(columns)[0]), batch, columns
-            )
-        return found
+        return {each: answer for batch, columns in passes for each, answer in self._merged(batch, columns).items()}
+
+    def _merged(self, batch: Sequence[Aggregate], columns: Sequence[str]) -> dict[Aggregate, Answer]:
+        """States that cannot be merged are removed, so that the next run makes them afresh."""
+        engine, cover = self.run.table.engine, self._cover(columns)[0]
+        try:
+            return states.merge(engine, states.stored_rows(engine, cover), batch, columns)
+        except RowcallError:
+            self._remove(segment for segment, _ in cover)
+            raise
 
     def _read(self, new: Sequence[str], passes: Sequence[tuple[list[Aggregate], list[str]]]) -> None:
         """Run the passes on those files, and store their states."""
@@ -154,8 +159,7 @@ class Incremental:
         lines = [(path, line) for path, each in found for _, line in each.lines][:_LINES_NAMED]
         return Defects(sum(each.malformed for _, each in found), lines, sum(each.empty_rows for _, each in found))
 
-    def _remove_unused(self) -> None:
-        for segment in self.segments:
-            if self.files.keys().isdisjoint(segment.files) and segment.written < time.time_ns() - _GRACE:
-                with suppress(RowcallError):
-                    states.remove_segment(segment)
+    def _remove(self, segments: Iterable[Segment]) -> None:
+        for segment in segments:
+            with suppress(RowcallError):
+                states.remove_segment(segment)

@@ -104,11 +104,11 @@ def tally(
     result = check_job(Suite(name, source, metrics=metrics), **options).run()
     if result.message:
         raise SourceError(result.message)
-    if broken := next((metric for metric in result.metrics if metric.groups is None), None):
+    if broken := next((metric for metric in result.metrics if metric.value is None), None):
         raise CheckError(f"{broken.name}: {broken.message}")
 
     everyone, *counted = (metric.groups or {} for metric in result.metrics)
-    if result.metrics[0].value.get("<group 1>") is not None:
+    if result.metrics[0].groups is None:
         raise CheckError(f"{id_column} is private, and the report would list its values")
     keys = [_key(typed, everyone) for typed in ids] or list(everyone)
     rows = tuple((key[0], *(groups.get(key, 0) for groups in counted)) for key in _in_order(set(keys)))

@@ -1,5 +1,17 @@
-"""Rules and metrics, a module for each family. `core` holds what they have in common."""
+"""Rules and metrics, a module for each family. Importing one lists its kinds. `core` holds what they share."""
 
-from rowcall.kinds import combined, distribution, keys, nulls, numbers, ranges, sql, table, text, time
-
-__all__ = ["combined", "distribution", "keys", "nulls", "numbers", "ranges", "sql", "table", "text", "time"]
+from rowcall.kinds import (  # noqa: F401
+    combined,
+    copies,
+    distribution,
+    drift,
+    keys,
+    nulls,
+    numbers,
+    ranges,
+    schema,
+    sql,
+    table,
+    text,
+    time,
+)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from rowcall.base.errors import CheckError, SourceError
 from rowcall.base.period import Period
+from rowcall.plan.column import Column
 from rowcall.plan.expr import Expr
 from rowcall.plan.helpers import FILE, stored_name
 from rowcall.plan.query import select
@@ -45,7 +46,7 @@ class OnePeriod(Table):
     def __init__(self, whole: Table, date_column: str, period: Period) -> None:
         super().__init__(whole.engine, "", list(zip(whole.names, whole.types, strict=True)))
         self.whole, self.date_column, self.period = whole, date_column, period
-        self.typist, self.used = whole.typist, whole.used
+        self.used = whole.used
         self.is_text, self.slow_to_read = whole.is_text, whole.slow_to_read
 
     def condition(self) -> Expr:
@@ -60,6 +61,10 @@ class OnePeriod(Table):
 
     def stored_type(self, index: int) -> DataType:
         return self.whole.stored_type(index)
+
+    def _column(self, name: str, value: Expr) -> Column:
+        """The whole table's typist reads it, and tests its guesses on all the rows."""
+        return self.whole._column(name, value)
 
     def relation(self, indexes: Sequence[int]) -> str:
         columns = {stored_name(i): self.file if i == FILE else self.whole.column_at(i).stored for i in indexes}

@@ -102,6 +102,12 @@ class Source(Record):
         """Whether it says where the data is, and not only how to read it."""
         return bool(self.path or self.url or self.table or self.query or self.frame)
 
+    @property
+    def file_location(self) -> str | None:
+        """Where its files are, a SQLite database included."""
+        database = re.match(r"(?:jdbc:sqlite:|sqlite[+\w]*:///)([^?]+)", self.url or "")
+        return os.path.join(self.folder, database[1]) if database else self.path
+
     def over(self, defaults: "Source | None") -> "Source":
         """This source, with the options that it leaves unset taken from another."""
         if defaults is None:

@@ -15,6 +15,7 @@ import duckdb
 
 from rowcall.base.errors import QueryError, RowcallError, SourceError
 from rowcall.engines.duckdb.dialect import DIALECT
+from rowcall.engines.duckdb.interrupts import on_interrupt
 from rowcall.engines.settings import EngineSettings
 from rowcall.plan.aggregates import Aggregate, Answer
 from rowcall.plan.engine import Engine, Fields, Rows, Translated
@@ -47,6 +48,7 @@ class DuckDBEngine(Engine):
         }
         self.connection = duckdb.connect(config=config)
         self.cleanup.callback(self.connection.close)
+        self.cleanup.enter_context(on_interrupt(self.connection.interrupt))
         self.connection.execute("SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; SET parquet_metadata_cache = true")
         self.connection.execute("SET enable_progress_bar_print = false")
         # Each is shown a failed query's error, and says whether it has put a source right, so that a retry may work.

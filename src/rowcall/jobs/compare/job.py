@@ -14,7 +14,7 @@ from rowcall.jobs.compare.result import Comparison
 from rowcall.jobs.options import Options
 from rowcall.kinds.copies import compare_privately
 from rowcall.kinds.core.data import Run
-from rowcall.kinds.core.evaluate import _without_values
+from rowcall.kinds.core.evaluate import without_values
 from rowcall.kinds.core.privacy import Screen
 from rowcall.plan import steps
 from rowcall.plan.engine import Engine
@@ -82,7 +82,7 @@ class CompareJob(Record):
         try:
             findings, differences = steps.run(source, work)
         except QueryError as error:
-            return self.unfinished("error", _without_values(error, run))
+            return self.unfinished("error", without_values(error, run))
         status = "fail" if self.strict and findings.status == "warn" else findings.status
         result = self._result(status).but(findings=findings.but(notes=[*findings.notes, *run.screen.notes]))
         if self.failed_rows:

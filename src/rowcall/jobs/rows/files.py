@@ -6,7 +6,7 @@ from functools import cache
 
 from rowcall.base.errors import RowcallError, SuiteError
 from rowcall.engines.writers import RowFile, write_query
-from rowcall.jobs.check import CheckJob, every_check
+from rowcall.jobs.check import CheckJob
 from rowcall.jobs.result import Result
 from rowcall.jobs.rows.queries import Sorter
 from rowcall.jobs.rows.rules import why_none_is_clean
@@ -69,19 +69,10 @@ def _cleared(job: CheckJob, result: Result, problems: list[str]) -> dict[bool, s
         refuse_unknown_formats(job)
         for failed, location in row_files(job).items():
             with _noted(problems):
-                refuse_input(location, [*result.inputs, *_other_sources(job)])
+                refuse_input(location, result.inputs)
                 storage.delete(location)
                 files[failed] = location
     return files
-
-
-def _other_sources(job: CheckJob) -> Iterator[str]:
-    """The files that the suite names, whether or not the run came to open them."""
-    assert job.period
-    checks = every_check((*job.suite.checks, *job.suite.metrics))
-    for value in (*job.suite.refs.values(), *(value for check in checks for value in vars(check.kind).values())):
-        if isinstance(value, Source) and value.path:
-            yield str(on_date(value, job.period).path)
 
 
 def _write(sorter: Sorter, location: str, failed: bool) -> int:

@@ -56,7 +56,7 @@ def evaluate(check: Check, run: Run) -> Steps[CheckResult]:
         if outcome.status == "empty":
             outcome = yield from _excuse(check, data, outcome)
     except CheckError as error:
-        outcome = Outcome("error", _without_values(error, run) if isinstance(error, QueryError) else str(error))
+        outcome = Outcome("error", without_values(error, run) if isinstance(error, QueryError) else str(error))
     return CheckResult.of(check, outcome, tuple(column.name for column in data.used[:20]))
 
 
@@ -73,7 +73,7 @@ def _excuse(check: Check, data: Data, outcome: Outcome) -> Steps[Outcome]:
     return outcome
 
 
-def _without_values(error: QueryError, run: Run) -> str:
+def without_values(error: QueryError, run: Run) -> str:
     """An engine's message may quote the value that it stumbled on."""
     privacy = run.screen.privacy
     if privacy.private or privacy.no_values:

@@ -1,6 +1,6 @@
 """The names of a check's groups."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from rowcall.base.documents import plain
@@ -33,6 +33,10 @@ def labels(check: "Check", data: "Data", groups: Iterable[Group]) -> dict[Group,
     if len(columns) == 1:
         return {group: _label(group[0]) for group in ordered}
     return {group: ", ".join(_label(key, ",") for key in group) for group in ordered}
+
+
+def are_hidden(names: Mapping[Group, str]) -> bool:
+    return next(iter(names.values()), "") == "<group 1>"
 
 
 def _label(key: Any, special: str = '"') -> str:

@@ -30,7 +30,7 @@ class Outcome(Record):
     examples: Sequence[Any] = ()
     empty: Literal["allowed", "warns"] | None = None  # why an `empty` check is not a failure
     details: Mapping[str, Any] = field(default_factory=dict)  # further keys of the result document
-    groups: Mapping[tuple[Any, ...], Any] | None = None  # with `by`, the value of each group
+    groups: Mapping[tuple[Any, ...], Any] | None = None  # a metric's value under each group's keys
 
 
 class Kind(Record):

@@ -98,7 +98,7 @@ class Rule(Kind, listed=False):
             names = labels(check, data, tested)
             message += f", in {listing(names[group] for group in names if group in short)}" if short else ""
             shares = {group: 1 - failed[group] / tested[group] for group in names}
-            outcome = outcome.but(groups=shares, details={"groups": {names[g]: share for g, share in shares.items()}})
+            outcome = outcome.but(details={"groups": {names[group]: share for group, share in shares.items()}})
         return outcome.but(message=message + aside)
 
 

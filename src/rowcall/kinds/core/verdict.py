@@ -6,7 +6,7 @@ from rowcall.base.errors import CheckError
 from rowcall.base.words import listing, plural
 from rowcall.kinds.core.check import Check
 from rowcall.kinds.core.data import Data
-from rowcall.kinds.core.groups import labels
+from rowcall.kinds.core.groups import are_hidden, labels
 from rowcall.kinds.core.kind import Outcome, Status
 from rowcall.kinds.core.privacy import PRIVATE
 from rowcall.plan.aggregates import Answer
@@ -30,7 +30,7 @@ _PASS, _FAIL, _EMPTY = _Verdict("pass"), _Verdict("fail"), _Verdict("empty")
 def judge(metric: "Metric", check: Check, data: Data, values: Answer, shown: Answer) -> Outcome:
     """`values` are judged, and only `shown` is told."""
     names = labels(check, data, values) if check.by else {(): ""}
-    if check.anomaly and (shown != values or any(name.startswith("<group ") for name in names.values())):
+    if check.anomaly and (shown != values or are_hidden(names)):
         raise CheckError("anomaly needs a history of values, and those of private or personal columns are not stored")
     verdicts = {group: _verdict(check, data, name, values[group]) for group, name in names.items()}
     failing = [group for group, verdict in verdicts.items() if verdict.status == "fail"]
@@ -56,7 +56,7 @@ def judge(metric: "Metric", check: Check, data: Data, values: Answer, shown: Ans
         message = f"{len(odd):,} of {plural(len(names), 'group')} {verb} ({'; '.join(named)}{'; …' * (len(odd) > 5)})"
         message = message if odd else f"{plural(len(names), 'group')}, none out of bounds" if names else "no rows"
         value = {name: _stored(shown[group]) for group, name in names.items()}
-        counts = {"tested": len(names), "failed": len(failing), "groups": {group: shown[group] for group in names}}
+        counts = {"tested": len(names), "failed": len(failing), "groups": None if are_hidden(names) else shown}
         details = {"failed_groups": [names[group] for group in failing[:1000]]} if failing else {}
         if check.anomaly:
             details["bands"] = {names[group]: verdict.band for group, verdict in verdicts.items() if verdict.band}
