@@ -23,7 +23,9 @@ def profile_text(document: Document, width: int, colour: bool) -> str:
     facts = [
         line
         for label, text in words.relations(document)
-        for line in textwrap.wrap(printable(f"{label}: {text}"), max(width, 20), initial_indent="  ", subsequent_indent="    ")
+        for line in textwrap.wrap(
+            printable(f"{label}: {text}"), max(width, 20), initial_indent="  ", subsequent_indent="    "
+        )
     ]
     notes = list(map(printable, document.get("notes", ())))
     blocks = [title], list(_findings(document, width, colour)), list(_table(document, width, colour)), facts, notes
@@ -41,7 +43,9 @@ def _findings(document: Document, width: int, colour: bool) -> Iterator[str]:
     findings = document["findings"]
     for finding in findings[:_MOST_FINDINGS]:
         about = "" if finding["column"] is None else printable(f"{finding['column']}: ")
-        first, *rest = textwrap.wrap(about + printable(words.explained(finding)), max(width - 4, 20), break_on_hyphens=False)
+        first, *rest = textwrap.wrap(
+            about + printable(words.explained(finding)), max(width - 4, 20), break_on_hyphens=False
+        )
         yield f"  {paint(*_MARKS[finding['severity']], colour)} {paint(first[: len(about)], 'bold', colour)}{first[len(about) :]}"
         yield from (f"    {line}" for line in rest)
     if len(findings) > _MOST_FINDINGS:

@@ -69,7 +69,9 @@ def bars(column: Column) -> Sequence[int]:
 
 def has_frequent_values(column: Column) -> bool:
     covered = sum(each["count"] for each in column["top"])
-    return bool(covered) and (column["distinct"] <= 10 or 5 * covered >= column["rows"] - column["missing"] > 2 * column["distinct"])
+    return bool(covered) and (
+        column["distinct"] <= 10 or 5 * covered >= column["rows"] - column["missing"] > 2 * column["distinct"]
+    )
 
 
 def summary(column: Column) -> str:

@@ -155,7 +155,9 @@ class Shapes(Top):
         shape = _substitute(_substitute(_substitute(key, r"[\p{Ll}\p{Lo}]+", "a"), r"\p{Lu}", "A"), "[0-8]", "9")
         outputs = numbered("g", groups) | {"k0": shape, "n": fn.add_up(N)}
         short = fn.length(key) <= _LONGEST_SHAPE
-        return super().read(engine, f"({select_from(engine.dialect, counts, outputs, where=short, by=[*groups, shape])})")
+        return super().read(
+            engine, f"({select_from(engine.dialect, counts, outputs, where=short, by=[*groups, shape])})"
+        )
 
 
 class Spellings(NamedTuple):

@@ -64,7 +64,9 @@ class Subject(NamedTuple):
         if likely.kind in ("text", "null"):
             return cls(column)
         try:
-            return cls(column, False, likely, column.read(cast(Readable, "number" if likely.is_number else likely.kind)))
+            return cls(
+                column, False, likely, column.read(cast(Readable, "number" if likely.is_number else likely.kind))
+            )
         except CheckError as error:
             return cls(column, unclear=str(error))
 
@@ -72,7 +74,9 @@ class Subject(NamedTuple):
 def describe(table: Table, rows: int, subjects: Sequence[Subject]) -> Steps[list[ColumnProfile]]:
     """Their profiles over the rows of `table`, with nothing hidden yet."""
     views = [_views(subject) for subject in subjects]
-    wanted = [Wanted(value, s.column.each, asked) for s, own in zip(subjects, views, strict=True) for value, asked, _ in own]
+    wanted = [
+        Wanted(value, s.column.each, asked) for s, own in zip(subjects, views, strict=True) for value, asked, _ in own
+    ]
     lists = list(dict.fromkeys(each for subject in subjects if (each := subject.column.each) is not None))
     elements = dict(zip(lists, (yield from ask(*(Count(each=each, table=table) for each in lists))), strict=True))
     results = iter((yield from ask_of_values(table, rows, wanted)))
@@ -112,7 +116,9 @@ def _views(subject: Subject) -> list[tuple[Expr, Callable[[Keys], Sequence[Count
 
 
 def _ordered_or_plain(type: DataType) -> tuple[Callable[[Keys], Sequence[Counted]], Callable[..., Facts]]:
-    return (_of_numbers, _ordered) if type.is_number else (_of_moments, _ordered) if type.is_moment else (_of_any, _plain)
+    return (
+        (_of_numbers, _ordered) if type.is_number else (_of_moments, _ordered) if type.is_moment else (_of_any, _plain)
+    )
 
 
 # What is asked.
@@ -257,7 +263,9 @@ def _histogram(finite: Sequence[tuple[Place, Class]], type: DataType) -> list[Ba
         return low + int(steps) if whole else float(low) + steps
 
     last = max(rows)
-    return [Bar(edge(i * width), high if i == last else edge((i + 1) * width - whole), rows[i]) for i in range(last + 1)]
+    return [
+        Bar(edge(i * width), high if i == last else edge((i + 1) * width - whole), rows[i]) for i in range(last + 1)
+    ]
 
 
 def _placeholders(finite: Sequence[tuple[Place, Class]]) -> Some:

@@ -24,7 +24,9 @@ _slice = Function("slice", BIGINT, duckdb="(hash({0}) % {1})", spark="pmod(xxhas
 
 def estimate(table: Table, rows: int, subjects: Sequence[Subject]) -> Steps[list[ColumnProfile]]:
     engine = table.engine
-    sample = Part(table, engine.keep(f"{every_column(table)} WHERE {_RANDOM[engine.dialect.name]} < {SAMPLE_ROWS / rows!r}"))
+    sample = Part(
+        table, engine.keep(f"{every_column(table)} WHERE {_RANDOM[engine.dialect.name]} < {SAMPLE_ROWS / rows!r}")
+    )
     (sampled,) = yield from ask(Count(table=sample))
     profiles = yield from describe(sample, sampled, subjects)
     return (yield from together(map(_of_all_rows, subjects, profiles)))

@@ -75,9 +75,13 @@ def _of_table(rows: int, columns: Sequence[ColumnProfile], copies: int, defects:
     if copies:
         possible = 1
         for column in columns:
-            possible = min(possible * (column.distinct + bool(column.missing)), rows**3) if column.top_level else possible
+            possible = (
+                min(possible * (column.distinct + bool(column.missing)), rows**3) if column.top_level else possible
+            )
         by_chance = possible < rows * rows / 2 and max(c.distinct for c in columns) < (rows - copies) / 2
-        message = f"{copies:,} of {plural(rows, 'row')} {'is a duplicate' if copies == 1 else 'are duplicates'} of another"
+        message = (
+            f"{copies:,} of {plural(rows, 'row')} {'is a duplicate' if copies == 1 else 'are duplicates'} of another"
+        )
         yield Finding("duplicate_rows", "low" if by_chance else "high", None, message, copies)
 
 
@@ -108,7 +112,11 @@ def _of_column(column: ColumnProfile, copies: int) -> Iterator[tuple[str, str, S
     if column.infinite:
         yield "infinite", f"{counted(Some(column.infinite), 'is', 'are')} infinite", Some(column.infinite)
     if (padded := column.padded).rows:
-        yield "stray_spaces", f"{counted(padded, 'has', 'have')} stray spaces at the start or end{_twins(column)}", padded
+        yield (
+            "stray_spaces",
+            f"{counted(padded, 'has', 'have')} stray spaces at the start or end{_twins(column)}",
+            padded,
+        )
     if variants := column.spellings.values:
         message = f"{plural(variants, 'value')} {'is' if variants == 1 else 'are'} written in more than one letter case"
         pairs = "; ".join(f"{show(low)} and {show(high)}" for low, high in column.spellings.examples[:2])
@@ -130,7 +138,12 @@ def _near_key(column: ColumnProfile, copies: int) -> Some | None:
         return None
     if column.distinct < (_NEAR_NAMED_KEY if named else _NEAR_KEY) * column.present:
         return None
-    if column.type.kind == "integer" and not named and not column.hidden and column.max - column.min > 3 * column.present:
+    if (
+        column.type.kind == "integer"
+        and not named
+        and not column.hidden
+        and column.max - column.min > 3 * column.present
+    ):
         return None
     return Some(repeats, [value for value, rows in column.top if rows > 1])
 

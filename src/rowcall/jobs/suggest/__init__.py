@@ -19,7 +19,7 @@ from rowcall.suite.suite import Suite
 
 Rules = Literal["rowcall", "deequ"]
 
-_FIRST = ("schema", "rows", "lines", "key", "duplicates", "complete", "first gap", "sign")
+_FIRST = ("schema", "rows", "lines", "key", "duplicates", "complete", "first gap", "whole", "sign")
 
 
 def suggest(data: Any, *, rules: Rules = "rowcall", **options: Any) -> Suggestion:

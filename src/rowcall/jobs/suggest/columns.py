@@ -17,16 +17,17 @@ _ENOUGH_VALUES = 8
 
 def column_rules(survey: Survey) -> Steps[list[Candidate]]:
     gappy = any(column.missing for column in survey.columns)
-    found = yield from together(_rules(seen, gappy) for seen in survey.seen)
+    keyed = {name for key in survey.keys or () for name in key}
+    found = yield from together(_rules(seen, gappy, seen.profile.name in keyed) for seen in survey.seen)
     return [candidate for candidates in found for candidate in candidates]
 
 
-def _rules(seen: Seen, gappy: bool) -> Steps[list[Candidate]]:
+def _rules(seen: Seen, gappy: bool, in_key: bool) -> Steps[list[Candidate]]:
     profile = seen.profile
     found = list(_type(profile)) if profile.present else []
     if profile.present >= _ENOUGH_VALUES:
         if profile.is_text:
-            found += yield from text_rules(seen)
+            found += yield from text_rules(seen, in_key)
         elif profile.type.is_number and not profile.hidden:
             found += number_rules(seen)
     if profile.missing > profile.present or profile.in_list:  # the next batch may have no value to test
@@ -43,9 +44,10 @@ def _completeness(profile: ColumnProfile, gappy: bool) -> Iterator[Candidate]:
     if share == 1 and not gappy:
         yield Candidate("complete", "not_null", about, "never missing")
     elif share == 1:
-        yield Candidate("complete", "not_null", about | {"mostly": Decimal("0.96")}, "never missing so far")
+        mostly = Decimal("0.99" if profile.rows >= 2000 else "0.96")
+        yield Candidate("complete", "not_null", about | {"mostly": mostly}, "never missing so far")
         yield Candidate("first gap", "not_null", about | {"severity": "warn"}, "tells of the first gap")
-    elif mostly := share_below(share, profile.rows, room=min(0.1 + (1 - share), 0.6 * share)):
+    elif mostly := share_below(share, profile.rows, room=min(0.1 + (1 - share) / 2, 0.6 * share)):
         yield Candidate("complete", "not_null", about | {"mostly": mostly}, f"{percent(1 - share)} missing")
     elif profile.present >= 30:
         options = about | {"mostly": round_down(share / 10)}

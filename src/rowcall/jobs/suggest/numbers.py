@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import pairwise
+from statistics import median
 from typing import Any
 
 from rowcall.jobs.profile.column import ColumnProfile
@@ -32,10 +33,14 @@ _SIGNED_WORDS = (
 _ROOM = 4  # how many times further out than the usual values a bound lies
 _MOSTLY = Decimal("0.95")
 _ENOUGH_FOR_A_SIGN = 100
+_MANY = 200
 
 
 def number_rules(seen: Seen) -> Iterator[Candidate]:
     profile = seen.profile
+    if not profile.fractional and profile.distinct >= 3 and (profile.type.kind == "integer" or profile.distinct >= 20):
+        options = {"column": profile.name, "type": "integer", "mostly": Decimal("0.9")}
+        yield Candidate("whole", "has_type", options, "whole numbers")
     if domain := _domain(profile):
         what, low, high = domain
         options = {"column": profile.name, "at_least": low, "at_most": high}
@@ -49,7 +54,7 @@ def number_rules(seen: Seen) -> Iterator[Candidate]:
         yield Candidate("flag", "in_range", options, "a flag")
         yield from _zeros(profile)
     elif not profile.infinite:
-        yield from _measurement(profile)
+        yield from _measurement(profile, seen.first)
 
 
 def moves(seen: Seen) -> bool:
@@ -58,9 +63,9 @@ def moves(seen: Seen) -> bool:
     if profile.distinct == 1 or _domain(profile) or _only_rises(seen.first):
         return True
     if profile.fractional:
-        return _is_named(profile, "date|year|timestamp|epoch") and profile.max - profile.min < profile.min / 100
+        return is_named(profile, "date|year|timestamp|epoch") and profile.max - profile.min < profile.min / 100
     dense = profile.distinct == profile.present and profile.max - profile.min < 3 * profile.present
-    stepping = _is_named(profile, _TIME_WORDS) and profile.distinct <= 31
+    stepping = is_named(profile, _TIME_WORDS) and profile.distinct <= 31
     return dense or stepping or is_named_like_key(profile.name)
 
 
@@ -68,13 +73,13 @@ def _domain(profile: ColumnProfile) -> tuple[str, int, int] | None:
     fitting = (
         domain
         for words, domain in _DOMAINS.items()
-        if _is_named(profile, words) and domain[1] <= profile.min and profile.max <= domain[2]
+        if is_named(profile, words) and domain[1] <= profile.min and profile.max <= domain[2]
     )
-    counts = _is_named(profile, "per|count|total|n|num|age|since|ago|last|past")
+    counts = is_named(profile, "per|count|total|n|num|age|since|ago|last|past")
     return None if profile.fractional or counts else next(fitting, None)
 
 
-def _is_named(profile: ColumnProfile, words: str) -> bool:
+def is_named(profile: ColumnProfile, words: str) -> bool:
     return bool(re.search(rf"(^|_)({words})(id)?\d*(_|$)", words_of(profile.name)))
 
 
@@ -95,10 +100,11 @@ def _counter(profile: ColumnProfile) -> Iterator[Candidate]:
         yield from _zeros(profile) if profile.distinct > 3 else ()
 
 
-def _measurement(profile: ColumnProfile) -> Iterator[Candidate]:
+def _measurement(profile: ColumnProfile, first: Sequence[Any]) -> Iterator[Candidate]:
+    """A range that a change of sign or a smaller unit would leave, and what else it takes to catch a larger unit."""
     name, quantiles = profile.name, profile.quantiles
-    signed = bool(profile.negative) or _is_named(profile, _SIGNED_WORDS)
-    sparse = profile.zeros > profile.present / 2
+    signed = bool(profile.negative) or is_named(profile, _SIGNED_WORDS)
+    sparse = profile.zeros > profile.present / (2 if profile.present >= _MANY else 4)
     if not signed and profile.present >= _ENOUGH_FOR_A_SIGN:
         yield _not_negative(profile)
 
@@ -107,25 +113,39 @@ def _measurement(profile: ColumnProfile) -> Iterator[Candidate]:
     near, far = sorted(side * quantiles[q] for q in (0.01, 0.99))
     if sparse or far <= 0:
         far = max(side * float(profile.min), side * float(profile.max), 0 if profile.fractional else 1)
-    if far <= 0 or max(far, -near) > 1e30:
+    if far <= 0 or max(far, -near) > 1e30 or far < 1e-30:
         return
-    outer = far * _ROOM * (3 if sparse else 1)
+    room = _ROOM * (3 if sparse else 2 if not signed and near > 0 and _wanders(first) else 1)
     if near > 0 and (not signed or near > 4 * (far - near)):
-        inner = round_down(side * near / _ROOM)
+        inner = round_down(side * max(near / room, 1e-30 if profile.fractional else 1))
     else:
-        inner = round_up(side * min(near * _ROOM, -abs(quantiles[0.5]))) if signed else Decimal(0)
-    low, high = sorted([inner, round_up(side * outer)])
-    usual = f"{brief(quantiles[0.01])} to {brief(quantiles[0.99])}"
+        inner = round_up(side * min(near * room, -abs(quantiles[0.5]))) if signed else Decimal(0)
+    low, high = sorted([inner, round_up(side * far * room)])
+    usual = " to ".join(dict.fromkeys(brief(quantiles[q]) for q in (0.01, 0.99)))
     options = {"column": name, "at_least": low, "at_most": high, "mostly": _MOSTLY}
     yield Candidate("range", "in_range", options, f"usually {usual}")
-    if side * inner > 0:
+    if sparse:
         return
 
     q = 0.95 if side > 0 else 0.05
-    if (large := quantiles[q]) * side > 0 and not sparse:
-        options = {"column": name, "q": q, "at_least" if side > 0 else "at_most": round_down(large / (2 * _ROOM))}
+    range_is_enough = 0 < side * quantiles[0.5] < 10 * side * inner
+    if (large := quantiles[q]) * side > 0 and not range_is_enough:
+        steady = profile.present >= _MANY and profile.zeros < profile.present / 4
+        least = round_down(large / (room if steady else 2 * room))
+        options = {"column": name, "q": q, "at_least" if side > 0 else "at_most": least}
         yield Candidate("scale", "quantile", options, f"it was {brief(large)}; a larger unit would shrink it")
-    yield from _zeros(profile)
+    if side * inner <= 0:
+        yield from _zeros(profile)
+
+
+def _wanders(first: Sequence[Any]) -> bool:
+    """Whether it is a level, such as a price, that moves in small steps. Several series may take turns in the rows."""
+    values = [float(value) for value in first[:400] if value is not None]
+    if len(values) < 20:
+        return False
+    steps = [median(abs(a - b) for a, b in zip(values, values[lag:], strict=False)) for lag in range(1, 9)]
+    middle = median(values)
+    return min(steps) < median(abs(value - middle) for value in values) / 2
 
 
 def _not_negative(profile: ColumnProfile) -> Candidate:

@@ -42,7 +42,9 @@ class Suggestion(Reportable):
         if source and (needed := [name for name in (_CREDENTIALS, _LOCATION) if name in repr(vars(source))]):
             heading += f"\nSet {needed[0]} in the environment: credentials are not written here."
         text = write_suite(_Written(**vars(self.suite) | {"data": source, "checks": items}), reasons, heading)
-        return text.replace(f"$${{{_CREDENTIALS}}}", f"${{{_CREDENTIALS}}}").replace(f"$${{{_LOCATION}}}", f"${{{_LOCATION}}}")
+        return text.replace(f"$${{{_CREDENTIALS}}}", f"${{{_CREDENTIALS}}}").replace(
+            f"$${{{_LOCATION}}}", f"${{{_LOCATION}}}"
+        )
 
     def save(self, file: str | os.PathLike[str]) -> None:
         file = os.fspath(file)

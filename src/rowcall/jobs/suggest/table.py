@@ -8,11 +8,12 @@ from statistics import StatisticsError, correlation
 
 from rowcall.base.words import percent, plural
 from rowcall.jobs.profile.column import ColumnProfile
-from rowcall.jobs.profile.findings import is_named_like_key
+from rowcall.jobs.profile.findings import is_named_like_key, words_of
 from rowcall.jobs.profile.relations import Seen
 from rowcall.jobs.profile.survey import Survey
 from rowcall.jobs.suggest.candidate import Candidate, round_down, share_below
 from rowcall.jobs.suggest.numbers import moves
+from rowcall.kinds.schema import Schema
 from rowcall.plan.table import Defects
 
 _ENOUGH_ROWS = 20
@@ -25,7 +26,7 @@ _KEYWORDS = r"(?i)null|true|false|user|from|end|case|when|then|else|order|select
 def table_rules(survey: Survey, defects: Defects) -> Iterator[Candidate]:
     if types := {column.name: _type_word(column) for column in survey.columns if column.top_level}:
         leaves = {c.name: _type_word(c) for c in survey.columns if not c.top_level and not c.missing and c.rows}
-        yield Candidate("schema", "schema", {"columns": types | leaves}, "the columns, and what each holds")
+        yield Candidate("schema", Schema.kind, {"columns": types | leaves}, "the columns, and what each holds")
     if survey.rows:
         yield Candidate("rows", "row_count", {"at_least": 1}, f"there were {plural(survey.rows, 'row')}")
     elif not types:
@@ -76,7 +77,9 @@ def _is_meant_as_key(column: ColumnProfile, survey: Survey) -> bool:
         return False
     if column.type.kind == "integer":
         return not column.hidden and column.max - column.min < 1.1 * survey.rows
-    return column is survey.columns[0] and (column.type.kind == "date" or len(column.lengths) == 1)
+    return column is survey.columns[0] and (
+        column.type.kind == "date" or len(column.lengths) == 1 or survey.rows >= 200
+    )
 
 
 def order_rules(survey: Survey) -> Iterator[Candidate]:
@@ -85,11 +88,25 @@ def order_rules(survey: Survey) -> Iterator[Candidate]:
     moments = [each for each in usable if each.profile.type.is_moment]
     numbers = [each for each in usable if each.profile.type.is_number and not each.profile.hidden and not moves(each)]
     for group, mostly in (moments, Decimal("0.99")), (numbers, Decimal("0.9")):
-        below = [(a.profile.name, b.profile.name) for a, b in permutations(group[:_ORDERED_COLUMNS], 2) if _is_below(a, b)]
-        direct = [(a, b) for a, b in below if not any((a, c) in below for c, d in below if d == b)]
-        for a, b in direct[:_MOST_ORDERS]:
+        pairs = permutations(group[:_ORDERED_COLUMNS], 2)
+        below = [(a.profile.name, b.profile.name) for a, b in pairs if _is_below(a, b)]
+        meant = [pair for pair in below if group is moments or _are_akin(*pair)]
+        for a, b in [*_direct(meant), *(pair for pair in _direct(below) if pair not in meant)][:_MOST_ORDERS]:
             options = {"predicate": f"{quoted(a)} <= {quoted(b)}", "mostly": mostly}
-            yield Candidate("order", "satisfies", options, "their values overlap, yet are in this order")
+            found = Candidate("order", "satisfies", options, "their values overlap, yet are in this order")
+            yield found if (a, b) in meant else found.as_warning("that may be chance")
+
+
+def _direct(pairs: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Those that do not follow from two others."""
+    known = set(pairs)
+    return [(a, b) for a, b in pairs if not any((a, c) in known for c, d in pairs if d == b)]
+
+
+def _are_akin(low: str, high: str) -> bool:
+    """Whether the names suggest that the order is meant: `temp_min` and `temp_max`, `paid` and `total`."""
+    lower, higher = (set(words_of(name).split("_")) for name in (low, high))
+    return bool(lower & higher or higher & {"total", "gross", "max", "high", "limit", "capacity", "end"})
 
 
 def _is_below(a: Seen, b: Seen) -> bool:

@@ -10,6 +10,7 @@ from rowcall.jobs.profile.column import ColumnProfile
 from rowcall.jobs.profile.findings import is_named_like_key
 from rowcall.jobs.profile.relations import Seen
 from rowcall.jobs.suggest.candidate import Candidate, share_below
+from rowcall.jobs.suggest.numbers import is_named
 from rowcall.kinds.text import has_format, matches
 from rowcall.plan.aggregates import Count
 from rowcall.plan.steps import Steps, ask
@@ -34,22 +35,23 @@ _CALENDAR = re.compile(
     r"(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember|day|s|sday|nesday|rs|rsday|urday)?"
     r"|spring|summer|autumn|fall|winter|[qhw]\d\d?|.*(19|20)\d\d.*|v?\d+(\.\d+)+"
 )
+_OPEN_SETS = "ticker|symbol|name|city|country|store|shop|station|site|user|customer|product|host|version|model|campaign"
 _MOST_CATEGORIES = 25
 _USUAL = 0.8  # the share of values that makes a format or a style the column's
 
 
-def text_rules(seen: Seen) -> Steps[list[Candidate]]:
+def text_rules(seen: Seen, in_key: bool) -> Steps[list[Candidate]]:
     profile = seen.profile
     if profile.private:
         return list(_lengths(profile))
-    categories = list(_categories(profile))
+    categories = list(_categories(profile, in_key))
     if any(not each.warns for each in categories):
         return categories
     return [*categories, *(yield from _patterns(seen)), *_lengths(profile)]
 
 
-def _categories(profile: ColumnProfile) -> Iterator[Candidate]:
-    """A set looks closed when no value is rare. Values that all have as many rows are things observed, not sorts."""
+def _categories(profile: ColumnProfile, in_key: bool) -> Iterator[Candidate]:
+    """A set looks closed when no value is rare. One that is part of the key names things, to which more may be added."""
     values, counts = [value for value, _ in profile.top], [rows for _, rows in profile.top]
     if not 2 <= len(values) <= _MOST_CATEGORIES or profile.masked or profile.inferred_type != profile.type:
         return
@@ -58,10 +60,13 @@ def _categories(profile: ColumnProfile) -> Iterator[Candidate]:
     if 2 * sum(bool(_CALENDAR.fullmatch(value)) for value in values) > len(values):
         return
     options = {"column": profile.name, "values": sorted(values)}
-    found = Candidate("categories", "in_set", options, f"{plural(len(values), 'value')} in {plural(profile.present, 'row')}")
+    found = Candidate(
+        "categories", "in_set", options, f"{plural(len(values), 'value')} in {plural(profile.present, 'row')}"
+    )
     common = len(values) <= 10 and counts[-1] >= max(20, profile.present / 100)
     numbered = is_named_like_key(profile.name) and any(c.isdigit() for c in values[0])
-    yield found if common and not numbered and (counts[0] > counts[-1] or len(values) <= 3) else found.as_warning("there may be more")
+    things = numbered or (in_key and counts[0] < 1.1 * counts[-1]) or is_named(profile, _OPEN_SETS)
+    yield found if common and not things else found.as_warning("there may be more")
 
 
 def _patterns(seen: Seen) -> Steps[list[Candidate]]:
@@ -81,7 +86,9 @@ def _patterns(seen: Seen) -> Steps[list[Candidate]]:
         options = {"column": profile.name, "format": format, "mostly": mostly}
         found.append(Candidate("format", "has_format", options, f"it holds {format.replace('_', ' ')}s"))
     if pattern := next((each for each in patterns if shares[each] >= (_USUAL if each in _STYLES else 0.99)), None):
-        mostly = share_below(shares[pattern], min(profile.present, 10 * profile.distinct), _room(profile))
+        mostly = share_below(
+            shares[pattern], min(profile.present, 10 * profile.distinct), 0.05 if profile.distinct >= 50 else 0.15
+        )
         options = {"column": profile.name, "pattern": pattern, "mostly": mostly}
         found += [Candidate("pattern", "matches", options, patterns[pattern])] if mostly else []
     return found
@@ -102,21 +109,17 @@ def _fixed_shape(profile: ColumnProfile) -> dict[str, str]:
 
 
 def _lengths(profile: ColumnProfile) -> Iterator[Candidate]:
+    """Cut text falls well short of the usual length. Where there are few values, one new one can fill many rows."""
     if profile.distinct < 2:
         return
-    name, short, long = profile.name, _length_at(profile.lengths, 0.02), _length_at(profile.lengths, 0.99)
-    mostly = share_below(1, profile.present, 0.05 + _room(profile))
-    options = {"column": name, "at_least": short or None, "at_most": long + max(2, long // 2), "mostly": mostly}
-    usual = f"{short} to {long} characters" if short < long else plural(short, "character")
-    yield Candidate("length", "has_length", options, f"usually {usual}")
-    if (longer := _length_at(profile.lengths, 0.75)) >= max(2 * short, 8) and profile.distinct >= 20:
-        options = {"column": name, "at_least": longer}
-        yield Candidate("cut", "max_length", options, "a quarter of the values are this long; cut text would not be")
-
-
-def _room(profile: ColumnProfile) -> float:
-    """Where there are few values, one new value can fill many rows."""
-    return 0.05 if profile.distinct >= 50 else 0.15
+    short, middle, long = (_length_at(profile.lengths, q) for q in (0.02, 0.5, 0.99))
+    least = middle if short == long else max(1, round(0.7 * middle))
+    share = sum(rows for length, rows in profile.lengths.items() if length >= least) / profile.present
+    room = 0.1 if profile.distinct >= 50 else 0.3 if profile.distinct >= 10 else 0.45
+    if mostly := share_below(share, profile.present, room):
+        options = {"column": profile.name, "at_least": least, "at_most": long + max(2, long // 2), "mostly": mostly}
+        usual = f"{short} to {long} characters" if short < long else plural(short, "character")
+        yield Candidate("length", "has_length", options, f"usually {usual}")
 
 
 def _length_at(lengths: Mapping[int, int], q: float) -> int:

@@ -45,5 +45,7 @@ def _split(run: Run, whole: Survey) -> tuple[Part, Part]:
     numbered = f"SELECT *, {_ROW_NUMBER[engine.dialect.name]} AS rc_row FROM ({every_column(table)}) AS t"
     place = f"percent_rank() OVER (ORDER BY {', '.join(order)})"
     rows = engine.keep(f"SELECT *, {place} AS rc_place FROM ({numbered}) AS t WHERE rc_row % {step} = 0")
-    earlier, later = (Part(table, f"(SELECT * FROM {rows} AS t WHERE rc_place {side} {_LEARNT_FROM})") for side in ("<", ">="))
+    earlier, later = (
+        Part(table, f"(SELECT * FROM {rows} AS t WHERE rc_place {side} {_LEARNT_FROM})") for side in ("<", ">=")
+    )
     return earlier, later

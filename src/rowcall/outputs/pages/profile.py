@@ -62,7 +62,9 @@ def _card(column: words.Column, badge: Badge | None) -> Card:
         facts["Length"] = _span(lengths["min"], lengths["max"])
     if column["shapes"] and not words.has_frequent_values(column):
         present = column["rows"] - column["missing"]
-        facts["Shapes"] = [Code(f"{each['shape']}  {percent(each['count'] / present)}") for each in column["shapes"][:3]]
+        facts["Shapes"] = [
+            Code(f"{each['shape']}  {percent(each['count'] / present)}") for each in column["shapes"][:3]
+        ]
     return Card(column["name"], badge, [*_chart(column), Facts(facts)])
 
 
