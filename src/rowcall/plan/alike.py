@@ -69,6 +69,16 @@ def alike(left: Column, right: Column) -> Forms:
     return spell(left), spell(right)
 
 
+def lookup_keys(left: Column, right: Column) -> Forms:
+    """As `alike`, for finding left values on the right: a number stays one, and a right value that no such number
+    equals becomes null."""
+    forms = alike(left, right)
+    if not (left.type.is_number and right.type.is_number and forms[0].type == TEXT):
+        return forms
+    fitted = right.typed.cast(left.type)
+    return left.typed, fitted.only(fn.same(*alike(Column("", fitted), right)))
+
+
 def meant(column: Column) -> DataType:
     """Its type. In a format without types, a few stray words do not turn numbers or dates into text."""
     return column.likely if column.type == TEXT and getattr(column, "typeless", False) else column.type
