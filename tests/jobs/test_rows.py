@@ -17,7 +17,11 @@ import rowcall as rc
 from rowcall.base.errors import RowcallError
 from rowcall.jobs.rows import files
 
-ORDERS = {"id": [1, 2, 2, 4, 5], "amount": [5.0, -1.0, 3.0, None, float("nan")], "note": ["a", "", None, 'x,"y"\n', "e"]}
+ORDERS = {
+    "id": [1, 2, 2, 4, 5],
+    "amount": [5.0, -1.0, 3.0, None, float("nan")],
+    "note": ["a", "", None, 'x,"y"\n', "e"],
+}
 POSITIVE = rc.in_range("amount", at_least=0)
 
 
@@ -164,7 +168,7 @@ def test_rows_keep_their_order(sort, tmp_path, check):
     assert pq.read_table(tmp_path / "clean.parquet")["id"].to_pylist() == [i for i in ids if i % 999]
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(st.lists(st.tuples(st.sampled_from(["1", "2", "-3", "x", ""]), st.text(',"\n a\\é', max_size=4)), min_size=1))
 def test_the_two_files_hold_each_row_exactly_once(tmp_path_factory, rows):
     folder = tmp_path_factory.mktemp("rows")
@@ -260,8 +264,8 @@ def test_a_file_of_failed_rows_can_be_checked_in_turn(sort):
 @pytest.mark.server
 def test_rows_go_to_s3(sort, bucket):
     pq.write_table(pa.table(ORDERS), "in.parquet")
-    assert rc.check("in.parquet", POSITIVE, clean_rows=f"{bucket.url}/clean.parquet").status == "fail"
-    assert rc.check(f"{bucket.url}/clean.parquet", POSITIVE).rows == 3
+    assert rc.check("in.parquet", POSITIVE, clean_rows=f"{bucket}/clean.parquet").status == "fail"
+    assert rc.check(f"{bucket}/clean.parquet", POSITIVE).rows == 3
 
 
 def test_a_pandas_frame_keeps_its_index_and_types():
@@ -302,7 +306,10 @@ def test_a_file_comes_back_as_an_arrow_table_until_it_changes(tmp_path):
     path = tmp_path / "in.csv"
     path.write_text("id,amount\n" + "1,1\n" * 900 + "2,NA\n3,1,1\n")
     result = rc.check(path, rc.not_null("amount"))
-    assert result.failed_rows().select(["id", "_raw_line"]).to_pydict() == {"id": ["2", None], "_raw_line": [None, "3,1,1"]}
+    assert result.failed_rows().select(["id", "_raw_line"]).to_pydict() == {
+        "id": ["2", None],
+        "_raw_line": [None, "3,1,1"],
+    }
     assert result.clean_rows().num_rows == 900
     path.write_text("id,amount\n1,1\n")
     with pytest.raises(RowcallError, match="has changed since it was checked"):

@@ -31,8 +31,12 @@ def write_query(engine: DuckDBEngine, sql: str, location: str, how: RowFile) -> 
 
 
 def to_arrow(engine: DuckDBEngine, sql: str) -> Any:
-    with _in_order(engine), engine.running(sql) as result:
-        return result.to_arrow_table()
+    with _in_order(engine):
+        engine.fetch(f"CREATE TEMP TABLE rowcall_rows AS {sql}")  # by `fetch`, which explains errors and mends sources
+    try:
+        return engine.connection.sql("FROM rowcall_rows").to_arrow_table()
+    finally:
+        engine.drop("rowcall_rows")
 
 
 def malformed_sql(engine: DuckDBEngine, table: TextTable) -> str:

@@ -19,6 +19,7 @@ from rowcall.engines.duckdb.table import path_list
 from rowcall.engines.settings import EngineSettings
 from rowcall.engines.spark.engine import SparkEngine
 from rowcall.engines.spark.errors import explained
+from rowcall.engines.spark.files import address
 from rowcall.engines.writers import RowFile
 from rowcall.sources import storage
 
@@ -43,7 +44,11 @@ def to_frame(engine: SparkEngine, sql: str) -> Any:
 
 def malformed_sql(engine: SparkEngine, table: Any) -> str:
     """A query of the table's malformed lines, as `text`."""
-    return str(table.malformed_sql())
+    if hasattr(table, "malformed_sql"):
+        return str(table.malformed_sql())
+    with explained():  # the driver read this table
+        lines = engine.session.createDataFrame([(line.text,) for line in table.malformed_lines()], "text string")
+    return f"SELECT text FROM {engine.register(lines)}"
 
 
 @contextmanager
@@ -60,7 +65,7 @@ def _parts(engine: SparkEngine, sql: str, location: str) -> Iterator[tuple[DuckD
                 f"CAST({name} AS {_without_void(type)}) AS {name}" if "void" in type else name
                 for name, type in frame.dtypes
             )
-            frame.selectExpr(*storable).write.parquet(_for_spark(folder))
+            frame.selectExpr(*storable).write.parquet(address(folder))
         parts = [file for file in storage.find(folder) if file.path.endswith(".parquet")]
         if not parts:
             raise RowcallError(
@@ -79,10 +84,6 @@ def _parts(engine: SparkEngine, sql: str, location: str) -> Iterator[tuple[DuckD
 def _without_void(type: str) -> str:
     """Parquet has no type for a column of nothing but nulls."""
     return re.sub(r"\bvoid\b(?!:)", "string", type)
-
-
-def _for_spark(folder: str) -> str:
-    return f"file://{folder}" if storage.is_local(folder) else re.sub(r"(?i)^s3n?://", "s3a://", folder)
 
 
 def _remove(folder: str) -> None:

@@ -32,6 +32,14 @@ _RECORD_KEYS = (
     "name", "kind", "columns", "severity", "status", "value", "tested", "failed", "skipped", "expected", "message",
     "examples",
 )  # fmt: skip
+_PROBLEMS = {
+    "missing": "missing from the data",
+    "extra": "not in the schema",
+    "renamed": "spelt otherwise",
+    "type": "wrong type",
+    "null": "required, but null",
+    "symbol": "unknown value",
+}
 _MOST_GROUPS = 12
 _MOST_DIFFERENCES = 200
 
@@ -191,6 +199,8 @@ def _scalar(entry: Entry, value: Any) -> str:
         return "private" if entry.get("private") else "–"
     if not is_number(value):
         return as_text(value) if isinstance(value, str) else show(value)
+    if entry["kind"] == "schema":
+        return plural(value, "difference")
     if _is_rule(entry):
         return f"{percent(value)} pass"
     if entry["kind"] == "freshness":
@@ -212,15 +222,21 @@ def _trend(entry: Entry, document: Document) -> Trend | None:
 
 
 def _schema(entries: Sequence[Entry]) -> Iterator[Block]:
-    found = [check for _, check in _with_parts(entries) if "differences" in check]
+    found = [check for _, check in _with_parts(entries) if "differences" in check and check["status"] != "empty"]
     for check in found:
         about, differences = f"{check['name']}: " * (len(found) > 1), check["differences"]
         yield f"{about}{plural(len(differences), 'difference')} between the data and its schema."
         rows: list[list[Cell]] = [
-            [Code(each["path"]), each["problem"], each.get("expected"), each.get("found")]
+            [
+                Code(each["path"]),
+                _PROBLEMS.get(each["problem"], each["problem"]),
+                each["expected"],
+                each["found"],
+                Badge(weight(check)) if each["fails"] else Badge("pass", "Allowed"),
+            ]
             for each in differences[:_MOST_DIFFERENCES]
         ]
-        yield from _table(["Field", "Problem", "Expected", "Found"], rows)
+        yield from _table(["Field", "Problem", "Expected", "Found", "Result"], rows)
         if len(differences) > len(rows):
             yield Aside(f"The first {len(rows)} are shown. A JSON report has them all.")
 
