@@ -68,7 +68,9 @@ def test_names_stay_text_and_packets_small(run, agent):
 
 
 def test_private_values_are_not_sent(run, agent, hook):
-    checks = "checks: [max: {column: n, at_most: 0}, row_count: {by: word, above: 5}, in_set: {column: word, values: b}]"
+    checks = (
+        "checks: [max: {column: n, at_most: 0}, row_count: {by: word, above: 5}, in_set: {column: word, values: b}]"
+    )
     run("statsd: true", hook.key, "private: [n, word]", checks)
     sent = "\n".join(agent.lines() + hook.texts())
     assert "rowcall.row_count:1" in sent and "max(n)" in sent
@@ -110,7 +112,9 @@ def test_a_pass_sends_no_message(run, hook):
 
 
 def test_a_message_has_the_problems_and_no_examples(run, hook):
-    ran = run(hook.key, "checks: [has_length: {column: word, equals: 1}, mean: {column: word, above: 0, severity: warn}]")
+    ran = run(
+        hook.key, "checks: [has_length: {column: word, equals: 1}, mean: {column: word, above: 0, severity: warn}]"
+    )
     assert "MARKER" in ran.out and "SECRET" not in ran.output
     (text,) = hook.texts()
     assert text.splitlines()[0] == "FAIL s: 1 check failed, 1 warned and 1 passed, on 2 rows"

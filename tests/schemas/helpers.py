@@ -7,7 +7,11 @@ import rowcall.kinds.schema  # noqa: F401
 def record(name="R", /, **fields):
     """A field is its type, or a tuple of its type and its further keys."""
     spelt = {key: value if isinstance(value, tuple) else (value, {}) for key, value in fields.items()}
-    return {"type": "record", "name": name, "fields": [{"name": k, "type": t, **more} for k, (t, more) in spelt.items()]}
+    return {
+        "type": "record",
+        "name": name,
+        "fields": [{"name": k, "type": t, **more} for k, (t, more) in spelt.items()],
+    }
 
 
 def array(items):

@@ -64,8 +64,12 @@ def test_a_changed_file_is_read_again(tmp_path):
     assert judged(tmp_path, record(a="boolean"), "a\n1\n").status == "fail"
 
 
-WORDS = st.sampled_from(["record", "enum", "array", "map", "fixed", "int", "bytes", "null", "decimal", "date", "R", 2, None])
-KEYS = st.sampled_from(["type", "name", "fields", "items", "values", "symbols", "size", "logicalType", "aliases", "precision"])
+WORDS = st.sampled_from(
+    ["record", "enum", "array", "map", "fixed", "int", "bytes", "null", "decimal", "date", "R", 2, None]
+)
+KEYS = st.sampled_from(
+    ["type", "name", "fields", "items", "values", "symbols", "size", "logicalType", "aliases", "precision"]
+)
 
 
 @given(st.recursive(WORDS, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4)))

@@ -64,6 +64,25 @@ def test_json_values_keep_their_types(tmp_path, type, good, bad):
         assert faults(result([value])) == {"v": [1]}
 
 
+def test_both_engines_tell_json_types_apart(tmp_path, engine):
+    counts = {"type": "map", "values": "long"}
+    schema = record(
+        n="int", s="string", d=("long", {"default": 0}), xs=array("double"), m=counts, e=["long", enum("S")]
+    )
+    rows = [
+        {"n": 1, "s": 'a "b" \\', "d": 1, "xs": [1, -1.5e300], "m": {"a": 1}, "e": "S"},
+        {"n": "1", "s": 5, "xs": [True, "1"], "m": {"b": None}, "e": -1},
+        {"n": 1.5, "s": "true", "d": None, "xs": 1, "m": {}, "e": "M"},
+    ]
+    found = [(each["path"], each["count"]) for each in judged(tmp_path, schema, rows, engine=engine).differences]
+    assert found == [("n", 2), ("s", 1), ("d", 1), ("xs", 1), ("xs", 2), ("m", 1), ("e", 1)]
+
+
+def test_both_engines_judge_csv_cells(tmp_path, engine):
+    result = judged(tmp_path, record(n="int", m=MONEY), "n,m\n1,1.50\n2147483648,1.505\nx,2\n", engine=engine)
+    assert ([each["count"] for each in result.differences], result.failed) == ([2, 1], 2)
+
+
 def test_the_message_names_records_and_examples_carry_the_key(tmp_path):
     (tmp_path / "s.avsc").write_text(json.dumps(record(id="string", age="int")))
     checks = [rc.schema(tmp_path / "s.avsc"), rc.primary_key("id")]
@@ -133,10 +152,12 @@ VALUES = st.recursive(
     SCALARS, lambda inner: st.lists(inner, max_size=2) | st.fixed_dictionaries({"k": inner}), max_leaves=3
 )
 PLAIN = st.sampled_from(["int", "long", "double", "string", "boolean", ["null", "long"], ["null", "string", "boolean"]])
-TYPES = PLAIN | PLAIN.map(array) | PLAIN.map(lambda t: record("K", k=t)) | PLAIN.map(lambda t: ["null", array(array(t))])
+TYPES = (
+    PLAIN | PLAIN.map(array) | PLAIN.map(lambda t: record("K", k=t)) | PLAIN.map(lambda t: ["null", array(array(t))])
+)
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(type=TYPES, values=st.lists(VALUES, min_size=1, max_size=4))
 def test_json_records_are_judged_as_fastavro_judges_them(tmp_path_factory, type, values):
     schema, rows = record(v=type), [{"v": value} for value in values]

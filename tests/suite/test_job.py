@@ -66,7 +66,13 @@ def test_no_fault_hides_another(cli, registry, agent):
     job = JOB | {"dataFormat": "CSV", "delimiter": "|", "inputDataLocation": "books.csv", "customQ3": ""}
     ran = cli("check", json.dumps(job | query(12, "select count(*) from dataset", ">", "1")), "--json")
     found = {check["name"]: check["status"] for check in ran.json["checks"]}
-    assert found == {"schema(books)": "fail", "customQ1": "pass", "customQ2": "fail", "customQ12": "pass", "well_formed": "fail"}
+    assert found == {
+        "schema(books)": "fail",
+        "customQ1": "pass",
+        "customQ2": "fail",
+        "customQ12": "pass",
+        "well_formed": "fail",
+    }
     assert (ran.status, agent.lines()) == (1, figures("books", 2, 3, 6))
 
 
@@ -88,7 +94,10 @@ def test_operators(operator, passing):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"schemaRepoSubjectName": "x"}, 'job.json:17: unknown job key "schemaRepoSubjectName". Did you mean "scheRepo'),
+        (
+            {"schemaRepoSubjectName": "x"},
+            'job.json:17: unknown job key "schemaRepoSubjectName". Did you mean "scheRepo',
+        ),
         ({"dataFormat": "xml"}, 'job.json:2: "dataFormat" must be csv, json or parquet'),
         ({"customQ1Operator": "=>"}, "must be =, >, <, >= or <="),
         ({"customQ1ResultThreshold": "few"}, "must be a number"),

@@ -88,7 +88,9 @@ class Comparison:
             words += ", or nested too deeply to be checked"
         wrong = at.present & ~place.null & ~right.is_true()
         self._breach(at.path, "symbol" if is_enum else "type", expected, words, wrong, place)
-        return self._inside({each: there for each, there in holds.items() if there != FALSE and not each.is_open}, place, at)
+        return self._inside(
+            {each: there for each, there in holds.items() if there != FALSE and not each.is_open}, place, at
+        )
 
     def _required(self, expected: Expected, place: Place, at: "_At", has_default: bool) -> None:
         """In JSON a default stands in for a key that is left out, though not for a null."""

@@ -13,18 +13,11 @@ from rowcall.plan.column import Column
 from rowcall.plan.expr import FALSE, TRUE, Expr, Function, any_true
 from rowcall.plan.helpers import STORED, element
 from rowcall.plan.table import Table
+from rowcall.schemas import jsontext
 from rowcall.schemas.model import Expected
 from rowcall.schemas.values import is_of_type, reads_as, within_type
 
-_TEXTS = types.list_of(types.TEXT)
 _map_values = Function("map_values", None, "map_values({0})")
-_member = Function("json_member", types.TEXT, duckdb="json_extract({0}, {1})")
-_members = Function(
-    "json_members", _TEXTS, duckdb="(CASE WHEN json_type({0}) = 'OBJECT' THEN json_extract({0}, '$.*') END)"
-)
-_items = Function("json_items", _TEXTS, duckdb="json_extract({0}, '$[*]')")
-_json_type = Function("json_type", types.TEXT, duckdb="json_type({0})")
-_scalar = Function("json_scalar", types.TEXT, duckdb="json_extract_string({0}, '$')")
 
 
 class Place(Record):
@@ -42,7 +35,7 @@ class Place(Record):
         places = {}
         for index, column in enumerate(table.columns()):
             key, structure = found[index] if index < len(found) else (None, None)
-            source = None if key is None else _key_of(whole.record, key)  # type: ignore[union-attr]
+            source = None if key is None else jsontext.member(jsontext.root(whole.record), key)  # type: ignore[union-attr]
             places[column.name] = Place(table, column, source, structure)
         return places
 
@@ -90,7 +83,7 @@ class Place(Record):
             key: self._inner(
                 f".{key}",
                 fn.field(stored, key),
-                None if self.source is None else _key_of(self.source, key),
+                None if self.source is None else jsontext.member(self.source, key),
                 self.structure and self.structure[key],
             )
             for key, _ in stored.type.fields
@@ -103,7 +96,7 @@ class Place(Record):
             return list(self.fields().values())
         if of_map:
             stored = _map_values(stored, type=types.list_of(stored.type.element or types.NULL))
-        source = None if self.source is None else element(_items(self.source))
+        source = None if self.source is None else element(jsontext.items(self.source))
         return [self._inner("[]", element(stored), source, self.structure and self.structure[0])]
 
     @property
@@ -122,7 +115,7 @@ class Written(Place):
     @classmethod
     def at(cls, outer: Place, source: Expr) -> "Written":
         owner = outer.owner if isinstance(outer, Written) else outer.column
-        return cls(outer.table, Column(outer.column.name, _scalar(source)), source, owner=owner)
+        return cls(outer.table, Column(outer.column.name, jsontext.scalar(source)), source, owner=owner)
 
     @property
     def null(self) -> Expr:
@@ -154,13 +147,13 @@ class Written(Place):
 
     def field(self, key: str) -> "Written":
         assert self.source is not None
-        return Written.at(self, _key_of(self.source, key))
+        return Written.at(self, jsontext.member(self.source, key))
 
     def elements(self, of_map: bool) -> list[Place]:
-        return [Written.at(self, element((_members if of_map else _items)(self.source)))]
+        return [Written.at(self, element((jsontext.members if of_map else jsontext.items)(self.source)))]
 
     def _is(self, *json_types: str) -> Expr:
-        return _json_type(self.source).is_in(json_types)
+        return jsontext.type_of(self.source).is_in(json_types)
 
 
 def numbered_records(table: Table) -> tuple[Table, Expr] | None:
@@ -185,7 +178,3 @@ class _Numbered(Table):
 
 def _column(table: Table, name: str, stored: Expr) -> Column:
     return table.typist.column(name, stored) if table.typist else Column(name, stored)
-
-
-def _key_of(source: Expr, key: str) -> Expr:
-    return _member(source, "/" + key.replace("~", "~0").replace("/", "~1"))
