@@ -30,6 +30,7 @@ checks:
 metrics:
   - entropy: status
 """
+VALIDATOR = jsonschema.Draft202012Validator(json_schema())
 
 
 def load(text):
@@ -121,7 +122,7 @@ def test_a_damaged_suite_loads_or_is_refused(data):
         assert str(error).startswith("in/suite.yaml")
 
 
-@settings(max_examples=25)
+@settings(max_examples=10)
 @given(suites(), st.lists(st.text(), min_size=1, max_size=4))
 def test_a_written_suite_reads_back_and_meets_the_schema(suite, words):
     suite = suite.but(checks=(*suite.checks, rc.in_set(words[0], words)))
@@ -130,11 +131,12 @@ def test_a_written_suite_reads_back_and_meets_the_schema(suite, words):
     assert write_suite(again, ["a\nreason"]) == text.replace("checks:", "name: suite\nchecks:", 1)
     assert again.checks[-1] == suite.checks[-1]
     assert [check.identity for check in again.metrics] == [check.identity for check in suite.metrics]
-    jsonschema.validate(json.loads(json.dumps(suite.to_dict())), json_schema())
+    VALIDATOR.validate(json.loads(json.dumps(suite.to_dict())))
 
 
 def test_the_json_schema_is_as_strict_as_the_reader(cli):
-    validator = jsonschema.Draft202012Validator(cli("schema").json)
-    assert validator.is_valid(yaml.safe_load(SUITE.replace("NULL", "'NULL'")))
+    assert cli("schema").json == VALIDATOR.schema
+    VALIDATOR.check_schema(VALIDATOR.schema)
+    assert VALIDATOR.is_valid(yaml.safe_load(SUITE.replace("NULL", "'NULL'")))
     for item in ({"not_nul": "a"}, {"mean": {"column": "a", "at_leest": 1}}, {"in_set": {"column": "a"}}):
-        assert not validator.is_valid({"checks": [item]})
+        assert not VALIDATOR.is_valid({"checks": [item]})

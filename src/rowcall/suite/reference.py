@@ -14,6 +14,12 @@ from rowcall.kinds.core.rule import Rule
 from rowcall.suite.suite import Suite
 from rowcall.tracking.strategies import STRATEGIES
 
+_OPENING = """# Kinds of check
+
+This page is generated from the kinds. Options in bold are required, and the first may be given alone, as in
+`not_null: id`. [Suites](suites.md) has the bounds, and the options that every check takes.
+"""
+
 
 def json_schema() -> Schema:
     kinds = {name: _kind_schema(cls) for name, cls in sorted(KINDS.items())}
@@ -62,12 +68,12 @@ def _anomaly_schema() -> Schema:
 
 
 def reference_page() -> str:
-    """The tables of docs/kinds.md."""
+    """docs/kinds.md."""
     built_in = [cls for cls in KINDS.values() if cls.__module__.startswith("rowcall.")]
     rules: list[type[Kind]] = [cls for cls in built_in if issubclass(cls, Rule)]
     metrics: list[type[Kind]] = [cls for cls in built_in if issubclass(cls, Metric)]
     others = [cls for cls in built_in if cls not in rules + metrics]
-    return "\n".join(_table(*each) for each in [("Row rules", rules), ("Metrics", metrics), ("Other checks", others)])
+    return "\n".join([_OPENING, _table("Row rules", rules), _table("Metrics", metrics), _table("Other checks", others)])
 
 
 def _table(title: str, kinds: list[type[Kind]]) -> str:
@@ -82,3 +88,7 @@ def _table(title: str, kinds: list[type[Kind]]) -> str:
         meaning = " ".join((inspect.getdoc(cls) or "").split()).replace("|", "\\|")
         rows.append(f"| `{cls.kind}` | {', '.join(options)} | {meaning} |")
     return "\n".join(rows) + "\n"
+
+
+if __name__ == "__main__":
+    print(reference_page(), end="")

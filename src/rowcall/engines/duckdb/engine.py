@@ -7,7 +7,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from typing import Any
 
@@ -50,7 +50,8 @@ class DuckDBEngine(Engine):
         self.cleanup.callback(self.connection.close)
         self.cleanup.enter_context(on_interrupt(self.connection.interrupt))
         self.connection.execute("SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; SET parquet_metadata_cache = true")
-        self.connection.execute("SET enable_progress_bar_print = false")
+        with suppress(duckdb.InvalidInputException):  # refused in a notebook that has no widgets, and so no bar
+            self.connection.execute("SET enable_progress_bar_print = false")
         # Each is shown a failed query's error, and says whether it has put a source right, so that a retry may work.
         self.repairs: list[Callable[[str], bool]] = []
         self._names = (f"rowcall_{n}" for n in itertools.count())

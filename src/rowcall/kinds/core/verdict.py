@@ -48,7 +48,7 @@ def judge(metric: "Metric", check: Check, data: Data, values: Answer, shown: Ans
         message, value = told(()), _stored(shown[()])
         if band := verdicts[()].band:
             details["band"] = band
-            wanted.append(_span(metric, band))
+            wanted.append(f"in line with its history ({_span(metric, band)})")
     else:
         odd = failing or empty
         named = [f"{names[group]}: {told(group)}" for group in odd[:_NAMED_GROUPS]]
