@@ -139,6 +139,13 @@ def test_references(check, tmp_path):
     assert statuses(results[2:]) == ["error", "pass"]
 
 
+def test_another_text_source_does_not_lend_its_row_count(tmp_path, engine):
+    (tmp_path / "orders.csv").write_text("customer\n1\n1\n2\n3\n")
+    (tmp_path / "customers.csv").write_text("customer\n1\n2\n")
+    result = rc.check(tmp_path / "orders.csv", rc.references("customer", tmp_path / "customers.csv"), engine=engine)
+    assert (result.rows, result.checks[0].tested, result.checks[0].failed) == (4, 4, 1)
+
+
 def test_paths(check):
     columns = {
         "a.b": [1, 1],

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from datetime import date, time, timedelta
 from decimal import Decimal
+from itertools import islice
 
 
 def plural(count: int, noun: str) -> str:
@@ -56,7 +57,8 @@ def show(value: object, width: int = 60) -> str:
         case date() | time():
             return value.isoformat()
         case Mapping():
-            return "{" + listing((f"{key}: {show(item, width)}" for key, item in value.items()), "and") + "}"
+            pairs = [f"{printable(str(key))}: {show(item, width)}" for key, item in islice(value.items(), 8)]
+            return f"{{{', '.join(pairs)}{', …' if len(value) > 8 else ''}}}"
         case list() | tuple():
             return f"[{', '.join(show(item, width) for item in value[:8])}{', …' if len(value) > 8 else ''}]"
     return printable(str(value))

@@ -8,7 +8,7 @@ from rowcall.kinds.core.data import Data
 from rowcall.kinds.core.metric import Metric
 from rowcall.kinds.core.rule import Rule
 from rowcall.plan.aggregates import Aggregate, Count
-from rowcall.plan.alike import alike
+from rowcall.plan.alike import lookup_keys
 from rowcall.plan.counted import Found, Repeats
 from rowcall.plan.expr import FALSE, TRUE, Expr, any_true
 from rowcall.plan.helpers import absent, repeated
@@ -72,7 +72,7 @@ class References(Rule):
     def faults(self, data: Data) -> Mapping[str, Expr]:
         other = data.other(self.to)
         theirs = [other.column(name) for name in self.to_columns or self.columns]
-        keys, other_keys = zip(*map(alike, data.columns(self.columns), theirs), strict=True)
+        keys, other_keys = zip(*map(lookup_keys, data.columns(self.columns), theirs), strict=True)
         return {f"not {self.expected(data)}": absent(keys, other, other_keys)}
 
 

@@ -24,7 +24,7 @@ class NotNull(Rule):
     def faults(self, data: Data) -> Mapping[str, Expr]:
         column = data.column(self.column)
         blank = fn.fits(column.text, _BLANK) if self.blank and column.type.kind == "text" else FALSE
-        return {"null": column.null, "NaN": fn.is_nan(column.typed), "blank": blank}
+        return {"null": column.null, "NaN": column.nan, "blank": blank}
 
     def skips(self, data: Data) -> Expr:
         return FALSE

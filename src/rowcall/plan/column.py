@@ -24,6 +24,11 @@ READ_AS: dict[Readable, DataType] = {
 class Column:
     """A column that its source has typed. Text has a subclass, which works out what the text means."""
 
+    @property
+    def unclear(self) -> str:
+        """Where the source leaves its type in doubt, a message that names the option to set."""
+        return ""
+
     def __init__(self, name: str, stored: Expr) -> None:
         self.name, self.stored = name, stored
 
@@ -35,6 +40,10 @@ class Column:
     @property
     def null(self) -> Expr:
         return self.typed.is_null()
+
+    @property
+    def nan(self) -> Expr:
+        return fn.is_nan(self.typed)
 
     @property
     def text(self) -> Expr:
@@ -76,7 +85,7 @@ class Column:
     @property
     def missing(self) -> Expr:
         """Null or NaN."""
-        return self.null | fn.is_nan(self.typed)
+        return self.null | self.nan
 
     @property
     def each(self) -> Expr | None:

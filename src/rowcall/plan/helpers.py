@@ -14,6 +14,7 @@ FILE = -1  # the index of the hidden column that names each row's file
 STORED = Function("stored", None, lambda e, d: stored_name(e.value))
 ELEMENT = Function("element", None, duckdb="unnest({0})", spark="explode({0})")
 USER_SQL = Function("sql", BOOLEAN)  # value: a UserSql
+ONCE = Function("once", None, "{0}")  # a value parsed from text: worked out once for each row, however often it is used
 PER = Function("per", None)
 REPEATED = Function("repeated", BOOLEAN)
 ABSENT = Function("absent", BOOLEAN)  # value: the other table and its keys

@@ -10,7 +10,7 @@ from rowcall.plan.aggregates import Aggregate, Answer, Scalar
 from rowcall.plan.counted import Counted
 from rowcall.plan.engine import Engine, Rows
 from rowcall.plan.expr import FALSE, LITERAL, TRUE, Expr
-from rowcall.plan.helpers import ELEMENT, LOOKUPS, stored
+from rowcall.plan.helpers import ELEMENT, LOOKUPS, ONCE, STORED, USER_SQL, stored
 from rowcall.plan.query import numbered, parts_of, select
 from rowcall.plan.table import Table
 
@@ -126,6 +126,8 @@ def read_once(table: Table, asked: Sequence[A]) -> Iterator[tuple[Table, dict[A,
             return expr
         if any(part.function is ELEMENT or part.function in LOOKUPS for part in parts_of([expr])):
             return None
+        if expr.function is not ONCE and _reads_only_parsed(expr):
+            return None
         return inputs.setdefault(expr, stored(len(inputs), expr.type))
 
     rewritten = {each: each.rewrite(lambda expr: expr.swap(kept)) for each in asked}
@@ -133,6 +135,13 @@ def read_once(table: Table, asked: Sequence[A]) -> Iterator[tuple[Table, dict[A,
     relation = table.engine.keep(select(table, outputs))
     yield Table(table.engine, relation, [(alias, expr.type) for alias, expr in outputs.items()]), rewritten
     table.engine.drop(relation)
+
+
+def _reads_only_parsed(expr: Expr) -> bool:
+    """One parsed value costs less to store than the flags made from it, and the engine knows its range."""
+    if expr.function in (STORED, USER_SQL):
+        return False
+    return expr.function is ONCE or all(map(_reads_only_parsed, expr.args))
 
 
 def _through_one_read(table: Table, asked: Sequence[Aggregate]) -> Outcomes:

@@ -6,7 +6,7 @@ from rowcall.base.errors import CheckError
 from rowcall.plan import functions as fn
 from rowcall.plan.dialect import Dialect
 from rowcall.plan.expr import TRUE, Expr, all_true, name
-from rowcall.plan.helpers import ELEMENT, LOOKUPS, PER, REPEATED, STORED, USER_SQL
+from rowcall.plan.helpers import ELEMENT, LOOKUPS, ONCE, PER, REPEATED, STORED, USER_SQL
 from rowcall.plan.table import Table
 
 
@@ -77,6 +77,9 @@ class _Source:
         self.dialect, self.relation = dialect, relation
         self.known: dict[Expr, Expr] = {}
         self.added = 0
+        parsed = [part for part in parts if part.function is ONCE]
+        if of_rows := [each for each in parsed if all(part.function is not ELEMENT for part in parts_of([each]))]:
+            self.add({each: self.sql(each) for each in of_rows})
         if texts := [part for part in parts if part.function is USER_SQL]:
             self._add_user_sql(texts)
         for part in parts:

@@ -84,7 +84,7 @@ def _answer(table: Table, asked: Sequence[Aggregate], answer: Compute) -> tuple[
         doubts = each.typist.doubts() if each.typist else ()
         if questions := [*by_table.get(each, ()), *doubts]:
             found = (answer if each is table else compute)(each, questions)
-            outcomes |= found
+            outcomes |= {question: found[question] for question in by_table.get(each, ())}
             if each.typist and doubts:
                 guessed_wrong |= each.typist.revise(_answered(found, doubts))
     return outcomes, guessed_wrong

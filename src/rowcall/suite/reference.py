@@ -81,7 +81,7 @@ def _table(title: str, kinds: list[type[Kind]]) -> str:
     for cls in sorted(kinds, key=lambda cls: cls.kind):
         options = []
         for name, (field, _) in options_of(cls).items():
-            default = "" if field.default in (MISSING, None, ()) else f" = {as_text(field.default)}"
+            default = "" if field.default in (MISSING, None, (), "") else f" = {as_text(field.default)}"
             options.append(
                 "bounds" if name == "bounds" else f"**`{name}`**" if is_required(field) else f"`{name}`{default}"
             )

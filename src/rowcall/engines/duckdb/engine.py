@@ -141,6 +141,12 @@ class DuckDBEngine(Engine):
             yield self.connection.execute(sql)
 
     @contextmanager
+    def streaming(self, sql: str, batch_rows: int) -> Iterator[Any]:
+        """An Arrow reader of the query's rows, in any order, to be read inside the block."""
+        with self.unordered(), _explained():
+            yield self.connection.sql(sql).to_arrow_reader(batch_rows)
+
+    @contextmanager
     def unordered(self) -> Iterator[None]:
         """Inside the block, rows may come in any order, which takes less time and memory."""
         self.connection.execute("SET preserve_insertion_order = false")

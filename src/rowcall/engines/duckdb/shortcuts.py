@@ -23,8 +23,10 @@ _distinct = Function("distinct", BIGINT, "count(DISTINCT {0})")
 def take_shortcuts(engine: DuckDBEngine, table: Table, asked: Sequence[Aggregate]) -> Mapping[Aggregate, Answer]:
     whole = [each for each in asked if not each.by and each.each is None]
     by_value = [each for each in whole if type(each) is Count and _only_column(each.where) is not None]
-    passes = [batch for batch in batches([each for each in whole if isinstance(each, Counted)]) if _is_plain(batch)]
-    if table.slow_to_read or not (by_value or passes):
+    counted = batches([each for each in whole if isinstance(each, Counted)])
+    passes = [batch for batch in counted if _is_plain(batch)]
+    shared = [batch for batch in counted if len(grouped(batch, type)) > 1]
+    if table.slow_to_read or not (by_value or passes or shared):
         return {}
     ((rows,),) = engine.fetch(select(table, {"n": fn.count_if(TRUE)}))
     if rows < LARGE:
@@ -34,6 +36,10 @@ def take_shortcuts(engine: DuckDBEngine, table: Table, asked: Sequence[Aggregate
         from rowcall.engines.duckdb import arrays
 
         found |= arrays.answer(engine, table, passes, rows)
+    if shared:
+        from rowcall.engines.duckdb import profile
+
+        found |= profile.answer(engine, table, shared, rows)
     return found
 
 

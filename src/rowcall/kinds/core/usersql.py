@@ -89,7 +89,7 @@ def plain_comparisons(table: Table, sql: str) -> Predicate | None:
         names = [name for name in found.group(1, 3) if name] if found else []
         if not found or any(name not in table.names or _NOT_COLUMNS.fullmatch(name) for name in names):
             return None
-        sides = [table.column(name) for name in names]
+        sides = [_beyond_doubt(table.column(name)) for name in names]
         left, operator, kind = sides[0].typed, found[2].replace("!=", "<>"), sides[0].type.kind
         if found[3] and sides[1].type == left.type and kind in ("integer", "decimal", "text", "date", "timestamp"):
             conditions.append(COMPARE(left, sides[1].typed, value=operator))
@@ -113,7 +113,14 @@ def _named_in(sql: str, table: Table) -> list[Column]:
     names = [name for name in names if spellings[name.casefold()] == 1 or _has_word(text, name)]
     if len({name.casefold() for name in names}) < len(names):
         raise CheckError("one SQL text cannot read two columns whose names differ only in case")
-    return [table.column(name) for name in names]
+    return [_beyond_doubt(table.column(name)) for name in names]
+
+
+def _beyond_doubt(column: Column) -> Column:
+    """SQL would take `03/04/2026` for text, and compare it as such."""
+    if column.unclear:
+        raise CheckError(column.unclear)
+    return column
 
 
 def _has_word(text: str, word: str) -> bool:
