@@ -19,7 +19,11 @@ from tests.conftest import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r'^```(\w*)(?: title="(.+)")?\n(.*?)^```$', re.M | re.S)
-RUN = [page for page in PAGES if any(title or kind in ("python", "console") for kind, title, _ in BLOCK.findall(page.read_text()))]
+RUN = [
+    page
+    for page in PAGES
+    if any(title or kind in ("python", "console") for kind, title, _ in BLOCK.findall(page.read_text()))
+]
 
 
 @pytest.mark.parametrize("page", RUN, ids=lambda page: page.name)

@@ -67,7 +67,14 @@ def test_a_missing_source_is_an_error(cli, suite):
 
 @pytest.mark.parametrize(
     "flags",
-    [["--memory", "lots"], ["--memory", "1kB"], ["--threads", "0"], ["--date", "March"], ["--to", "2026-01-01"], ["--x"]],
+    [
+        ["--memory", "lots"],
+        ["--memory", "1kB"],
+        ["--threads", "0"],
+        ["--date", "March"],
+        ["--to", "2026-01-01"],
+        ["--x"],
+    ],
 )
 def test_a_wrong_flag_exits_2(cli, suite, flags):
     run = cli("check", suite("row_count: {above: 0}"), *flags)
@@ -93,7 +100,9 @@ def test_kinds_come_from_a_file(cli, suite):
 
 def test_a_small_run_imports_no_heavy_library(cli, suite):
     name = suite("in_range: {column: n, at_least: 0}", "unique: n", "median: {column: n, above: 0}", "satisfies: n < 5")
-    run = subprocess.run([sys.executable, "-X", "importtime", *COMMAND[1:], "check", name], capture_output=True, text=True)
+    run = subprocess.run(
+        [sys.executable, "-X", "importtime", *COMMAND[1:], "check", name], capture_output=True, text=True
+    )
     imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
     assert (run.returncode, imported & {"duckdb", "sqlglot", "numpy", "pyarrow", "pandas", "rich"}) == (1, {"duckdb"})
 
@@ -126,5 +135,11 @@ def test_a_closed_pipe_is_not_a_traceback(cli, suite):
 
 def test_work_beyond_the_budget_spills(cli, suite):
     pq.write_table(pa.table({"s": [f"{n % 1_500_000:040}" for n in range(1_500_001)]}), "big.parquet")
-    run = cli("check", suite("entropy: {column: s, above: 14}", "unique: s", data="big.parquet"), "--memory", "100MB", "--json")
+    run = cli(
+        "check",
+        suite("entropy: {column: s, above: 14}", "unique: s", data="big.parquet"),
+        "--memory",
+        "100MB",
+        "--json",
+    )
     assert [(each["status"], each["failed"]) for each in run.json["checks"]] == [("pass", None), ("fail", 2)]

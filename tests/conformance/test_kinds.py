@@ -231,7 +231,9 @@ def test_an_undefined_value_fails_even_where_empty_is_allowed(check):
 
 
 def test_a_word_among_numbers_fails_a_metric_and_is_quoted(check):
-    total, typed = check({"n": ["1", "oops", "2"], "day": [date(2026, 1, 1)] * 3}, rc.sum("n", above=0), rc.sum("day", above=0))
+    total, typed = check(
+        {"n": ["1", "oops", "2"], "day": [date(2026, 1, 1)] * 3}, rc.sum("n", above=0), rc.sum("day", above=0)
+    )
     assert (total.status, total.value, total.examples, typed.status) == ("fail", None, ["oops"], "error")
 
 

@@ -51,7 +51,11 @@ def test_a_late_odd_object_in_pandas_is_not_lost():
 def test_zones_and_nanoseconds():
     moments = pd.to_datetime(["2026-01-01T09:00:00.000000001", "2026-01-01T09:00:00.000000002"])
     frame = pd.DataFrame({"naive": moments, "tokyo": moments.tz_localize("Asia/Tokyo")})
-    checks = [rc.unique("naive"), rc.unique("tokyo"), rc.in_range("tokyo", below=datetime(2026, 1, 1, 0, 1, tzinfo=UTC))]
+    checks = [
+        rc.unique("naive"),
+        rc.unique("tokyo"),
+        rc.in_range("tokyo", below=datetime(2026, 1, 1, 0, 1, tzinfo=UTC)),
+    ]
     rc.check(frame, checks).raise_if_failed()
 
 

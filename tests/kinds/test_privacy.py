@@ -47,7 +47,9 @@ def test_private_values_appear_nowhere(options, tmp_path):
 
 def test_those_checks_do_tell_when_nothing_is_private():
     results = rc.check(SECRETS, TELLING).checks
-    silent = [each.name for each in results if "CANARY" not in str(each.to_dict()) and "731904" not in str(each.to_dict())]
+    silent = [
+        each.name for each in results if "CANARY" not in str(each.to_dict()) and "731904" not in str(each.to_dict())
+    ]
     assert silent == ["unique_rows"]
 
 

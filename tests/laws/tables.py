@@ -103,7 +103,10 @@ def told(result):
     assert result.status != "error", result
     assert result.notes == ()
     entries = [each for each in (*result.checks, *result.metrics) if each.kind != "well_formed"]
-    return [result.rows, *((each.name, each.status, each.tested, each.failed, each.skipped, each.value) for each in entries)]
+    return [
+        result.rows,
+        *((each.name, each.status, each.tested, each.failed, each.skipped, each.value) for each in entries),
+    ]
 
 
 def assert_same(got, wanted):

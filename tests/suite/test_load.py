@@ -55,7 +55,10 @@ def test_a_suite_is_read_as_typed():
     [
         ("checks:\n- not_null: a\n- not_nul: b", ':3: unknown check "not_nul". Did you mean "not_null"?'),
         ("check:\n- not_null: a", ':1: unknown suite key "check". Did you mean "checks"?'),
-        ("checks:\n- mean:\n    column: a\n    at_leest: 1", ':4: unknown mean option "at_leest". Did you mean "at_least"'),
+        (
+            "checks:\n- mean:\n    column: a\n    at_leest: 1",
+            ':4: unknown mean option "at_leest". Did you mean "at_least"',
+        ),
         ("checks:\n- mean: {column: a, above: 1,\n    above: 2}", ':3: "above" is given twice'),
         ("checks:\n- not_null: a\n- mean: a", ":3: mean needs a bound"),
         ("metrics:\n- mean: {column: a, above: 1}", ':2: mean has a bound, which "metrics" would not judge'),
@@ -77,7 +80,10 @@ def test_a_suite_is_read_as_typed():
         ("checks:\n- any_of: [{mean: a}]", "mean needs a bound"),
         ("checks:\n- row_count: {anomaly: atuo}", 'Did you mean "auto"?'),
         ("data: {path: a.csv, delimeter: ;}\nchecks: [unique_rows]", ':1: unknown source option "delimeter"'),
-        ("data: ${NO_SUCH_VARIABLE}\nchecks: [unique_rows]", ":1: the environment variable NO_SUCH_VARIABLE is not set"),
+        (
+            "data: ${NO_SUCH_VARIABLE}\nchecks: [unique_rows]",
+            ":1: the environment variable NO_SUCH_VARIABLE is not set",
+        ),
         ("data: a.csv\nchecks:\n", ":2: the suite has nothing"),
         ("", "is empty"),
         ("checks:\n\t- not_null: a", "Indent with spaces"),

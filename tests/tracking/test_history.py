@@ -49,7 +49,14 @@ def backfill(lake, last="2026-03-20", *flags):
 def test_a_backfill_finds_the_odd_day_and_the_missing_one(lake):
     status, days = backfill(lake)
     assert status == 1
-    assert [day["status"] for day in days] == ["warn"] * 7 + ["pass"] * 7 + ["fail", "pass", "pass", "fail", "pass", "pass"]
+    assert [day["status"] for day in days] == ["warn"] * 7 + ["pass"] * 7 + [
+        "fail",
+        "pass",
+        "pass",
+        "fail",
+        "pass",
+        "pass",
+    ]
     assert "past" in days[0]["checks"][0]["message"]
     assert "7 more runs needed" in days[0]["checks"][0]["message"]
     odd = days[14]["checks"][0]
@@ -86,7 +93,9 @@ def test_anomalies_for_each_group(cli):
     for n in range(12):
         write(f"lake/{FIRST + timedelta(n)}", 100, "north")
         write(f"lake/{FIRST + timedelta(n)}", 100 if n < 11 else 20, "south")
-        result = rc.check("lake/{date}", rc.row_count(anomaly="auto", by="shop"), history="past", date=FIRST + timedelta(n))
+        result = rc.check(
+            "lake/{date}", rc.row_count(anomaly="auto", by="shop"), history="past", date=FIRST + timedelta(n)
+        )
     assert (result.status, result.checks[0].anomalous) == ("fail", ["south"])
 
 
@@ -111,7 +120,11 @@ def test_history_as_text_csv_a_frame_and_a_page(lake, cli):
     backfill(lake)
     assert "1 anomaly" in cli("history", "suite.yaml", "--report", "past.html").out
     assert "Unusual on 2026-03-15" in Path("past.html").read_text()
-    rows = list(csv.DictReader(io.StringIO(cli("history", "suite.yaml", "--csv", "--from", "2026-03-15", "--to", "2026-03-15").out)))
+    rows = list(
+        csv.DictReader(
+            io.StringIO(cli("history", "suite.yaml", "--csv", "--from", "2026-03-15", "--to", "2026-03-15").out)
+        )
+    )
     assert [(row["name"], row["value"], row["anomalous"]) for row in rows] == [
         ("row_count", "50", "true"),
         ("in_range(n)", "1.0", "false"),
@@ -128,7 +141,11 @@ def test_pruning(lake, cli):
 
 
 def test_no_example_is_stored(cli):
-    rc.check(pa.table({"v": ["CANARY"]}), [rc.in_set("v", ["a"]), rc.any_of(rc.in_set("v", ["a"]), rc.sum("v", above=0))], history="past")
+    rc.check(
+        pa.table({"v": ["CANARY"]}),
+        [rc.in_set("v", ["a"]), rc.any_of(rc.in_set("v", ["a"]), rc.sum("v", above=0))],
+        history="past",
+    )
     (stored,) = Path("past").rglob("*.json")
     assert "CANARY" not in stored.read_text()
 

@@ -8,7 +8,12 @@ import pytest
 import rowcall as rc
 from rowcall.tracking import states
 
-CHECKS = [rc.unique("id"), rc.median("n", at_least=0), rc.matches("word", "[a-z]+"), rc.freshness("at", at_most="9999d")]
+CHECKS = [
+    rc.unique("id"),
+    rc.median("n", at_least=0),
+    rc.matches("word", "[a-z]+"),
+    rc.freshness("at", at_most="9999d"),
+]
 
 
 def part(name, ids, n=1, word="ok"):

@@ -162,7 +162,9 @@ class CheckJob(Record):
         judged, recorded = tuple(results[: len(checks)]), tuple(results[len(checks) :])
         status = worst([*(check.weight for check in judged), *map(_weight_of_metric, recorded)])
         result = self._result(status, judged, recorded).but(
-            rows=rows, column_count=len(run.table.names), notes=tuple(notes), 
+            rows=rows,
+            column_count=len(run.table.names),
+            notes=tuple(notes),
         )
         return self._with_rows(result, run)
 
@@ -199,7 +201,11 @@ class CheckJob(Record):
         kinds = [check.kind for check in every_check((*self.suite.checks, *self.suite.metrics))]
         options = [self.source, *self.suite.refs.values(), *(value for kind in kinds for value in vars(kind).values())]
         sources = [on_date(each, period) for each in options if isinstance(each, Source)]
-        places = [self.suite.file, *(each.file_location for each in sources), *(f for kind in kinds for f in kind.files())]
+        places = [
+            self.suite.file,
+            *(each.file_location for each in sources),
+            *(f for kind in kinds for f in kind.files()),
+        ]
         return tuple(dict.fromkeys(filter(None, places)))
 
     def _finish(self, result: Result, past: "Past | None") -> Result:

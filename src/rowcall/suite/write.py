@@ -31,7 +31,10 @@ def _entry(key: str, value: Any, indent: str) -> list[str]:
     line = f"{indent}{_flow(key)}: {_flow(value)}"
     if len(line) <= _WIDTH or not isinstance(value, Mapping):
         return [line]
-    return [f"{indent}{_flow(key)}:", *(line for name, item in value.items() for line in _entry(name, item, indent + "  "))]
+    return [
+        f"{indent}{_flow(key)}:",
+        *(line for name, item in value.items() for line in _entry(name, item, indent + "  ")),
+    ]
 
 
 def _flow(value: Any) -> str:

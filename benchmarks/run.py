@@ -1,0 +1,236 @@
+"""`make bench`: the headline benchmarks. `make bench ARGS=all` runs every one, and names pick some."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+from benchmarks import data
+from benchmarks.harness import HEADER, HERE, ROWCALL, WORK, peer, query, race
+
+SUITE = HERE / "lineitem.yaml"
+KEY = ["--key", "l_orderkey,l_linenumber"]
+
+
+def check(suite, source, *flags):
+    return [*ROWCALL, "check", suite, "--data", source, *flags]
+
+
+def script(name, *args):
+    return [sys.executable, HERE / "peers" / name, *args]
+
+
+def lineitem_peers(source, *args):
+    return {
+        "pandera": peer("pandera", "pandera_verify.py", source, *args),
+        "Soda": peer("soda", "soda_verify.py", source),
+    }
+
+
+def parquet():
+    source, faulty = data.lineitem(), data.faulty_lineitem()
+    race(
+        "lineitem, Parquet",
+        check(SUITE, source),
+        lineitem_peers(source) | {"one query": script("sql_verify.py", source)},
+    )
+    race("the same, shuffled and with faults", check(SUITE, faulty), lineitem_peers(faulty), exits=[1])
+
+
+def small():
+    source = data.made("small.parquet", f"from '{data.lineitem()}' limit 20000")
+    checks = [line.removeprefix("  - ") for line in SUITE.read_text().splitlines()[3:] if "satisfies" not in line]
+    race(
+        "20,000 rows, no SQL", check(data.suite("small", *checks), source), lineitem_peers(source, "no-sql"), repeats=15
+    )
+
+
+def frames():
+    for library in ("polars", "pandas"):
+        ours = [sys.executable, HERE / "frames.py", data.lineitem(), library]
+        race(
+            f"lineitem, a {library} frame (the call alone)",
+            ours,
+            {"pandera": lineitem_peers(data.lineitem(), library)["pandera"]},
+        )
+
+
+def csv():
+    source = data.lineitem("csv")
+    race("lineitem, CSV", check(SUITE, source), lineitem_peers(source), repeats=3)
+
+
+def report():
+    ours = check(SUITE, data.lineitem())
+    race("lineitem with an HTML report", [*ours, "--report", WORK / "report.html"], {"without": ours}, repeats=9)
+
+
+def profile():
+    for name, source in [("lineitem", data.lineitem()), ("events", data.events())]:
+        race(
+            f"profile of {name}",
+            [*ROWCALL, "profile", source],
+            {"SUMMARIZE": script("sql_profile.py", source)},
+            repeats=3,
+        )
+
+
+def compare():
+    source = data.lineitem()
+    for name, copy in [
+        ("an equal copy", data.made("copy.parquet", f"from '{source}'")),
+        ("the faulty copy", data.faulty_lineitem()),
+    ]:
+        join = {"one join": script("sql_compare.py", source, copy)}
+        race(f"compare lineitem with {name}", [*ROWCALL, "compare", source, copy, *KEY], join, exits=[0, 1], repeats=3)
+
+
+def large():
+    source, budget = data.lineitem(scale=10), ["--memory", "1GB"]
+    race(
+        "60 million rows, `--memory 1GB`",
+        check(SUITE, source, *budget),
+        {"6 million": check(SUITE, data.lineitem(), *budget)},
+        repeats=1,
+    )
+
+
+def large_jobs():
+    source, budget = data.lineitem(scale=10), ["--memory", "1GB"]
+    rows = data.suite("rows", "unique: [l_orderkey, l_linenumber]", "in_range: {column: l_quantity, below: 50}")
+    race("60 million rows: profile", [*ROWCALL, "profile", source, *budget], repeats=0)
+    race("60 million rows: compare", [*ROWCALL, "compare", source, source, *KEY, *budget], repeats=0)
+    race(
+        "60 million rows: `--failed-rows`",
+        check(rows, source, *budget, "--failed-rows", WORK / "failed.parquet"),
+        exits=[1],
+        repeats=0,
+    )
+
+
+def shapes():
+    """Data unlike lineitem, each beside one hand-written query."""
+
+    def one(title, source, checks, select, reader=None, exits=(0,)):
+        ours = check(data.suite("shape", *checks), source)
+        race(title, ours, {"one query": query(select.format(reader or f"'{source}'"))}, exits, repeats=3)
+
+    for format in ("parquet", "csv"):
+        one(
+            f"text and UUID keys, skew, nulls: 3 million rows, {format}",
+            data.events(format),
+            [
+                "unique: id",
+                "has_format: {column: id, format: uuid}",
+                "distinct_count: {column: account, above: 0}",
+                "entropy: {column: page, above: 0}",
+                "median: {column: amount, above: 0}",
+                "quantile: {column: latency, q: 0.99, above: 0}",
+                r"matches: {column: email, pattern: '\w+@example\.com'}",
+            ],
+            r"""select count(distinct id), bool_and(regexp_full_match(id, '[0-9a-f]{{8}}(-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}')),
+            count(distinct account), entropy(page), median(amount), quantile_cont(latency, 0.99),
+            bool_and(regexp_full_match(email, '\w+@example\.com')) from {}""",
+        )
+    one(
+        "nested JSON lines, a million",
+        data.nested(),
+        ["unique: id", "in_range: {column: address.geo.lat, at_least: -90}", "not_null: 'friends[].name'"],
+        "select count(distinct id), min(address.geo.lat), sum(len([f for f in friends if f.name is null])) from {}",
+    )
+    for columns, format in [(1000, "csv"), (2000, "parquet")]:
+        one(
+            f"{columns:,} columns of 20,000 rows, {format}, a check each",
+            data.wide(columns, format, 20_000),
+            [f"mean: {{column: c{i}, above: 0}}" for i in range(columns)],
+            "select avg(columns(*)) from {}",
+        )
+    folder = data.small_files()
+    one(
+        "10,000 small files",
+        folder,
+        ["unique: id", "mean: {column: v, above: 0}"],
+        "select count(distinct id), avg(v) from {}",
+        f"'{folder}/*/*'",
+    )
+    columns = ["l_quantity", "l_extendedprice", "l_partkey", "l_suppkey", "l_orderkey"]
+    for title, bound, exits in [
+        ("500 checks", "at_least: -{}", [0]),
+        ("500 checks that all fail", "at_least: {}", [1]),
+    ]:
+        limits = [(column, bound.format(n + 2)) for column in columns for n in range(100)]
+        counts = ", ".join(f"count_if({column} < {limit.partition(' ')[2]})" for column, limit in limits)
+        checks = [f"in_range: {{column: {column}, {limit}}}" for column, limit in limits]
+        one(f"lineitem, {title}", data.lineitem(), checks, f"select {counts} from {{}}", exits=exits)
+    one(
+        "a million groups",
+        data.events(),
+        ["mean: {column: latency, at_least: 1, by: account}"],
+        "select account, avg(latency) from {} group by all",
+        exits=[1],
+    )
+
+
+def daily():
+    history = WORK / "history"
+    checks = "row_count: {at_least: 1, anomaly: auto}", "not_null: identifier", "mean: {column: latency, anomaly: auto}"
+    suite = data.suite("daily", *checks, keys=f"data: '{data.dated('daily', 1)}/{{date:%Y/%m/%d}}/*.parquet'")
+
+    def run(*flags, into=history):
+        return [*ROWCALL, "check", suite, "--history", into, *flags]
+
+    year = run("--from", "2025-01-01", "--to", "2025-12-31")
+    race("a 365-day backfill", year, exits=[0, 1], repeats=3, before=lambda: shutil.rmtree(history, ignore_errors=True))
+    stored = sorted(history.rglob("*.json"))
+    for number in range(10_000 - len(stored)):
+        file = stored[number % len(stored)]
+        shutil.copy(file, file.with_name(f"{2024 - number // len(stored)}{file.name[4:]}"))
+    day = ["--date", "2025-12-31"]
+    race("a check with 10,000 stored runs", run(*day), {"with none": run(*day, into=WORK / "no-history")})
+
+    hourly = data.dated("hourly", 24)
+    by_hand = f"""select identifier, count(*),
+        count_if((contains(response, 'Success') or contains(response, 'Not_full_data')) and latency > 3),
+        count_if(contains(response, 'Failure') and latency < 3) from '{hourly}/2025/*/*/*/*.parquet' group by 1 order by 1"""
+    flags = ["-n", "hourly", "-p", WORK, "-t", "hourly", "-df", "2025-01-01", "-dt", "2025-12-31", "-pts", WORK]
+    race("tally of a year of hourly folders", [*ROWCALL, "tally", *flags], {"one query": query(by_hand)}, repeats=3)
+
+
+def incremental():
+    text_rules = [
+        "not_null: [l_orderkey, l_comment]",
+        r"matches: {column: l_comment, pattern: '[\w .,;:!?-]+'}",
+        "has_length: {column: l_comment, at_most: 44}",
+        "matches: {column: l_shipmode, pattern: '[A-Z ]+'}",
+        "in_set: {column: l_returnflag, values: [A, N, R]}",
+        "mean: {column: l_quantity, above: 0}",
+    ]
+    everything = [line.removeprefix("  - ") for line in SUITE.read_text().splitlines()[3:]]
+    for scale in (1, 10):
+        folder = data.lineitem(scale=scale, parts=30)
+        for title, checks in [
+            ("text rules", text_rules),
+            ("the lineitem suite and text rules", everything + text_rules),
+        ]:
+            ours = check(data.suite("incremental", *checks, keys="incremental: true"), folder)
+            subprocess.run(ours, check=True, stdout=subprocess.DEVNULL)
+            full = {"a full run": check(data.suite("full", *checks), folder)}
+            race(
+                f"one new file in 30, scale {scale}: {title}",
+                ours,
+                full,
+                repeats=3,
+                before=lambda: os.utime(max(folder.iterdir())),
+            )
+
+
+HEADLINE = [parquet, small, frames]
+ALL = [*HEADLINE, csv, report, profile, compare, shapes, daily, incremental, large, large_jobs]
+
+if __name__ == "__main__":
+    by_name = {each.__name__: [each] for each in ALL} | {"all": ALL}
+    if unknown := set(sys.argv[1:]) - set(by_name):
+        sys.exit(f"no benchmark is named {', '.join(unknown)}. Choose from {', '.join(by_name)}")
+    print(HEADER)
+    for benchmark in [each for name in sys.argv[1:] for each in by_name[name]] or HEADLINE:
+        benchmark()
