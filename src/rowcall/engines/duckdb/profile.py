@@ -4,16 +4,16 @@ The questions are then answered by their own queries of those tables, on other t
 """
 
 import copy
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager
+from contextlib import closing
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from rowcall.engines.duckdb.engine import DuckDBEngine
-from rowcall.engines.duckdb.readers.frame import Stream
+from rowcall.engines.duckdb.readers.frame import Unfiltered
 from rowcall.engines.duckdb.shortcuts import SAMPLE, distinct_shares
 from rowcall.plan.aggregates import Aggregate, Answer
 from rowcall.plan.counted import Counted, Quantile
@@ -83,16 +83,10 @@ def _aside(engine: DuckDBEngine, cursor: Any, work: Work) -> Answers:
         return work(own)
 
 
-@contextmanager
-def _batches(engine: DuckDBEngine, sql: str) -> Iterator[Any]:
-    with engine.unordered(), engine.running("SELECT 1"):
-        yield engine.connection.sql(sql).to_arrow_reader(_BATCH_ROWS)
-
-
 def _numbers(engine: DuckDBEngine, table: Table, batch: Sequence[Counted], rows: int) -> Work:
     """Numbers, dates and timestamps are sorted as they lie in Arrow's memory."""
     filled = 0
-    with _batches(engine, select(table, {"k0": batch[0].keys[0]}, where=batch[0].where)) as reader:
+    with engine.streaming(select(table, {"k0": batch[0].keys[0]}, where=batch[0].where), _BATCH_ROWS) as reader:
         type = reader.schema.types[0]
         values = np.empty(rows, _dtype(type))
         for (column,) in (each.columns for each in reader):
@@ -129,7 +123,7 @@ def _texts(engine: DuckDBEngine, table: Table, batch: Sequence[Counted], rows: i
     """A value whose hash no other row has is in one row only. Just the other rows go into a hash table."""
     chunks, hashes, filled = [], np.empty(rows, np.uint64), 0
     sql = select(table, {"k0": batch[0].keys[0]}, where=batch[0].where)
-    with _batches(engine, f"SELECT k0, hash(k0) FROM ({sql})") as reader:
+    with engine.streaming(f"SELECT k0, hash(k0) FROM ({sql})", _BATCH_ROWS) as reader:
         for texts, digests in (each.columns for each in reader):
             chunks.append(texts)
             hashes[filled : filled + len(texts)] = _view(digests)
@@ -172,7 +166,7 @@ def _reduce(engine: DuckDBEngine, counts: str, asked: Sequence[Counted]) -> Answ
 
 def _register(engine: DuckDBEngine, columns: Mapping[str, Any]) -> str:
     whole = pa.Table.from_arrays(list(columns.values()), list(columns))
-    return engine.register(Stream(pa.Table.from_batches(whole.to_batches(_BATCH_ROWS))))
+    return engine.register(Unfiltered(pa.Table.from_batches(whole.to_batches(_BATCH_ROWS))))
 
 
 def _dtype(type: Any) -> Any:

@@ -29,8 +29,7 @@ _substitute = Function(
 _is_ascii = Function(
     "is_ascii", BOOLEAN, duckdb="(length({0}) = strlen({0}))", spark="(length({0}) = octet_length({0}))"
 )
-_starts = Function("starts", BOOLEAN, duckdb="starts_with({0}, {1})", spark="startswith({0}, {1})")
-_ends = Function("ends", BOOLEAN, duckdb="ends_with({0}, {1})", spark="endswith({0}, {1})")
+_last_code = Function("last_code", BIGINT, "ascii(right({0}, 1))")
 
 
 class Class(NamedTuple):
@@ -121,10 +120,9 @@ class Lengths(Classes):
 
     def labels(self, key: Expr, groups: Sequence[Expr]) -> Sequence[Expr]:
         length, ascii = fn.length(key), _is_ascii(key)
-        edged = _starts(key, " ") | _ends(key, " ") | (key < " ") | _ends(key, "\t") | _ends(key, "\r")
-        edged |= _ends(key, "\n")
+        edged = (key < "!") | (_last_code(key) <= 32)
         tests = {
-            Trait.BLANK: fn.choose(fn.fits(key, suspects.BLANK), ~ascii | (key < "!") & (key < " !"), FALSE),
+            Trait.BLANK: fn.choose(fn.fits(key, suspects.BLANK), (key < " !") | ~ascii, FALSE),
             Trait.PADDED: fn.choose(edged, ascii, fn.fits(key, suspects.PADDED)),
             Trait.GARBLED: fn.choose(FALSE, ascii, fn.fits(key, suspects.GARBLED)),
             Trait.PLACEHOLDER: fn.choose(
@@ -137,13 +135,17 @@ class Lengths(Classes):
 
 
 class Weighted(Counted):
-    """The `Spread` of numbers. Each row of the counts is a state of `Moments`: n equal values."""
+    """The `Spread` of numbers. The values that have n rows each give one state of `Moments`, which weighs n times."""
 
     def read(self, engine: Engine, counts: str) -> Answer:
         (key,), groups = renamed("k", self.keys), renamed("g", self.by)
-        infinite, moments = fn.is_infinite(key), Moments(key)
-        state = fn.choose(N, infinite, 0), fn.choose(0, infinite, N), position(key), literal(0.0)
-        found = self.fold(engine, counts, *moments.merge(groups, *state))
+        if key.type.kind == "float":  # engines refuse to square the largest numbers
+            key = fn.choose(key.cast(DOUBLE), fn.absolute(key.cast(DOUBLE)) < 1e140, float("inf"))
+        moments = Moments(key)
+        infinite, n, mean, m2 = moments.state()
+        state = numbered("s", [infinite * N, n * N, mean, m2])
+        states = select_from(engine.dialect, counts, numbered("g", groups) | state, by=[*groups, N])
+        found = self.fold(engine, f"({states})", *moments.merge(groups, *renamed("s", state.values())))
         return {group: moments.result(*(value or 0 for value in row)) for group, [row] in found.items()}
 
 
