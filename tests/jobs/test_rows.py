@@ -197,6 +197,11 @@ def test_no_clean_file_outlives_a_failed_schema(sort):
     assert (result.status, broken(failed), clean) == ("fail", [("2", "schema")], None)
 
 
+def test_a_file_of_nothing_but_malformed_lines_fails_and_has_no_clean_rows(sort):
+    result, failed, clean = sort("{x\n", rc.well_formed(), "csv", "in.jsonl")
+    assert (result.status, failed, clean) == ("fail", [{"_failed_rules": "well_formed", "_raw_line": "{x"}], None)
+
+
 def test_no_file_outlives_a_source_that_is_gone(sort, tmp_path):
     sort(ORDERS, POSITIVE)
     (tmp_path / "in.parquet").unlink()
@@ -283,6 +288,7 @@ def test_a_pandas_frame_keeps_its_index_and_types():
     ("make", "listed"),
     [
         (pa.table, pa.Table.to_pylist),
+        (lambda data: pa.table(data | {"note": pa.array(data["note"], pa.string_view())}), pa.Table.to_pylist),
         (pl.DataFrame, pl.DataFrame.to_dicts),
         (pl.LazyFrame, lambda frame: frame.collect().to_dicts()),
         (lambda data: duckdb.from_arrow(pa.table(data)), lambda relation: relation.to_arrow_table().to_pylist()),

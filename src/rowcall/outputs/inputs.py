@@ -17,7 +17,7 @@ def refuse_input(output: str, inputs: Iterable[str]) -> None:
     for location in inputs:
         pattern = _settled(location)
         if place == pattern or _is_linked(place, location):
-            raise RowcallError(f"cannot write {output}: it is an input of this run")
+            raise RowcallError(f"cannot write {output}: it is an input of this run, or one of its row files")
         inside = place.startswith(pattern + "/") or _covers(pattern.split("/"), place.split("/"))
         if inside and is_data(storage.File(place, 0, 0), pattern):
             raise RowcallError(f"cannot write {output}: it would be read as part of {location}. Choose another place")

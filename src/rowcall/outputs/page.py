@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-STATUS_WORDS = {"pass": "Passed", "warn": "Warning", "fail": "Failed", "error": "Could not run"}
+from rowcall.outputs.terminal import MARKS
+
+STATUS_WORDS = {"pass": "Passed", "warn": "Warning", "fail": "Failed", "error": "Could not run", "note": "Note"}
 
 
 class Badge(NamedTuple):
@@ -11,6 +13,10 @@ class Badge(NamedTuple):
 
     status: str
     word: str = ""
+
+    @property
+    def mark(self) -> str:
+        return MARKS.get(self.status, "•")
 
     @property
     def text(self) -> str:
@@ -79,6 +85,7 @@ class Tiles(NamedTuple):
     """Cards side by side, as many as fit."""
 
     cards: Sequence[Card]
+    wide: bool = False
 
 
 Block = str | Aside | Table | Facts | Card | Tiles | Trend | Bars

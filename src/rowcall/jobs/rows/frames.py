@@ -1,5 +1,6 @@
 """`result.failed_rows()` and `result.clean_rows()`."""
 
+from contextlib import suppress
 from typing import Any
 
 from rowcall.base.errors import RowcallError
@@ -35,7 +36,8 @@ def _rows(sorter: Sorter, given: Frame | None, failed: bool) -> Any:
     in_memory = given and library in ("pandas", "polars", "pyarrow") and hasattr(given.data, "__len__")
     if given and in_memory and engine.dialect.name == "duckdb":
         places, rules = sorter.writers.to_arrow(engine, sorter.places(failed)).columns
-        return _taken(given, places.to_numpy() - 1, {sorter.rules_name: rules} if failed else {})
+        with suppress(NotImplementedError):  # Arrow cannot take rows of every type
+            return _taken(given, places.to_numpy() - 1, {sorter.rules_name: rules} if failed else {})
     table = sorter.writers.to_arrow(engine, sorter.columns(failed))
     if library == "duckdb":
         import duckdb

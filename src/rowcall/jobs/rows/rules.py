@@ -30,6 +30,8 @@ def why_none_is_clean(result: Result) -> str | None:
     """What keeps the rows that broke no rule from being vouched for."""
     if result.column_count is None:
         return "the source could not be read"
+    if not result.column_count:
+        return "the source has no columns"
     for check, found, excused in _judged(result):
         schema = isinstance(check.kind, Schema)
         if found["status"] == "error" and (schema or isinstance(check.kind, Rule | WellFormed)):

@@ -35,11 +35,13 @@ def trend(chart: Trend, labelled: bool) -> Markup:
         for x, point in places
         if is_number(point.value) and (style := "rc-mark" if point.marked else "rc-dot" * (point is known[-1]))
     ]
-    shapes = [tag("path", d="".join(_band(points, step, y)), class_="rc-band"), tag("path", d=line, class_="rc-line")]
+    band = "".join(_band(points, step, y))
+    shapes = [tag("path", d=band, class_="rc-band"), tag("path", d=line, class_="rc-line")]
     unusual = listing(point.label for point in points if point.marked)
     about = f"From {_told(known[0])} to {_told(known[-1])}" + (f". Unusual: {unusual}" if unusual else "")
     drawing = _svg([*shapes, *dots], about)
-    return _figure(drawing, (high, low), [point.label for point in points]) if labelled else drawing
+    key = ["The shaded range was expected."] * bool(band) + ["A square marks an unusual value."] * bool(unusual)
+    return _figure(drawing, (high, low), [point.label for point in points], " ".join(key)) if labelled else drawing
 
 
 def bars(chart: Bars, labelled: bool) -> Markup:
@@ -91,8 +93,8 @@ def _svg(shapes: Sequence[Markup], about: str) -> Markup:
     return tag("svg", *shapes, viewBox=box, preserveAspectRatio="none", role="img", aria_label=about)
 
 
-def _figure(drawing: Markup, ends: tuple[float, float], labels: Sequence[str]) -> Markup:
+def _figure(drawing: Markup, ends: tuple[float, float], labels: Sequence[str], key: str = "") -> Markup:
     rounded = (round(end) if 1000 <= abs(end) < 1e15 else float(f"{end:.4g}") for end in ends)
     up = tag("div", *(tag("small", as_text(end)) for end in dict.fromkeys(rounded)), class_="rc-up")
     along = tag("div", *(tag("small", end) for end in dict.fromkeys([labels[0], labels[-1]])), class_="rc-along")
-    return tag("figure", up, drawing, along)
+    return tag("figure", up, drawing, along, key and tag("figcaption", tag("small", key)))

@@ -9,7 +9,6 @@ from rowcall.outputs.formats import charts
 from rowcall.outputs.formats.tags import tag
 from rowcall.outputs.formats.text import as_text
 from rowcall.outputs.page import Aside, Badge, Bars, Block, Card, Cell, Code, Facts, Page, Section, Table, Tiles, Trend
-from rowcall.outputs.terminal import MARKS
 
 _PAGE = Markup("""<!doctype html>
 <html lang="en">
@@ -67,8 +66,8 @@ def _block(block: Block) -> Markup:
         case Card(title, badge, blocks):
             top = tag("div", tag("h3", title), _cell(badge), class_="rc-title")
             return tag("article", top, *map(_block, blocks), class_=badge and f"rc-{badge.status}")
-        case Tiles(cards):
-            return tag("div", *map(_block, cards), class_="rc-tiles")
+        case Tiles(cards, wide):
+            return tag("div", *map(_block, cards), class_="rc-tiles rc-wide" if wide else "rc-tiles")
         case Trend():
             return charts.trend(block, labelled=True)
         case Bars():
@@ -91,7 +90,7 @@ def _table(table: Table) -> Markup:
 def _cell(cell: Cell) -> str:
     match cell:
         case Badge(status):
-            return tag("strong", tag("span", MARKS[status], aria_hidden="true"), " ", cell.text, class_=f"rc-{status}")
+            return tag("strong", tag("span", cell.mark, aria_hidden="true"), " ", cell.text, class_=f"rc-{status}")
         case Code(text):
             return tag("code", text)
         case Aside(text):

@@ -5,7 +5,6 @@ from typing import Any
 from rowcall.base.documents import Exact
 from rowcall.base.words import printable, show
 from rowcall.outputs.page import Aside, Badge, Bars, Cell, Code, Trend
-from rowcall.outputs.terminal import MARKS
 
 _LEVELS = "▁▂▃▄▅▆▇█"
 
@@ -17,8 +16,8 @@ def as_text(cell: Cell) -> str:
             return ""
         case str():
             return printable(cell)
-        case Badge(status):
-            return f"{MARKS[status]} {as_text(cell.text)}"
+        case Badge():
+            return f"{cell.mark} {as_text(cell.text)}"
         case Code(text) | Aside(text):
             return printable(text)
         case Trend(points):

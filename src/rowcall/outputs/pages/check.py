@@ -76,7 +76,7 @@ def _problems(document: Document) -> list[Block]:
     cards = [Card("The run as a whole", Badge("error"), [document["message"]])] if "message" in document else []
     cards += [_card(check, document) for check in found if weight(check) != "pass"]
     cards += [Card(m["name"], Badge(_trouble(document)), [m["error"]]) for m in document["metrics"] if "error" in m]
-    return [Tiles(cards)] if cards else []
+    return [Tiles(cards, wide=True)] if cards else []
 
 
 def _checks(document: Document) -> list[Block]:
