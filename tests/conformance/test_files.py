@@ -1,5 +1,7 @@
 """Traps in reading files as people really save them."""
 
+# ruff: noqa: E501
+
 import gzip
 
 import pytest

@@ -6,7 +6,8 @@ from rowcall.base.errors import CheckError
 from rowcall.plan import functions as fn
 from rowcall.plan import types
 from rowcall.plan.column import READ_AS, Column, Readable
-from rowcall.plan.expr import Expr, literal
+from rowcall.plan.expr import FALSE, Expr, literal
+from rowcall.plan.helpers import ONCE
 from rowcall.plan.types import DataType
 from rowcall.sources.text import guesses, moments, numbers, sql
 from rowcall.sources.text.reading import Reading
@@ -50,17 +51,20 @@ class TextColumn(Column):
             return self._number(reading)
         if reading.type.is_moment:
             return self._moment(reading)
-        return self._boolean() if reading.type == types.BOOLEAN else self.text
+        if reading.type == types.BOOLEAN:
+            return guesses.cast(self.written, reading) if reading.plain else self._boolean()
+        return self.text
 
     @property
     def null(self) -> Expr:
-        return self.text.is_null()
+        plain = self.typist.plain_reading(self)
+        return guesses.cast(self.written, plain).is_null() if plain and self.typeless else self.text.is_null()
 
     @property
-    def missing(self) -> Expr:
+    def nan(self) -> Expr:
         if self.typeless and self.typist.may_hold(self, "nan") and self.likely.is_number:
-            return self.null | sql.is_among(self.written, numbers.NAN).is_true()
-        return self.null
+            return sql.is_among(self.written, numbers.NAN).is_true()
+        return FALSE
 
     @property
     def text(self) -> Expr:
@@ -106,8 +110,8 @@ class TextColumn(Column):
         if unclear:
             raise CheckError(f"{self.name} {unclear}")
         if reading.plain:
-            return self.written.cast(type) if reading.type.is_number else literal(None, type)
-        return numbers.read(self.written, marks, type)
+            return guesses.cast(self.written, reading) if reading.type.is_number else literal(None, type)
+        return ONCE(numbers.read(self.written, marks, type))
 
     def _moment(self, reading: Reading) -> Expr:
         type, spellings, has, unclear = reading.moments
@@ -126,4 +130,4 @@ class TextColumn(Column):
             )
             for way in spellings
         ]
-        return sql.first_of(ways, literal(None, type))
+        return ONCE(sql.first_of(ways, literal(None, type)))

@@ -3,10 +3,9 @@
 import codecs
 import mmap
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, BinaryIO
+from typing import Any
 
 from rowcall.base.secrets import redact_url
 from rowcall.sources.scratch import scratch_file
@@ -16,16 +15,16 @@ from rowcall.sources.text import limits
 from rowcall.sources.text.grammar import count_lines
 from rowcall.sources.text.layout import footer_start, layout_of, read_head, sample_rows
 from rowcall.sources.text.plain import BadLines, decoded
+from rowcall.sources.text.scan import scan_lines
 
 _BLOCK = 2**20
-_WORTH_NUMPY = 2**25
 
 
 class DelimitedFile:
     """`path` holds the rows as UTF-8 with standard quoting, after `skip` lines and with `padding` empty fields each.
 
     Until `make_exact` is called, it may still hold malformed lines, at which a strict parser stops, and
-    `lines` says how many rows it should give. `longest` is the size of the longest record in an exact copy, if it is long.
+    `lines` says how many rows it should give. `longest` is the size of a long record in an exact copy.
     """
 
     def __init__(
@@ -40,12 +39,13 @@ class DelimitedFile:
         head = self._head()
         self._above = b""
         if like and like._above and head.startswith(like._above) and like._suits(head):
+            decoded(head, redact_url(file.path), 1)
             self.layout = like.layout
         else:
             self.layout = layout_of(source, file.path, head)
         self._above = head[: self.layout.start]
         self.skip, self.padding = self.layout.lines_above, self.layout.padding
-        self.is_exact = False
+        self.is_exact, self.may_end_empty = False, True
         self.lines = self.longest = self.empty_rows = 0
         self.bad = BadLines(file.path, self._plain)
         if not self._looks_clean():
@@ -60,16 +60,14 @@ class DelimitedFile:
         with _mapped(self._plain) as data, scratch_file(self.folder) as copy:
             copy.write(b"rows\n")  # what follows cannot be taken for a byte order mark, nor set the line ending
             copy.writelines(self._good_lines(data))
-        self.path, self.skip, self.is_exact = copy.name, 1, True
+        self.path, self.skip, self.is_exact, self.may_end_empty = copy.name, 1, True, True
 
     def _head(self) -> bytes:
         return read_head(self._plain, "utf-8")[0][: self._end]
 
     def _suits(self, head: bytes) -> bool:
         """Whether another file with the same header can skip the search for a layout."""
-        return (
-            not self.layout.escape and b"\\" not in head and bool(sample_rows(self.layout, head, 1)) and head.isascii()
-        )
+        return not self.layout.escape and b"\\" not in head and bool(sample_rows(self.layout, head, 1))
 
     def _looks_clean(self) -> bool:
         """Whether a strict parser would read it rightly or else complain. It takes no notice of empty rows."""
@@ -86,7 +84,8 @@ class DelimitedFile:
             if not tail[:end].rpartition(b"\n")[2].strip(blank) or (self.empty_rows and len(self.layout.names) == 1):
                 return False
             file.seek(self.layout.start)
-            self.lines = _count_full_lines(file, self.size - self.layout.start - len(tail[end:]), blank)
+            size = self.size - self.layout.start - len(tail[end:])
+            self.lines, self.may_end_empty = scan_lines(file, size, grammar.delimiter)
         return self.lines > 0
 
     def _good_lines(self, data: Any) -> Iterator[bytes]:
@@ -132,28 +131,3 @@ def _mapped(path: str) -> Iterator[Any]:
             yield file.read()
         else:
             yield mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-
-
-def _count_full_lines(file: BinaryIO, size: int, blank: bytes) -> int:
-    """The lines in so many bytes; 0 if one of them has nothing but blanks, or is very long."""
-    empty_row = re.compile(b"\n[%s]*+\n" % re.escape(blank.replace(b"\n", b"")))
-    lines, carried, large = 1, b"\n", size > _WORTH_NUMPY
-    while size > 0 and (block := file.read(min(size, _BLOCK))):
-        size -= len(block)
-        first = block.find(b"\n")
-        if (first < 0 and size) or empty_row.match(carried + block[: first + 1]):
-            return 0
-        starts = _line_starts(block) if large else None
-        lines += block.count(b"\n") if starts is None else len(starts) + block.endswith(b"\n")
-        if (starts is None or starts.translate(None, blank) != starts) and empty_row.search(block):
-            return 0
-        carried = block[block.rfind(b"\n") :]
-    return lines
-
-
-def _line_starts(block: bytes) -> bytes:
-    """The byte after each line feed."""
-    import numpy as np
-
-    data = np.frombuffer(block, np.uint8)
-    return data[1:][np.flatnonzero(data[:-1] == 10)].tobytes()

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from rowcall.plan import functions as fn
 from rowcall.plan.expr import Expr
+from rowcall.plan.helpers import ONCE
 from rowcall.plan.types import BOOLEAN, TEXT
 from rowcall.sources.text import numbers, sql
 from rowcall.sources.text.reading import Reading, reading_of
@@ -63,28 +64,29 @@ def plain_reading(sample: Sequence[str], rules: Rules) -> Reading | None:
 
 def cast(text: Expr, reading: Reading) -> Expr:
     """The value of plain text, before any `timezone` is applied."""
-    return sql.with_offset(text, type=reading.type) if reading.type.zoned else text.cast(reading.type)
+    return ONCE(sql.with_offset(text, type=reading.type) if reading.type.zoned else text.cast(reading.type))
 
 
-def is_plain(text: Expr, reading: Reading, rules: Rules) -> Expr:
-    """Whether a value bears the reading out. Casts alone would not do: they round, and take more than is meant."""
+def is_odd(text: Expr, reading: Reading) -> Expr:
+    """True for a value that belies a plain reading. Casts alone would not show it: they round, and take too much."""
     type, value = reading.type, cast(text, reading)
     if type.kind == "integer":
-        test = value.cast(TEXT).eq(text)
-        return test & (fn.length(fn.replace(text, "-", "")) <= 38) if type.bits > 64 else test
+        changed = ~fn.same(value.cast(TEXT), text)
+        return changed | (fn.length(fn.replace(text, "-", "")) > 38) if type.bits > 64 else changed
     if type.kind == "decimal":
         whole = type.precision - type.scale
         digits = f"0|[1-9][0-9]{{0,{whole - 1}}}" if whole else "0"
-        return fn.fits(text, f"-?(?:{digits})" + (f"(?:[.][0-9]{{1,{type.scale}}})?" if type.scale else ""))
+        odd = ~fn.fits(text, f"-?(?:{digits})" + (f"(?:[.][0-9]{{1,{type.scale}}})?" if type.scale else ""))
+        return fn.choose(False, sql.starts_with(value.cast(TEXT), text), odd) if type.precision <= 18 else odd
     if type.kind == "float":
         short = fn.fits(text, f"-?(?:0|[1-9][0-9]{{0,11}})(?:[.][0-9]+)?(?:{numbers.EXPONENT})?")
-        return short & ~fn.choose(fn.fits(text, _MORE_DIGITS), fn.length(text) > 18, False)
+        return ~short | fn.choose(fn.fits(text, _MORE_DIGITS), fn.length(text) > 18, False)
     if type == BOOLEAN:
-        return fn.lower(text).is_in(["true", "false"])
+        return ~fn.lower(text).is_in(["true", "false"])
     if type.kind == "date":
-        return value.cast(TEXT).eq(text) & fn.length(text).eq(10)
+        return ~fn.same(value.cast(TEXT), text) | fn.length(text).ne(10)
     timed = _TIME if Has.TIME in reading.moments.has else ""
-    return fn.fits(text, _DATE + timed + (_ZONE if type.zoned else "")) & ~value.is_null()
+    return ~fn.fits(text, _DATE + timed + (_ZONE if type.zoned else "")) | (value.is_null() & ~text.is_null())
 
 
 def _number_shapes(values: set[str]) -> set[Shape] | None:

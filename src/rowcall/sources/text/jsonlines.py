@@ -11,7 +11,7 @@ from rowcall.base.secrets import redact_url
 from rowcall.sources.scratch import scratch_file
 from rowcall.sources.storage import File
 from rowcall.sources.text import limits
-from rowcall.sources.text.plain import BadLines, decoded
+from rowcall.sources.text.plain import BadLines, check_is_text, decoded
 
 _BLOCK = 2**20
 _SPACE = re.compile(r"[ \t\r\n]*")
@@ -34,8 +34,7 @@ class JsonFile:
         start = head.removeprefix(codecs.BOM_UTF8).decode(errors="replace").lstrip()
         if not start and len(head) < 2**16:
             raise SourceError(f"{self._name} is empty")
-        if "\0" in start[:200]:
-            raise SourceError(f'{self._name} is not UTF-8 text. Set "format", or "encoding", such as utf-16-le')
+        check_is_text(head, self._name)
         self.is_array = start.startswith("[") and not re.match(r"\[.*\]\s*\n\s*\{", start)
         self._spans_lines = self.is_array or _is_indented(start)
         if self._spans_lines or head.startswith(codecs.BOM_UTF8):

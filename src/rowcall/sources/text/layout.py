@@ -15,7 +15,7 @@ from rowcall.sources.names import distinct_names, folded
 from rowcall.sources.source import Source
 from rowcall.sources.text import limits
 from rowcall.sources.text.grammar import Grammar, Parsed, count_lines
-from rowcall.sources.text.plain import decoded, plain_stream
+from rowcall.sources.text.plain import check_is_text, decoded, plain_stream
 
 _DELIMITERS = ("\t", ";", "|", ",")  # in the order that settles a tie
 _HEAD_BYTES = 2**16
@@ -36,6 +36,7 @@ class Layout(NamedTuple):
     padding: int  # the empty fields that end every data line
     start: int  # the offset of the data in the plain file, after any byte order mark, title and header
     lines_above: int  # the lines before that
+    spaced: bool = False  # a space follows each delimiter, and is no part of the value
 
     @property
     def grammar(self) -> Grammar:
@@ -62,8 +63,7 @@ def layout_of(source: Source, location: str, head: bytes | None = None) -> Layou
     if head is None:
         head, whole = read_head(location, source.encoding)
         head = head[: footer_start(head, len(head), source.skip_footer)] if whole else head
-    if b"\0" in head[:200]:
-        raise SourceError(f'{name} is not UTF-8 text. Set "format", or "encoding", such as utf-16-le')
+    check_is_text(head, name)
     decoded(head, name, 1)
     start = len(codecs.BOM_UTF8) if head.startswith(codecs.BOM_UTF8) else 0
     told = re.compile(rb'(?i)"?sep=([^\r\n"])"?[,;\t]*(?:\r\n?|\n)').match(head, start)
@@ -78,9 +78,12 @@ def layout_of(source: Source, location: str, head: bytes | None = None) -> Layou
     names, padding = _columns(source, name, header, rows)
     limits.check_columns(name, len(names))
     start = start if at is None else records[at].end
-    marks = (mark.decode() for mark in (grammar.delimiter, grammar.quote, grammar.escape))
+    delimiter, quote, escape = (mark.decode() for mark in (grammar.delimiter, grammar.quote, grammar.escape))
     written = None if header is None else tuple(header[: len(names)])
-    return Layout(next(marks), next(marks), next(marks), names, written, padding, start, count_lines(head[:start]))
+    spaced = at is not None and all(
+        _is_spaced(text, grammar) for text in (head[records[at].start : start], head[start:])
+    )
+    return Layout(delimiter, quote, escape, names, written, padding, start, count_lines(head[:start]), spaced)
 
 
 def footer_start(data: bytes, end: int, lines: int) -> int:
@@ -96,7 +99,7 @@ def sample_rows(layout: Layout, head: bytes, most: int) -> list[list[str]]:
     """The first good rows."""
     width = len(layout.names)
     return [
-        [cell.decode(errors="replace") for cell in record.cells[:width]]
+        [(cell.lstrip(b" ") if layout.spaced else cell).decode(errors="replace") for cell in record.cells[:width]]
         for record in islice(layout.grammar.records(head, layout.start, len(head)), most)
         if record.cells and not record.is_empty and len(record.cells) == width + layout.padding
         if not any(record.cells[width:]) and b"\n" not in b"".join(record.cells)
@@ -215,6 +218,10 @@ def _columns(
     blank_ends = sum(not any(row[len(names) :]) for row in common)
     padded = usual > len(names) and usual <= max(len(names) + 1, len(header or ())) and 2 * blank_ends > len(rows)
     return tuple(distinct_names([each.strip() for each in names])), usual - len(names) if padded else 0
+
+
+def _is_spaced(text: bytes, grammar: Grammar) -> bool:
+    return text.count(grammar.delimiter + b" ") > 0.8 * text.count(grammar.delimiter)
 
 
 def _usual_width(rows: Sequence[Sequence[bytes]]) -> int:

@@ -83,6 +83,11 @@ def _plain_copy(file: File, folder: str, encoding: str | None) -> str:
             return str(copy.name)
 
 
+def check_is_text(head: bytes, name: str) -> None:
+    if 8 * head[:200].count(0) > len(head[:200]):
+        raise SourceError(f'{name} is not UTF-8 text. Set "format", or "encoding", such as utf-16-le')
+
+
 def decoded(data: bytes, name: str, line: int) -> str:
     """`line` is the number of the line on which the data starts."""
     try:

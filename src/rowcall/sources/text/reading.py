@@ -68,7 +68,7 @@ def reading_of(shapes: Shapes, rules: Rules) -> Reading:
 
     choices = [(numbers.type, as_numbers), (found.type, as_moments), (types.BOOLEAN, booleans)]
     likely, fitting = max(choices, key=lambda choice: choice[1].total())
-    wanted = [choice for choice in choices if declared and _family(choice[0]) == _family(declared) and choice[1]]
+    wanted = [choice for choice in choices if declared and family(choice[0]) == family(declared) and choice[1]]
     if wanted:
         likely, fitting = wanted[0]
     elif (
@@ -80,7 +80,7 @@ def reading_of(shapes: Shapes, rules: Rules) -> Reading:
     return Reading(likely if lossless else types.TEXT, likely, numbers, found)
 
 
-def _family(type: DataType) -> str:
+def family(type: DataType) -> str:
     return "number" if type.is_number else "moment" if type.is_moment else type.kind
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rowcall.plan import functions as fn
 from rowcall.plan.dialect import Dialect
-from rowcall.plan.expr import Expr, Function
+from rowcall.plan.expr import Expr, Function, any_true
 from rowcall.plan.types import BIGINT, BOOLEAN, TEXT, TIME, TIMESTAMP, list_of
 
 
@@ -27,6 +27,7 @@ _array = Function("array", None, duckdb="[{all}]", spark="array({all})")
 like = Function("like", BOOLEAN, "({0} LIKE {1})")
 smaller = Function("smaller", BIGINT, "least({all})")
 concat = Function("concat", TEXT, "({0} || {1})")
+starts_with = Function("starts_with", BOOLEAN, duckdb="prefix({0}, {1})", spark="startswith({0}, {1})")
 hour = Function("hour", BIGINT, "hour({0})")
 
 # rewrite(text, pattern, template): in the template, `\1` is the pattern's first group.
@@ -65,5 +66,6 @@ def array(values: Sequence[Expr]) -> Expr:
 
 
 def is_among(text: Expr, words: Sequence[str]) -> Expr:
-    """Whether it is one of the words, spaces aside. Trimming is slow, so only what needs it is trimmed."""
-    return fn.choose(fn.trim(text).is_in(words), like(text, " %") | like(text, "% "), text.is_in(words))
+    """Whether it is one of the words, spaces aside. Trimming is slow, so it goes by how the text starts first."""
+    alike = any_true(starts_with(text, start) for start in dict.fromkeys(word[:2] for word in words if word))
+    return fn.choose(fn.trim(text).is_in(words), (text < "!") | alike, False)

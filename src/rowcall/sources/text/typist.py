@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, TypeVar
 
 from rowcall.base.errors import CheckError, SourceError
 from rowcall.plan import functions as fn
 from rowcall.plan import types
-from rowcall.plan.aggregates import Aggregate, Answer, Count
+from rowcall.plan.aggregates import Aggregate, Answer
 from rowcall.plan.column import Column
 from rowcall.plan.expr import Expr
 from rowcall.plan.helpers import STORED, stored_name
@@ -17,9 +17,10 @@ from rowcall.plan.table import Table, Typist
 from rowcall.plan.types import DataType
 from rowcall.sources.source import Source
 from rowcall.sources.text import guesses, moments, numbers, sql
+from rowcall.sources.text.claims import Claim, Trial
 from rowcall.sources.text.column import ConvertedColumn, TextColumn
 from rowcall.sources.text.formats import spelling_of
-from rowcall.sources.text.reading import Reading, reading_of
+from rowcall.sources.text.reading import Reading, family, reading_of
 from rowcall.sources.text.rules import NULL_WORDS, Habits, Rules, checked_zone, declared_types, type_named
 from rowcall.sources.text.shapes import Form, Shapes, is_null_word, shapes_in, survey
 
@@ -28,12 +29,7 @@ Rarity = Literal["null words", "nan"]
 
 SAMPLE_ROWS = 500
 _COLUMNS_A_SURVEY = 256
-
-
-class _Doubt(NamedTuple):
-    column: TextColumn
-    questions: tuple[Count, ...]
-    holds: Callable[..., bool] = lambda wrong: not wrong
+_MOSTLY = 0.8  # of a sample
 
 
 class TextTypist:
@@ -60,8 +56,9 @@ class TextTypist:
         self._sampled: dict[Expr, Shapes] = {}
         self._shapes: dict[Expr, Shapes] = {}  # of all the values
         self._readings: dict[Expr, Reading] = {}
-        self._doubts: dict[tuple[Expr, str], _Doubt] = {}
-        self._proved: set[tuple[Expr, str]] = set()
+        self._claims: dict[Claim, TextColumn] = {}  # still to be tried
+        self._tried: set[Claim] = set()
+        self._rarities: set[Claim] = set()
         self._to_survey: dict[Expr, TextColumn] = {}
 
         given = source.date_format
@@ -77,24 +74,18 @@ class TextTypist:
         return self._columns[name, stored]
 
     def doubts(self) -> Sequence[Aggregate]:
-        questions = (question for doubt in self._open_doubts().values() for question in doubt.questions)
-        return [*questions, *_surveys(self._to_survey.values())]
+        return [*self._trial().questions, *_surveys(self._to_survey.values())]
 
     def revise(self, answers: Mapping[Aggregate, Answer]) -> bool:
-        wrong = {}
-        for key, doubt in self._open_doubts().items():
-            counts = [answers[question].get((), 0) for question in doubt.questions if question in answers]
-            if len(counts) == len(doubt.questions) and doubt.holds(*counts):
-                self._proved.add(key)
-            else:
-                wrong[doubt.column.written] = doubt.column
+        wrong = {claim.text: self._claims[claim] for claim in self._trial().unproved(answers)}
+        self._tried.update(self._claims)
         guessed = {text: self._readings[text] for text in self._to_survey}
         for question, columns in _surveys(self._to_survey.values()).items():
             if question in answers:
                 self._settle(columns, shapes_in(answers[question], len(columns)))
         unsettled = [column for text, column in (self._to_survey | wrong).items() if text not in self._shapes]
         self._settle(unsettled, _shapes_of(self.table, unsettled))
-        self._doubts.clear()
+        self._claims.clear()
         self._to_survey.clear()
         return bool(wrong) or any(self._readings[text] != reading for text, reading in guessed.items())
 
@@ -125,14 +116,19 @@ class TextTypist:
         if text not in self._readings:
             if plain := guesses.plain_reading(self._sample(column), column.rules):
                 self._readings[text] = plain
-                value = ~text.is_null()
+                odd = guesses.is_odd(text, plain)
                 if column.rules.null_words and guesses.holds(self._sample(column), NULL_WORDS):
-                    value &= ~is_null_word(text)
-                self._doubt(column, "plain", value & ~guesses.is_plain(text, plain, column.rules).is_true())
+                    odd &= ~is_null_word(text)
+                self._claim(column, odd)
             else:
                 self._readings[text] = reading_of(self._sample_shapes(column), column.rules)
                 self._to_survey[text] = column
         return self._readings[text]
+
+    def plain_reading(self, column: TextColumn) -> Reading | None:
+        """Its reading, if that has been asked for and is plain."""
+        reading = self._readings.get(column.written)
+        return reading if reading and reading.plain else None
 
     def is_surely_text(self, column: TextColumn) -> bool:
         """One word is proof."""
@@ -142,10 +138,10 @@ class TextTypist:
         text = column.written
         if column.rules.declared:
             return column.rules.declared == types.TEXT
-        if text in self._readings or self._share_of_words(column) < 0.8:
+        if text in self._readings or self._share_of_words(column) < _MOSTLY:
             return False
         maybe = fn.fits(text, guesses.maybe_typed(column.rules)) | is_null_word(text)
-        self._doubt(column, "words", maybe, ~maybe, holds=lambda others, words: words > others)
+        self._claim(column, maybe, mostly=True)
         return True
 
     def may_hold(self, column: TextColumn, rarity: Rarity) -> bool:
@@ -154,10 +150,12 @@ class TextTypist:
         if text in self._shapes:
             form = Form.SPECIAL if rarity == "nan" else Form.NULL_WORD
             return any(shape.form == form for shape in self._shapes[text])
+        if rarity == "nan" and self._share_of_words(column) >= _MOSTLY:
+            return False
         words = numbers.NAN if rarity == "nan" else NULL_WORDS
         if guesses.holds(sample, words):
             return True
-        self._doubt(column, rarity, sql.is_among(text, words))
+        self._rarities.add(self._claim(column, sql.is_among(text, words)))
         return False
 
     # The rest is private.
@@ -182,7 +180,7 @@ class TextTypist:
         written = stored
         if stored.type != types.TEXT:
             retyped = not stored.type.is_nested and (
-                (declared and _family(declared) != _family(stored.type)) or (format and stored.type.kind == "integer")
+                (declared and family(declared) != family(stored.type)) or (format and stored.type.kind == "integer")
             )
             if not retyped:
                 return self._typed_column(name, stored)
@@ -209,18 +207,17 @@ class TextTypist:
                 return ConvertedColumn(name, stored, stored.only(~stored.is_in(nulls)))
         return Column(name, stored)
 
-    def _doubt(self, column: TextColumn, claim: str, *counted: Expr, holds: Callable[..., bool] | None = None) -> None:
-        if (key := (column.written, claim)) not in self._proved and key not in self._doubts:
-            doubt = _Doubt(column, tuple(Count(where=where, each=column.each) for where in counted))
-            self._doubts[key] = doubt._replace(holds=holds) if holds else doubt
+    def _claim(self, column: TextColumn, odd: Expr, mostly: bool = False) -> Claim:
+        claim = Claim(column.written, column.each, odd, mostly)
+        if claim not in self._tried:
+            self._claims[claim] = column
+        return claim
 
-    def _open_doubts(self) -> dict[tuple[Expr, str], _Doubt]:
-        """Plain values are neither null words nor NaN, so that proof serves for all."""
-        return {
-            (text, claim): doubt
-            for (text, claim), doubt in self._doubts.items()
-            if claim in ("plain", "words") or not (text in self._readings and self._readings[text].plain)
-        }
+    def _trial(self) -> Trial:
+        """Plain values are neither null words nor NaN, so that claim serves for those too."""
+        return Trial(
+            [c for c, column in self._claims.items() if c not in self._rarities or not self.plain_reading(column)]
+        )
 
     def _settle(self, columns: Sequence[TextColumn], found: Sequence[Shapes]) -> None:
         for column, shapes in zip(columns, found, strict=True):
@@ -286,10 +283,6 @@ class _Head(Table):
 def typist_for(table: Table, source: Source, typeless: Collection[int] = ()) -> Typist:
     """The typist for a source whose columns are typed already, but for those at the `typeless` positions."""
     return TextTypist(table, source, lambda stored: stored.function is STORED and stored.value in typeless)
-
-
-def _family(type: DataType) -> str:
-    return "number" if type.is_number else "moment" if type.is_moment else type.kind
 
 
 def _surveys(columns: Iterable[TextColumn]) -> dict[Aggregate, list[TextColumn]]:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from rowcall.base.errors import MissingData, SourceError
 from rowcall.sources.source import Source
-from rowcall.sources.text import delimited, limits
+from rowcall.sources.text import delimited, limits, scan
 from tests.sources.reading import new_engine, read, settled, write
 
 CLEAN = "city,n\nKöln,1\nOslo,2\n"
@@ -111,7 +111,8 @@ def test_a_late_value_in_the_padding_is_malformed(tmp_path):
 )
 def test_empty_rows_are_counted(tmp_path, monkeypatch, rows, empty, block):
     monkeypatch.setattr(delimited, "_BLOCK", block)
-    monkeypatch.setattr(delimited, "_WORTH_NUMPY", block)
+    monkeypatch.setattr(scan, "_BLOCK", block)
+    monkeypatch.setattr(scan, "_WORTH_NUMPY", block)
     seen = read(write(tmp_path / "t.csv", "p,q\n" + rows))
     assert (seen.columns, seen.malformed, seen.empty_rows) == ({"p": [1, 3], "q": [2, 4]}, [], empty)
 
@@ -124,6 +125,15 @@ def test_one_column(tmp_path):
     assert read(write(path, "n\n1\n2\n3,4\n5\n")).malformed == [(4, "3,4")]
     assert read(write(path, "tags\na;b\nc;d\n")).columns == {"tags": ["a;b", "c;d"]}
     assert read(write(path, "Sales for March\n\nn\n1\n2\n")).columns == {"n": [1, 2]}
+
+
+def test_a_space_after_every_delimiter_is_layout(tmp_path):
+    assert read(write(tmp_path / "t.csv", "n, city, note\n1, Köln, \n")).columns == {
+        "n": [1],
+        "city": ["Köln"],
+        "note": [None],
+    }
+    assert read(write(tmp_path / "t.csv", "n,city\n1, Köln\n")).columns["city"] == [" Köln"]
 
 
 def test_names(tmp_path):
@@ -186,9 +196,9 @@ def test_refusals_name_the_file_and_the_cause(tmp_path, content, says):
 
 
 def test_missing_mixed_and_unknown_files(tmp_path):
-    with pytest.raises(MissingData, match="nothing.csv"):
+    with pytest.raises(MissingData, match=r"nothing\.csv"):
         read(tmp_path / "nothing.csv")
-    with pytest.raises(SourceError, match='notes.md .* set "format"'):
+    with pytest.raises(SourceError, match=r'notes\.md .* set "format"'):
         read(write(tmp_path / "other/notes.md", "hello"))
     write(tmp_path / "mixed/a.csv", CLEAN)
     with pytest.raises(SourceError, match=r"b\.json"):
@@ -204,6 +214,7 @@ def cells_of(tmp_path_factory):
             engine.repairs.clear()
             path = write(tmp_path_factory.mktemp("t") / "t.csv", content)
             with pytest.MonkeyPatch.context() as patch:
+                patch.setattr(scan, "_WORTH_NUMPY", 0)
                 if exact:
                     patch.setattr(delimited.DelimitedFile, "_looks_clean", lambda self: False)
                 table = engine.open(Source(path=str(path), delimiter=",", escape='"', header=True))
@@ -215,7 +226,7 @@ def cells_of(tmp_path_factory):
 @settings(max_examples=150)
 @given(
     st.sampled_from(["p,q\n", "p,q\r\n", "p\n"]),
-    st.lists(st.sampled_from(["a", "a,b\n", ",", '"', '""', " ", "\n", "\r\n", "\r", "é", "\t"]), max_size=12),
+    st.lists(st.sampled_from(["a", "a,b\n", ",,a", ",", '"', '""', " ", "\n", "\r\n", "\r", "é", "\t"]), max_size=12),
 )
 def test_the_quick_path_agrees_with_the_exact_one(cells_of, header, pieces):
     content = header + "".join(pieces)

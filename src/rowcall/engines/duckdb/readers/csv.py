@@ -58,9 +58,6 @@ class CsvTable(TextTable):
         samples |= {index: list(filter(None, values)) for index, values in self.folders.items()}
         self.typist = _Counting(self, source, lambda stored: True, habits, samples)
 
-    def stored_sql(self, index: int) -> str:
-        return super().stored_sql(index) if index in self.folders else f"nullif(c{index}, '')"
-
     def known(self, asked: Sequence[Aggregate]) -> Mapping[Aggregate, Answer]:
         self._will_be_counted |= Count() in asked
         return {}
@@ -122,9 +119,8 @@ class CsvTable(TextTable):
     def _define(self) -> None:
         alike: dict[object, list[tuple[int, DelimitedFile]]] = {}
         for number, part in enumerate(self.parts):
-            alike.setdefault((part.layout.delimiter, part.layout.names, part.skip, part.padding), []).append(
-                (number, part)
-            )
+            key = part.layout.delimiter, part.layout.names, part.layout.spaced, part.skip, part.padding
+            alike.setdefault(key, []).append((number, part))
         rows = union([self._query(group) for group in alike.values()])
         self.engine.fetch(f"CREATE OR REPLACE TEMP VIEW {self.sql} AS SELECT * FROM {rows}")
 
@@ -134,19 +130,22 @@ class CsvTable(TextTable):
         fields = ", ".join(f"{name}: 'VARCHAR'" for name in [*(f"c{place}" for place in places), *pads])
         largest = max(part.size for _, part in group)
         line = max(min(_USUAL_LINE, largest), *(part.longest for _, part in group)) + 1024
-        # No text is null here: the parser would forgive a field too many if it were.
+        # The parser forgives a field too many if it is null. Where there may be one, nulls are made afterwards.
+        later = any(part.may_end_empty for _, part in group)
+        nulls = "nullstr = chr(10), allow_quoted_nulls = false" if later else "nullstr = '', allow_quoted_nulls = true"
         reader = (
             f"read_csv({path_list(part.path for _, part in group)}, columns = {{{fields}}}, auto_detect = false, "
             f"header = false, skip = {first.skip}, delim = {DIALECT.string(first.layout.delimiter)}, "
-            "quote = '\"', escape = '\"', comment = '', nullstr = chr(10), allow_quoted_nulls = false, "
+            f"quote = '\"', escape = '\"', comment = '', {nulls}, "
             "strict_mode = true, compression = 'none', hive_partitioning = false, "
             f"max_line_size = {line}, buffer_size = {3 * line}, "
             f"parallel = {not self._in_one_piece})"
         )
-        own = set(places)
-        columns = ", ".join(f"c{i}" if i in own else f"CAST(NULL AS VARCHAR) AS c{i}" for i in range(self._width))
+        cell = "nullif(ltrim(r.c{}, ' '), '')" if first.layout.spaced else "nullif(r.c{}, '')" if later else "r.c{}"
+        own = {place: cell.format(place) for place in places}
+        columns = ", ".join(f"{own.get(place, 'CAST(NULL AS VARCHAR)')} AS c{place}" for place in range(self._width))
         guard = f" WHERE CASE WHEN {' || '.join(pads)} = '' THEN true ELSE error('CSV padding') END" if pads else ""
-        return f"SELECT {columns}, {file_number([number for number, _ in group])} AS n FROM {reader}{guard}"
+        return f"SELECT {columns}, {file_number([number for number, _ in group])} AS n FROM {reader} AS r{guard}"
 
 
 class _Counting(TextTypist):

@@ -45,6 +45,7 @@ class JsonTable(TextTable):
         self.is_array = self.parts[0].is_array
         found = self._structure()
         self._keys = list(found)
+        self.structure = found  # "JSON" marks values of several types
         fields = list(zip(distinct_names(self._keys), map(structure.type_of, found.values()), strict=True))
         super().__init__(engine, source, files, self._records(), fields)
         long = [list(structure.long_numbers(inner, stored(i, self.types[i]))) for i, inner in enumerate(found.values())]
