@@ -55,7 +55,8 @@ def events(format="parquet"):
     """Three million rows unlike lineitem: text and UUID keys, a skewed column, a null-heavy one, floats."""
     return made(
         f"events.{format}",
-        """select uuid()::text as id, 'user-' || (hash(n) % 1000000) as account, 'p' || floor(1 / (random() + 1e-4)) as page,
+        """select uuid()::text as id, 'user-' || (hash(n) % 1000000) as account,
+            'p' || floor(1 / (random() + 1e-4)) as page,
             if(random() < 0.95, null, round(random() * 500, 2)) as amount, random() * 1000 as latency,
             'u' || n || '@example.com' as email, timestamp '2026-01-01' + to_seconds(n) as at
         from range(3000000) t(n)""",

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 
 from benchmarks import data
 from benchmarks.harness import HEADER, HERE, ROWCALL, WORK, peer, query, race
@@ -128,7 +129,8 @@ def shapes():
                 "quantile: {column: latency, q: 0.99, above: 0}",
                 r"matches: {column: email, pattern: '\w+@example\.com'}",
             ],
-            r"""select count(distinct id), bool_and(regexp_full_match(id, '[0-9a-f]{{8}}(-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}')),
+            r"""select count(distinct id),
+            bool_and(regexp_full_match(id, '[0-9a-f]{{8}}(-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}')),
             count(distinct account), entropy(page), median(amount), quantile_cont(latency, 0.99),
             bool_and(regexp_full_match(email, '\w+@example\.com')) from {}""",
         )
@@ -191,7 +193,8 @@ def daily():
     hourly = data.dated("hourly", 24)
     by_hand = f"""select identifier, count(*),
         count_if((contains(response, 'Success') or contains(response, 'Not_full_data')) and latency > 3),
-        count_if(contains(response, 'Failure') and latency < 3) from '{hourly}/2025/*/*/*/*.parquet' group by 1 order by 1"""
+        count_if(contains(response, 'Failure') and latency < 3)
+        from '{hourly}/2025/*/*/*/*.parquet' group by 1 order by 1"""
     flags = ["-n", "hourly", "-p", WORK, "-t", "hourly", "-df", "2025-01-01", "-dt", "2025-12-31", "-pts", WORK]
     race("tally of a year of hourly folders", [*ROWCALL, "tally", *flags], {"one query": query(by_hand)}, repeats=3)
 
@@ -220,7 +223,7 @@ def incremental():
                 ours,
                 full,
                 repeats=3,
-                before=lambda: os.utime(max(folder.iterdir())),
+                before=partial(os.utime, max(folder.iterdir())),
             )
 
 

@@ -32,6 +32,7 @@ _EXPORTS = {
     "kinds.core.rule": ("Rule",),
     "plan.aggregates": ("Count", "Extreme", "Moments", "Sum"),
     "plan.expr": ("Expr", "Function"),
+    "plan.types": ("BIGINT", "BOOLEAN", "DOUBLE", "TEXT"),
     "suite.load": ("load_suite",),
     "suite.suite": ("Suite",),
 }

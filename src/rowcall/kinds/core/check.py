@@ -146,7 +146,7 @@ def _spelt_out(cls: type[Kind], given: Any) -> dict[str, Any]:
         names, given = aliases(cls), given or {}
         if twice := next((key for key in given if key in names and names[key] in given and names[key] != key), None):
             raise SuiteError(f'give "{twice}" or "{names[twice]}", not both', twice)
-        return {names[key] if key in names else key: value for key, value in given.items()}
+        return {names.get(key) or key: value for key, value in given.items()}
     if not (own := options_of(cls)):
         raise SuiteError(f"{cls.kind} takes a mapping of options, such as {{at_least: 1}}, not {show(given)}")
     return {next(iter(own)): given}
