@@ -150,6 +150,6 @@ def test_refusals_are_told_without_the_address(run, hook, answers, note, posts):
 
 def test_a_dead_webhook_leaves_the_status_alone(run):
     with refusing() as url:
-        for address in (f"{url}/SECRET", "SECRET"):
-            ran = run(f"webhook: {address}", "checks: [row_count: {above: 5}]")
+        for place in (f"{url}/SECRET", "SECRET"):
+            ran = run(f"webhook: {place}", "checks: [row_count: {above: 5}]")
             assert ran.status == 1 and "was not delivered" in ran.err and "SECRET" not in ran.output

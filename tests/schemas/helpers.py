@@ -1,7 +1,6 @@
 import json
 
 import rowcall as rc
-import rowcall.kinds.schema  # noqa: F401
 
 
 def record(name="R", /, **fields):

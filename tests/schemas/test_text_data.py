@@ -119,6 +119,23 @@ def test_each_value_of_a_union_of_records_must_be_one_of_them(tmp_path):
     assert faults(judged(tmp_path, schema, [*rows, {"pay": {"amount": "1"}}])) == {"pay": [3]}
 
 
+def test_a_map_of_records_is_compared_across_its_keys(tmp_path):
+    schema = record(m={"type": "map", "values": record("X", a="long", b=["null", "long"], c=["null", "long"])})
+    result = judged(tmp_path, schema, [{"m": {"k": {"a": 1}}}, {"m": {"j": {"b": 1, "d": 1}}}])
+    assert (result.missing, result.extra, faults(result)) == (["m.c"], ["m.d"], {"m.a": [2]})
+
+
+def test_a_tree_of_maps_is_followed_to_its_end(tmp_path):
+    tree = {"v": 0, "kids": {}}
+    for n in range(5):
+        tree = {"v": n, "kids": {"k": tree}}
+    assert judged(tmp_path, record("N", v="long", kids={"type": "map", "values": "N"}), [tree]).status == "pass"
+
+
+def test_a_word_far_down_a_csv_file_is_found(tmp_path):
+    assert faults(judged(tmp_path, record(a="long", b="long"), "a,b\n" + "1,1\n" * 3000 + "x,1\n")) == {"a": [3001]}
+
+
 def test_csv_columns_may_spell_out_a_record(tmp_path):
     schema = record(id="long", home=record("Home", city="string", zip="string"))
     result = judged(tmp_path, schema, "id,home.city\n1,Oslo\n")

@@ -16,7 +16,7 @@ from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Count
 from rowcall.plan.examples import Examples
 from rowcall.plan.expr import Expr, any_true
-from rowcall.plan.steps import Steps, ask, together
+from rowcall.plan.steps import Steps, ask
 from rowcall.sources import storage
 
 if TYPE_CHECKING:
@@ -111,7 +111,8 @@ class Schema(Kind):
         rows, *counts = yield from ask(Count(), *(Count(where=b.where, each=b.each) for b in comparison.breaches))
         broken = {breach: count for breach, count in zip(comparison.breaches, counts, strict=True) if count}
         unknown = data.table.is_text and not rows and not data.table.names
-        shown, failed = yield from together([_examples(data, [*broken][:_EXPLAINED]), _rows(broken)])  # type: ignore[list-item]
+        shown = yield from _examples(data, [*broken][:_EXPLAINED])
+        failed = yield from _rows(broken)
         numbers = {b: [each[_RECORD] for each in some if _RECORD in each] for b, some in shown.items()}
         found = findings.entries([] if unknown else comparison.differences, broken, numbers, self.exact)
 

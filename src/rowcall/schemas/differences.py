@@ -1,6 +1,7 @@
 """Compares a table with a schema, both ways and by leaf path."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
@@ -13,6 +14,7 @@ from rowcall.schemas.inline import unfolded
 from rowcall.schemas.model import Expected, Field, joined, leaves
 from rowcall.schemas.places import Place, Written
 from rowcall.schemas.values import type_words
+from rowcall.sources.text.structure import size_of
 
 Problem = Literal["missing", "extra", "renamed", "type", "null", "symbol"]
 
@@ -68,14 +70,14 @@ class Comparison:
         if place.kind == "null" or place.structure == "NULL" or any(branch.sort == "any" for branch in branches):
             return None
         if place.kind == "list" and branches and branches[0].sort == "struct" and branches[0].loose:
-            return self._value(expected, place.elements(of_map=False)[0], at._replace(present=TRUE))
+            return self._value(expected, place.element(of_map=False), at._replace(present=TRUE))
         if len(branches) > 1 and (members := _union_members(place, len(branches))):
             for branch, member in zip(branches, members, strict=True):
                 self._value(branch, member, at._replace(present=at.present & ~member.null))
             return None
 
         if isinstance(place, Written):
-            branches = [branch for branch in branches if at.above.count(branch) < _MOST_REPEATS]
+            branches = [branch for branch in branches if at.above.count(branch) < at.repeats]
         holds = {branch: place.holds(branch) for branch in branches}
         right = any_true(holds.values())
         if right == FALSE and not place.by_values:
@@ -98,26 +100,39 @@ class Comparison:
         if has_default and place.source is not None:
             place = place.written()
             null = place.stated_null
-        elif has_default and place.by_values and not place.is_cell:
-            return
         self._breach(at.path, "null", expected, "null", null, place)
 
     def _inside(self, holds: Mapping[Expected, Expr], place: Place, at: "_At") -> None:
         records = [branch for branch in holds if branch.sort == "struct"]
         if records:
-            here = at._replace(present=at.present & ~place.null & holds[records[0]], each=place.column.each)
+            here = at._replace(
+                present=at.present & ~place.null & holds[records[0]], each=place.column.each, place=place
+            )
             if isinstance(place, Written):
                 fields: Mapping[str, Place] = {f.name: place.field(f.name) for each in records for f in each.fields}
             else:
                 fields = place.fields()
             self._records(records, fields, here)
         for branch in holds:
-            if branch.element and not (records and branch.sort == "map"):
-                for inner in place.elements(of_map=branch.sort == "map"):
-                    # A map that JSON gave as a record has a null under each key that a row lacks.
-                    is_key = place.kind == "struct"
-                    present = ~inner.null if is_key and inner.source is None else TRUE
-                    self._value(branch.element, inner, at._replace(present=present), has_default=is_key)
+            if not branch.element or (records and branch.sort == "map"):
+                continue
+            if place.kind == "struct":
+                self._object_as_map(branch.element, place, at)
+            else:
+                self._value(branch.element, place.element(of_map=branch.sort == "map"), at._replace(present=TRUE))
+
+    def _object_as_map(self, expected: Expected, place: Place, at: "_At") -> None:
+        """JSON gives a map as a struct with a field for each key. A path is missing when no key has it."""
+        under_keys = []
+        for inner in place.fields().values():
+            if inner.column.stored.type.is_nested:
+                under_keys.append(Comparison())
+                under_keys[-1]._value(expected, inner, at)
+        seen = Counter(d for each in under_keys for d in set(each.differences))
+        found = (d for each in under_keys for d in each.differences)
+        self.differences += [d for d in found if d.problem != "missing" or seen[d] == len(under_keys)]
+        inside = at._replace(present=TRUE, repeats=max(at.repeats, len(at.above) + size_of(place.structure)[0]))
+        self._value(expected, place.written().element(of_map=True), inside)
 
     def _records(self, records: list[Expected], places: Mapping[str, Place], at: "_At") -> None:
         """Of several kinds of record, each value must be one."""
@@ -138,9 +153,8 @@ class Comparison:
             chosen = all_true(unfit[:i]) & ~unfit[i]
             self.breaches += [b._replace(where=b.where & chosen) for b in each.breaches if b.each != at.each]
         union = Expected("union", "union", members=records)
-        if places:
-            first = next(iter(places.values()))
-            self._breach(at.path or "record", "type", union, f"not {_a(str(union))}", all_true(unfit), first)
+        if shown := at.place or next(iter(places.values()), None):
+            self._breach(at.path or "record", "type", union, f"not {_a(str(union))}", all_true(unfit), shown)
         return None
 
     def _record(self, record: Expected, places: Mapping[str, Place], at: "_At") -> None:
@@ -152,7 +166,8 @@ class Comparison:
             here = at._replace(path=joined(at.path, field.name), above=(*at.above, record))
             inner = [branch for branch in field.type.branches if branch.sort == "struct"]
             prefix = f"{field.name}."
-            if (name := names.get(field.name)) is not None:
+            if field.name in names:
+                name = names[field.name]
                 if name != field.name and name not in field.aliases:
                     self.differences.append(Difference(here.path, "renamed", field.name, name, fails=False))
                 self._value(field.type, places[name], here, field.has_default)
@@ -190,6 +205,8 @@ class _At(NamedTuple):
     present: Expr  # whether the value's parent is there
     each: Expr | None = None
     above: tuple[Expected, ...] = ()
+    repeats: int = _MOST_REPEATS
+    place: Place | None = None  # of the record that is being compared
 
 
 def _paired(fields: list[Field], places: Mapping[str, Place]) -> dict[str, str]:

@@ -12,12 +12,12 @@ from rowcall.schemas.model import MOST_DEPTH, Expected, Field, Sort, or_null
 _OWN: tuple[Sort, ...] = (
     "integer", "number", "decimal", "float", "text", "boolean", "date", "timestamp", "time", "binary", "other", "any",
 )  # fmt: skip
-_WORDS = {
+_WORDS: dict[str, Expected] = {
     **avro.PRIMITIVES,
     **avro.MOMENTS,
     "uuid": avro.UUID,
     "bigint": avro.LONG,
-    **{sort: Expected(sort, sort, loose=True) for sort in _OWN},
+    **{str(sort): Expected(sort, sort, loose=True) for sort in _OWN},
 }
 _NESTED: dict[str, Sort] = {"list": "list", "array": "list", "map": "map", "struct": "struct"}
 _WORD = re.compile(r"\s*([\w-]*)\s*(?:\(\s*(\d{1,3})\s*(?:,\s*(\d{1,3})\s*)?\))?", re.ASCII)

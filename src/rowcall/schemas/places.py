@@ -89,15 +89,13 @@ class Place(Record):
             for key, _ in stored.type.fields
         }
 
-    def elements(self, of_map: bool) -> "list[Place]":
-        """What a list or a map holds."""
+    def element(self, of_map: bool) -> "Place":
+        """Each thing that a list or a map holds."""
         stored = self.column.stored
-        if self.kind == "struct":
-            return list(self.fields().values())
         if of_map:
             stored = _map_values(stored, type=types.list_of(stored.type.element or types.NULL))
         source = None if self.source is None else element(jsontext.items(self.source))
-        return [self._inner("[]", element(stored), source, self.structure and self.structure[0])]
+        return self._inner("[]", element(stored), source, self.structure and self.structure[0])
 
     @property
     def is_cell(self) -> bool:
@@ -149,8 +147,8 @@ class Written(Place):
         assert self.source is not None
         return Written.at(self, jsontext.member(self.source, key))
 
-    def elements(self, of_map: bool) -> list[Place]:
-        return [Written.at(self, element((jsontext.members if of_map else jsontext.items)(self.source)))]
+    def element(self, of_map: bool) -> Place:
+        return Written.at(self, element((jsontext.members if of_map else jsontext.items)(self.source)))
 
     def _is(self, *json_types: str) -> Expr:
         return jsontext.type_of(self.source).is_in(json_types)

@@ -60,7 +60,7 @@ class Registry:
             entry = self._entry(subject, version)
             for reference in entry["references"]:
                 if reference not in texts:
-                    gather(*reference, depth + 1)
+                    gather(reference[0], reference[1], depth + 1)
             del texts[subject, version]
             texts[subject, version] = entry["schema"]
             return entry.get("version", version)

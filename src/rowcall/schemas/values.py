@@ -52,9 +52,11 @@ def within_type(expected: Expected, column: Column) -> Expr:
 
 def reads_as(expected: Expected, column: Column) -> Expr:
     """True where a value from a text file is one of the expected type."""
+    if expected.sort in ("text", "binary"):
+        return within_type(expected, column) if column.stored.type.kind == "text" else FALSE
+    if is_of_type(expected, column.type):  # the reader gives a column a type only when every value has it
+        return TRUE
     match expected.sort:
-        case "text" | "binary":
-            return within_type(expected, column) if column.stored.type.kind == "text" else FALSE
         case "boolean" | "date" | "timestamp" | "time" as sort:
             return ~column.read(sort).is_null() | (reads_as(expected.counted, column) if expected.counted else FALSE)
         case "integer":
