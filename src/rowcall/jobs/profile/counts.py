@@ -29,7 +29,7 @@ _substitute = Function(
 _is_ascii = Function(
     "is_ascii", BOOLEAN, duckdb="(length({0}) = strlen({0}))", spark="(length({0}) = octet_length({0}))"
 )
-_last_code = Function("last_code", BIGINT, "ascii(right({0}, 1))")
+_last = Function("last", TEXT, duckdb="({0})[-1]", spark="right({0}, 1)")
 
 
 class Class(NamedTuple):
@@ -120,7 +120,7 @@ class Lengths(Classes):
 
     def labels(self, key: Expr, groups: Sequence[Expr]) -> Sequence[Expr]:
         length, ascii = fn.length(key), _is_ascii(key)
-        edged = (key < "!") | (_last_code(key) <= 32)
+        edged = (key < "!") | (_last(key) < "!")
         tests = {
             Trait.BLANK: fn.choose(fn.fits(key, suspects.BLANK), (key < " !") | ~ascii, FALSE),
             Trait.PADDED: fn.choose(edged, ascii, fn.fits(key, suspects.PADDED)),

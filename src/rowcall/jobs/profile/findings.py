@@ -58,7 +58,8 @@ def findings(rows: int, columns: Sequence[ColumnProfile], copies: int, defects: 
     found = list(_of_table(rows, columns, copies, defects))
     for column in columns if rows else ():
         for kind, message, some in _of_column(column, copies):
-            severity = "low" if kind == "stray_spaces" and column.free_text else _KINDS[kind]
+            likely_meant = {"stray_spaces": column.free_text, "near_key": not _is_meant_as_key(column)}
+            severity = "low" if likely_meant.get(kind) else _KINDS[kind]
             found.append(Finding(kind, severity, column.name, message, some.rows, some.examples[:3]))
     order = list(_KINDS)
     return sorted(found, key=lambda each: (["high", "medium", "low"].index(each.severity), order.index(each.kind)))
@@ -148,6 +149,10 @@ def _near_key(column: ColumnProfile, copies: int) -> Some | None:
     return Some(repeats, [value for value, rows in column.top if rows > 1])
 
 
+def _is_meant_as_key(column: ColumnProfile) -> bool:
+    return is_named_like_key(column.name) or column.type.kind == "integer" or len(column.lengths) == 1
+
+
 def _are_codes(column: ColumnProfile) -> bool:
     """`NA` among two-letter codes is Namibia, or North America. `none` and `unknown` are often real categories."""
     marks = column.placeholders.examples
@@ -159,6 +164,6 @@ def _are_codes(column: ColumnProfile) -> bool:
 
 
 def _twins(column: ColumnProfile) -> str:
-    values = {value for value, _ in column.top}
+    values = {value for value, _ in column.top if value}
     twin = next((value for value, _ in column.top if value != value.strip() and value.strip() in values), None)
     return "" if twin is None or column.free_text else f", so that {show(twin.strip())} and {show(twin)} differ"

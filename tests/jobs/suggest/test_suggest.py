@@ -1,0 +1,190 @@
+import math
+import random
+import sqlite3
+from datetime import date, timedelta
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import rowcall as rc
+from rowcall.jobs.suggest.candidate import Candidate
+from rowcall.jobs.suggest.result import Suggestion
+from rowcall.sources.source import Source
+from rowcall.suite.load import parse_suite
+from tests.conftest import ROOT
+
+
+def orders(week, rows=400):
+    chance = random.Random(week)
+    placed = [date(2026, 1, 1) + timedelta(7 * week + 7 * i // rows) for i in range(rows)]
+    return pd.DataFrame({
+        "order_id": range(week * rows + 1, (week + 1) * rows + 1),
+        "invoice": [f"INV-{week * rows + i + 100}" for i in range(rows)],
+        "placed": placed,
+        "sent": [day + timedelta(chance.randrange(4)) for day in placed],
+        "month": [day.month for day in placed],
+        "day": [day.day for day in placed],
+        "weekday": [day.strftime("%A") for day in placed],
+        "status": chance.choices(["new", "paid", "sent"], [2, 5, 3], k=rows),
+        "campaign": [f"Wave {chr(65 + (week + i // 150) % 26)}" for i in range(rows)],
+        "amount": [round(chance.lognormvariate(3, 0.7), 2) for _ in placed],
+        "items": [chance.randint(1, 6) for _ in placed],
+        "discount": [chance.choice([0, 0.05, 0.1, 0.15, 0.2, 0.25, None]) for _ in placed],
+        "email": [f"user{chance.randrange(10**4)}@example.com" for _ in placed],
+    })  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def suggestion():
+    return rc.suggest(orders(0))
+
+
+@pytest.mark.parametrize(("week", "rows"), [(0, 400), (1, 400), (4, 900), (30, 150), (300, 400)])
+def test_later_batches_pass(suggestion, week, rows):
+    rc.check(orders(week, rows), suggestion).raise_if_failed()
+
+
+def some(values, filler):
+    return values.mask(values.index % 4 == 0, filler)
+
+
+@pytest.mark.parametrize(
+    ("damage", "check"),
+    [
+        (lambda t: t.assign(amount=some(t.amount, None)), "not_null(amount)"),
+        (lambda t: t.assign(discount=t.discount.where(t.index % 4 == 0)), "not_null(discount)"),
+        (lambda t: t.assign(amount=t.amount * 100), "in_range(amount)"),
+        (lambda t: t.assign(discount=t.discount / 100), "quantile(discount, 0.95)"),
+        (lambda t: t.assign(amount=t.amount.mask(t.index == 5, -1)), "in_range(amount)"),
+        (lambda t: t.assign(amount=some(t.amount, 0)), "in_range(amount)"),
+        (lambda t: t.assign(discount=0.0), "not_in_set(discount)"),
+        (lambda t: t.assign(items=t["items"] * 1.609), "has_type(items)"),
+        (lambda t: t.assign(status=t.status.str.upper()), "in_set(status)"),
+        (lambda t: t.assign(weekday=t.weekday.str.lower()), "matches(weekday)"),
+        (lambda t: t.assign(weekday=t.weekday.str[:3]), "has_length(weekday)"),
+        (lambda t: t.assign(invoice=t.invoice + " "), "matches(invoice)"),
+        (lambda t: t.assign(email=t.email.str[:12]), "has_format(email)"),
+        (lambda t: t.assign(month=t.day, day=t.month), "in_range(month)"),
+        (lambda t: t.assign(placed=t.sent, sent=t.placed), "satisfies(placed <= sent)"),
+        (lambda t: t.drop(columns="campaign"), "schema"),
+        (lambda t: pd.concat([t, t]), "primary_key(order_id)"),
+        (lambda t: t.head(0), "row_count"),
+    ],
+)
+def test_a_fault_fails_the_check_that_is_meant_for_it(suggestion, damage, check):
+    checks = [each for each in suggestion.suite.checks if each.title == check]
+    assert rc.check(orders(2), checks)
+    assert rc.check(damage(orders(2)), checks).status == "fail"
+
+
+def test_the_file_is_the_suite_and_each_check_has_a_reason(suggestion):
+    text = suggestion.to_yaml()
+    read = parse_suite(text.encode(), "data.yaml")
+    assert [check.title for check in read.checks] == [check.title for check in suggestion.suite.checks]
+    assert rc.check(orders(1), read)
+    items = [line for line in text.splitlines() if line.startswith("  - ")]
+    assert all("  # " in line for line in items)
+    assert len(items) <= 2.5 * len(orders(0).columns)
+    assert "2026" not in text
+
+
+def test_what_fails_on_the_later_rows_only_warns():
+    chance = random.Random(1)
+    days = chance.sample(range(300), 300)
+    table = pd.DataFrame({
+        "on": [date(2026, 1, 1) + timedelta(day) for day in days],
+        "steady": [chance.uniform(10, 20) for _ in days],
+        "soaring": [chance.uniform(10, 20) * (100 if day > 240 else 1) for day in days],
+    })  # fmt: skip
+    ranges = {each.options["column"]: each for each in rc.suggest(table).candidates if each.rule == "range"}
+    assert (ranges["steady"].warns, ranges["soaring"].warns) == (False, True)
+
+
+def test_both_engines_suggest_the_same(engine, tmp_path):
+    table = orders(0, 120)[["order_id", "placed", "status", "amount"]]
+    table.to_parquet(tmp_path / "t.parquet")
+    found = rc.suggest(tmp_path / "t.parquet", engine=engine)
+    assert found.suite.checks == rc.suggest(table).suite.checks
+    assert {"schema", "primary_key", "in_set", "in_range"} <= {each.kind for each in found.candidates}
+
+
+def test_tomorrows_file_is_read_as_todays(cli):
+    (cli.folder / "in").mkdir()
+    (cli.folder / "suites").mkdir()
+    lines = [f"{i};0{2100 + i};{i % 28 + 1:02}/03/2026;{i % 9 + 1},5" for i in range(1, 60)]
+    (cli.folder / "in/today.csv").write_text("\n".join(["id;zip;on;price", *lines]))
+    assert cli("suggest", "in/today.csv", "-o", "suites/s.yaml").status == 0
+    assert cli("check", "suites/s.yaml", "--strict").status == 0
+    source = rc.load_suite("suites/s.yaml").data
+    assert (source.delimiter, source.decimal) == (";", ",")
+    assert (dict(source.types), dict(source.date_format)) == ({"zip": "text"}, {"on": "%d/%m/%Y"})
+    lines = [f"{i};{12100 + i};{i % 9 + 1:02}/04/2026;{i % 9 + 1},5" for i in range(60, 120)]
+    (cli.folder / "in/next.csv").write_text("\n".join(["id;zip;on;price", *lines]))
+    assert cli("check", "suites/s.yaml", "--data", "in/next.csv").status == 0
+
+
+def test_the_source_is_not_overwritten(cli):
+    (cli.folder / "t.csv").write_text("a\n1\n")
+    assert cli("suggest", "t.csv", "-o", "t.csv").status == 2
+    assert (cli.folder / "t.csv").read_text() == "a\n1\n"
+
+
+def test_a_database_file_is_found_from_the_suites_folder(cli):
+    with sqlite3.connect(cli.folder / "shop.db") as database:
+        orders(0, 30)[["order_id", "status"]].to_sql("orders", database, index=False)
+    (cli.folder / "suites").mkdir()
+    assert cli("suggest", "sqlite:///shop.db#orders", "-o", "suites/s.yaml").status == 0
+    assert cli("check", "suites/s.yaml").status == 0
+
+
+@pytest.mark.parametrize(
+    ("source", "variable"),
+    [
+        ("postgresql://ann:hunter2x@127.0.0.1/shop#orders", "ROWCALL_PASSWORD"),
+        ({"url": "mysql://127.0.0.1/shop#orders", "user": "ann", "password": "hunter2x"}, "ROWCALL_PASSWORD"),
+        ("jdbc:sqlserver://127.0.0.1;user=ann;password=hunter2x#orders", "ROWCALL_SOURCE"),
+        ("https://127.0.0.1/orders.csv?sig=hunter2x", "ROWCALL_SOURCE"),
+    ],
+)
+def test_credentials_are_left_to_the_environment(source, variable, monkeypatch):
+    candidate, source = Candidate("rows", "row_count", {"at_least": 1}, ""), Source.from_option(source)
+    text = Suggestion(rc.Suite("orders", source, (candidate.check,)), [candidate], 1, "rowcall").to_yaml()
+    assert "hunter2x" not in text
+    monkeypatch.setenv(variable, "hunter2x" if variable == "ROWCALL_PASSWORD" else source.url or source.path)
+    assert parse_suite(text.encode(), "s.yaml").data == source
+
+
+ODD = pa.table({
+    "nothing": pa.nulls(50),
+    "no text": pa.nulls(50, pa.string()),
+    "up": [math.inf, *map(float, range(49))],
+    "huge": [1.7e308, -1.7e308] * 25,
+    "tiny": [5e-324 * (i % 7) for i in range(50)],
+    "it's `odd`: #1 ${x}": ["NO", "007", "a'b\\", "${HOME}", "null"] * 10,
+    "a.b": [math.nan, 1.0] * 25,
+})  # fmt: skip
+FILES = {
+    "header.csv": "a,b\n",
+    "broken.csv": "a,b\n" + "1,x\n2,y\n" * 10 + "3\n",
+    "stray.csv": "n,day\n" + "".join(f"{i},03/04/2026\n" for i in range(60)) + "NA,04/03/2026\nlots,\n",
+    "nested.json": "".join(f'{{"id": {i}, "tags": ["a", "b"], "at": {{"x": {i % 5}}}}}\n' for i in range(50)),
+}
+
+
+@pytest.mark.parametrize("rules", ["rowcall", "deequ"])
+@pytest.mark.parametrize("name", [*FILES, "odd.parquet", "one.parquet", "edge.parquet", "empty.parquet"])
+def test_a_suite_passes_on_its_own_data(cli, name, rules):
+    path = cli.folder / name
+    if name in FILES:
+        path.write_text(FILES[name])
+    elif name in ("odd.parquet", "one.parquet"):
+        pytest.importorskip("pyarrow.parquet").write_table(ODD if name == "odd.parquet" else ODD.slice(0, 1), path)
+    else:
+        path = ROOT / "tests/conformance/reference" / name
+    ran = cli("suggest", path, "--rules", rules)
+    assert ran.status == 0
+    assert ("schema" in ran.out) == (rules == "rowcall")
+    (cli.folder / "s.yaml").write_text(ran.out)
+    checked = cli("check", "s.yaml", "--strict")
+    assert checked.status == 0, checked.output
