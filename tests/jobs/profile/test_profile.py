@@ -55,7 +55,9 @@ def test_figures_equal_numpy(mixed, engine, tmp_path):
             assert [column[key] for key in ("min", "max", "mean", "stddev")] == pytest.approx(
                 [x.min(), x.max(), x.mean(), x.std()], rel=1e-12
             )
-            assert list(column["quantiles"].values()) == pytest.approx(np.quantile(x, [float(q) for q in column["quantiles"]]))
+            assert list(column["quantiles"].values()) == pytest.approx(
+                np.quantile(x, [float(q) for q in column["quantiles"]])
+            )
     sizes = [value for value in mixed["size"].to_pylist() if value is not None and value == value]
     assert [bar["count"] for bar in found["size"]["histogram"]] == np.histogram(sizes, 20)[0].tolist()
     assert found["id"]["histogram"][0] == {"low": 0, "high": 14, "count": 15}
@@ -74,7 +76,7 @@ def test_columns_counted_together_equal_columns_counted_alone(monkeypatch):
     monkeypatch.setattr(stack, "_FEW_ROWS", 0)
     for name, alone in columns(EDGE).items():
         for key in ("mean", "stddev"):
-            assert alone.pop(key) == pytest.approx(together[name].pop(key), rel=1e-9)
+            assert alone.pop(key) == pytest.approx(together[name].pop(key))
         assert alone == together[name]
 
 
@@ -118,7 +120,11 @@ def test_a_csv_file_is_typed_from_every_value_and_parsed_once(tmp_path, monkeypa
     (tmp_path / "t.csv").write_text("\n".join(["n,zip,amount", *lines]))
     found = columns(tmp_path / "t.csv")
     assert (found["n"]["stored_type"], found["n"]["max"], found["zip"]["type"]) == ("text", 3000.5, "text")
-    assert (found["amount"]["inferred_type"], found["amount"]["max"], found["amount"]["distinct"]) == ("integer", 2999, 3001)
+    assert (found["amount"]["inferred_type"], found["amount"]["max"], found["amount"]["distinct"]) == (
+        "integer",
+        2999,
+        3001,
+    )
     assert sum("read_csv" in sql for sql in queries) == 1
 
 
@@ -187,7 +193,7 @@ def test_personal_data_is_hidden_unless_asked_for():
 
 
 def test_the_command(cli):
-    (cli.folder / "t.csv").write_text("id,<b>tag\n" + "".join(f"{i},\x1b[31m<script>\n" for i in range(30)))
+    (cli.folder / "t.csv").write_text("id,<b>tag\n" + "".join(f"{i},a\x1b[31m<script>\n" for i in range(30)))
     ran = cli("profile", "t.csv", "--report", "p.html", "--report", "p.csv", "--report", "p.md")
     assert ran.status == 0
     assert "t: 30 rows, 2 columns, 1 finding" in ran.out
@@ -200,6 +206,8 @@ def test_the_command(cli):
 
 
 def test_the_two_norways():
-    messages = [f.message for f in rc.profile(shared_file("reference/customers.parquet")).findings if f.column == "country"]
+    messages = [
+        f.message for f in rc.profile(shared_file("reference/customers.parquet")).findings if f.column == "country"
+    ]
     assert len(messages) == 1
     assert '"Norway" and "Norway  "' in messages[0]

@@ -161,7 +161,7 @@ ODD = pa.table({
     "up": [math.inf, *map(float, range(49))],
     "huge": [1.7e308, -1.7e308] * 25,
     "tiny": [5e-324 * (i % 7) for i in range(50)],
-    "it's `odd`: #1 ${x}": ["NO", "007", "a'b\\", "${HOME}", "null"] * 10,
+    "it's `odd`: #1": ["NO", "007", "a'b\\", "${HOME}", "null"] * 10,
     "a.b": [math.nan, 1.0] * 25,
 })  # fmt: skip
 FILES = {

@@ -160,7 +160,9 @@ def _may_repeat(hashes: Any) -> Any:
 
 def _reduce(engine: DuckDBEngine, counts: str, asked: Sequence[Counted]) -> Answers:
     return {
-        each: answer for alike in grouped(asked, type) for each, answer in alike[0].reduce(engine, counts, alike).items()
+        each: answer
+        for alike in grouped(asked, type)
+        for each, answer in alike[0].reduce(engine, counts, alike).items()
     }
 
 

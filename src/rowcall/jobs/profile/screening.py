@@ -14,9 +14,11 @@ _TELLING = ("top", "min", "max", "mean", "stddev", "quantiles", "histogram", "sh
 
 def screened(profile: ColumnProfile, private: bool, personal: str | None, show_values: bool) -> ColumnProfile:
     """`personal` is what the column's name and first values suggest. Its most frequent values have a say too."""
-    sorts = Counter(_sort(value) for value, _ in profile.top)
+    sorts: Counter[str | None] = Counter()
+    for value, rows in profile.top:
+        sorts[_sort(value)] += rows
     common = max(filter(None, sorts), key=sorts.__getitem__, default=None)
-    if common and sorts[common] >= _PERSONAL_SHARE * len(profile.top):
+    if common and sorts[common] >= _PERSONAL_SHARE * sorts.total():
         personal = personal or common
     profile = profile.but(private=private, personal=personal if profile.present else None)
     if private or (personal and not show_values):

@@ -2,46 +2,58 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
+from typing import NamedTuple
 
 from rowcall.base.words import percent
 from rowcall.jobs.profile.column import ColumnProfile
 from rowcall.jobs.profile.relations import Seen
 from rowcall.jobs.profile.survey import Survey
 from rowcall.jobs.suggest.candidate import Candidate, round_down, share_below
-from rowcall.jobs.suggest.numbers import number_rules
+from rowcall.jobs.suggest.numbers import number_rules, tells_time
 from rowcall.jobs.suggest.text import text_rules
 from rowcall.plan.steps import Steps, together
 
 _ENOUGH_VALUES = 8
 
 
+class _Context(NamedTuple):
+    """What the rules for one column know of the others."""
+
+    has_gaps: bool
+    has_calendar: bool
+    keys: set[str]
+
+
 def column_rules(survey: Survey) -> Steps[list[Candidate]]:
-    gappy = any(column.missing for column in survey.columns)
-    keyed = {name for key in survey.keys or () for name in key}
-    found = yield from together(_rules(seen, gappy, seen.profile.name in keyed) for seen in survey.seen)
+    context = _Context(
+        any(column.missing for column in survey.columns),
+        sum(map(tells_time, survey.columns)) > 1,
+        {name for key in survey.keys or () for name in key},
+    )
+    found = yield from together(_rules(seen, context) for seen in survey.seen)
     return [candidate for candidates in found for candidate in candidates]
 
 
-def _rules(seen: Seen, gappy: bool, in_key: bool) -> Steps[list[Candidate]]:
+def _rules(seen: Seen, context: _Context) -> Steps[list[Candidate]]:
     profile = seen.profile
     found = list(_type(profile)) if profile.present else []
     if profile.present >= _ENOUGH_VALUES:
         if profile.is_text:
-            found += yield from text_rules(seen, in_key)
+            found += yield from text_rules(seen, profile.name in context.keys)
         elif profile.type.is_number and not profile.hidden:
-            found += number_rules(seen)
+            found += number_rules(seen, context.has_calendar)
     if profile.missing > profile.present or profile.in_list:  # the next batch may have no value to test
         found = [each._replace(options={**each.options, "allow_empty": True}) for each in found]
-    return [*_completeness(profile, gappy), *found]
+    return [*_completeness(profile, context.has_gaps), *found]
 
 
-def _completeness(profile: ColumnProfile, gappy: bool) -> Iterator[Candidate]:
+def _completeness(profile: ColumnProfile, has_gaps: bool) -> Iterator[Candidate]:
     """Where some columns have gaps, one that has none may only have been lucky."""
     if not profile.present:
         return
     about = {"column": profile.name, "allow_empty": profile.in_list or None}
     share = profile.present / profile.rows
-    if share == 1 and not gappy:
+    if share == 1 and not has_gaps:
         yield Candidate("complete", "not_null", about, "never missing")
     elif share == 1:
         mostly = Decimal("0.99" if profile.rows >= 2000 else "0.96")

@@ -36,12 +36,13 @@ _ENOUGH_FOR_A_SIGN = 100
 _MANY = 200
 
 
-def number_rules(seen: Seen) -> Iterator[Candidate]:
+def number_rules(seen: Seen, has_calendar: bool) -> Iterator[Candidate]:
+    """Where nothing else in the table tells the time, a `day` may well count past 31."""
     profile = seen.profile
     if not profile.fractional and profile.distinct >= 3 and (profile.type.kind == "integer" or profile.distinct >= 20):
         options = {"column": profile.name, "type": "integer", "mostly": Decimal("0.9")}
         yield Candidate("whole", "has_type", options, "whole numbers")
-    if domain := _domain(profile):
+    if has_calendar and (domain := _domain(profile)):
         what, low, high = domain
         options = {"column": profile.name, "at_least": low, "at_most": high}
         yield Candidate("domain", "in_range", options, f"{what}, whichever it is")
@@ -69,6 +70,11 @@ def moves(seen: Seen) -> bool:
     return dense or stepping or is_named_like_key(profile.name)
 
 
+def tells_time(profile: ColumnProfile) -> bool:
+    type = profile.inferred_type
+    return type.is_moment or (type.is_number and profile.min is not None and bool(_domain(profile)))
+
+
 def _domain(profile: ColumnProfile) -> tuple[str, int, int] | None:
     fitting = (
         domain
@@ -85,7 +91,7 @@ def is_named(profile: ColumnProfile, words: str) -> bool:
 
 def _only_rises(first: Sequence[Any]) -> bool:
     values = [value for value in first if value is not None and not isinstance(value, str)]
-    return len(values) >= 8 and values[0] < values[-1] and all(a <= b for a, b in pairwise(values))
+    return len(values) >= 12 and values[0] < values[-1] and all(a <= b for a, b in pairwise(values))
 
 
 def _counter(profile: ColumnProfile) -> Iterator[Candidate]:
@@ -93,8 +99,11 @@ def _counter(profile: ColumnProfile) -> Iterator[Candidate]:
     if profile.min >= 1000 and profile.min > 20 * (profile.max - profile.min) and not profile.infinite:
         options = {"column": name, "at_least": round_down(profile.min / 10), "at_most": round_up(profile.max * 5)}
         yield Candidate("magnitude", "in_range", options, "it may move, but hardly by a digit or more")
+    elif is_named(profile, _SIGNED_WORDS):
+        return
     elif profile.min > 0 and profile.distinct > 1:
-        yield Candidate("sign", "in_range", {"column": name, "above": 0}, "identifiers or counters: only the sign")
+        options = {"column": name, "above": 0, "mostly": None if profile.is_unique else Decimal("0.8")}
+        yield Candidate("sign", "in_range", options, "its values move on, so only the sign")
     elif profile.min >= 0:
         yield _not_negative(profile)
         yield from _zeros(profile) if profile.distinct > 3 else ()
@@ -125,6 +134,7 @@ def _measurement(profile: ColumnProfile, first: Sequence[Any]) -> Iterator[Candi
     options = {"column": name, "at_least": low, "at_most": high, "mostly": _MOSTLY}
     yield Candidate("range", "in_range", options, f"usually {usual}")
     if sparse:
+        yield from _not_all_zeros(profile, first)
         return
 
     q = 0.95 if side > 0 else 0.05
@@ -146,6 +156,15 @@ def _wanders(first: Sequence[Any]) -> bool:
     steps = [median(abs(a - b) for a, b in zip(values, values[lag:], strict=False)) for lag in range(1, 9)]
     middle = median(values)
     return min(steps) < median(abs(value - middle) for value in values) / 2
+
+
+def _not_all_zeros(profile: ColumnProfile, first: Sequence[Any]) -> Iterator[Candidate]:
+    """Values that come in bursts, as rain does, may be absent from a whole batch."""
+    share = 1 - profile.zeros / profile.present
+    following = [bool(after) for before, after in pairwise(first) if before]
+    if len(following) >= 50 and sum(following) < min(2 * share, 0.7) * len(following):
+        options = {"column": profile.name, "values": [0], "mostly": round_down(share / 8)}
+        yield Candidate("zeros", "not_in_set", options, "mostly 0, but not always")
 
 
 def _not_negative(profile: ColumnProfile) -> Candidate:

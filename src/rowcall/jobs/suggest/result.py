@@ -39,12 +39,11 @@ class Suggestion(Reportable):
         items, reasons = _grouped(self.candidates)
         source = self.suite.data and _portable(self.suite.data, folder)
         heading = f"Suggested by rowcall from {plural(self.rows, 'row')}. Edit it freely."
-        if source and (needed := [name for name in (_CREDENTIALS, _LOCATION) if name in repr(vars(source))]):
-            heading += f"\nSet {needed[0]} in the environment: credentials are not written here."
+        variable = next((name for name in (_CREDENTIALS, _LOCATION) if source and name in repr(vars(source))), None)
+        if variable:
+            heading += f"\nSet {variable} in the environment: credentials are not written here."
         text = write_suite(_Written(**vars(self.suite) | {"data": source, "checks": items}), reasons, heading)
-        return text.replace(f"$${{{_CREDENTIALS}}}", f"${{{_CREDENTIALS}}}").replace(
-            f"$${{{_LOCATION}}}", f"${{{_LOCATION}}}"
-        )
+        return text.replace(f"$${{{variable}}}", f"${{{variable}}}", 1) if variable else text
 
     def save(self, file: str | os.PathLike[str]) -> None:
         file = os.fspath(file)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import permutations
 from statistics import StatisticsError, correlation
+from typing import Any
 
 from rowcall.base.words import percent, plural
 from rowcall.jobs.profile.column import ColumnProfile
@@ -26,7 +27,8 @@ _KEYWORDS = r"(?i)null|true|false|user|from|end|case|when|then|else|order|select
 def table_rules(survey: Survey, defects: Defects) -> Iterator[Candidate]:
     if types := {column.name: _type_word(column) for column in survey.columns if column.top_level}:
         leaves = {c.name: _type_word(c) for c in survey.columns if not c.top_level and not c.missing and c.rows}
-        yield Candidate("schema", Schema.kind, {"columns": types | leaves}, "the columns, and what each holds")
+        options: dict[str, Any] = {"columns": types | leaves, "allow_empty": None if survey.rows else True}
+        yield Candidate("schema", Schema.kind, options, "the columns, and what each holds")
     if survey.rows:
         yield Candidate("rows", "row_count", {"at_least": 1}, f"there were {plural(survey.rows, 'row')}")
     elif not types:

@@ -97,7 +97,8 @@ def _patterns(seen: Seen) -> Steps[list[Candidate]]:
 def _fixed_shape(profile: ColumnProfile) -> dict[str, str]:
     """The pattern of codes such as `AB-1234`. The last number of one may be a counter, which gains digits."""
     shape = profile.shapes[0][0] if profile.shapes else ""
-    if profile.distinct < 10 or not shape or ("a" in shape and "9" not in shape):
+    reads_as_more = profile.inferred_type != profile.type or profile.unclear
+    if profile.distinct < 10 or not shape or ("a" in shape and "9" not in shape) or reads_as_more:
         return {}
     runs = [(mark, len(list(run))) for mark, run in groupby(shape)]
     last_number = max((place for place, (mark, _) in enumerate(runs) if mark == "9"), default=None)
