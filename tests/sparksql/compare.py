@@ -57,12 +57,15 @@ def _one_by_one(case, count):
     engine = recorded_engine()
     table, key = case.source.removeprefix("from ").split(" order by ")
     sql = engine.translate(case.sql).sql
-    values = []
-    for i in range(count):
-        one = f'WITH "{table}" AS MATERIALIZED (FROM main."{table}" WHERE {key} = {i + (key == "row_no")}) {sql}'
+
+    def between(low, high):
+        some = f'FROM main."{table}" WHERE {key} - {int(key == "row_no")} BETWEEN {low} AND {high}'
         try:
-            values.append(plain(engine.connection.execute(one).fetchall()[0][0]))
+            rows = engine.connection.execute(f'WITH "{table}" AS MATERIALIZED ({some}) {sql}').fetchall()
         except duckdb.InvalidInputException as error:
             assert POINTER in str(error), error
-            values.append(Refused)
-    return values
+            middle = (low + high) // 2
+            return [Refused] if low == high else between(low, middle) + between(middle + 1, high)
+        return [plain(row[0]) for row in rows]
+
+    return between(0, count // 2) + between(count // 2 + 1, count - 1)

@@ -1,4 +1,4 @@
-"""Seeded random patterns and expressions, for fuzzing here and for holding against Spark."""
+"""Seeded random patterns, for fuzzing."""
 
 ATOMS = [
     *"abcA,. e$^", r"\w", r"\W", r"\s", r"\S", r"\d", r"\.", r"\n", r"\r", r"\b", "[a-c]", "[^a]", r"[^\n]", r"[\s,]",
@@ -24,7 +24,9 @@ def regex(random, depth=0):
 
 
 def date_pattern(random):
-    return "".join(random.choice(FIELDS) + random.choice(["", "-", "/", " ", ":", "'T'"]) for _ in range(random.randint(1, 6)))
+    return "".join(
+        random.choice(FIELDS) + random.choice(["", "-", "/", " ", ":", "'T'"]) for _ in range(random.randint(1, 6))
+    )
 
 
 def noise(random, alphabet, longest=12):

@@ -42,8 +42,13 @@ def arithmetic(operator: str, left: Value, right: Value, strict: bool = False) -
     if a.kind == "float":
         return make(a, f"($0 {operator} $1)", left, right)
     if a.kind == "integer":
-        exact = f"(CAST($0 AS {'HUGEINT' if a.bits == 64 else 'BIGINT'}) {operator} $1)"
-        return make(a, f"TRY_CAST({exact} AS {spelled(a)})" if strict else wrap(exact, a), left, right)
+        wide = f"CAST({left.sql} AS {'HUGEINT' if a.bits == 64 else 'BIGINT'})"
+        if strict:
+            return Value(f"TRY_CAST({wide} {operator} {right.sql} AS {spelled(a)})", a)
+        if operator == "*":
+            return Value(wrap(f"{wide} * {right.sql}", a), a)
+        exact = f"{left.unwrapped or wide} {operator} {right.sql}"
+        return Value(wrap(exact, a), a, unwrapped=exact)
     if operator == "*":
         scale, precision = a.scale + b.scale, a.precision + b.precision + 1
     else:
@@ -93,7 +98,7 @@ def negate(value: Value) -> Value:
 
 
 def divide(left: Value, right: Value) -> Value:
-    left, right = operands(left, right)
+    left, right = operands(number(left), right)
     a, b = left.type, right.type
     if a.kind != "decimal":
         return make(DOUBLE, f"($0 / {_not_zero(right)})", cast(left, DOUBLE), cast(right, DOUBLE))
@@ -111,8 +116,9 @@ def divide_decimals(left: Value, right: Value, result: DataType) -> Value:
     if not 0 <= shift <= 37 or result.scale > 37:
         raise Unsupported(f"dividing a {left.type} by a {right.type}")
     power = _power(shift)
+    rest = f"(abs($0) % abs($1) * {power} + abs($1) // 2) // abs($1)"
     quotient = fill(
-        f"((abs($0) // abs($1) * {power} + (abs($0) % abs($1) * {power} + abs($1) // 2) // abs($1)) * sign($0) * sign($1))",
+        f"((abs($0) // abs($1) * {power} + {rest}) * sign($0) * sign($1))",
         _unscaled(left),
         f"nullif({_unscaled(right)}, 0)",
     )
@@ -158,8 +164,7 @@ def interval(text: str) -> Value:
     if not parts or len(text.split()) != 2 * len(parts) or not units <= set(sizes) or fractions:
         raise Unsupported(f"INTERVAL {text}")
     total = sum(int(Decimal(amount) * sizes[unit]) for amount, unit in parts)
-    smallest = min(sizes[unit] for unit in units)
-    of = DAYS if smallest >= DAY_MICROS else HOURS if smallest >= MICROS["minute"] else SPAN
+    of = DAYS if units <= {"day", "week"} else HOURS
     return Value(f"CAST({total} AS BIGINT)", MONTHS if sizes is _MONTHS else of)
 
 

@@ -26,6 +26,7 @@ CLOCKS = {
     "current_date": DATE,
     "curdate": DATE,
 }
+NAMING = ("struct", "arrays_zip")  # they name fields after their arguments
 _UNIT_FIRST = {"timestampdiff", "timestampadd", "datediff", "date_diff", "dateadd", "date_add", "timediff"}
 _WRAPPERS = (exp.Window, exp.Filter, exp.IgnoreNulls, exp.RespectNulls, exp.WithinGroup)
 _INSTEAD = {

@@ -2,6 +2,7 @@
 
 from rowcall.plan.types import BIGINT, DOUBLE, INT, DataType, decimal
 from rowcall.sparksql.errors import Unsupported
+from rowcall.sparksql.quoting import refusal
 from rowcall.sparksql.text_casts import from_text, to_text
 from rowcall.sparksql.values import (
     DAY_TIME,
@@ -78,8 +79,8 @@ def _scalar(source: DataType, to: DataType, strict: bool) -> str | None:
         case "float", "integer":
             edge = 2 ** (to.bits - 1)
             return (
-                f"CAST(CASE WHEN isnan($0) THEN 0 WHEN $0 >= {edge} THEN {edge - 1} WHEN $0 <= -{edge} THEN -{edge - 1} - 1 "
-                f"ELSE CAST(trunc($0) AS {target}) END AS {target})"
+                f"CAST(CASE WHEN isnan($0) THEN 0 WHEN $0 >= {edge} THEN {edge - 1} "
+                f"WHEN $0 <= -{edge} THEN -{edge - 1} - 1 ELSE CAST(trunc($0) AS {target}) END AS {target})"
             )
         case "float", "decimal":  # Spark rounds the shortest digits that spell the double, not its binary value
             return f"TRY_CAST(CAST(CAST($0 AS DOUBLE) AS VARCHAR) AS {target})"
@@ -102,10 +103,14 @@ def _scalar(source: DataType, to: DataType, strict: bool) -> str | None:
             return f"TRY_CAST({floor_divide('epoch_us($0)', 1_000_000)} AS {target})"
         case "timestamp", "float" | "decimal":
             return cast(Value("(epoch_us($0) / 1e6)", DOUBLE), to).sql
-        case "integer" | "decimal", "timestamp":
-            return "make_timestamp(CAST(trunc(CAST($0 AS DECIMAL(38,18)) * 1000000) AS BIGINT))"
-        case "float", "timestamp":
-            return "make_timestamp(CASE WHEN isfinite($0) THEN CAST(trunc(CAST($0 AS DOUBLE) * 1e6) AS BIGINT) END)"
+        case "integer" | "decimal" | "float", "timestamp":
+            exact = "CAST($0 AS DOUBLE)" if source.kind == "float" else "CAST($0 AS DECIMAL(30,12))"
+            micros = f"CAST(trunc({exact} * 1000000) AS BIGINT)"
+            stop = refusal("a timestamp more than 285,000 years from 1970")
+            return (
+                f"CASE WHEN abs(CAST($0 AS DOUBLE)) < 9e12 THEN make_timestamp({micros}) "
+                f"WHEN isfinite(CAST($0 AS DOUBLE)) THEN {stop} END"
+            )
         case "date", "integer" | "float" | "decimal" | "boolean" if not strict:
             return f"CASE WHEN $0 IS NULL THEN CAST(NULL AS {target}) END"
         case "other", "integer" if source in (DAYS, SPAN) and to in (INT, BIGINT):

@@ -16,3 +16,11 @@ class UnknownColumn(CheckError):
     def __init__(self, name: str) -> None:
         super().__init__(f'there is no column "{name}".')
         self.name = name
+
+
+class Unreadable(CheckError):
+    """The SQL does not parse. `place` says where, with a leading space."""
+
+    def __init__(self, place: str) -> None:
+        super().__init__(f"the SQL cannot be read{place}. If Spark accepts it, run it with --engine spark.")
+        self.place = place

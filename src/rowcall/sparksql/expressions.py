@@ -311,7 +311,7 @@ def _like(node: exp.Expr, scope: Scope) -> Value:
     tests = [
         _negated(node, like(slots[0], each, literal(escape), isinstance(node, exp.ILike))).sql for each in slots[1:]
     ]
-    return make(BOOLEAN, "(" + f" {joint} ".join(tests) + ")", *values)
+    return make(BOOLEAN, "(" + f" {joint} ".join(tests) + ")" if len(tests) > 1 else tests[0], *values)
 
 
 @_translates(exp.Case)

@@ -7,27 +7,33 @@ from sqlglot import exp
 
 from rowcall.base.errors import CheckError
 from rowcall.base.words import did_you_mean
-from rowcall.sparksql.parsing import parse, tokenize, within_limits
+from rowcall.sparksql.errors import Unreadable
+from rowcall.sparksql.parsing import MAX_LENGTH, parse, tokenize, within_limits
 
 _OUTSIDE = {"reflect", "try_reflect", "java_method", "identifier"}
 _ROW_MAKERS = {"range", "explode", "explode_outer", "posexplode", "posexplode_outer", "inline", "inline_outer"}
 _ROW_MAKERS |= {"stack", "json_tuple", "variant_explode", "variant_explode_outer"}
 # Spark's lexer, as far as it decides what is code.
 _NOT_CODE = re.compile(
-    r"""(?s)(?<!\w)[rR](?:'[^']*'|"[^"]*")|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`|--[^\r\n]*|/\*.*?\*/"""
+    r"""(?s)(?<!\w)[rR](?:'[^']*'|"[^"]*")|'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|`[^`]*`|--[^\r\n]*|/\*.*?(?:\*/|\Z)"""
 )
 
 
 def ensure_read_only(sql: str, tables: Collection[str], predicate: bool) -> None:
     """Raises CheckError unless this is one query (or one expression) that reaches only `tables` and its own CTEs."""
-    tree = read(sql, predicate)
-    _ensure_same_reading(sql)
+    try:
+        tree = read(sql, predicate)
+    except Unreadable as error:
+        raise CheckError(f"the SQL cannot be read{error.place}, so it cannot be shown to be read-only") from error
     with within_limits():
         _visit(tree, {name.lower() for name in tables})
 
 
 def read(sql: str, predicate: bool) -> exp.Expr:
     """The tree of one query, or of one expression."""
+    if "${" in sql:
+        raise CheckError("the SQL may not hold ${…}, which Spark would replace with a setting")
+    _ensure_same_reading(sql[: MAX_LENGTH + 1])
     if not predicate:
         tree = parse(sql)
         if not isinstance(tree, exp.Query | exp.Values):
@@ -46,8 +52,6 @@ def read(sql: str, predicate: bool) -> exp.Expr:
 
 def _ensure_same_reading(sql: str) -> None:
     """Refuses the few spellings in which Spark could see code where the parser here sees a comment or a string."""
-    if "${" in sql:
-        raise CheckError("the SQL may not hold ${…}, which Spark would replace with a setting")
     for found in _NOT_CODE.finditer(sql):
         text = found[0]
         if (text.startswith("--") and text.endswith("\\")) or (text.startswith("/*") and "/*" in text[2:]):

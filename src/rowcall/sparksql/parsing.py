@@ -7,14 +7,14 @@ from typing import Any
 
 from sqlglot import exp
 from sqlglot.dialects.spark import Spark
-from sqlglot.errors import ParseError, TokenError
+from sqlglot.errors import ErrorLevel, ParseError, TokenError
 from sqlglot.parser import Parser
 from sqlglot.parsers.spark import SparkParser
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from rowcall.base.errors import CheckError
 from rowcall.base.words import show
-from rowcall.sparksql.errors import Unsupported
+from rowcall.sparksql.errors import Unreadable, Unsupported
 
 MAX_LENGTH = 200_000
 MAX_DEPTH = 30
@@ -29,7 +29,7 @@ class _Parser(SparkParser):
     FUNCTION_PARSERS = {name: SparkParser.FUNCTION_PARSERS[name] for name in _KEYWORD_CALLS}  # noqa: RUF012
     NO_PAREN_FUNCTION_PARSERS = {"CASE": SparkParser.NO_PAREN_FUNCTION_PARSERS["CASE"]}  # noqa: RUF012
     EXTRACT_FUNCTIONS = {}  # noqa: RUF012
-    TERM = {TokenType.PLUS: exp.Add, TokenType.DASH: exp.Sub, TokenType.DPIPE: exp.DPipe}  # type: ignore[dict-item]  # noqa: RUF012
+    TERM = {TokenType.PLUS: exp.Add, TokenType.DASH: exp.Sub, TokenType.DPIPE: exp.DPipe}  # noqa: RUF012
     JOINS_HAVE_EQUAL_PRECEDENCE = False
     ADD_JOIN_ON_TRUE = False
 
@@ -76,9 +76,7 @@ def parse(sql: str) -> exp.Expr:
         except ParseError as error:
             place = error.errors[0] if error.errors else {}
             near = f" near {show(place['highlight'])} (line {place['line']})" if place.get("highlight") else ""
-            raise CheckError(
-                f"the SQL cannot be read{near}. If Spark accepts it, run it with --engine spark."
-            ) from error
+            raise Unreadable(near) from error
     if len(trees) != 1:
         raise CheckError(f"expected one SQL statement, found {len(trees)}")
     return trees[0]
@@ -150,8 +148,12 @@ def within_limits() -> Iterator[None]:
         raise CheckError("the SQL nests too deeply") from None
 
 
+def written(node: exp.Expr) -> str:
+    return node.sql("spark", unsupported_level=ErrorLevel.IGNORE, normalize_functions=False)
+
+
 def unsupported(node: exp.Expr) -> Unsupported:
-    return Unsupported(show(node.sql("spark", unsupported_level=None) or node.key.upper()))
+    return Unsupported(show(written(node) or node.key.upper()))
 
 
 def only(node: exp.Expr, *parts: str) -> None:

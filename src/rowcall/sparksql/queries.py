@@ -11,7 +11,7 @@ from rowcall.sparksql.casts import cast
 from rowcall.sparksql.coercion import condition, wider
 from rowcall.sparksql.errors import UnknownColumn, Unsupported
 from rowcall.sparksql.expressions import translate
-from rowcall.sparksql.parsing import only, unsupported
+from rowcall.sparksql.parsing import only, unsupported, written
 from rowcall.sparksql.relations import from_clause, generate, is_generator, renamed, values
 from rowcall.sparksql.scope import Column, Found, Relation, Scope, column_of, pick
 from rowcall.sparksql.values import Value, fields_of, hashable, key_sql, limited, sort_key
@@ -156,11 +156,7 @@ def _items(node: exp.Select, scope: Scope) -> list[Item]:
 
 
 def _default_name(node: exp.Expr) -> str:
-    return (
-        name_of(node.this)
-        if isinstance(node, exp.Cast) and name_of(node.this)
-        else node.sql("spark", unsupported_level=None)
-    )
+    return (isinstance(node, exp.Cast) and name_of(node.this)) or written(node).replace("count(*)", "count(1)")
 
 
 def _star(node: exp.Expr, scope: Scope) -> list[tuple[str, Value]]:

@@ -14,6 +14,7 @@ from rowcall.sparksql.regex_syntax import (
     Repeat,
     complement,
     intersection,
+    may_be_empty,
     parse,
     spans,
     walk,
@@ -25,8 +26,11 @@ LINE_BREAK = r"(?:\r\n|[\n\r\x{85}\x{2028}\x{2029}])"
 WIDE_WORD = r"[^\x00-\x7f\pP\pS\pZ\p{Cc}\p{Cf}]"
 _NOT_WORD = Chars(((95, 95),), r"\p{L}\p{Nd}\p{Mn}", negated=True)
 START, END, DOLLAR = Anchor("start"), Anchor("end"), Anchor("dollar")
-_RETURN = spans("\r\r")
-FINAL_BREAK = Group(((_RETURN, spans("\n\n")), (BREAKS,), ()))
+_RETURN, _FEED = spans("\r\r"), spans("\n\n")
+FINAL_BREAK = Group(((_RETURN, _FEED), (BREAKS,), ()))
+_LINE_STARTS: dict[Node, Node] = {Anchor("line_start"): Group(((START,), (BREAKS,)))}
+_LINE_ENDS: dict[Node, Node] = {Anchor("line_end"): Group(((END,), (BREAKS,)))}
+FINAL_CRLF = Group(((_RETURN, _FEED), ()))
 
 
 def to_re2(pattern: str, whole: bool) -> str:
@@ -34,6 +38,8 @@ def to_re2(pattern: str, whole: bool) -> str:
     tree = _consume_edges(parse(pattern), whole)
     if has_boundary(tree):
         raise Unsupported(r"\b or \B inside a pattern")
+    if not whole and may_split_crlf(tree):
+        raise Unsupported(r"$ in a pattern that can match \r")
     return _for_testing(tree, whole)
 
 
@@ -64,6 +70,8 @@ def _test_branch(value: str, branch: Sequence[Node], whole: bool) -> str:
 def _test(value: str, tree: Group, whole: bool) -> str:
     tree = _consume_edges(tree, whole)
     test = f"{'regexp_full_match' if whole else 'regexp_matches'}({value}, {quote(_for_testing(tree, whole))})"
+    if not whole and may_split_crlf(tree):
+        test = by_ending(value, f"regexp_matches({value}, {quote(_for_testing(tree, whole, FINAL_CRLF))})", test)
     return guard_boundaries(value, tree, test)
 
 
@@ -90,6 +98,8 @@ def _consume_edges(tree: Group, whole: bool) -> Group:
     branches = []
     for branch in tree.branches:
         if len(branch) > 1:
+            if not may_be_empty(Group((branch,))) and not may_match(Group((branch,)), BREAKS):
+                branch = (_LINE_STARTS.get(branch[0], branch[0]), *branch[1:-1], _LINE_ENDS.get(branch[-1], branch[-1]))
             branch = (_edge(branch[0], branch[1], "<", START), *branch[1:-1], _edge(branch[-1], branch[-2], "", END))
         branches.append(branch)
     return Group(tuple(branches))
@@ -134,60 +144,46 @@ def may_match(node: Node, wanted: Chars) -> bool:
     )  # fmt: skip
 
 
-def _for_testing(tree: Group, whole: bool) -> str:
-    """RE2 cannot look ahead, so `$` consumes the final line break. That is safe if nothing else then could."""
-    if may_match(tree, BREAKS) and _has_inner_dollar(tree, True):
+def _for_testing(tree: Group, whole: bool, final_break: Group = FINAL_BREAK) -> str:
+    """RE2 cannot look ahead, so `$` consumes the final line break."""
+    refuse_inner_dollar(tree)
+    return spell(tree, r"\z" if whole else f"(?:{spell(final_break, '')})\\z")
+
+
+def refuse_inner_dollar(tree: Group) -> None:
+    if _has_inner_dollar(tree, True) and may_match(tree, BREAKS):
         raise Unsupported("$ in the middle of a pattern that can match line breaks")
-    return spell(tree, r"\z") if whole else spell(_keep_crlf_whole(tree), LINE_BREAK + r"?\z")
 
 
 def _has_inner_dollar(node: Node, last: bool) -> bool:
     if isinstance(node, Repeat):
         return _has_inner_dollar(node.node, last and node.most == 1)
     if isinstance(node, Group):
-        return any(
-            _has_inner_dollar(item, last and all(after in (DOLLAR, END) for after in branch[i + 1 : i + 4]))
-            or (len(branch) - i > 4 and DOLLAR in walk(item))
-            for branch in node.branches
-            for i, item in enumerate(branch)
-        )
+        items = ((item, i == len(branch)) for branch in node.branches for i, item in enumerate(branch, 1))
+        return any(_has_inner_dollar(item, last and ends) for item, ends in items)
     return node == DOLLAR and not last
 
 
-def splits_crlf(node: Node) -> bool:
-    return (
-        isinstance(node, Chars)
-        and not node.properties
-        and may_match(node, _RETURN)
-        and not may_match(node, spans("\n\n"))
-    )
+def may_split_crlf(tree: Group) -> bool:
+    r"""Whether consuming the final line break could let `$` match between \r and \n, which Java's never does."""
+    return DOLLAR in walk(tree) and may_match(tree, _RETURN) and not swallows_breaks(tree)
 
 
-def _keep_crlf_whole(tree: Group) -> Group:
-    r"""Java's `$` never matches between \r and \n, which matters to a class that takes the one and not the other."""
-    if DOLLAR not in walk(tree) or not any(map(splits_crlf, walk(tree))):
-        return tree
-    branches = []
+def swallows_breaks(tree: Group) -> bool:
+    r"""Whether each `$` follows a greedy run such as `\s+`, which never leaves a final \n or \r to it."""
+    count = 0
     for branch in tree.branches:
-        match branch:
-            case (*before, Repeat(Chars() as last, 0 | 1 as least, None), Anchor("dollar")):
-                if least == 0 and not any(splits_crlf(each) for node in before for each in walk(node)):
-                    branches.append(branch)  # it can give the \r back
-                    continue
-                before = [*before, Repeat(last, 0, None)] if least else [DOLLAR]
-            case (*before, Chars() as last, Anchor("dollar")):
-                pass
-            case _:
-                before = list(branch)
-                if DOLLAR not in walk(Group((branch,))):
-                    branches.append(branch)
-                    continue
-        if DOLLAR in walk(Group((tuple(before),))) or last.properties:
-            raise Unsupported(r"$ in a pattern with a class that matches \r but not \n")
-        branches.append((*before, intersection(last, complement(_RETURN)), DOLLAR))
-        others = intersection(BREAKS, complement(spans("\n\n")))
-        branches.append((*before, intersection(last, _RETURN), Group(((), (others,), (_RETURN, spans("\n\n")))), END))
-    return Group(tuple(branches))
+        if branch[-1:] == (DOLLAR,) and len(branch) > 1:
+            last = branch[-2]
+            while isinstance(last, Group) and len(last.branches) == 1 and last.branches[0]:
+                last = last.branches[0][-1]
+            if isinstance(last, Repeat) and last.most is None and not last.lazy and isinstance(last.node, Chars):
+                count += not last.node.properties and may_match(last, _RETURN) and may_match(last, _FEED)
+    return count == sum(node == DOLLAR for node in walk(tree))
+
+
+def by_ending(value: str, on_crlf: str, otherwise: str) -> str:
+    return f"CASE WHEN ends_with({value}, chr(13) || chr(10)) THEN {on_crlf} ELSE {otherwise} END"
 
 
 def spell(tree: Group, dollar: str) -> str:
@@ -200,12 +196,14 @@ def _spell(node: Node, dollar: str, times: int) -> str:
         return _spell_chars(node)
     if isinstance(node, Anchor):
         if node.kind.startswith("line"):
-            raise Unsupported("^ or $ under the flag (?m) in a pattern")
+            raise Unsupported("^ or $ under the flag (?m) at this place in a pattern")
         return {"start": "^", "end": r"\z", "dollar": dollar, "b": r"\b", "B": r"\B"}[node.kind]
     if isinstance(node, Repeat):
         times *= max(node.most or node.least, 1)
         if times > MAX_REPEAT:
             raise Unsupported(f"a pattern that repeats a part more than {MAX_REPEAT:,} times")
+        if node.least > 1 and may_be_empty(node.node):  # Java stops counting at the first empty round
+            raise Unsupported("a count {…} on a group that can be empty in a pattern")
         inner = _spell(node.node, dollar, times)
         counted = f"{{{node.least},{'' if node.most is None else node.most}}}"
         count = {"{0,}": "*", "{1,}": "+", "{0,1}": "?"}.get(counted, counted)

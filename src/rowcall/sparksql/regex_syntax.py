@@ -76,6 +76,14 @@ def walk(node: Node) -> Iterator[Node]:
                 yield from walk(item)
 
 
+def may_be_empty(node: Node) -> bool:
+    if isinstance(node, Group):
+        return node.kind not in ("", ":") or any(all(map(may_be_empty, branch)) for branch in node.branches)
+    if isinstance(node, Repeat):
+        return node.least == 0 or may_be_empty(node.node)
+    return isinstance(node, Anchor)
+
+
 ANY = Chars(((0, LAST),))
 BREAKS = spans("\n\n\r\r\x85\x85\u2028\u2029")
 WORD = spans("azAZ09__")

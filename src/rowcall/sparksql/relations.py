@@ -1,5 +1,6 @@
 """Translates a FROM clause: tables, subqueries, VALUES, joins and lateral views."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -42,21 +43,19 @@ def from_clause(select: exp.Expr, scope: Scope) -> Source:
     return source
 
 
-def stored_columns(table: str, scope: Scope, refer: Callable[[str, str], str]) -> list[Column]:
-    """The columns of one of the suite's tables. `refer` turns a name, and the SQL that reads it, into a reference."""
+def stored_columns(table: str, scope: Scope, refer: Callable[[str], str]) -> list[Column]:
+    """The columns of one of the suite's tables. `refer` gives the SQL for the column of a name."""
     stored = scope.statement.tables[table]
-    folded = [name.lower() for name, _ in stored]
+    spellings = Counter(name.lower() for name, _ in stored)
 
-    def read(position: int, name: str, of: DataType) -> Value:
-        twins = [other for other, _ in stored if other.lower() == name.lower()]
+    def read(name: str, of: DataType) -> Value:
+        if spellings[name.lower()] > 1:  # DuckDB cannot tell them apart
+            raise Unsupported(f'reading "{name}" beside a column whose name differs only in letter case')
         if table == "dataset":
-            scope.statement.used.update(twins if len(twins) == 1 else dict(stored))
-        # DuckDB cannot tell apart names that differ only in letter case.
-        return read_column(
-            refer(name, f"#{position}" if folded.count(name.lower()) > 1 else identifier(name)), name, of
-        )
+            scope.statement.used.add(name)
+        return read_column(refer(name), name, of)
 
-    return [Column(table.lower(), name, partial(read, i, name, of)) for i, (name, of) in enumerate(stored, 1)]
+    return [Column(table.lower(), name, partial(read, name, of)) for name, of in stored]
 
 
 def _source(node: exp.Expr, scope: Scope) -> Source:
@@ -91,10 +90,10 @@ def _table(node: exp.Table, scope: Scope) -> Source:
     names: dict[str, str] = {}
 
     def sql() -> str:
-        listed = ", ".join(f"{stored} AS {fresh}" for stored, fresh in names.items())
+        listed = ", ".join(f"{identifier(stored)} AS {fresh}" for stored, fresh in names.items())
         return f"(SELECT {listed or _FILLER} FROM {identifier(table)})"
 
-    return Source(sql, stored_columns(table, scope, lambda name, at: names.setdefault(at, scope.statement.fresh(name))))
+    return Source(sql, stored_columns(table, scope, lambda name: names.setdefault(name, scope.statement.fresh(name))))
 
 
 def _derived(relation: Relation, scope: Scope, table: str = "") -> Source:

@@ -83,10 +83,8 @@ class Scope:
 
 
 def pick(columns: Sequence[Column], name: str) -> Column | None:
-    """The one column of that name in any letter case. Within one table, an exact match wins."""
+    """The one column of that name in any letter case."""
     matches = [column for column in columns if column.name.lower() == name.lower()]
-    if len({column.table for column in matches}) == 1:
-        matches = [column for column in matches if column.name == name] or matches
     if len(matches) > 1 and len({column.read().sql for column in matches}) > 1:
         raise CheckError(f'"{name}" is ambiguous: {len(matches)} columns have that name')
     return matches[0] if matches else None

@@ -6,7 +6,7 @@ from datetime import date
 from rowcall.plan.types import TEXT, DataType
 from rowcall.sparksql.errors import Unsupported
 from rowcall.sparksql.quoting import refusal
-from rowcall.sparksql.values import Value, element_of, fields_of, fill, key_of, named, spelled
+from rowcall.sparksql.values import DAYS, SPAN, Value, element_of, fields_of, fill, key_of, named, spelled
 
 _BLANK = r"[\x00-\x20\x7f]*"
 _JAVA_BLANK = r"[\x00-\x20]*"
@@ -96,7 +96,8 @@ def _timestamp() -> str:
     offset = zone_offset("trim(struct_extract($0, 'z'))")
     template = (
         f"CASE WHEN {hour} < 24 AND {minute} < 60 AND {second} < 60 THEN TRY_CAST({_DAY} AS TIMESTAMP) + "
-        f"to_microseconds(({hour} * 3600 + {minute} * 60 + {second} - {offset}) * CAST(1000000 AS BIGINT) + {micros}) END"
+        f"to_microseconds(({hour} * 3600 + {minute} * 60 "
+        f"+ {second} - {offset}) * CAST(1000000 AS BIGINT) + {micros}) END"
     )
     return fill(template, f"regexp_extract($0, '{pattern}', ['y', 'm', 'd', 'h', 'n', 's', 'f', 'z'])")
 
@@ -129,9 +130,12 @@ def to_text(value: Value) -> str:
         case "decimal":
             template = _decimal_text(value.type)
         case "float":
-            template = _float_text()
+            template = _float_text(value.type)
         case "date" | "timestamp":
-            year = "CASE WHEN year($0) > 9999 THEN '+' WHEN year($0) < 0 THEN '-' ELSE '' END || printf('%04d', abs(year($0)))"
+            year = (
+                "CASE WHEN year($0) > 9999 THEN '+' WHEN year($0) < 0 "
+                "THEN '-' ELSE '' END || printf('%04d', abs(year($0)))"
+            )
             template = (
                 "CASE WHEN year($0) BETWEEN 1 AND 9999 THEN CAST($0 AS VARCHAR) "
                 f"ELSE {year} || replace(regexp_extract(CAST($0 AS VARCHAR), '-.*'), ' (BC)', '') END"
@@ -139,7 +143,10 @@ def to_text(value: Value) -> str:
         case "binary":
             template = "decode($0)"
         case "list":
-            template = f"('[' || array_to_string(list_transform($0, lambda e: {_inner('e', element_of(value.type))}), ', ') || ']')"
+            template = (
+                f"('[' || array_to_string(list_transform($0, "
+                f"lambda e: {_inner('e', element_of(value.type))}), ', ') || ']')"
+            )
         case "map":
             key = _inner("struct_extract(e, 'key')", key_of(value.type))
             entry = key + " || ' -> ' || " + _inner("struct_extract(e, 'value')", element_of(value.type))
@@ -147,6 +154,12 @@ def to_text(value: Value) -> str:
         case "struct":
             shown = " || ', ' || ".join(_inner(each.sql, each.type) for _, each in fields_of(Value("$0", value.type)))
             template = f"CASE WHEN $0 IS NOT NULL THEN '{{' || {shown} || '}}' END"
+        case "other" if value.type == DAYS:
+            template = "('INTERVAL ''' || $0 // 86400000000 || ''' DAY')"
+        case "other" if value.type == SPAN:
+            clock = "CAST(CAST(make_timestamp(abs($0)) AS TIME) AS VARCHAR)"
+            sign = "CASE WHEN $0 < 0 THEN '-' ELSE '' END"
+            template = f"('INTERVAL ''' || {sign} || abs($0) // 86400000000 || ' ' || {clock} || ''' DAY TO SECOND')"
         case _:
             raise Unsupported(f"a cast from {named(value.type)} to {named(TEXT)}")
     return fill(template, value)
@@ -176,7 +189,7 @@ def _scientific(digits: str, exponent: str) -> str:
     )
 
 
-def _float_text() -> str:
+def _float_text(of: DataType) -> str:
     """Java writes numbers from 0.001 up to 10 million plainly, and the others as 1.0E7."""
     digits = "trim(replace(split_part($0, 'e', 1), '.', ''), '-0')"
     exponent = (
@@ -191,5 +204,6 @@ def _float_text() -> str:
     return (
         "CASE WHEN $0 = 0 OR (abs($0) >= 0.001 AND abs($0) < 10000000) THEN CAST($0 AS VARCHAR) "
         "WHEN isnan($0) THEN 'NaN' WHEN isinf($0) THEN CASE WHEN $0 > 0 THEN 'Infinity' ELSE '-Infinity' END "
-        f"ELSE {scientific} END"
+        f"WHEN abs($0) BETWEEN {2**25 if of.bits == 32 else 2**54} AND 1e25 "
+        f"THEN {refusal('writing so large a float as text, where versions of Java differ,')} ELSE {scientific} END"
     )

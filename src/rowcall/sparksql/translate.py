@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from sqlglot import exp
-
 from rowcall.base.errors import CheckError
 from rowcall.base.record import Record
 from rowcall.plan.types import BOOLEAN, DataType
@@ -15,6 +13,7 @@ from rowcall.sparksql.expressions import translate
 from rowcall.sparksql.guard import read
 from rowcall.sparksql.parsing import within_limits
 from rowcall.sparksql.queries import translate_relation
+from rowcall.sparksql.quoting import identifier
 from rowcall.sparksql.relations import stored_columns
 from rowcall.sparksql.scope import Scope, Statement
 from rowcall.sparksql.values import UNORDERED, Unordered, named
@@ -46,15 +45,9 @@ def translate_predicate(sql: str, tables: Tables, now: datetime) -> Translation:
     """One condition on a row of `dataset`."""
     statement = Statement(tables, now, translate_relation)
     scope = Scope(statement, no_aggregates="a condition on rows; use a subquery, or the sql check")
-    tree = read(sql, predicate=True)
-
-    def refer(name: str, reference: str) -> str:
-        if reference.startswith("#") and tree.find(exp.Select):
-            raise Unsupported(f'a subquery beside "{name}", which differs from another column only in letter case,')
-        return reference
-
     with within_limits():
-        value = translate(tree, replace(scope, columns=stored_columns("dataset", scope, refer)))
+        columns = stored_columns("dataset", scope, identifier)
+        value = translate(read(sql, predicate=True), replace(scope, columns=columns))
     if value.kind not in ("boolean", "null"):
         raise CheckError(f"the SQL must be true or false for each row, but its type is {named(value.type)}")
     return Translation(cast(value, BOOLEAN).sql, (("condition", BOOLEAN),), frozenset(statement.used))

@@ -17,8 +17,8 @@ _CONSTANT = re.compile(r"(?:CAST\()?(?:'[^']*'|\(?-?[\d.]+\)?|NULL|TRUE|FALSE)(?
 
 UNORDERED = "relying on the order of collect_list() or collect_set() without sort_array()"
 
-# Intervals exist only inside a query, as a BIGINT. Those of days and time count microseconds, and differ in their
-# smallest unit: days, hours or minutes, and seconds.
+# Intervals exist only inside a query, as a BIGINT. Three count microseconds: Spark's DAY, its DAY TO SECOND (a span),
+# and any other with hours, minutes or seconds.
 DAYS, HOURS, SPAN, MONTHS = INTERVALS = tuple(DataType("other", bits=i) for i in range(1, 5))
 DAY_TIME = (DAYS, HOURS, SPAN)
 _INTEGERS = {8: "TINYINT", 16: "SMALLINT", 32: "INTEGER", 64: "BIGINT"}
@@ -35,6 +35,7 @@ class Value(NamedTuple):
     sql: str
     type: DataType
     literal: Any = None
+    unwrapped: str = ""  # of a sum of integers: the exact sum, so that a long one wraps round only once
 
     @property
     def kind(self) -> str:

@@ -42,17 +42,17 @@ bool_or(active)
 every(age > -5)
 some(qty > 100)
 bit_and(qty) + bit_or(qty) + bit_xor(qty)
-first(name)
-last(age)
-first(weight, true)
-last(weight) ignore nulls
-any_value(country)
-first_value(age) + last_value(row_no)
+first(name) -- refused
+last(age) -- refused
+first(weight, true) -- refused
+last(weight) ignore nulls -- refused
+any_value(country) -- refused
+first_value(age) + last_value(row_no) -- refused
 sort_array(collect_set(qty))
 sort_array(array_agg(distinct status))
 array_max(collect_set(age))
 array_contains(collect_set(country), 'US')
-collect_list(qty)
+collect_list(qty) -- refused
 concat_ws(',', collect_set(country)) -- refused
 size(array_distinct(flatten(collect_list(tags))))
 listagg(country, ',') within group (order by row_no desc)
@@ -101,7 +101,7 @@ max(age) + null
 count(*) + count_if(active)
 sum(amount)
 avg(amount)
-collect_list(age)
+collect_list(age) -- refused
 bool_and(active)
 stddev_pop(age)
 percentile(age, array(0.5))

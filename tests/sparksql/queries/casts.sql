@@ -178,3 +178,5 @@ age is not distinct from qty
 age > 1 is null
 age || qty + 1
 age == 34
+-- from dataset order by row_no
+decode(age, 34, 2)

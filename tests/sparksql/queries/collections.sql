@@ -58,7 +58,7 @@ array_repeat(country, qty % 3)
 sequence(1, qty % 4)
 sequence(0, 10, 5)
 arrays_zip(tags, friends.id)
-array_insert(tags, 1, 'q')
+array_insert(tags, 1, 'q') -- refused
 friends.name
 friends[1]['name']
 friends[0].ID
@@ -112,7 +112,7 @@ from_json(payload, 'items array<int>').items
 from_json(payload, 'map<string,string>')['type']
 from_json(payload, 'n string').n
 json_object_keys(raw_json)
-try_parse_json(raw_json) is null
+try_parse_json(raw_json) is null -- refused
 -- from documents order by n
 get_json_object(t, '$.a')
 get_json_object(t, '$')

@@ -124,7 +124,7 @@ atan2(x, j)
 sinh(d) + cosh(d)
 tanh(x)
 degrees(d) + radians(d)
-hypot(i, d)
+hypot(i, d) -- refused
 pi() * e()
 factorial(i)
 bin(i)
@@ -160,7 +160,7 @@ format_string('%.2f|%8.1f|%f', x, x, x)
 format_string('%s %s %s%%', x, d, i > 0)
 printf('%x', i) -- refused
 rand() < 2 -- refused
-hash(i) -- refused
+hash(i)
 cast(d as decimal(38,18)) * cast(l as decimal(38,18))
 cast(l as decimal(38,10)) / 7 * cast(d as decimal(30,15))
 cast(l as decimal(38,0)) * l * d
@@ -173,3 +173,7 @@ cast(cast(d as decimal(38,18)) / 3 as double)
 ceil(d, -1)
 floor(f, 2)
 bit_count(l)
+hash(l, b, i > 0, null)
+format_number(d, '#,##0.00')
+d / null
+null / d

@@ -37,7 +37,7 @@ t rlike '^(?!.*,,).*,'
 t rlike '(?<!a),'
 t rlike 'a(?!b)'
 t rlike 'a(?=b|,)'
-t rlike '^((?!b).)*$'
+t rlike '^((?!b).)*$' -- refused
 t rlike '^(\\w+(\\.|$))+$'
 t rlike '^a|d$'
 t rlike ''
@@ -93,7 +93,7 @@ regexp_replace(t, '[^\\p{L}]', '')
 regexp_replace(t, '\\ba', '-')
 regexp_replace(t, '(|a)', '')
 regexp_replace(t, 'b*', 'X') -- refused
-regexp_replace(t, 'a', null)
+regexp_replace(t, 'a', null) -- refused
 split(t, ',')
 split(t, '')
 split(t, '\\.')
@@ -105,5 +105,10 @@ split(t, ',', 1)
 split(t, ',', 0)
 split(t, '(a)')
 split(t, ' ')[1]
-split(t, '|')
+split(t, '|') -- refused
 split(t, '\\s*,\\s*')
+t rlike '[^\\W_]+?[\\s,]$'
+t rlike '(?m)^[a-z]+$'
+regexp_extract(t, '\\P{L}a*?$', 0)
+t rlike '(?:^\\d*?\\P{L}*){2}$' -- refused
+split(t, '$\\n+?') -- refused

@@ -6,7 +6,7 @@ select year(to_date(dmy_text, 'dd/MM/yyyy')) y, count(*) from dataset group by t
 select size(filter(tags, t -> t = 'a')) k, count(*) from dataset group by 1 order by 1
 select address.city, count(*) from dataset group by address.city order by city
 select address.city, count(*) from dataset group by address order by 1, 2
-select country, active, count(*) from dataset group by all order by all
+select country, active, count(*) from dataset group by all order by all -- refused
 select country, active, count(*) from dataset group by all order by 1, 2
 select 5, count(*) from dataset group by 1
 select count(*) from dataset group by 'a'
@@ -15,7 +15,7 @@ select country, count(*), grouping(country) from dataset group by rollup(country
 select active, status, count(*) from dataset group by cube(active, status) order by 1, 2, 3
 select active, count(*) from dataset group by active with rollup order by 1, 2
 select active, country, sum(qty) from dataset group by grouping sets ((active), (country), ()) order by 1, 2, 3
-select active, country, sum(qty) from dataset group by active, country grouping sets ((active), (country)) order by 1, 2, 3
+select active, country, sum(qty) from dataset group by active, country grouping sets ((active), (country)) order by 1, 2, 3 -- refused
 select upper(country), count(*) from dataset group by rollup(country) order by 1, 2
 select country, count(country) from dataset group by rollup(country) order by 1, 2
 select count(*) from dataset where false group by rollup(country)
@@ -38,7 +38,7 @@ select distinct country, active from dataset order by upper(country), 1, 2
 select distinct d.country from dataset d order by d.country
 select count(*) from (select distinct * from (select * except (attrs) from dataset))
 select count(*) from (select * from dataset limit 7)
-select count(*) from (select * from dataset limit all)
+select count(*) from (select * from dataset limit all) -- refused
 select address.* from dataset order by row_no
 select d.address.geo.* from dataset d order by row_no
 select v.* from values (1, 'a'), (2.5, null) as v(x, y) order by x
@@ -113,7 +113,7 @@ select country, rank() over (order by count(*) desc) from dataset group by count
 select sum(count(*)) over () from dataset group by active
 select row_no from dataset qualify row_number() over (partition by country order by row_no) = 1 order by 1
 select first(age) from (select age from dataset order by age desc) -- refused
-select age from (select age from dataset order by age desc) limit 1
+select age from (select age from dataset order by age desc) limit 1 -- refused
 select count(*) from dataset tablesample (50 percent) -- refused
 select * from (select active, qty from dataset) pivot (sum(qty) for active in (true, false)) -- refused
 select count(*) from dataset where age > all (select qty from dataset)
@@ -130,8 +130,8 @@ age not in (select qty from dataset)
 not (age in (select qty from dataset) or active)
 (age in (select qty from dataset)) is null
 if(not (age not in (select qty from dataset)), 1, 0)
-if(age in (select qty from dataset), 1, 0) = 0 and not (qty in (select age from dataset where age > 0))
-(age in (select qty from dataset)) = false
+if(age in (select qty from dataset), 1, 0) = 0 and not (qty in (select age from dataset where age > 0)) -- refused
+(age in (select qty from dataset)) = false -- refused
 (country, qty) not in (select country, max(qty) from dataset group by 1)
 age = qty is null
 age < qty = active

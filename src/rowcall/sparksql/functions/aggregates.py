@@ -10,7 +10,7 @@ from rowcall.sparksql.coercion import number
 from rowcall.sparksql.errors import Unsupported
 from rowcall.sparksql.functions.registry import Family, Rows, anything, of_kind
 from rowcall.sparksql.quoting import refusal
-from rowcall.sparksql.values import Unordered, Value, hashable, key_sql, make, sort_key, spelled
+from rowcall.sparksql.values import Unordered, Value, hashable, make, sort_key, spelled
 
 aggregate = partial(Family("Aggregates").define, role="aggregate")
 

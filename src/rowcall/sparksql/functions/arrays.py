@@ -52,8 +52,10 @@ def _with_item(template: str, result: DataType | None, items: Value, item: Value
 
 
 for _name, _result, _template in (
-    ("array_contains", BOOLEAN, f"CASE WHEN list_contains($0, $1) THEN TRUE WHEN $1 IS NOT NULL AND NOT {_HAS_NULL.format('$0')} THEN FALSE END"),
-    ("array_position", DataType("integer", 64), "CASE WHEN $0 IS NOT NULL AND $1 IS NOT NULL THEN CAST(coalesce(list_position($0, $1), 0) AS BIGINT) END"),
+    ("array_contains", BOOLEAN, (f"CASE WHEN list_contains($0, $1) THEN TRUE WHEN $1 IS NOT NULL "
+f"AND NOT {_HAS_NULL.format('$0')} THEN FALSE END")),
+    ("array_position", DataType("integer", 64), ("CASE WHEN $0 IS NOT NULL AND $1 IS NOT NULL "
+"THEN CAST(coalesce(list_position($0, $1), 0) AS BIGINT) END")),
     ("array_remove", None, "CASE WHEN $1 IS NOT NULL THEN list_filter($0, lambda e: e IS DISTINCT FROM $1) END"),
     ("array_append", None, "CASE WHEN $0 IS NOT NULL THEN list_append($0, $1) END"),
     ("array_prepend", None, "CASE WHEN $0 IS NOT NULL THEN list_prepend($1, $0) END"),
@@ -70,7 +72,8 @@ def _with_both(template: str, result: DataType | None, left: Value, right: Value
 
 for _name, _result, _template in (
     ("array_union", None, fill(_DISTINCT, "list_concat($0, $1)")),
-    ("array_intersect", None, "list_filter($0, lambda e, i: list_position($0, e) = i AND list_position($1, e) IS NOT NULL)"),
+    ("array_intersect", None, ("list_filter($0, lambda e, i: list_position($0, e) = i "
+"AND list_position($1, e) IS NOT NULL)")),
     ("array_except", None, "list_filter($0, lambda e, i: list_position($0, e) = i AND list_position($1, e) IS NULL)"),
     ("arrays_overlap", BOOLEAN, "CASE WHEN list_has_any($0, $1) THEN TRUE WHEN len($0) = 0 OR len($1) = 0 OR "
      f"NOT ({_HAS_NULL.format('$0')} OR {_HAS_NULL.format('$1')}) THEN FALSE END"),

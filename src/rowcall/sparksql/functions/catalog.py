@@ -6,6 +6,7 @@ from rowcall.sparksql.functions import (  # noqa: F401
     conditionals,
     date_patterns,
     dates,
+    digests,
     formatting,
     generators,
     json,

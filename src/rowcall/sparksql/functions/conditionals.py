@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from rowcall.plan.types import BOOLEAN, DOUBLE
+from rowcall.plan.types import BOOLEAN, DOUBLE, TEXT
 from rowcall.sparksql.casts import cast
 from rowcall.sparksql.coercion import Mismatch, compare, condition, implicit, unify
 from rowcall.sparksql.datatypes import NAMES
@@ -89,7 +89,7 @@ for _name in ("greatest", "least"):
 def decode(subject: Value, *rest: Value) -> Value:
     """Oracle's decode(subject, search, result, …, default)."""
     tests = [compare("IS NOT DISTINCT FROM", subject, search) for search in rest[:-1:2]]
-    return choose(list(zip(tests, rest[1::2], strict=True)), rest[-1] if len(rest) % 2 else NOTHING)
+    return choose(list(zip(tests, rest[1::2], strict=True)), rest[-1] if len(rest) % 2 else cast(NOTHING, TEXT))
 
 
 family.define("decode", anything, anything, anything, variadic=True)(decode)

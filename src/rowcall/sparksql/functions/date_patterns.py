@@ -7,6 +7,7 @@ from rowcall.base.errors import CheckError
 from rowcall.base.words import show
 from rowcall.plan.types import BIGINT, DATE, TEXT, TIMESTAMP
 from rowcall.sparksql.casts import cast
+from rowcall.sparksql.coercion import implicit
 from rowcall.sparksql.errors import Unsupported
 from rowcall.sparksql.functions.registry import Family, anything, of_kind
 from rowcall.sparksql.quoting import quote, refusal
@@ -30,7 +31,8 @@ _COMPUTED = {
 }  # fmt: skip
 # What each field reads. Java lets a field of one letter have any number of digits.
 _READS = {
-    "yyyy": r"\d{4}|-\d{4,5}|\+\d{5}", "yy": r"\d\d", "DDD": r"\d{3}", "D": r"\d{1,19}", "a": "(?i:am|pm)",
+    "yyyy": r"\d{4}|-\d{4,5}|\+\d{5}", "yy": r"\d\d", "y": r"-?\d{1,5}", "DDD": r"\d{3}", "D": r"\d{1,19}",
+    "a": "(?i:am|pm)",
     "MMM": f"(?i:{'|'.join(name[:3] for name in _MONTHS)})", "MMMM": f"(?i:{'|'.join(_MONTHS)})",
     "XXX": r"[Zz]|[+-]\d\d:\d\d", "XX": r"[Zz]|[+-]\d{4}", "X": r"[Zz]|[+-]\d\d(?:\d\d)?", "Z": r"[+-]\d{4}",
     "xxx": r"[+-]\d\d:\d\d", "xx": r"[+-]\d{4}",
@@ -94,17 +96,14 @@ def _reader(pattern: str) -> tuple[str, dict[str, str]]:
             expression += "".join(f"(?i:{c})" if c.isalpha() else f"\\x{{{ord(c):x}}}" for c in text)
             continue
         letter = {"x": "X", "Z": "X"}.get(field[0], field[0])
-        elastic = field in "MdDHhms" or letter in "SX"
+        elastic = field in "yMdDHhms" or letter in "SX"
         crowded = after[:1].isdigit() or _READS.get(following, "").startswith(r"\d")
-        if (
-            field not in _READS
-            or letter in fields
-            or (elastic and crowded)
-            or (field == "yyyy" and after[:1].isdigit())
-        ):
+        if field not in _READS or letter in fields or (elastic and crowded):
             raise Unsupported(f"{field} at this place in the date pattern {show(pattern)}, for reading,")
         fields[letter] = field
         expression += f"({_READS[field]})"
+    if re.search(r"yyyy(?:MM(?!M)|dd|HH|hh|mm|ss|DDD)*+(?:[SdDHhms]|M(?!M)|'?[0-9])", pattern):
+        raise Unsupported(f"the date pattern {show(pattern)}, in which it is not clear where the year ends,")
     letters = set(fields)
     clashes = ({"H", "h"}, {"H", "a"}, {"D", "M"}, {"D", "d"})
     if not letters or any(clash <= letters for clash in clashes) or ("a" in letters and "h" not in letters):
@@ -145,23 +144,22 @@ def _parse(text: Value, pattern: str) -> Value:
     return make(TIMESTAMP, template, f"regexp_extract({text.sql}, {quote(expression)}, {list(groups.values())})")
 
 
-@family.define("to_timestamp to_timestamp_ltz", anything, TEXT, optional=1)
-@family.define("try_to_timestamp", anything, TEXT, optional=1)
+@family.define("to_timestamp to_timestamp_ltz try_to_timestamp", anything, TEXT, optional=1)
 def _to_timestamp(value: Value, pattern: Value | None = None) -> Value:
     if not pattern or value.type.is_moment:
         return cast(value, TIMESTAMP)
-    if value.type.is_nested:
-        raise Unsupported("reading a date from an array, a map or a struct")
-    return _parse(cast(value, TEXT), pattern.constant("a date pattern"))
+    return _parse(implicit(value, TEXT), pattern.constant("a date pattern"))
 
 
 @family.define("to_date try_to_date", anything, TEXT, optional=1)
 def _to_date(value: Value, pattern: Value | None = None) -> Value:
     if pattern:
         return cast(_to_timestamp(value, pattern), DATE)
-    return cast(value if value.type.is_moment else cast(value, TEXT), DATE)
+    return cast(value if value.type.is_moment else implicit(value, TEXT), DATE)
 
 
-@family.define("unix_timestamp to_unix_timestamp", anything, TEXT, optional=1)
+@family.define(
+    "unix_timestamp to_unix_timestamp", of_kind("text", "date", "timestamp", "null"), of_kind("text"), optional=1
+)
 def _unix_timestamp(value: Value, pattern: Value = _DEFAULT) -> Value:
     return make(BIGINT, "(epoch_us($0) // 1000000)", _to_timestamp(value, pattern))

@@ -2,12 +2,12 @@
 
 import re
 
-from rowcall.plan.types import INT, TEXT, decimal
+from rowcall.base.words import show
+from rowcall.plan.types import TEXT, decimal
 from rowcall.sparksql.casts import cast
-from rowcall.sparksql.coercion import number
 from rowcall.sparksql.errors import Unsupported
 from rowcall.sparksql.functions.maths import rounded
-from rowcall.sparksql.functions.registry import Family, anything
+from rowcall.sparksql.functions.registry import Family, anything, of_kind
 from rowcall.sparksql.quoting import quote, refusal
 from rowcall.sparksql.values import Value, fill, literal
 
@@ -61,11 +61,13 @@ def _field(found: re.Match[str], value: Value) -> str:
     return fill(layouts.get(flag, f"({spaces} || $0)"), text)
 
 
-@family.define("format_number", number, INT)
+@family.define("format_number", of_kind("integer", "decimal", "float"), of_kind("integer", "text"))
 def _format_number(value: Value, places: Value) -> Value:
     scale = places.constant("a number of places")
-    if not 0 <= scale <= 6:
-        raise Unsupported(f"format_number() with {scale} places")
+    if found := re.fullmatch(r"#*,##0(?:\.(0+))?", str(scale)):
+        scale = len(found[1] or "")
+    if isinstance(scale, str) or not 0 <= scale <= 6:
+        raise Unsupported(f"format_number() with the format {show(scale)}")
     if value.kind == "float":  # Java rounds the binary value here, as printf does
         digits = f"CASE WHEN abs($0) < 1e{15 - scale} THEN printf('%.{scale}f', $0) WHEN $0 IS NOT NULL THEN "
         digits += f"{refusal('format_number() of NaN or a huge number')} END"

@@ -12,6 +12,7 @@ from rowcall.sparksql.quoting import quote, refusal
 from rowcall.sparksql.values import Value, element_of, fields_of, fill, key_of, make, named, spelled, struct_of
 
 family = Family("JSON")
+MAX_SCHEMA_DEPTH = 8
 _a_document = of_kind("text", "null")
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _OUTSIDE = f'(?s)^(?:[^"]|{_STRING})*'
@@ -25,11 +26,15 @@ _RESPELLED = rf"{_OUTSIDE}(?:\d[eE]|\d{{8}}\.|\b0\.000|\d{{19}})|\\u00"
 def _document(text: Value) -> str:
     """The text if Spark can read it, null if it cannot, and a refusal if only Spark can."""
     brackets = rf"regexp_extract_all(regexp_replace(trim($0), '(?s){_STRING}', '', 'g'), '[][{{}}]|[^][{{}}]+')"
-    steps = f"list_transform({brackets}, lambda e: CASE WHEN e IN ('[', '{{') THEN 1 WHEN e IN (']', '}}') THEN -1 ELSE 0 END)"
+    steps = (
+        f"list_transform({brackets}, lambda e: CASE "
+        f"WHEN e IN ('[', '{{') THEN 1 WHEN e IN (']', '}}') THEN -1 ELSE 0 END)"
+    )
     ends_early = f"list_reduce(list_prepend(1, {steps}[2:-2]), lambda d, e: CASE WHEN d = 0 THEN 0 ELSE d + e END) = 0"
     forgiven = rf"""regexp_matches($0, '{_OUTSIDE}(?:''|"(?:[^"\\]|\\.)*(?:[\x00-\x1f]|\\u[dD]))')"""
     return fill(
-        rf"CASE WHEN json_valid($0) THEN CASE WHEN NOT regexp_matches($0, '{_OUTSIDE}(?:,\s*[]}}]|(?i:nan|inf))') THEN $0 END "
+        rf"CASE WHEN json_valid($0) THEN CASE "
+        rf"WHEN NOT regexp_matches($0, '{_OUTSIDE}(?:,\s*[]}}]|(?i:nan|inf))') THEN $0 END "
         rf"WHEN regexp_matches($0, '^\s*[[{{]') THEN CASE WHEN {forgiven} OR {ends_early} "
         f"THEN {refusal('JSON with single quotes, control characters or text after its end')} END END",
         fill(r"""CASE WHEN regexp_matches($0, '["\\]') THEN $0 ELSE replace($0, '''', '"') END""", cast(text, TEXT)),
@@ -69,7 +74,7 @@ def top_level_field(text: Value, name: str) -> Value:
     )
 
 
-@family.define("get_json_object", _a_document, TEXT)
+@family.define("get_json_object", _a_document, of_kind("text"))
 def _get_json_object(text: Value, path: Value) -> Value:
     written = path.constant("a JSON path")
     if not written.startswith("$"):
@@ -84,11 +89,10 @@ def _get_json_object(text: Value, path: Value) -> Value:
             repeats.append(_repeats(route, dotted or quoted))
         route += f"[{index}]" if index else _key(dotted or quoted)
     document = _document(text)
-    if not steps:
-        stop = refusal("the JSON path $ on text that is no object or array")
-        document = fill(
-            rf"CASE WHEN regexp_matches($0, '^\s*[-0-9tfn\x22\x27]') THEN {stop} ELSE $1 END", text, document
-        )
+    if not steps:  # Spark reads a number, a string or a word at the start, whatever follows it
+        stop = refusal("the JSON path $ on text that only starts as JSON")
+        starts = r"^\s*(?:-?\d|true|false|null|\x22|\x27)"
+        document = fill(f"coalesce($1, CASE WHEN regexp_matches($0, '{starts}') THEN {stop} END)", text, document)
     found = f"json_extract($0, {quote(route)})"
     named_last = bool(steps) and not steps[-1][2]  # a null under a key is no match, but in an array it is
     repeated = f"CASE WHEN {' OR '.join(repeats)} THEN {_REPEATED}"  # Spark would go on to the second key
@@ -97,7 +101,10 @@ def _get_json_object(text: Value, path: Value) -> Value:
         return Value(_as_text(fill(f"coalesce({found}, {repeated} END)", document)), TEXT)
     found = f"list_filter({found}, lambda e: e <> 'null')" if named_last else found
     matches = fill(f"{repeated} ELSE {found} END", document)
-    listed = "CASE WHEN len($0) = 1 THEN CAST($0[1] AS VARCHAR) WHEN len($0) > 1 THEN '[' || array_to_string($0, ',') || ']' END"
+    listed = (
+        "CASE WHEN len($0) = 1 THEN CAST($0[1] AS VARCHAR) "
+        "WHEN len($0) > 1 THEN '[' || array_to_string($0, ',') || ']' END"
+    )
     return Value(_compact(fill(listed, matches)), TEXT)
 
 
@@ -116,16 +123,24 @@ def _json_object_keys(text: Value) -> Value:
 @family.define("from_json", _a_document, TEXT)
 def _from_json(text: Value, schema: Value) -> Value:
     of = read_schema(schema.constant("a schema"))
+    if _depth(of) > MAX_SCHEMA_DEPTH:
+        raise Unsupported(f"from_json() with a schema more than {MAX_SCHEMA_DEPTH} levels deep")
     read = _read("$1", of, alone=True, top=True)
     if of.kind == "struct":  # what is no object gives a struct of nulls
         nulls = struct_of([(name, Value(f"CAST(NULL AS {spelled(inner)})", inner)) for name, inner in of.fields])
         read = f"coalesce({read}, {nulls.sql})"
     stop = refusal("from_json() of a document with NaN or Infinity")
     template = (
-        rf"CASE WHEN $1 IS NULL AND regexp_matches($0, '{_OUTSIDE}(?:NaN|INF|Infinity)') AND regexp_matches($0, '^\s*[[{{]') "
+        rf"CASE WHEN $1 IS NULL AND regexp_matches($0, '{_OUTSIDE}(?:NaN|INF|Infinity)') "
+        rf"AND regexp_matches($0, '^\s*[[{{]') "
         rf"THEN {stop} WHEN regexp_matches($0, '[^ \t\r\n]') THEN {read} END"
     )
     return make(of, template, cast(text, TEXT), f"CAST({_document(text)} AS JSON)")
+
+
+def _depth(of: DataType) -> int:
+    inner = [each for _, each in of.fields] or ([of.element] if of.element else [])
+    return 1 + max(map(_depth, inner)) if inner else 0
 
 
 def _read(node: str, of: DataType, alone: bool, top: bool = False) -> str:

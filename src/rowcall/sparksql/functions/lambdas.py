@@ -61,20 +61,22 @@ def _aggregate(items: Value, start: Value, merge: Lambda, finish: Lambda | None 
     def packed(total: str, item: str) -> str:
         return f"struct_pack(t := CAST({total} AS {spelled(start.type)}), e := CAST({item} AS {spelled(of)}))"
 
-    listed = fill(
-        f"list_prepend({packed('$1', 'NULL')}, list_transform($0, lambda e: {packed('NULL', 'e')}))", items, start
-    )
-    reduced = f"struct_extract(list_reduce({listed}, lambda {total}, {item}: {packed(step.sql, 'NULL')}), 't')"
-    result = Value(reduced, start.type)
-    if finish:
-        body = _counted(finish, 1).body(start.type)
-        result = Value(f"invoke(lambda {finish.variables[0]}: {body.sql}, {reduced})", body.type)
-    return Value(f"CASE WHEN {items.sql} IS NOT NULL THEN {result.sql} END", result.type)
+    steps = f"list_prepend({packed('$1', 'NULL')}, list_transform($0, lambda e: {packed('NULL', 'e')}))"
+    listed = fill(f"CASE WHEN $0 IS NOT NULL THEN {steps} END", items, start)
+    reduced = f"list_reduce({listed}, lambda {total}, {item}: {packed(step.sql, 'NULL')})"
+    if not finish:
+        return Value(f"struct_extract({reduced}, 't')", start.type)
+    body = _counted(finish, 1).body(start.type, spelling=[f"struct_extract({total}, 't')"])
+    return Value(f"invoke(lambda {total}: CASE WHEN {total} IS NOT NULL THEN {body.sql} END, {reduced})", body.type)
+
+
+def _entry(pair: str) -> list[str]:
+    return [f"struct_extract({pair}, '{field}')" for field in ("key", "value")]
 
 
 def _over_pairs(name: str, pairs: str, function: Lambda, *types: DataType) -> tuple[str, Value]:
     pair = _counted(function, 2).variables[0]
-    body = function.body(*types, spelling=[f"struct_extract({pair}, '{field}')" for field in ("key", "value")])
+    body = function.body(*types, spelling=_entry(pair))
     return f"{name}({pairs}, lambda {pair}: {body.sql})", body
 
 
@@ -88,24 +90,26 @@ def _zip_with(left: Value, right: Value, function: Lambda) -> Value:
     return Value(sql, list_of(body.type))
 
 
-def _over_entries(name: str, value: Value, function: Lambda) -> tuple[str, Value]:
-    return _over_pairs(name, f"map_entries({value.sql})", function, key_of(value.type), element_of(value.type))
-
-
 @family.define("map_filter", a_map, a_lambda)
 def _map_filter(value: Value, function: Lambda) -> Value:
-    sql, body = _over_entries("list_filter", value, function)
+    sql, body = _over_pairs(
+        "list_filter", f"map_entries({value.sql})", function, key_of(value.type), element_of(value.type)
+    )
     condition(body)
     return Value(f"map_from_entries({sql})", value.type)
 
 
-@family.define("transform_values", a_map, a_lambda)
-def _transform_values(value: Value, function: Lambda) -> Value:
-    sql, body = _over_entries("list_transform", value, function)
-    return Value(f"map(map_keys({value.sql}), {sql})", map_of(key_of(value.type), body.type))
+def _transform_entries(part: str, value: Value, function: Lambda) -> Value:
+    pair = _counted(function, 2).variables[0]
+    key, item = _entry(pair)
+    body = function.body(key_of(value.type), element_of(value.type), spelling=[key, item])
+    if part == "keys":
+        key, of = body.sql, map_of(body.type, element_of(value.type))
+    else:
+        item, of = body.sql, map_of(key_of(value.type), body.type)
+    entries = f"list_transform(map_entries({value.sql}), lambda {pair}: struct_pack(key := {key}, value := {item}))"
+    return Value(f"map_from_entries({entries})", of)
 
 
-@family.define("transform_keys", a_map, a_lambda)
-def _transform_keys(value: Value, function: Lambda) -> Value:
-    sql, body = _over_entries("list_transform", value, function)
-    return Value(f"map({sql}, map_values({value.sql}))", map_of(body.type, element_of(value.type)))
+for _part in ("keys", "values"):
+    family.define(f"transform_{_part}", a_map, a_lambda)(partial(_transform_entries, _part))

@@ -96,7 +96,7 @@ def _to_places(name: str, value: Value, scale: int) -> Value:
 
 def _to_whole(name: str, value: Value, places: Value | None = None) -> Value:
     if places:
-        return _to_places(name, value, places.constant("a scale for rounding"))
+        return _to_places(name, of_kind("integer", "decimal", "float")(value), places.constant("a scale for rounding"))
     if value.kind == "decimal":
         of = value.type
         result = decimal(min(of.precision - of.scale + 1, 38), 0) if of.scale else of
@@ -106,8 +106,8 @@ def _to_whole(name: str, value: Value, places: Value | None = None) -> Value:
     return cast(make(DOUBLE, f"{name}($0)", implicit(value, DOUBLE)), BIGINT)
 
 
-family.define("ceil ceiling", number, INT, optional=1)(partial(_to_whole, "ceil"))
-family.define("floor", number, INT, optional=1)(partial(_to_whole, "floor"))
+family.define("ceil ceiling", anything, INT, optional=1)(partial(_to_whole, "ceil"))
+family.define("floor", anything, INT, optional=1)(partial(_to_whole, "floor"))
 
 
 def rounded(value: Value, places: Value | None = None, to_even: bool = False) -> Value:
@@ -141,7 +141,10 @@ def _round_double(value: Value, scale: int, to_even: bool) -> Value:
     long = f"coalesce(CAST(CAST(TRY_CAST(CAST($0 AS VARCHAR) AS DECIMAL(38,{scale})) AS VARCHAR) AS DOUBLE), $0)"
     if scale < 0 or to_even:
         long = f"CASE WHEN isfinite($0) THEN round_even($0, {scale}) ELSE $0 END"
-    template = f"CASE WHEN abs($0) {up} < 1e14 THEN sign($0) * ({floor} + CAST({carries} AS INTEGER)) {down} + 0.0 ELSE {long} END"
+    template = (
+        f"CASE WHEN abs($0) {up} < 1e14 THEN sign($0) * ({floor} "
+        f"+ CAST({carries} AS INTEGER)) {down} + 0.0 ELSE {long} END"
+    )
     return Value(fill(template, value), DOUBLE)
 
 

@@ -13,7 +13,7 @@ from rowcall.sparksql.errors import Unsupported
 from rowcall.sparksql.functions.registry import Family, call
 from rowcall.sparksql.quoting import quote, refusal
 from rowcall.sparksql.regex import DOLLAR, LINE_BREAK, START
-from rowcall.sparksql.regex_syntax import BREAKS, Anchor, Chars, Group, Node, Repeat, parse, spans, walk
+from rowcall.sparksql.regex_syntax import BREAKS, Anchor, Chars, Group, Repeat, may_be_empty, parse, walk
 from rowcall.sparksql.values import Value, fill, literal, make
 
 family = Family("Patterns")
@@ -48,14 +48,6 @@ def _rlike(text: Value, pattern: Value) -> Value:
     return make(BOOLEAN, regex.matches_sql("$0", pattern.constant("a pattern"), whole=False), text)
 
 
-def _may_be_empty(node: Node) -> bool:
-    if isinstance(node, Group):
-        return node.kind not in ("", ":") or any(all(map(_may_be_empty, branch)) for branch in node.branches)
-    if isinstance(node, Repeat):
-        return node.least == 0 or _may_be_empty(node.node)
-    return isinstance(node, Anchor)
-
-
 class Search(NamedTuple):
     """A pattern whose matches are wanted, not only whether there is one."""
 
@@ -72,8 +64,9 @@ class Search(NamedTuple):
         `$` is written as the very end. That is exact unless the text ends in a line break before which it could match.
         """
         tree = self.tree
-        if any(isinstance(node, Repeat) and node.most != 1 and _may_be_empty(node.node) for node in walk(tree)):
+        if any(isinstance(node, Repeat) and node.most != 1 and may_be_empty(node.node) for node in walk(tree)):
             raise Unsupported(f"{self.function}() with a repeated group that can be empty")
+        regex.refuse_inner_dollar(tree)
         pattern = quote(regex.spell(tree, r"\z"))
         sql = use("$0", pattern)
         if DOLLAR in walk(tree):
@@ -84,33 +77,20 @@ class Search(NamedTuple):
             if (
                 not regex.may_match(tree, BREAKS)
                 and regex.END not in walk(tree)
-                and (first_only or not _may_be_empty(tree))
+                and (first_only or not may_be_empty(tree))
             ):
                 other = use(f"left($0, length($0) - length({final}))", pattern) + f" || {final}" * keep_break
                 other = stop if self.function == "split" else other
             else:
                 other = f"CASE WHEN regexp_matches($0, {before_break}) THEN {stop} ELSE {sql} END"
-                ending = r"[\x{85}\x{2028}\x{2029}]" if _swallows_breaks(tree) else ending
+                ending = r"[\x{85}\x{2028}\x{2029}]" if regex.swallows_breaks(tree) else ending
             sql = f"CASE WHEN regexp_matches($0, '{ending}\\z') THEN {other} ELSE {sql} END"
         return regex.guard_boundaries("$0", tree, sql)
 
     def refuse_empty(self) -> None:
         """After a match, Java also finds an empty one at the same place, and RE2 does not."""
-        if _may_be_empty(self.tree) and not all(branch[:1] == (START,) for branch in self.tree.branches):
+        if may_be_empty(self.tree) and not all(branch[:1] == (START,) for branch in self.tree.branches):
             raise Unsupported(f"{self.function}() with a pattern that can match nothing")
-
-
-def _swallows_breaks(tree: Group) -> bool:
-    r"""Whether each `$` follows a greedy run such as `\s+`, which never leaves a final \n or \r to it."""
-    count = 0
-    for branch in tree.branches:
-        if branch[-1:] == (DOLLAR,) and len(branch) > 1:
-            last = branch[-2]
-            while isinstance(last, Group) and len(last.branches) == 1 and last.branches[0]:
-                last = last.branches[0][-1]
-            if isinstance(last, Repeat) and last.most is None and not last.lazy and isinstance(last.node, Chars):
-                count += not last.node.properties and all(regex.may_match(last, spans(c * 2)) for c in "\r\n")
-    return count == sum(node == DOLLAR for node in walk(tree))
 
 
 def _search(pattern: Value, function: str) -> Search:
@@ -146,17 +126,16 @@ def _regexp_extract(text: Value, pattern: Value, index: Value | None = None) -> 
     search, group = _inside_lookarounds(search, _group(search, index))
     if group > 9:
         raise Unsupported("regexp_extract() of a group past the ninth")
-    branches = search.tree.branches
-    only_last = sum(node == DOLLAR for node in walk(search.tree)) == 1 and branches[0][-1:] == (DOLLAR,)
-    if (
-        only_last
-        and len(branches) == 1
-        and (group or search.groups < 9)
-        and not any(map(regex.splits_crlf, walk(search.tree)))
-    ):
-        core = Group((branches[0][:-1],), ":" if group else "")
-        search, group = search._replace(tree=Group(((core, regex.FINAL_BREAK, regex.END),))), group or 1
-    return make(TEXT, search.sql(lambda on, by: f"regexp_extract({on}, {by}, {group})", first_only=True), text)
+
+    def first(tree: Group, number: int) -> str:
+        return search._replace(tree=tree).sql(lambda on, by: f"regexp_extract({on}, {by}, {number})", first_only=True)
+
+    branch, *others = search.tree.branches
+    if others or branch[-1:] != (DOLLAR,) or DOLLAR in walk(Group((branch[:-1],))):
+        return make(TEXT, first(search.tree, group), text)
+    core = Group((branch[:-1],), ":" if group else "")  # the final line break is consumed outside the wanted group
+    crlf, plain = (first(Group(((core, end, regex.END),)), group or 1) for end in (regex.FINAL_CRLF, regex.FINAL_BREAK))
+    return make(TEXT, regex.by_ending("$0", crlf, plain) if regex.may_split_crlf(search.tree) else plain, text)
 
 
 @family.define("regexp_substr", TEXT, TEXT)
@@ -211,7 +190,7 @@ def split(text: Value, pattern: Value, limit: Value | None = None) -> Value:
     search = _search(pattern, "split")
     if pattern.literal == "" and most <= 0:
         return make(list_of(TEXT), "CASE WHEN $0 = '' THEN [''] ELSE string_split($0, '') END", text)
-    if _may_be_empty(search.tree):
+    if may_be_empty(search.tree):
         raise Unsupported("split() with a pattern that can match nothing")
 
     def pieces(on: str, by: str) -> str:

@@ -116,5 +116,8 @@ def _mode(rows: Rows, value: Value) -> Value:
     stop = refusal("mode() where several values are equally common")
     most = "list_max(map_values($0))"
     tied = "len(list_filter(map_values($0), lambda e: e = m)) > 1"
-    top = f"invoke(lambda m: CASE WHEN {tied} THEN {stop} ELSE map_keys($0)[list_position(map_values($0), m)] END, {most})"
+    top = (
+        f"invoke(lambda m: CASE WHEN {tied} THEN {stop} "
+        f"ELSE map_keys($0)[list_position(map_values($0), m)] END, {most})"
+    )
     return make(value.type, top, rows("histogram", value))

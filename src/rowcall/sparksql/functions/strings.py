@@ -5,8 +5,7 @@ from functools import partial
 from rowcall.plan.types import BIGINT, BINARY, BOOLEAN, INT, TEXT, list_of
 from rowcall.sparksql.casts import cast
 from rowcall.sparksql.coercion import implicit, unify
-from rowcall.sparksql.errors import Unsupported
-from rowcall.sparksql.functions.registry import Family, anything
+from rowcall.sparksql.functions.registry import Family, anything, of_kind
 from rowcall.sparksql.quoting import refusal
 from rowcall.sparksql.values import Value, fill, literal, make
 
@@ -49,16 +48,6 @@ for _name in ("lpad", "rpad"):
         "' '",
     )
 family.template(
-    "substring_index",
-    [TEXT, TEXT, INT],
-    TEXT,
-    "CASE WHEN $0 IS NULL OR $1 IS NULL OR $2 IS NULL THEN NULL WHEN $1 = '' OR $2 = 0 THEN '' "
-    "WHEN length($1) > 1 AND list_bool_or(list_transform(range(1, length($1)), lambda i: contains($0, left($1, i) || $1) "
-    f"AND starts_with(left($1, i) || $1, $1))) THEN {refusal('substring_index() with delimiters that overlap')} "
-    "WHEN $2 > 0 THEN array_to_string(string_split($0, $1)[:$2], $1) "
-    "ELSE array_to_string(string_split($0, $1)[greatest($2, -len(string_split($0, $1))):], $1) END",
-)
-family.template(
     "split_part",
     [TEXT, TEXT, INT],
     TEXT,
@@ -79,20 +68,14 @@ family.template(
     "ELSE coalesce(nullif(strpos(substr($1, $2), $0), 0) + $2 - 1, 0) END AS INTEGER)",
     "1",
 )
-family.template("md5", [BINARY], TEXT, "md5($0)")
-family.template("sha1 sha", [BINARY], TEXT, "sha1($0)")
 family.template(
-    "base64",
-    [BINARY],
+    "mask",
+    [of_kind("text")],
     TEXT,
-    r"rtrim(regexp_replace(to_base64($0), '(.{76})', '\1' || chr(13) || chr(10), 'g'), chr(13) || chr(10))",
-)
-family.template(
-    "unbase64",
-    [TEXT],
-    BINARY,
-    "CASE WHEN NOT regexp_full_match($0, '(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?') "
-    f"THEN {refusal('unbase64() of text that is not plain Base64')} ELSE from_base64($0) END",
+    rf"CASE WHEN regexp_matches($0, '[ªº\x{{2b0}}-\x{{37a}}\x{{1d00}}-\x{{10ffff}}]') "
+    rf"THEN {refusal('mask() of this script')} "
+    r"ELSE regexp_replace(regexp_replace(regexp_replace($0, '\p{Ll}', 'x', 'g'), "
+    r"'\p{Lu}', 'X', 'g'), '\p{Nd}', 'n', 'g') END",
 )
 
 
@@ -147,7 +130,7 @@ def _overlay(text: Value, other: Value, start: Value, length: Value | None = Non
 @family.define("concat", anything, variadic=True)
 def _concat(*values: Value) -> Value:
     if any(each.kind == "list" for each in values):
-        lists = unify(values)
+        lists = unify([of_kind("list")(each) for each in values])
         present = " AND ".join(f"${i} IS NOT NULL" for i in range(len(lists)))
         joined = ", ".join(f"${i}" for i in range(len(lists)))
         return make(lists[0].type, f"CASE WHEN {present} THEN list_concat({joined}) END", *lists)
@@ -171,6 +154,24 @@ def join(items: str, separator: Value) -> str:
         return f"coalesce(list_aggregate({items}, 'string_agg', {separator.sql}), '')"
     joined = "list_aggregate(list_transform($0, lambda e: $1 || e), 'string_agg', '')"
     return fill(f"substr(coalesce({joined}, ''), length($1) + 1)", items, separator)
+
+
+@family.define("substring_index", TEXT, TEXT, INT)
+def _substring_index(text: Value, delimiter: Value, count: Value) -> Value:
+    """Spark also counts delimiters that overlap, such as the two `aa` in `aaa`."""
+    doubled = "left($1, i) || $1"
+    overlaps = (
+        f"list_bool_or(list_transform(range(1, length($1)), "
+        f"lambda i: starts_with({doubled}, $1) AND contains($0, {doubled})))"
+    )
+    parts = "string_split($0, $1)"
+    kept = f"CASE WHEN $2 > 0 THEN {parts}[:$2] ELSE {parts}[greatest($2, -len({parts})):] END"
+    template = (
+        "CASE WHEN $0 IS NULL OR $1 IS NULL OR $2 IS NULL THEN NULL WHEN $1 = '' OR $2 = 0 THEN '' "
+        f"WHEN length($1) > 1 AND {overlaps} THEN {refusal('substring_index() with delimiters that overlap')} "
+        f"ELSE {join(kept, delimiter if delimiter.literal is not None else Value('$1', TEXT))} END"
+    )
+    return make(TEXT, template, text, delimiter, count)
 
 
 @family.define("reverse", anything)
@@ -202,7 +203,8 @@ def _levenshtein(left: Value, right: Value, limit: Value | None = None) -> Value
     """DuckDB counts bytes, so each character of other text is first swapped for an ASCII one."""
     swapped = ", ".join(f"translate(${i}, a, left('{_ALPHABET}', length(a)))" for i in range(2))
     wide = (
-        f"invoke(lambda a: CASE WHEN length(a) > {len(_ALPHABET)} THEN {refusal('levenshtein() of so many kinds of character')} "
+        f"invoke(lambda a: CASE WHEN length(a) > {len(_ALPHABET)} "
+        f"THEN {refusal('levenshtein() of so many kinds of character')} "
         f"ELSE levenshtein({swapped}) END, array_to_string(list_distinct({_characters('$0 || $1')}), ''))"
     )
     template = (
@@ -215,40 +217,13 @@ def _levenshtein(left: Value, right: Value, limit: Value | None = None) -> Value
 _ALPHABET = "".join(map(chr, range(40, 127)))
 
 
-@family.define("sha2", BINARY, INT)
-def _sha2(data: Value, bits: Value) -> Value:
-    if bits.constant("a length for sha2()") not in (0, 256):
-        raise Unsupported(f"sha2() with {bits.literal} bits")
-    return make(TEXT, "sha256($0)", data)
-
-
-@family.define("crc32", BINARY)
-def _crc32(data: Value) -> Value:
-    step = "lambda c, b: xor(c >> 1, (c & 1) * 3988292384)"
-    each_byte = f"lambda s, h: list_reduce(range(8), {step}, xor(s, h))"
-    octets = "list_transform(regexp_extract_all(hex($0), '..'), lambda h: CAST('0x' || h AS BIGINT))"
-    return make(BIGINT, f"xor(list_reduce({octets}, {each_byte}, 4294967295), 4294967295)", data)
-
-
-@family.define("hex", anything)
-def _hex(value: Value) -> Value:
-    return make(TEXT, "hex($0)", implicit(value, BIGINT if value.type.is_number else BINARY))
-
-
-@family.define("encode", TEXT, TEXT)
-def _encode(text: Value, charset: Value) -> Value:
-    if charset.constant("a character set").lower() != "utf-8":
-        raise Unsupported(f"encode() to {charset.literal}")
-    return cast(text, BINARY)
-
-
 @family.define("elt", INT, TEXT, variadic=True)
 def _elt(position: Value, *options: Value) -> Value:
     whens = " ".join(f"WHEN {i} THEN {each.sql}" for i, each in enumerate(options, 1))
     return Value(f"CASE {position.sql} {whens} END", TEXT)
 
 
-@family.define("soundex", TEXT)
+@family.define("soundex", of_kind("text"))
 def _soundex(text: Value) -> Value:
     """Vowels and other characters part equal codes; H and W do not."""
     letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
