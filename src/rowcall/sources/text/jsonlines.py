@@ -11,6 +11,7 @@ from rowcall.base.secrets import redact_url
 from rowcall.sources.scratch import scratch_file
 from rowcall.sources.storage import File
 from rowcall.sources.text import limits
+from rowcall.sources.text.limits import too_deep
 from rowcall.sources.text.plain import BadLines, check_is_text, decoded
 
 _BLOCK = 2**20
@@ -138,10 +139,6 @@ class _Text:
         if more := self.file.read(max(_BLOCK, len(self.text) - self.at)):
             self.text, self.offset, self.at = self.text[self.at :] + more, self.offset + self.at, 0
         return bool(more)
-
-
-def too_deep(name: object) -> SourceError:
-    return SourceError(f"{name} is nested deeper than the limit of {limits.DEPTH} levels")
 
 
 def _is_indented(start: str) -> bool:

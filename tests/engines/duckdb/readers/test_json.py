@@ -82,6 +82,22 @@ def test_structure_comes_from_every_record(tmp_path):
     assert seen.columns["m"] == ["1", "one", '{"k":1}']
 
 
+def test_an_empty_object_is_an_object(tmp_path):
+    lines = [
+        '{"a": {}, "b": {}, "c": [{}], "d": [1, "x"], "e": { }}',
+        "{}",
+        '{"a": {"x": 1}, "b": 1, "c": [{"x": 1}], "d": [{"x": 1}]}',
+    ]
+    seen = read(write(tmp_path / "t.jsonl", "\n".join(lines)))
+    assert list(seen.types.values()) == ["struct<x: integer>", "text", "list<struct<x: integer>>", "list<text>", "text"]
+    assert seen.columns["b"] == ["{}", None, "1"]
+
+
+def test_an_object_with_very_many_keys_is_a_map(tmp_path):
+    seen = read(write(tmp_path / "t.jsonl", "".join(f'{{"m": {{"k{i}": {i}}}}}\n' for i in range(1500))))
+    assert (seen.types, seen.columns["m"][-1]) == ({"m": "map<text, text>"}, {"k1499": "1499"})
+
+
 def test_awkward_keys(tmp_path):
     seen = read(write(tmp_path / "t.json", '{"k": 1, "K": [2], "": 3, "a.b/~\'\\"": 4, "o": {"x": 1, "X": "y"}}'))
     assert seen.columns == {"k": [1], "K": [[2]], "column3": [3], "a.b/~'\"": [4], "o": [{"x": "1", "X": "y"}]}

@@ -16,16 +16,19 @@ from rowcall.sources.names import distinct_names
 from rowcall.sources.source import Source
 from rowcall.sources.storage import File
 from rowcall.sources.text import limits, structure
-from rowcall.sources.text.jsonlines import JsonFile, too_deep
+from rowcall.sources.text.jsonlines import JsonFile
 from rowcall.sources.text.plain import BadLines, plain_copies
 from rowcall.sources.text.typist import TextTypist
 
+_IN_ORDER = 1000  # the records that set the order of the columns
+_EMPTY_OBJECT = r"\{\s*\}"
 _BEFORE_VALUE = r"[:,\[]\s*"
 _FORGIVEN = rf",\s*[}}\]]|{_BEFORE_VALUE}-?(?:nan|inf)"  # not JSON, though DuckDB takes it
 
 # Numbers that a double cannot hold.
 _LONG_FRACTION = r"-?(?:0\.0*)?[1-9](?:\.?[0-9]){17}[0-9.]*(?:[eE][+-]?[0-9]+)?"
 _LONG = rf"(?:{_LONG_FRACTION}|-?[1-9][0-9]{{15}}[0-9.]*(?:[eE][+-]?[0-9]+)?)"
+_SHORT = r"\1true"
 _HUGE = rf"{_BEFORE_VALUE}(?:9[2-9][0-9]{{17}}|[0-9]{{20}})"
 _UP_TO_LONG = rf'((?:"(?:[^"\\]|\\.)*"|[^"])*?{_BEFORE_VALUE})({_LONG_FRACTION})'
 
@@ -92,44 +95,44 @@ class JsonTable(TextTable):
 
     def _structure(self) -> dict[str, Any]:
         try:
-            merged, doubtful, long, huge = self._survey()
+            found, doubtful = self._survey()
         except QueryError:
-            doubtful = list(range(len(self.parts)))
+            doubtful = set(self.parts)
         if doubtful:
-            for part in (self.parts[number] for number in doubtful):
-                if not part.is_exact:
+            for part in self.parts:
+                if part in doubtful and not part.is_exact:
                     part.make_exact()
-            merged, _, long, huge = self._survey()
-        try:
-            found = without_long = json.loads(merged or "{}")
-            depth, leaves = structure.size_of(found)
-        except RecursionError:
-            depth = leaves = limits.DEPTH + 1
-        if depth > limits.DEPTH:
-            raise too_deep(self.source)
-        if not isinstance(found, dict):
-            return {}
-        limits.check_columns(self.source, max(leaves, len(found)))
-        if long:
-            short = f"regexp_replace(json, {DIALECT.string(f'({_BEFORE_VALUE}){_LONG}')}, '\\1true', 'g')"
-            without_long = json.loads(
-                self.engine.fetch(f"SELECT json_group_structure({short}::JSON) FROM {self._records()}")[0][0]
-            )
-        return structure.marked(found, without_long, huge)  # type: ignore[no-any-return]
+            found, _ = self._survey()
+        return found.result()
 
-    def _survey(self) -> tuple[Any, ...]:
-        """The merged structure; the files that may have a malformed line; whether any number is long, or huge."""
-        repeats = "list_unique(json_keys(json)) < len(json_keys(json))"
-        doubtful = f"json IS NULL OR NOT starts_with(json, '{{') OR {_has(_FORGIVEN)} OR repeats"
-        sql = (
-            f"SELECT json_group_structure(json), list(DISTINCT n) FILTER ({doubtful}), "
-            f"bool_or(long), bool_or(CASE WHEN long THEN {_has(_HUGE)} END), count(*) - count(json) "
-            f"FROM (SELECT *, {repeats} AS repeats, {_has(_BEFORE_VALUE + _LONG)} AS long FROM {self._records()})"
-        )
-        *found, unread = self.engine.fetch(sql)[0]
-        if unread and all(self.parts[number].is_exact for number in found[1] or ()):
-            raise SourceError(f"{self.source} has JSON that the engine cannot read")
-        return tuple(found)
+    def _survey(self) -> tuple[structure.Merged, set[JsonFile]]:
+        """The structure of the records, and the files that may have a malformed one.
+
+        DuckDB's own merging takes memory for each row, so it only finds the distinct structures.
+        """
+        long = _BEFORE_VALUE + _LONG
+        flags = f"json_structure(json) AS own, {_has(f'{_FORGIVEN}|{long}')} AS odd"
+        facts = [
+            "n",
+            "own",
+            f"CASE WHEN contains(own, '\"JSON\"') THEN {_structure_with(_EMPTY_OBJECT, 'null')} END",
+            f"CASE WHEN odd THEN {_structure_with(f'({_BEFORE_VALUE}){_LONG}', _SHORT)} END",
+            f"CASE WHEN odd THEN {_has(_HUGE)} END",
+            f"CASE WHEN odd THEN {_has(_FORGIVEN)} END",
+            "len(json_keys(json))",
+        ]
+        query = f"{', '.join(facts)} FROM (SELECT *, {flags} FROM {self._records()})"
+        merged, doubtful = structure.Merged(self.source), set()
+        for sql in (f"SELECT {query} LIMIT {_IN_ORDER}", f"SELECT DISTINCT {query} ORDER BY own"):
+            with self.engine.running(sql) as result:
+                while rows := result.fetchmany(_IN_ORDER):
+                    for number, own, emptied, shortened, huge, forgiven, keys in dict.fromkeys(rows):
+                        part, is_object = self.parts[number], (own or "").startswith(("{", '"JSON"'))
+                        if not is_object and part.is_exact:
+                            raise SourceError(f"{self.source} has JSON that the engine cannot read")
+                        if not is_object or merged.add(own, emptied, shortened, bool(huge)) != keys or forgiven:
+                            doubtful.add(part)
+        return merged, {part for part in doubtful if not part.is_exact}
 
 
 def read(engine: DuckDBEngine, source: Source, files: Sequence[File]) -> Table:
@@ -138,6 +141,10 @@ def read(engine: DuckDBEngine, source: Source, files: Sequence[File]) -> Table:
 
 def _has(pattern: str) -> str:
     return f"regexp_matches(json, {DIALECT.string(pattern)})"
+
+
+def _structure_with(pattern: str, replacement: str) -> str:
+    return f"json_structure(regexp_replace(json, {DIALECT.string(pattern)}, '{replacement}', 'g'))"
 
 
 def _with_long_numbers_quoted(text: str) -> str:
