@@ -227,6 +227,7 @@ def test_an_unknown_ending_is_refused(orders):
 
 
 def test_a_report_loads_no_heavy_library():
-    code = "import sys, rowcall.outputs.reports, rowcall.outputs.formats.notebook, rowcall.outputs.pages.check; print(*sys.modules)"
+    modules = ", ".join(f"rowcall.outputs.{name}" for name in ("reports", "formats.notebook", "pages.check"))
+    code = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"jinja2", "nbformat", "numpy", "pyarrow", "rich"} & set(loaded)

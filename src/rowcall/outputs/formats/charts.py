@@ -40,7 +40,7 @@ def trend(chart: Trend, labelled: bool) -> Markup:
     unusual = listing(point.label for point in points if point.marked)
     about = f"From {_told(known[0])} to {_told(known[-1])}" + (f". Unusual: {unusual}" if unusual else "")
     drawing = _svg([*shapes, *dots], about)
-    key = ["The shaded range was expected."] * bool(band) + ["A square marks an unusual value."] * bool(unusual)
+    key = ["Shaded: the expected range."] * bool(band) + ["Square: unusual."] * bool(unusual)
     return _figure(drawing, (high, low), [point.label for point in points], " ".join(key)) if labelled else drawing
 
 

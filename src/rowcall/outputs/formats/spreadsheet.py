@@ -12,7 +12,7 @@ from rowcall.outputs.page import Page
 
 def render(page: Page) -> str:
     columns = list(dict.fromkeys(key for record in page.records for key in record))
-    rows = [columns, *([record.get(key) for key in columns] for record in page.records)]
+    rows: list[list[Any]] = [columns, *([record.get(key) for key in columns] for record in page.records)]
     text = io.StringIO()
     csv.writer(text).writerows(map(spreadsheet_cell, row) for row in rows)
     return text.getvalue()

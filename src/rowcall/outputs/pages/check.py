@@ -133,7 +133,7 @@ def _card(check: Entry, document: Document) -> Card:
     if _is_rule(check) and check["tested"]:
         facts["Share that fails"] = percent(check["failed"] / check["tested"])
     elif check.get("value") is not None and not isinstance(check["value"], Mapping):
-        facts["Found"] = _value(check)
+        facts["Found"] = None if message.startswith(as_text(_value(check))) else _value(check)
     if _is_rule(check) and name == f"{check['kind']}({', '.join(check['columns'])})":
         name, message, facts["Check"] = f"{', '.join(check['columns'])}: {message}", None, name
     blocks = [message, Facts({label: value for label, value in facts.items() if value}), *_examples(check)]

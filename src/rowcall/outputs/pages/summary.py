@@ -4,7 +4,7 @@ from collections import Counter
 
 from rowcall.base.documents import STATUSES, Document
 from rowcall.base.words import listing, plural
-from rowcall.outputs.page import Badge, Page, Section, Table
+from rowcall.outputs.page import Badge, Cell, Page, Section, Table
 from rowcall.outputs.pages import check
 from rowcall.outputs.terminal import headline
 
@@ -16,7 +16,7 @@ def page(document: Document) -> Page:
     worst_first = sorted(runs, key=lambda run: -STATUSES.index(run["status"]))
     counts = Counter(run["status"] for run in runs)
     parts = listing(f"{counts[status]:,} {words}" for status, words in _COUNTED.items() if counts[status])
-    rows = [[check.run_name(run), Badge(run["status"]), headline(run)] for run in worst_first]
+    rows: list[list[Cell]] = [[check.run_name(run), Badge(run["status"]), headline(run)] for run in worst_first]
     return Page(
         listing(dict.fromkeys(run["name"] for run in runs), most=3),
         Badge(document["status"]),
