@@ -55,8 +55,12 @@ class Data:
 
     def __init__(self, run: Run) -> None:
         self.run, self.table, self.now = run, run.table, run.now
-        self.used: list[Column] = []
+        self._used: dict[Expr, Column] = {}
         self.strays: list[Stray] = []
+
+    @property
+    def used(self) -> list[Column]:
+        return list(self._used.values())
 
     def column(self, name: str) -> Column:
         return self._note(self.table.column(name))
@@ -112,6 +116,5 @@ class Data:
         return Scope(where, tuple(column.value for column in groups), innermost)
 
     def _note(self, column: Column) -> Column:
-        if all(column.stored != each.stored for each in self.used):
-            self.used.append(column)
+        self._used.setdefault(column.stored, column)
         return column

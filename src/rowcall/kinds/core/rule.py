@@ -5,7 +5,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any, ClassVar, NamedTuple
 
-from rowcall.base.errors import SuiteError
+from rowcall.base.errors import CheckError, SuiteError
 from rowcall.base.values import meaning
 from rowcall.base.words import listing, percent, plural, show
 from rowcall.kinds.core.check import Check
@@ -14,6 +14,7 @@ from rowcall.kinds.core.groups import labels
 from rowcall.kinds.core.kind import Kind, Outcome
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Answer, Count, Group
+from rowcall.plan.column import Column
 from rowcall.plan.counted import Absent, Found, OtherKeys, Repeats
 from rowcall.plan.examples import Examples
 from rowcall.plan.expr import FALSE, Expr, any_true
@@ -123,6 +124,13 @@ def _rows(counted: int | Found) -> int:
     return counted if isinstance(counted, int) else counted.rows
 
 
+def _key_columns(data: Data) -> list[Column]:
+    try:
+        return [column for column in map(data.table.column, data.run.key) if column.each is None]
+    except CheckError:  # the `primary_key` check says so itself
+        return []
+
+
 def _describe(counts: Mapping[str, int], total: int, noun: str) -> str:
     """`3 of 931 rows are below 0 and 1 is above 9`."""
     found = [(n, f"{'is' if n == 1 else 'are'} {words}") for words, n in counts.items() if n]
@@ -142,7 +150,7 @@ def _examples(data: Data, test: Test, found: Mapping[str, Answer]) -> Steps[list
         elif any(found[words].values()):
             plain.append(fault)
     if not rows:
-        key = [data.table.column(name) for name in data.run.key if name in data.table.names]
+        key = _key_columns(data)
         columns = [column for column in key if all(column.stored != own.stored for own in columns)] + columns
     if all(map(data.run.screen.is_private, columns)):
         return []
