@@ -308,6 +308,12 @@ def test_a_spark_frame_comes_back_as_one(spark):
     assert [row.asDict() for row in result.failed_rows().collect()] == [{"id": 2, "n": "x", "_failed_rules": ["n"]}]
 
 
+@pytest.mark.spark
+def test_spark_gives_a_file_back_as_arrow_and_writes_a_column_of_nulls(sort, spark):
+    result, failed, _ = sort({"id": [1, None], "none": pa.nulls(2)}, rc.not_null("id"), engine="spark")
+    assert result.failed_rows().to_pylist() == failed == [{"id": None, "none": None, "_failed_rules": ["not_null(id)"]}]
+
+
 def test_a_file_comes_back_as_an_arrow_table_until_it_changes(tmp_path):
     path = tmp_path / "in.csv"
     path.write_text("id,amount\n" + "1,1\n" * 900 + "2,NA\n3,1,1\n")

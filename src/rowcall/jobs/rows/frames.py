@@ -14,9 +14,11 @@ from rowcall.sources.source import Frame
 
 def rows_frame(result: Result, failed: bool) -> Any:
     """The rows as the kind of frame that was checked, or else as an Arrow table. The source is read again."""
-    job, why = result.job, result.job and why_none_is_clean(result)
-    if job is None or result.column_count is None or (why and not failed):
-        raise RowcallError(f"there are no {'failed' if failed else 'clean'} rows to give: {why or result.message}")
+    job = result.job
+    if job is None or result.column_count is None:
+        raise RowcallError(f"there are no rows to give: {result.message}")
+    if not failed and (why := why_none_is_clean(result)):
+        raise RowcallError(f"no row can be called clean, since {why}")
     given = job.source.frame
     lazy = given is not None and given.library == "polars" and hasattr(given.data, "collect")
     if given and lazy:  # two runs of it need not give its rows in the same order
