@@ -35,6 +35,13 @@ def headline(document: Document) -> str:
     return f"{listing([parts[0].replace(' ', f' {noun} ', 1), *parts[1:]])}, on {plural(document['rows'], 'row')}"
 
 
+def summary_headline(document: Document) -> str:
+    """`3 runs: 1 failed and 2 passed`."""
+    counts = Counter(suite["status"] for suite in document["suites"])
+    parts = listing(f"{counts[status]:,} {words}" for status, words in _COUNTED.items() if counts[status])
+    return f"{plural(counts.total(), 'run')}: {parts}"
+
+
 def is_unread(document: Document) -> bool:
     """Whether no check ran, for the one reason in the document's `message`."""
     return "message" in document and "column_count" not in document
@@ -63,11 +70,10 @@ def check_text(document: Document, width: int, colour: bool) -> str:
 def summary_text(document: Document, width: int, colour: bool) -> str:
     """Several results: a line each, the worst first, with what went wrong below it."""
     suites = document["suites"]
-    counts = Counter(suite["status"] for suite in suites)
-    parts = listing(f"{counts[status]:,} {words}" for status, words in _COUNTED.items() if counts[status])
-    lines = [f"{verdict(document['status'], colour)}  {plural(len(suites), 'run')}: {parts}", ""]
+    passed = sum(suite["status"] == "pass" for suite in suites)
+    lines = [f"{verdict(document['status'], colour)}  {summary_headline(document)}", ""]
     for suite in sorted(suites, key=lambda suite: -STATUSES.index(suite["status"])):
-        if suite["status"] != "pass" or counts["pass"] <= _SCREEN:
+        if suite["status"] != "pass" or passed <= _SCREEN:
             lines.append(_title(suite, colour))
             lines += [] if is_unread(suite) else _problems(suite, width, colour, 5)
             asides = [*([] if is_unread(suite) else [suite.get("message")]), *suite.get("notes", ())]

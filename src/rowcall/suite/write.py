@@ -28,23 +28,26 @@ def write_suite(suite: Suite, reasons: Sequence[str] = (), heading: str = "") ->
 
 
 def _entry(key: str, value: Any, indent: str) -> list[str]:
-    line = f"{indent}{_flow(key)}: {_flow(value)}"
+    line = f"{indent}{_text(key)}: {_flow(value)}"
     if len(line) <= _WIDTH or not isinstance(value, Mapping):
         return [line]
     return [
-        f"{indent}{_flow(key)}:",
+        f"{indent}{_text(key)}:",
         *(line for name, item in value.items() for line in _entry(name, item, indent + "  ")),
     ]
 
 
 def _flow(value: Any) -> str:
     if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{_flow(key)}: {_flow(item)}" for key, item in value.items()) + "}"
+        return "{" + ", ".join(f"{_text(key)}: {_flow(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(_flow(item) for item in value if item is not None)}]"
     if value is None:
         return "null"
-    text = as_text(value).replace("${", "$${")
+    return _text(as_text(value).replace("${", "$${"))
+
+
+def _text(text: str) -> str:
     if re.fullmatch(r"-?\w[\w./+-]*( [\w./+()<>=*-]+)*", text) and text != "null":
         return text
     if text.isprintable():

@@ -1,26 +1,20 @@
 """The report of several runs: a line for each, the worst first, and then each in full."""
 
-from collections import Counter
-
 from rowcall.base.documents import STATUSES, Document
-from rowcall.base.words import listing, plural
+from rowcall.base.words import listing
 from rowcall.outputs.page import Badge, Cell, Page, Section, Table
 from rowcall.outputs.pages import check
-from rowcall.outputs.terminal import headline
-
-_COUNTED = {"error": "could not run", "fail": "failed", "warn": "warned", "pass": "passed"}
+from rowcall.outputs.terminal import headline, summary_headline
 
 
 def page(document: Document) -> Page:
     runs = document["suites"]
     worst_first = sorted(runs, key=lambda run: -STATUSES.index(run["status"]))
-    counts = Counter(run["status"] for run in runs)
-    parts = listing(f"{counts[status]:,} {words}" for status, words in _COUNTED.items() if counts[status])
     rows: list[list[Cell]] = [[check.run_name(run), Badge(run["status"]), headline(run)] for run in worst_first]
     return Page(
         listing(dict.fromkeys(run["name"] for run in runs), most=3),
         Badge(document["status"]),
-        f"{plural(len(runs), 'run')}: {parts}",
+        summary_headline(document),
         {},
         [Section("Runs", [Table(["Run", "Result", "Summary"], rows)]), *map(_section, worst_first)],
         [record for run in runs for record in check.records(run)],
