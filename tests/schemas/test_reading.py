@@ -23,6 +23,11 @@ def test_names_follow_their_namespaces():
     assert paths(schema) == ["a.city", "b.city", "c.n", "d.n", "e.n"]
 
 
+def test_comments_are_skipped():
+    text = '/* a "b\n */ {"type": "record", "name": "R", // c\n "fields": [{"name": "a//b/*", "type": "int"}]}'
+    assert list(leaves(read_avro(text.encode("utf-8-sig"), "s.avsc"))) == ["a//b/*"]
+
+
 def test_a_file_may_list_the_parts_before_the_record():
     assert paths([record("Place", city="string"), record("Order", to="Place")]) == ["to.city"]
 

@@ -153,11 +153,29 @@ def test_no_records_is_no_pass(tmp_path):
 
 
 @pytest.mark.parametrize("options", [{"private": ["v"]}, {"no_values": True}])
-@pytest.mark.parametrize("rows", [[{"v": {"k": "MARKER"}}], [{"v": {"k": ["MARKER"]}}, {"v": 1}]])
+@pytest.mark.parametrize("rows", [[{"v": {"k": "MARKER"}}], [{"v": {"k": "MARKER"}}, {"v": 1}]])
 def test_private_values_stay_out(tmp_path, options, rows):
     schema = record(v=record("V", k="long"))
     assert "MARKER" in str(judged(tmp_path, schema, rows).to_dict())
     assert "MARKER" not in str(judged(tmp_path, schema, rows, **options).to_dict())
+
+
+def test_the_symbols_of_a_private_enum_stay_out(tmp_path):
+    result = judged(tmp_path, record(v=enum("MARKER")), [{"v": "MARKER"}, {"v": "x"}], private=["v"])
+    assert result.message == "v: 1 value is not one of its symbols, in record 2"
+
+
+def test_examples_show_json_values_as_they_were_typed(tmp_path):
+    rows = [{"a": "x", "b": 1}, {"a": 5, "b": "1"}, {"a": [1], "b": 1}]
+    examples = judged(tmp_path, record(a="string", b="long"), rows).examples
+    assert examples == [{"record no.": 2, "a": 5, "b": "1"}, {"record no.": 3, "a": "[…]"}]
+
+
+def test_failed_rows_hold_the_records_that_break_the_schema(tmp_path):
+    rows = [{"a": 1, "xs": [1]}, {"a": "1", "xs": []}, {"a": 2, "xs": [1, "x"]}, {"a": 3, "xs": [None]}]
+    judged(tmp_path, record(a="long", xs=array("long")), rows, failed_rows=tmp_path / "bad.jsonl")
+    written = [json.loads(line) for line in (tmp_path / "bad.jsonl").read_text().splitlines()]
+    assert sorted(str(row["a"]) for row in written) == ["1", "2", "3"]
 
 
 def test_emails_are_masked(tmp_path):

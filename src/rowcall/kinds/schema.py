@@ -1,11 +1,13 @@
 """The data has the columns and types of a schema."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import field
+from itertools import chain, zip_longest
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
 from rowcall.base import secrets
+from rowcall.base.documents import plain
 from rowcall.base.errors import CheckError, SourceError, SuiteError
 from rowcall.base.options import Location
 from rowcall.base.words import plural
@@ -130,7 +132,7 @@ class Schema(Kind):
             expected=self._wanted(fetched),
             tested=rows,
             failed=failed if broken or not fails else None,
-            examples=[each for turn in range(fn.FEW) for some in shown.values() for each in some[turn : turn + 1]][:5],
+            examples=_by_record(shown.values()),
             details=lists | {"differences": found} | ({"version": fetched.version} if fetched.version else {}),
         )
         if data.table.is_text and not rows and not fails:
@@ -148,7 +150,11 @@ class Schema(Kind):
         fetched = self._of_run(data)
         if not fetched.type:
             raise CheckError(fetched.error)
-        return Comparison.of(fetched.type, data.table)
+        found = Comparison.of(fetched.type, data.table)
+        for i, breach in enumerate(found.breaches):
+            if breach.problem == "symbol" and data.run.screen.is_private(breach.place.owner):
+                found.breaches[i] = breach._replace(words="not one of its symbols")
+        return found
 
     def _of_run(self, data: Data) -> _Fetched:
         kept = data.run.translations
@@ -201,13 +207,22 @@ def _examples(data: Data, breaches: "Sequence[Breach]") -> "Steps[dict[Breach, l
     table, number = numbered_records(data.table) or (None, None)
     known = {} if number is None else {_RECORD: number}
     known |= {column.name: column.typed for column in key}
-    asked = [Examples((*known.values(), b.value), where=b.where, each=b.each, table=table) for b in breaches]
-    filters = yield from data.run.screen.filters([*key, *(breach.column for breach in breaches)])
+    asked = [Examples((*known.values(), b.place.shown), where=b.where, each=b.each, table=table) for b in breaches]
+    filters = yield from data.run.screen.filters([*key, *(breach.place.owner for breach in breaches)])
     before = [int] * (number is not None) + filters[: len(key)]
     found = {}
-    for breach, own, rows in zip(breaches, filters[len(key) :], (yield from ask(*asked)), strict=True):
+    for breach, screened, rows in zip(breaches, filters[len(key) :], (yield from ask(*asked)), strict=True):
         found[breach] = [
-            {name: shown(value) for name, shown, value in zip([*known, breach.path], [*before, own], row, strict=True)}
-            for row in rows[: fn.FEW]
+            {name: shown(each) for name, shown, each in zip(known, before, record, strict=True)}
+            | {breach.path: screened(plain(breach.place.example(value)))}
+            for *record, value in rows[: fn.FEW]
         ]
     return found
+
+
+def _by_record(found: Iterable[list[dict[str, Any]]]) -> list[dict[str, Any]]:
+    """A few examples, taken in turn from each list. Those of one record become one."""
+    records: dict[object, dict[str, Any]] = {}
+    for example in filter(None, chain.from_iterable(zip_longest(*found))):
+        records.setdefault(example.get(_RECORD, repr(example)), {}).update(example)
+    return [*records.values()][: fn.FEW]

@@ -1,6 +1,7 @@
 """Reads Avro schemas."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -39,6 +40,9 @@ MOMENTS = {
 }
 UUID = Expected("text", "uuid", is_uuid=True)
 
+# Avro's Java library takes comments, so real files have them.
+_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
+
 
 def read_avro(text: str | bytes, origin: str, referenced: Iterable[str] = ()) -> Expected:
     """The record that a schema describes. `referenced` are schemas that define names for it, each before its users."""
@@ -68,7 +72,8 @@ def _json(text: str | bytes) -> Any:
     if len(text) > MOST_BYTES:
         raise CheckError(f"it is larger than {MOST_BYTES // 2**20} MB")
     try:
-        return json.loads(text)
+        whole = text if isinstance(text, str) else text.decode(json.detect_encoding(text))
+        return json.loads(_STRING_OR_COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), whole))
     except json.JSONDecodeError as error:
         raise CheckError(f"it is not JSON (line {error.lineno}: {error.msg})") from None
     except (ValueError, RecursionError):

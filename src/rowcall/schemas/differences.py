@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from rowcall.base.words import listing
-from rowcall.plan.column import Column
 from rowcall.plan.expr import FALSE, TRUE, Expr, all_true, any_true
 from rowcall.plan.table import Table
 from rowcall.plan.types import DataType
@@ -40,8 +39,7 @@ class Breach(NamedTuple):
     words: str  # what such a value is: "not an int"
     where: Expr
     each: Expr | None
-    value: Expr
-    column: Column  # whose privacy the value has
+    place: Place
 
 
 class Comparison:
@@ -56,7 +54,7 @@ class Comparison:
         found.differences = list(dict.fromkeys(found.differences))
         alike: dict[object, list[Breach]] = {}
         for each in found.breaches:
-            alike.setdefault((each.path, each.words, each.each, each.value), []).append(each)
+            alike.setdefault((each.path, each.words, each.each, each.place.shown), []).append(each)
         found.breaches = [group[0]._replace(where=any_true(b.where for b in group)) for group in alike.values()]
         return found
 
@@ -193,11 +191,7 @@ class Comparison:
 
     def _breach(self, path: str, problem: Problem, expected: Expected, words: str, where: Expr, place: Place) -> None:
         if where != FALSE:
-            column = place.column
-            owner = place.owner if isinstance(place, Written) and place.owner else column
-            self.breaches.append(
-                Breach(path, problem, str(expected), words, where.is_true(), column.each, column.stored, owner)
-            )
+            self.breaches.append(Breach(path, problem, str(expected), words, where.is_true(), place.column.each, place))
 
 
 class _At(NamedTuple):

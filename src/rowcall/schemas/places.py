@@ -4,6 +4,7 @@ JSON is read as typed columns, in which values of several JSON types become text
 asked what each value was.
 """
 
+from decimal import Decimal
 from typing import Any
 
 from rowcall.base.record import Record
@@ -28,6 +29,14 @@ class Place(Record):
     source: Expr | None = None
     structure: Any = None
 
+    def __hash__(self) -> int:
+        return hash(self.column.stored)
+
+    @property
+    def owner(self) -> Column:
+        """The column whose privacy its values have."""
+        return self.column
+
     @classmethod
     def columns_of(cls, table: Table) -> "dict[str, Place]":
         whole = getattr(table, "whole", table)
@@ -51,6 +60,14 @@ class Place(Record):
     @property
     def null(self) -> Expr:
         return self.column.null
+
+    @property
+    def shown(self) -> Expr:
+        """What to fetch for an example, which `example` then reads."""
+        return self.column.stored
+
+    def example(self, fetched: Any) -> Any:
+        return fetched
 
     def resolved(self) -> "Place":
         """The place as its values are best judged."""
@@ -106,14 +123,17 @@ class Place(Record):
 
 
 class Written(Place):
-    """A place in the record's JSON text. `owner` is the column whose privacy it shares."""
+    """A place in the record's JSON text, at or inside the column `within`."""
 
-    owner: Column | None = None
+    within: Column | None = None
+
+    @property
+    def owner(self) -> Column:
+        return self.within or self.column
 
     @classmethod
     def at(cls, outer: Place, source: Expr) -> "Written":
-        owner = outer.owner if isinstance(outer, Written) else outer.column
-        return cls(outer.table, Column(outer.column.name, jsontext.scalar(source)), source, owner=owner)
+        return cls(outer.table, Column(outer.column.name, jsontext.scalar(source)), source, within=outer.owner)
 
     @property
     def null(self) -> Expr:
@@ -123,6 +143,16 @@ class Written(Place):
     def stated_null(self) -> Expr:
         """Null, and not merely left out."""
         return self._is("NULL")
+
+    @property
+    def shown(self) -> Expr:
+        return fn.pack(jsontext.type_of(self.source), self.column.stored)
+
+    def example(self, fetched: Any) -> Any:
+        json_type, text = fetched.values()
+        if json_type in ("BOOLEAN", "BIGINT", "UBIGINT", "DOUBLE"):
+            return text == "true" if json_type == "BOOLEAN" else Decimal(text)
+        return {"OBJECT": "{…}", "ARRAY": "[…]", "VARCHAR": text}.get(json_type)
 
     def resolved(self) -> Place:
         return self
