@@ -178,7 +178,8 @@ class Thrift(Database):
         path = self.folder / f"{os.urandom(6).hex()}.parquet"
         pq.write_table(table, path, coerce_timestamps="us")
         quoted = self.quote(name)
-        self.run(f"DROP TABLE IF EXISTS {quoted}", f"CREATE TABLE {quoted} USING parquet LOCATION '{path}'")
+        create = f"CREATE TABLE {quoted} USING parquet LOCATION '{path}'"
+        self.run(f"DROP TABLE IF EXISTS {quoted}", create, "SELECT 1")  # the driver cannot fetch a CREATE's result
         return f"{self.url}#{name}"
 
 

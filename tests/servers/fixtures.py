@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -95,7 +94,6 @@ def https(tmp_path_factory, certificate, monkeypatch):
 @pytest.fixture(scope="session")
 def customers():
     """The path of the classicmodels `customers` table, which is not ours to carry."""
-    shared = os.environ.get("ROWCALL_SHARED") or Path(__file__).parents[3] / "shared"
-    if not (path := Path(shared, "reference", "customers.parquet")).exists():
-        pytest.skip("the classicmodels sample is absent: set ROWCALL_SHARED")
-    return path
+    from tests.conftest import shared_file
+
+    return shared_file("reference/customers.parquet")

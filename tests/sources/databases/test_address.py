@@ -33,10 +33,16 @@ URLS = [
     (r"jdbc:sqlserver://h\i:1", "mssql+pymssql", "h", 1, None, NOBODY, {}),
     ("jdbc:sqlserver://;serverName=h;portNumber=1", "mssql+pymssql", "h", 1, None, NOBODY, {}),
     ("jdbc:oracle:thin:me/pw-1@//h:1/s", "oracle+oracledb", "h:1/s", None, None, LOGIN, {}),
-    ("jdbc:oracle:thin:@tcps://h/s?user=me&password=pw-1&a=b", "oracle+oracledb", "tcps://h/s?a=b", None, None, LOGIN, {}),
+    (
+        "jdbc:oracle:thin:@tcps://h/s?user=me&password=pw-1&a=b",
+        "oracle+oracledb", "tcps://h/s?a=b", None, None, LOGIN, {},
+    ),
     ("jdbc:oracle:thin:@h:1:SID", "oracle+oracledb", "h", 1, "SID", NOBODY, {}),
     ("jdbc:oracle:thin:@(DESCRIPTION=(A=h))", "oracle+oracledb", "(DESCRIPTION=(A=h))", None, None, NOBODY, {}),
-    ("jdbc:db2://h/d:user=me;password=pw-1;sslConnection=true;", "db2+ibm_db", "h", 50000, "d", LOGIN, {"Security": "SSL"}),
+    (
+        "jdbc:db2://h/d:user=me;password=pw-1;sslConnection=true;",
+        "db2+ibm_db", "h", 50000, "d", LOGIN, {"Security": "SSL"},
+    ),
     ("jdbc:hive2://h/d;user=me;password=pw-1?a=b#c=d", "impala", "h", 10000, "d", LOGIN, {"auth_mechanism": "PLAIN"}),
     (
         "jdbc:hive2://h:1/;user=me;password=pw-1;principal=hive/_HOST@R;transportMode=http;httpPath=p",
@@ -119,7 +125,7 @@ def test_damaged_urls_give_an_address_or_a_message():
         ),
         ("jdbc:oracle:thin:me/pw-1@h:1:S", "jdbc:oracle:thin:me/pw-1@h:1:S", "oracle.jdbc.OracleDriver"),
     ],
-)  # fmt: skip
+)
 def test_options_for_spark(url, for_spark, driver):
     assert jdbc_options(Source(url=url)) == {"url": for_spark, "driver": driver, "user": "me", "password": "pw-1"}
 

@@ -159,7 +159,7 @@ class _Seen:
             return types.BIGINT
         if self.classes and self.classes <= {int, Decimal, float}:
             return number_type(self.whole, self.scale, self.not_finite or float in self.classes)
-        return (len(self.classes) == 1 and _declared(*self.classes)) or types.TEXT
+        return (len(self.classes) == 1 and _declared(next(iter(self.classes)))) or types.TEXT
 
 
 def _declared(kind: object, precision: int | None = None, scale: int | None = None) -> DataType | None:

@@ -39,7 +39,7 @@ _TABLES = """
     SELECT relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
     WHERE nspname = ANY(CASE WHEN %(schema)s::name IS NULL THEN current_schemas(false) ELSE ARRAY[%(schema)s::name] END)
     AND (%(schema)s::name IS NOT NULL OR pg_table_is_visible(c.oid))
-    AND CASE WHEN %(views)s THEN relkind IN ('r', 'p', 'v', 'm', 'f') ELSE relkind IN ('r', 'p') AND NOT relispartition END
+    AND (relkind IN ('r', 'p') AND NOT relispartition OR %(views)s AND relkind IN ('r', 'p', 'v', 'm', 'f'))
 """
 _KEY = """
     SELECT attname FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY(conkey)
@@ -66,12 +66,15 @@ class Postgres(Database):
         }
         given = {key: value for key, value in options.items() if value}
         self.connection = self.psycopg.connect(autocommit=True, prepare_threshold=None, **given)
+        self.arrivals = selectors.DefaultSelector()
+        self.arrivals.register(self.connection.fileno(), selectors.EVENT_READ)
         self.connection.execute(_SNAPSHOT)
 
     def close(self) -> None:
         if self.connection.info.transaction_status == self.psycopg.pq.TransactionStatus.ACTIVE:
             with suppress(self.psycopg.Error):
                 self.connection.cancel_safe(timeout=5)
+        self.arrivals.close()
         self.connection.close()
 
     def reason(self, error: Exception) -> str:
@@ -93,8 +96,10 @@ class Postgres(Database):
         """A statement that is only described needs no right to read each column."""
         raw = self.connection.pgconn
         with self._savepoint():
-            self._checked(raw.prepare(b"", f"SELECT * FROM {relation.sql}".encode()))
-            found = self._checked(raw.describe_prepared(b""))
+            raw.send_prepare(b"", f"SELECT * FROM {relation.sql}".encode())
+            self._checked(self._result())
+            raw.send_describe_prepared(b"")
+            found = self._checked(self._result())
         columns = [(found.fname(i).decode(), found.ftype(i), found.fmod(i)) for i in range(found.nfields)]
         known = {oid: rest for oid, *rest in self.rows(_TYPE_NAMES, [[oid for _, oid, _ in columns]])}
         return [self._field(name, modifier, *known[oid]) for name, oid, modifier in columns]
@@ -143,32 +148,41 @@ class Postgres(Database):
     def _copied(self, sql: str) -> Iterator[Any]:
         """Straight from libpq: psycopg's own loop takes several times as long for each row."""
         raw = self.connection.pgconn
-        with self._savepoint(), selectors.DefaultSelector() as selector:
-            selector.register(raw.socket, selectors.EVENT_READ)
+        with self._savepoint():
             raw.send_query_params(sql.encode(), None)
-            while raw.flush():
-                pass
-            while raw.is_busy():
-                selector.select()
-                raw.consume_input()
-            if (result := raw.get_result()).status == self.psycopg.pq.ExecStatus.COPY_OUT:
+            if (result := self._result()).status == self.psycopg.pq.ExecStatus.COPY_OUT:
                 take = raw.get_copy_data
                 while True:
                     size, line = take(1)
                     if size > 0:
                         yield line
                     elif size == 0:
-                        selector.select()
-                        raw.consume_input()
+                        self._receive()
                     else:
                         break
-                result = raw.get_result()
-            raw.get_result()
+                result = self._result()
             self._checked(result)
 
+    def _receive(self) -> None:
+        """Waiting here, and not inside libpq, lets other threads and Ctrl-C through."""
+        self.arrivals.select()
+        self.connection.pgconn.consume_input()
+
+    def _result(self) -> Any:
+        raw = self.connection.pgconn
+        while raw.flush():
+            pass
+        while raw.is_busy():
+            self._receive()
+        return raw.get_result()
+
     def _checked(self, result: Any) -> Any:
+        """A statement's last result."""
         if result.status != self.psycopg.pq.ExecStatus.COMMAND_OK:
+            with suppress(self.psycopg.Error):
+                self._result()
             raise self.psycopg.errors.error_from_result(result)
+        self._result()
         return result
 
     @contextmanager

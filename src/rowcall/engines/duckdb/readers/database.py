@@ -62,8 +62,7 @@ class DatabaseTable(Table):
         reading = {each: self._condition(each) for each in asked if _columns_of(each)}
         if self._copied or None in reading.values():
             return {}
-        counts = {each: str(sql) for each, sql in reading.items() if isinstance(each, Count)}
-        counts |= {each: "1 = 1" for each in asked if each == Count(table=each.table)}
+        counts = {each: sql for each in asked if isinstance(each, Count) and (sql := self._condition(each))}
         found: dict[Aggregate, Answer] = {
             each: {(): count} for each, count in zip(counts, self._count(list(counts.values())), strict=True)
         }
