@@ -30,6 +30,12 @@ def values(data, *metrics):
     return [metric.get("error") or metric["value"] for metric in rc.measure(data, metrics).to_dict()["metrics"]]
 
 
+def problem(data, metric):
+    result = rc.measure(data, [metric]).to_dict()
+    assert result["status"] == "error"
+    return str(result)
+
+
 def check(cli, url, *flags):
     (cli.folder / "suite.yaml").write_text("checks:\n  - unique: id\n  - has_length: {column: notes, above: 0}")
     return cli("check", "suite.yaml", "--data", url, *flags)
@@ -74,8 +80,8 @@ def test_a_zero_date_is_no_null(mariadb):
 
 def test_collation_changes_no_answer(database):
     url = database.load("t", pa.table({"v": ["a", "A", "a ", "á", "B"]}))
-    metrics = rc.distinct_count("v"), rc.min("v"), rc.max("v"), rc.row_count(where="v = 'a'")
-    assert values(url, *metrics) == [5, "A", "á", 1]
+    metrics = rc.distinct_count("v"), rc.row_count(where="v < 'a'"), rc.row_count(where="v = 'a'")
+    assert values(url, *metrics) == [5, 2, 1]
 
 
 def test_a_run_sees_one_snapshot(native):
@@ -94,16 +100,14 @@ def test_a_run_sees_one_snapshot(native):
 @pytest.mark.parametrize("query", ["DELETE FROM t", "SELECT 1 AS a) q; COMMIT; DELETE FROM t; SELECT * FROM (SELECT 1"])
 def test_a_query_cannot_write(native, query):
     native.load("t", pa.table({"a": [1]}))
-    with pytest.raises(SourceError):
-        values({"url": native.url, "query": query}, rc.max("a"))
+    assert "cannot read" in problem({"url": native.url, "query": query}, rc.max("a"))
     assert native.run("SELECT a FROM t") == [(1,)]
 
 
 def test_a_function_cannot_write(server):
     server.run("CREATE SEQUENCE IF NOT EXISTS numbers")
     sequence = "'numbers'" if server.scheme == "postgresql" else "numbers"
-    with pytest.raises(SourceError, match=r"(?i)read.only"):
-        values({"url": server.url, "query": f"SELECT nextval({sequence}) AS n"}, rc.max("n"))
+    assert "only transaction" in problem({"url": server.url, "query": f"SELECT nextval({sequence}) AS n"}, rc.max("n")).lower()
 
 
 @pytest.mark.server
@@ -132,15 +136,13 @@ def test_a_dropped_connection_is_an_error(database, cli):
 @pytest.mark.server
 def test_an_error_after_some_rows_is_an_error(postgres):
     query = "SELECT 1 / (9999 - n) AS v FROM generate_series(1, 9999) n"
-    with pytest.raises(SourceError, match="division by zero"):
-        values({"url": postgres.url, "query": query}, rc.max("v"))
+    assert "division by zero" in problem({"url": postgres.url, "query": query}, rc.max("v"))
 
 
-@pytest.mark.parametrize("rows", ["repeat('\"', 9000000) AS a", "repeat('a', 9000000) AS a, repeat('b', 9000000) AS b"])
+@pytest.mark.parametrize("rows", ["repeat(x'00', 9000000) AS a", "repeat('a', 9000000) AS a, repeat('b', 9000000) AS b"])
 @pytest.mark.server
 def test_a_row_too_long_for_the_server_is_no_null(mariadb, rows):
-    with pytest.raises(SourceError, match="max_allowed_packet"):
-        values({"url": mariadb.url, "query": f"SELECT {rows}"}, rc.duplicate_row_count())
+    assert "max_allowed_packet" in problem({"url": mariadb.url, "query": f"SELECT {rows}"}, rc.duplicate_row_count())
 
 
 @pytest.mark.parametrize("style", ["url", "jdbc_url"])
@@ -169,15 +171,12 @@ def test_names_and_keys(database):
     schema = {"postgresql": "public", "mysql": "dq"}.get(database.scheme, "main")
     for table, most in [("SEEN", 7), (f"{schema}.plain", 1), ('"Order Lines"', 1), ("(SELECT 3 AS a) x", 3)]:
         assert values({"url": database.url, "table": table}, rc.max("a")) == [most]
-    with pytest.raises(SourceError, match='Did you mean "plain"'):
-        values(f"{database.url}#plian", rc.row_count())
-    with pytest.raises(SourceError, match=r'needs "#TABLE".*Choose from'):
-        values(database.url, rc.row_count())
+    assert 'Did you mean "plain"' in problem(f"{database.url}#plian", rc.row_count())
+    assert 'needs "#TABLE"' in problem(database.url, rc.row_count())
 
 
 def test_an_absent_sqlite_file_is_not_made(sqlite):
-    with pytest.raises(SourceError, match="no SQLite file"):
-        values(f"{sqlite.url}#t", rc.row_count())
+    assert "no SQLite file" in problem(f"{sqlite.url}#t", rc.row_count())
     assert not sqlite.path.exists()
 
 

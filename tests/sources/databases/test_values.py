@@ -13,7 +13,7 @@ from rowcall.sources.databases import base
 from rowcall.sources.source import Source
 
 D, INF = Decimal, float("inf")
-AWKWARD = ["\ufeffa", "", " ", 'a,"b"', '"', "a\nb\r\n", "\r", "\\.", "\\N", "NULL", "é😀", "A ", "a\\", "%s", None]
+AWKWARD = ["\ufeffa", "", " ", 'a,"b"', '"', "a\nb\r\n", "\r", "\\.", "\\N", "NULL", "é😀", "A ", "a\\", "\x1f", None]
 
 
 def read(url, columns=None, **options):

@@ -157,7 +157,7 @@ def number_type(whole: int, scale: int, not_finite: bool = False) -> DataType:
     return types.decimal(MOST_DIGITS, scale) if whole + scale <= MOST_DIGITS else types.TEXT
 
 
-def csv_batches(lines: Iterable[Any], width: int) -> Iterator[Batch]:
+def csv_batches(lines: Iterable[Any], width: int, quote: str = '"') -> Iterator[Batch]:
     """From lines of CSV, as bytes, in which only a null is empty and unquoted."""
     names = [f"c{i}" for i in range(width)]
     header = ",".join(names).encode() + b"\n"
@@ -165,9 +165,9 @@ def csv_batches(lines: Iterable[Any], width: int) -> Iterator[Batch]:
     for line in lines:
         data += line
         if len(data) > BATCH_BYTES:
-            yield partial(_parse, data, names)
+            yield partial(_parse, data, names, quote)
             data = bytearray(header)
-    yield partial(_parse, data, names)
+    yield partial(_parse, data, names, quote)
 
 
 def fetched(cursor: Any) -> Iterator[Sequence[Sequence[Any]]]:
@@ -180,14 +180,14 @@ def fetched(cursor: Any) -> Iterator[Sequence[Sequence[Any]]]:
         yield rows
 
 
-def _parse(data: bytearray, names: Sequence[str]) -> Any:
+def _parse(data: bytearray, names: Sequence[str], quote: str) -> Any:
     import pyarrow as pa
     from pyarrow import csv
 
     return csv.read_csv(
         pa.BufferReader(data),
         csv.ReadOptions(use_threads=False, block_size=len(data) + 1),
-        csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
+        csv.ParseOptions(quote_char=quote, newlines_in_values=True, ignore_empty_lines=False),
         csv.ConvertOptions(
             column_types=dict.fromkeys(names, pa.string()),
             null_values=[""],

@@ -28,6 +28,7 @@ _TYPES = {
 }  # fmt: skip
 _NULL, _BIT, _DECIMAL = 6, 16, 246
 _UNSIGNED_FLAG, _BINARY_CHARSET = 32, 63
+_QUOTE = "\x1f"  # a rare character, since REPLACE copies the whole value for each one that it finds
 _SNAPSHOT = (
     "SET time_zone = '+00:00', sql_select_limit = 18446744073709551615, net_write_timeout = 3600",
     "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
@@ -90,7 +91,7 @@ class MySQL(Database):
     def batches(self, relation: Relation, fields: Sequence[Field], clauses: str = "") -> Iterator[Batch]:
         cells = ", ".join(map(self._cell, fields))
         sql = f"SELECT CAST(CONCAT_WS(',', {cells}) AS BINARY) FROM {relation.sql} {clauses}"
-        return csv_batches(self._lines(sql), len(fields))
+        return csv_batches(self._lines(sql), len(fields), _QUOTE)
 
     def _field(self, found: Any) -> Field:
         name, code, column = found.name, found.type_code, self.quote(found.name)
@@ -120,8 +121,9 @@ class MySQL(Database):
         """A null is empty. A value too long for the server to write is null as well, and must not pass for one."""
         column, kind = self.quote(field.name), field.type.kind
         if kind in ("text", "binary"):
-            text = f"HEX({column})" if kind == "binary" else f"""REPLACE(CONVERT({column} USING utf8mb4), '"', '""')"""
-            return f"""IF({column} <=> NULL, '', IFNULL(CONCAT('"', {text}, '"'), ','))"""
+            escaped = f"REPLACE(CONVERT({column} USING utf8mb4), '{_QUOTE}', '{_QUOTE * 2}')"
+            text = f"HEX({column})" if kind == "binary" else escaped
+            return f"IF({column} <=> NULL, '', IFNULL(CONCAT('{_QUOTE}', {text}, '{_QUOTE}'), ','))"
         # Adding zero spells out bits, and gives a FLOAT more than six digits.
         zero = {"float": " + 0e0", "integer": " + 0", "boolean": " + 0"}.get(kind, "")
         return f"IFNULL(CONCAT({column}{zero}), '')"
