@@ -9,15 +9,21 @@ import pyarrow.parquet as pq
 import pytest
 
 import rowcall as rc
-from rowcall.comparison import compare
+from rowcall.comparison import checksums, compare
 
 SCHEMA = pa.schema({"k": pa.int64(), "j": pa.string(), "x": pa.float64(), "s": pa.string()})
 
 
 @pytest.fixture
-def checksums(monkeypatch):
-    """Small tables take the road of large ones."""
-    monkeypatch.setattr(compare, "LARGE", 0)
+def road(monkeypatch, request):
+    """Small tables can take the roads of large ones."""
+    if request.param == "buckets":
+        monkeypatch.setattr(compare, "LARGE", 0)
+        monkeypatch.setattr(checksums, "ROWS_A_BUCKET", 0.01)
+
+
+def by(*roads):
+    return pytest.mark.parametrize("road", roads, indirect=True)
 
 
 def counts(result):
@@ -61,10 +67,9 @@ def table(rows):
     return pa.Table.from_pylist([dict(zip(SCHEMA.names, row, strict=True)) for row in rows], SCHEMA)
 
 
-@pytest.mark.parametrize("large", [0, compare.LARGE])
+@by("join", "buckets")
 @pytest.mark.parametrize("seed", range(12))
-def test_counts_equal_those_of_plain_python(monkeypatch, seed, large):
-    monkeypatch.setattr(compare, "LARGE", large)
+def test_counts_equal_those_of_plain_python(road, seed):
     source, target = faulty_copy(seed)
     for width in (0, 1 + seed // 6):
         result = rc.compare(table(source), table(target), SCHEMA.names[:width])
@@ -75,8 +80,8 @@ def test_counts_equal_those_of_plain_python(monkeypatch, seed, large):
 
 
 @pytest.mark.spark
-@pytest.mark.parametrize("width", [0, 2])
-def test_counts_on_spark(spark, checksums, tmp_path, width):
+@pytest.mark.parametrize(("road", "width"), [("buckets", 0), ("buckets", 2)], indirect=["road"])
+def test_counts_on_spark(spark, road, tmp_path, width):
     source, target = faulty_copy(11)
     pq.write_table(table(source), tmp_path / "a.parquet")
     pq.write_table(table(target), tmp_path / "b.parquet")
@@ -88,6 +93,7 @@ def wide(*numbers):
     return pa.array([Decimal(n) for n in numbers], pa.decimal128(38, 0))
 
 
+@by("buckets")
 @pytest.mark.parametrize(
     ("source", "target"),
     [
@@ -96,6 +102,7 @@ def wide(*numbers):
         ({"a": [1], "b": [1]}, {"a": [2], "b": [2]}),
         ({"a": [1, 1, 3]}, {"a": [2, 2, 3]}),
         ({"a": [None, 5], "b": [1, 5]}, {"a": [1, 5], "b": [None, 5]}),
+        ({"a": [0, 0, 1]}, {"a": [0, 1, 1]}),
         ({"a": [0, 1]}, {"a": [None, 1]}),
         ({"a": ["", "x"]}, {"a": [None, "x"]}),
         ({"a": ["ab"], "b": ["c"]}, {"a": ["a"], "b": ["bc"]}),
@@ -103,12 +110,13 @@ def wide(*numbers):
         ({"a": [b"\0"]}, {"a": [b""]}),
     ],
 )
-def test_checksums_miss_nothing_that_a_weak_hash_would(checksums, source, target):
+def test_checksums_miss_nothing_that_a_weak_hash_would(road, source, target):
     key = {"k": [1] * len(source["a"])}  # one bucket
     assert rc.compare(pa.table(key | source), pa.table(key | target), "k").changed
 
 
-def test_checksums_tell_apart_texts_that_differ_at_the_ends_of_words(checksums):
+@by("buckets")
+def test_checksums_tell_apart_texts_that_differ_at_the_ends_of_words(road):
     """Each shares DuckDB's own hash with its copy."""
     import duckdb
 
@@ -117,7 +125,7 @@ def test_checksums_tell_apart_texts_that_differ_at_the_ends_of_words(checksums):
     )
     found = duckdb.sql(f"SELECT min(s), max(s) FROM ({texts}) GROUP BY hash(s) HAVING count(*) > 1").fetchall()
     pairs = found or [("a", "b")]
-    source, target = (pa.table({"k": range(0, 256 * len(pairs), 256), "s": side}) for side in zip(*pairs, strict=True))
+    source, target = (pa.table({"k": range(len(pairs)), "s": side}) for side in zip(*pairs, strict=True))
     assert rc.compare(source, target, "k").changed == len(pairs)
 
 

@@ -1,19 +1,27 @@
 """Narrows two large tables to the rows that may differ, in one scan of each and in fixed memory.
 
-Rows fall into buckets by their key. A bucket with the same number of rows and the same sum of 64-bit row hashes on both
-sides is equal, and only the other buckets are compared value by value.
+Rows fall into buckets by their key. A bucket with the same sum of 64-bit row hashes on both sides is equal, and only
+the other buckets are compared value by value.
 """
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, cast
 
+from rowcall.base.errors import CheckError
 from rowcall.comparison.sides import Side, Store
 from rowcall.plan import functions as fn
 from rowcall.plan.dialect import Dialect
-from rowcall.plan.expr import TRUE, Expr, Function
+from rowcall.plan.expr import FALSE, Expr, Function
 from rowcall.plan.types import BIGINT, BOOLEAN
 
-BUCKETS = 2**14
-NEIGHBOURS = 8  # integer keys that differ only in so many last bits share a bucket: a sorted file is then read in part
+if TYPE_CHECKING:
+    from rowcall.engines.duckdb.engine import DuckDBEngine
+
+ROWS_A_BUCKET = 4
+_BUDGET_A_BUCKET = 64  # bytes: the sums take an eighth of the memory at most
+_SHUFFLED_BUCKETS = 2**20  # where the engine adds them up, each task sends a row for each
+_BATCH_ROWS = 2**18
+_FEW_BUCKETS = 500
 
 
 def _duckdb_hash(e: Expr, d: Dialect) -> str:
@@ -31,49 +39,76 @@ def _duckdb_hash(e: Expr, d: Dialect) -> str:
         parts.append(sql)
         if wide or of.kind in ("text", "binary"):
             parts.append(f"CAST('....' AS {'BLOB' if of.kind == 'binary' else 'VARCHAR'}) || {sql}")
-    return f"hash(hash({', '.join(parts)}))"
+    return f"(hash(hash({', '.join(parts)})) | 1)"
 
 
 def _spark_hash(e: Expr, d: Dialect) -> str:
     """Spark's hash skips a null, so that a value could move to the next column unseen."""
-    return f"xxhash64({', '.join(f'{sql}, isnull({sql})' for sql in map(d.sql, e.args))})"
+    return f"(xxhash64({', '.join(f'{sql}, isnull({sql})' for sql in map(d.sql, e.args))}) | 1)"
 
 
-row_hash = Function("row_hash", BIGINT, duckdb=_duckdb_hash, spark=_spark_hash)
+_row_hash = Function("row_hash", BIGINT, duckdb=_duckdb_hash, spark=_spark_hash)  # odd, so no copies add up to 0
 _bucket = Function(
-    "bucket", BIGINT, duckdb=f"(hash({{all}}) & {BUCKETS - 1})", spark=f"(xxhash64({{all}}) & {BUCKETS - 1})"
+    "bucket",
+    BIGINT,
+    duckdb=lambda e, d: f"CAST(hash({', '.join(map(d.sql, e.args))}) & {e.value - 1} AS INTEGER)",
+    spark=lambda e, d: f"(xxhash64({', '.join(map(d.sql, e.args))}) & {e.value - 1})",
 )
-_shifted = Function("shifted", None, duckdb="({0} >> {1})", spark="shiftright({0}, {1})")
-_among = Function("among", BOOLEAN, lambda e, d: f"({d.sql(e.args[0])} IN ({e.value}))")
+_among = Function("among", BOOLEAN, lambda e, d: f"({d.sql(e.args[0])} IN (SELECT * FROM {e.value}))")
 
 
-def differing_buckets(sides: Sequence[Side], key: Sequence[int]) -> list[int]:
-    """`key` is the positions of the columns that decide a row's bucket."""
-    sums = []
-    for side in sides:
-        bucket = _bucket_of(side, key)
-        outputs = {"b": bucket, "n": fn.count_if(TRUE), "h": fn.total(row_hash(*side.forms))}
-        sums.append(side.select(outputs, by=[bucket]))
-    joined = f"({sums[0]}) AS s FULL JOIN ({sums[1]}) AS t ON s.b = t.b"
-    sql = f"SELECT coalesce(s.b, t.b) FROM {joined} WHERE s.n IS DISTINCT FROM t.n OR s.h IS DISTINCT FROM t.h"
-    return sorted(int(bucket) for (bucket,) in sides[0].table.engine.fetch(sql))
+def suspects(
+    sides: Sequence[Side], key: Sequence[int], rows: Sequence[int], null_keys: bool, store: Store
+) -> Sequence[Side]:
+    """Each side's rows that may differ, with all the others of the same key.
+
+    `key` is positions of pairs, and `null_keys` says whether the first of them has a null.
+    """
+    embedded = cast("DuckDBEngine", store.engine) if store.engine.dialect.name == "duckdb" else None
+    most = embedded.memory // _BUDGET_A_BUCKET if embedded else _SHUFFLED_BUCKETS
+    size = 1 << max(min(int(max(rows) / ROWS_A_BUCKET), most).bit_length() - 1, 0)
+    buckets = [_bucket(*(side.forms[i] for i in key), value=size) for side in sides]
+    if embedded:
+        differing, count = _added_in_numpy(embedded, sides, buckets, size, rows)
+    else:
+        differing, count = _added_in_sql(store, sides, buckets)
+    if count > size // 2:
+        return sides
+    found = []
+    for side, bucket in zip(sides, buckets, strict=True):
+        inside, first = side.only(_among(bucket, value=differing) if count else FALSE), side.forms[key[0]]
+        if embedded and 0 < count <= _FEW_BUCKETS and first.type.kind == "integer" and not null_keys:
+            # Given the keys themselves, the Parquet reader skips the parts of a file that have none.
+            keys = store.table(inside.select({"k": first}, by=[first]), {"k": first})
+            inside = inside.only(_among(first, value=keys.sql))
+        found.append(inside.kept(store))
+    return found
 
 
-def narrowed(side: Side, key: Sequence[int], buckets: Sequence[int], store: Store, null_keys: bool) -> Side:
-    """The side's rows in those buckets."""
-    if len(buckets) > BUCKETS // 2:
-        return side
-    inside = side._replace(
-        where=side.where & _among(_bucket_of(side, key), value=", ".join(map(str, buckets or [BUCKETS])))
+def _added_in_sql(store: Store, sides: Sequence[Side], buckets: Sequence[Expr]) -> tuple[str, int]:
+    """A relation of the buckets that differ, and their number."""
+    source, target = (
+        side.select({"b": bucket, "h": fn.total(_row_hash(*side.forms))}, by=[bucket])
+        for side, bucket in zip(sides, buckets, strict=True)
     )
-    first = side.forms[key[0]]
-    if first.type.kind == "integer" and not null_keys and store.engine.dialect.name == "duckdb":
-        # Given the keys themselves, the Parquet reader skips the parts of a file that have none.
-        keys = store.table(inside.select({"k": first}, by=[first]), {"k": first})
-        inside = inside._replace(where=_among(first, value=f"SELECT k FROM {keys.sql}") & inside.where)
-    return inside.kept(store)
+    joined = f"({source}) AS s FULL JOIN ({target}) AS t ON s.b = t.b"
+    found = store.table(f"SELECT coalesce(s.b, t.b) AS b FROM {joined} WHERE s.h IS DISTINCT FROM t.h", {}).sql
+    return found, store.engine.fetch(f"SELECT count(*) FROM {found}")[0][0]
 
 
-def _bucket_of(side: Side, key: Sequence[int]) -> Expr:
-    forms = [side.forms[i] for i in key]
-    return _bucket(*(_shifted(f, NEIGHBOURS) if f.type.kind == "integer" and f.type.bits <= 64 else f for f in forms))
+def _added_in_numpy(
+    engine: "DuckDBEngine", sides: Sequence[Side], buckets: Sequence[Expr], size: int, rows: Sequence[int]
+) -> tuple[str, int]:
+    """The same, several times faster than a hash table of so many groups."""
+    import numpy as np
+
+    sums = np.zeros(size, np.uint64)
+    for side, bucket, add, left in zip(sides, buckets, (np.add, np.subtract), rows, strict=True):
+        with engine.streaming(side.select({"b": bucket, "h": _row_hash(*side.forms)}), _BATCH_ROWS) as batches:
+            for batch in batches:
+                add.at(sums, np.from_dlpack(batch["b"]), np.from_dlpack(batch["h"]))
+                left -= len(batch)
+        if left:
+            raise CheckError("a source changed while it was being compared")
+    differing = np.flatnonzero(sums).astype(np.int32)
+    return engine.register({"b": differing}) if len(differing) else "", len(differing)

@@ -17,7 +17,7 @@ from rowcall.plan.counted import Found, Repeats
 from rowcall.plan.expr import TRUE, Expr, all_true
 from rowcall.plan.steps import Steps, ask, together
 
-LARGE = 50_000  # rows; below this, checksums would save nothing
+LARGE = 200_000  # rows; below this, checksums would save nothing
 
 Views = Callable[[Sequence[Pair]], Steps[list[View]]]
 
@@ -97,7 +97,7 @@ def _without_pending(
     """Also how many rows were set aside, on the side that had more."""
     late = cutoff.pending_rows(matching, newer, key, store)
     counts = yield from ask(*(side.about(Count(where=late[at])) for at, side in enumerate(sides)))
-    return [side._replace(where=side.where & ~late[at]) for at, side in enumerate(sides)], max(counts)
+    return [side.only(~late[at]) for at, side in enumerate(sides)], max(counts)
 
 
 def _match_rows(
@@ -106,10 +106,9 @@ def _match_rows(
     """With no key, rows are matched by every column that must be exactly equal."""
     by = key or [i for i, pair in enumerate(pairs) if not pair.tolerance]
     suspects = sides
-    if by and max(findings.source_rows, findings.target_rows) >= LARGE:
-        buckets = checksums.differing_buckets(sides, by)
+    if by and max(rows := (findings.source_rows, findings.target_rows)) >= LARGE:
         null_keys = any(findings.nulls[pairs[by[0]].name].values())
-        suspects = [checksums.narrowed(side, by, buckets, store, null_keys) for side in sides]
+        suspects = checksums.suspects(sides, by, rows, null_keys, store)
     unique = False
     if key:
         # Outside the suspects the target's keys are the source's.

@@ -35,6 +35,9 @@ class Side(NamedTuple):
     def select(self, outputs: Mapping[str, Expr], by: Sequence[Expr] = ()) -> str:
         return select(self.table, outputs, where=self.where, by=by)
 
+    def only(self, condition: Expr) -> "Side":
+        return self._replace(where=self.where & condition)
+
     def about(self, question: A) -> A:
         """The question, put to these rows."""
         return question.within(self.where).but(table=self.table)

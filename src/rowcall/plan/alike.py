@@ -165,7 +165,8 @@ def _as_float(column: Column, bits: int) -> Expr:
         return _float_text(column.typed)
     digits = _digits(column)
     value = digits.cast(DOUBLE)
-    exactly = fn.coalesce(value.cast(BIGINT).cast(TEXT), value.cast(DataType("integer", 128)).cast(TEXT))
+    small = value.only(value < 2.0**63).cast(BIGINT)  # Spark would give the largest integer for 2⁶³
+    exactly = fn.coalesce(small.cast(TEXT), value.cast(DataType("integer", 128)).cast(TEXT))
     if of.kind == "float":
         faithful = ~value.is_null()
     elif column.stored.type == TEXT:  # 17 digits is how floats are printed

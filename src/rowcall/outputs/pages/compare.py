@@ -71,7 +71,7 @@ def _problems(document: Document) -> Iterator[Block]:
 def _changes(document: Document, name: str) -> list[Block]:
     causes, count = document["causes"].get(name), document["columns"][name]
     examples = [example for example in document["examples"]["changed"] if example["column"] == name]
-    rows = [[values_of(each["key"]), *map(Code, side_by_side(each, 120))] for each in examples]
+    rows: list[list[Cell]] = [[values_of(each["key"]), *map(Code, side_by_side(each, 120))] for each in examples]
     text = f"{name}: {plural(count, 'row')}" + (f". Likely cause: {listing(causes)}" if causes else "")
     return [text, Table(["Key", *_SIDES], rows)]
 
