@@ -116,8 +116,16 @@ def test_damaged_urls_give_an_address_or_a_message():
 @pytest.mark.parametrize(
     ("url", "for_spark", "driver"),
     [
-        ("postgresql://me:pw-1@[::1]:1/d?connect_timeout=5", "jdbc:postgresql://[::1]:1/d?connectTimeout=5", "org.postgresql.Driver"),
-        ("jdbc:postgresql://h/d?user=me&password=pw-1&currentSchema=s", "jdbc:postgresql://h/d?currentSchema=s", "org.postgresql.Driver"),
+        (
+            "postgresql://me:pw-1@[::1]:1/d?connect_timeout=5",
+            "jdbc:postgresql://[::1]:1/d?connectTimeout=5",
+            "org.postgresql.Driver",
+        ),
+        (
+            "jdbc:postgresql://h/d?user=me&password=pw-1&currentSchema=s",
+            "jdbc:postgresql://h/d?currentSchema=s",
+            "org.postgresql.Driver",
+        ),
         (
             "jdbc:mariadb://h/d?user=me&password=pw-1",
             "jdbc:mysql://h/d?permitMysqlScheme=true&tinyInt1isBit=false&yearIsDateType=false",

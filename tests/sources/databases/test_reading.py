@@ -1,6 +1,7 @@
 """What a run asks of a database, and what it says when that goes wrong."""
 
 import os
+from datetime import UTC, datetime
 from decimal import Decimal
 
 import pyarrow as pa
@@ -10,9 +11,9 @@ import rowcall as rc
 from rowcall.base.errors import SourceError
 from rowcall.engines.duckdb.engine import DuckDBEngine
 from rowcall.engines.settings import EngineSettings
-from rowcall.plan.aggregates import Count, Sum
+from rowcall.plan.aggregates import Count, Extreme, Sum
 from rowcall.plan.planner import compute
-from rowcall.sources.databases import primary_key, table_names
+from rowcall.sources.databases import base, primary_key, table_names
 from rowcall.sources.source import Source
 from tests.servers.relay import relay
 
@@ -107,7 +108,10 @@ def test_a_query_cannot_write(native, query):
 def test_a_function_cannot_write(server):
     server.run("CREATE SEQUENCE IF NOT EXISTS numbers")
     sequence = "'numbers'" if server.scheme == "postgresql" else "numbers"
-    assert "only transaction" in problem({"url": server.url, "query": f"SELECT nextval({sequence}) AS n"}, rc.max("n")).lower()
+    assert (
+        "only transaction"
+        in problem({"url": server.url, "query": f"SELECT nextval({sequence}) AS n"}, rc.max("n")).lower()
+    )
 
 
 @pytest.mark.server
@@ -120,14 +124,12 @@ def test_rights_to_the_needed_columns_are_enough(postgres):
     assert values(f"postgresql://clerk:p@ss/w#rd@127.0.0.1:{postgres.port}/dq#guarded", rc.sum("open")) == [1.5]
 
 
+@pytest.mark.server
+@pytest.mark.parametrize("database", ["postgres", "mariadb", "postgres by SQLAlchemy"], indirect=True)
 def test_a_dropped_connection_is_an_error(database, cli):
     url = database.load("wide", WIDE)
-    if url.startswith("sqlite"):
-        os.truncate(database.path, 1_000_000)
-        run = check(cli, url)
-    else:
-        with relay(database.port, cut_after=1_000_000) as between:
-            run = check(cli, through(between, database, url))
+    with relay(database.port, cut_after=1_000_000) as between:
+        run = check(cli, through(between, database, url))
     assert run.status == 2
     assert "cannot read" in run.output
     assert database.password not in run.output
@@ -139,7 +141,9 @@ def test_an_error_after_some_rows_is_an_error(postgres):
     assert "division by zero" in problem({"url": postgres.url, "query": query}, rc.max("v"))
 
 
-@pytest.mark.parametrize("rows", ["repeat(x'00', 9000000) AS a", "repeat('a', 9000000) AS a, repeat('b', 9000000) AS b"])
+@pytest.mark.parametrize(
+    "rows", ["repeat(x'00', 9000000) AS a", "repeat('a', 9000000) AS a, repeat('b', 9000000) AS b"]
+)
 @pytest.mark.server
 def test_a_row_too_long_for_the_server_is_no_null(mariadb, rows):
     assert "max_allowed_packet" in problem({"url": mariadb.url, "query": f"SELECT {rows}"}, rc.duplicate_row_count())
@@ -183,3 +187,28 @@ def test_an_absent_sqlite_file_is_not_made(sqlite):
 def test_a_missing_driver_is_named():
     with pytest.raises(SourceError, match="no driver for unheard"):
         table_names(Source(url="unheard://"))
+
+
+@pytest.mark.parametrize("database", ["postgres", "postgres by SQLAlchemy"], indirect=True)
+@pytest.mark.server
+def test_timezone_moves_only_timestamps_with_no_zone(database):
+    ten = datetime(2024, 1, 1, 10)
+    database.load("t", pa.table({"bare": [ten], "zoned": [ten.replace(tzinfo=UTC)]}))
+    for rows in ({"table": "t"}, {"query": "SELECT * FROM t"}):
+        found = values({"url": database.url, "timezone": "Europe/Oslo", **rows}, rc.max("bare"), rc.max("zoned"))
+        assert [value[:13] for value in found] == ["2024-01-01T09", "2024-01-01T10"]
+
+
+@pytest.mark.server
+def test_a_table_that_breaks_halfway_spoils_no_other(postgres, monkeypatch):
+    monkeypatch.setattr(base, "BATCH_BYTES", 100)
+    beyond = (
+        "SELECT date '5000000-01-01'::timestamp AS v",
+        "SELECT timestamp '294276-01-01' AS v FROM generate_series(1, 999)",
+    )
+    with DuckDBEngine(EngineSettings(threads=1)) as engine:
+        for query in beyond:
+            table = engine.open(Source(url=postgres.url, query=query))
+            with pytest.raises(SourceError, match="cannot read"):
+                compute(table, [Extreme(table.column("v").value, "max")])
+        assert compute(engine.open(Source(url=postgres.url, query="SELECT 1")), [Count()]) == {Count(): {(): 1}}

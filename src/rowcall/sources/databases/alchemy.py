@@ -31,6 +31,7 @@ _TYPES = {
     "date": types.DATE,
     "time": types.TIME,
 }
+_ZONED = DataType("timestamp", zoned=True)
 _SNAPSHOTS = {"oracle": "SET TRANSACTION READ ONLY"}
 
 
@@ -93,6 +94,8 @@ class Alchemy(Database):
         if self.address.kind in ("impala", "hive") and len({name.partition(".")[0] for name in names}) == 1:
             names = [name.split(".", 1)[-1] for name in names]  # Hive puts the table's name in front
         declared = [_declared(column[1], *column[4:6]) for column in described]
+        if self.address.kind == "bigquery":
+            declared = [_ZONED if c[1] == "TIMESTAMP" else type for c, type in zip(described, declared, strict=True)]
         reflected = self._reflected(relation.table) if relation.table and None in declared else {}
         found = [type or reflected.get(name) for name, type in zip(names, declared, strict=True)]
         return [
@@ -134,7 +137,8 @@ class Alchemy(Database):
                 with suppress(NotImplementedError):
                     kind = float if isinstance(type, self.library.Float) else type.python_type
                     digits = getattr(type, "precision", None), getattr(type, "scale", None)
-                    found[column["name"]] = _declared(kind, *digits)
+                    zoned = kind is datetime and getattr(type, "timezone", False)
+                    found[column["name"]] = _ZONED if zoned else _declared(kind, *digits)
         return found
 
 
@@ -143,10 +147,11 @@ class _Seen:
 
     def __init__(self) -> None:
         self.classes: set[type] = set()
-        self.whole, self.scale, self.not_finite = 0, 0, False
+        self.whole, self.scale, self.not_finite, self.zoned = 0, 0, False, False
 
     def add(self, values: Sequence[Any]) -> None:
         self.classes |= {type(value) for value in values if value is not None}
+        self.zoned |= any(isinstance(value, datetime) and value.tzinfo for value in values)
         for number in (Decimal(value) for value in values if type(value) in (int, Decimal)):
             if number.is_finite():
                 self.whole = max(self.whole, number.adjusted() + 1)
@@ -155,6 +160,8 @@ class _Seen:
                 self.not_finite = True
 
     def type(self) -> DataType:
+        if self.classes == {datetime} and self.zoned:
+            return _ZONED
         if self.classes == {int} and self.whole < 19:
             return types.BIGINT
         if self.classes and self.classes <= {int, Decimal, float}:

@@ -91,9 +91,13 @@ class DatabaseTable(Table):
         """The SQL that reads a new local copy of the columns."""
         wanted = [self.stored_type(index) for index in indexes]
         outputs = ", ".join(f"{_typed(f'c{i}', wanted[i])} AS {stored_name(at)}" for i, at in enumerate(indexes))
-        with self.database.explained():
-            batches = self.database.batches(self.remote, [self.fields[index] for index in indexes], clauses)
-            paths = self._store(batches, outputs)
+        fields = [self.fields[index] for index in indexes]
+        try:
+            with self.database.explained():
+                paths = self._store(self.database.batches(self.remote, fields, clauses), outputs)
+        except SourceError:
+            _connections[self.engine].pop(self.database.address, None)  # it may have stopped halfway through the rows
+            raise
         if not paths:
             nulls = ", ".join(f"CAST(NULL AS VARCHAR) AS c{i}" for i in range(len(indexes)))
             return f"(SELECT {outputs} FROM (SELECT {nulls}) LIMIT 0)"
