@@ -29,11 +29,8 @@ def column_of(tmp_path_factory):
             column = table.column("v")
 
             def choose():
-                return [
-                    column.typed,
-                    column.likely,
-                    getattr(column, what, None) if hasattr(column, what) else column.read(what),
-                ][2:]
+                assert column.type and column.likely
+                return [getattr(column, what) if what in dir(column) else column.read(what)]
 
             return [row[0] for row in settled(table, choose)], str(column.type), str(column.likely)
 
@@ -120,6 +117,13 @@ def test_a_stray_is_unreadable_and_nothing_else_is(column_of, padding, usual, st
     assert column_of(values, "text")[0][-2:] == [stray, None]
 
 
+@pytest.mark.parametrize(
+    ("usual", "late"), [("1", "3000000000"), ("1.5", "123456789.5"), ("1.5", "1.55"), ("1", "1e2")]
+)
+def test_a_late_value_widens_the_type(column_of, usual, late):
+    assert column_of([usual] * 600 + [late])[0][-1] == D(late)
+
+
 def test_text_is_as_written_even_when_typed(column_of):
     assert column_of(["1.50", "2"], "text")[0] == ["1.50", "2"]
 
@@ -129,6 +133,12 @@ def test_late_null_words_and_nan_are_missing(column_of):
     assert column_of(["1.5"] * 600 + ["NaN"], "missing")[0][-2:] == [False, True]
     assert column_of(["1.5", "2", "3", "oops", "NaN"], "missing")[0][-2:] == [False, True]
     assert column_of(["EU"] * 600 + ["NA"], "null")[0][-2:] == [False, False]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_null_words_are_words_among_more_than_a_hundred_others(column_of, order):
+    for words, nulls in [(100, 1), (101, 0)]:
+        assert sum(column_of((["x"] * words + ["1"] * 600 + ["NA"])[::order], "null")[0]) == nulls
 
 
 def test_most_values_decide_the_likely_type_wherever_they_lie(column_of):

@@ -62,13 +62,13 @@ class TextColumn(Column):
 
     @property
     def nan(self) -> Expr:
-        if self.typeless and self.typist.may_hold(self, "nan") and self.likely.is_number:
+        if self.typeless and self.typist.may_hold(self, "nan") and self.likely.is_number and self._has_missing:
             return sql.is_among(self.written, numbers.NAN).is_true()
         return FALSE
 
     @property
     def text(self) -> Expr:
-        if self.rules.null_words and self.typist.may_hold(self, "null words") and self.likely != types.TEXT:
+        if self.rules.null_words and self.typist.may_hold(self, "null words") and self._has_missing:
             return self.written.only(~is_null_word(self.written))
         return self.written
 
@@ -101,6 +101,10 @@ class TextColumn(Column):
         else:
             return literal(None, READ_AS[kind])
         return Column(self.name, value).read(kind)
+
+    @property
+    def _has_missing(self) -> bool:
+        return self.likely != types.TEXT and self.typist.reading(self).has_missing
 
     def _boolean(self) -> Expr:
         return fn.lower(fn.trim(self.written)).eq("true").only(fn.fits(self.written, BOOLEANS))

@@ -75,17 +75,15 @@ class DelimitedFile:
         simple_start = self.skip == 1 and above.endswith(b"\n") and not above.startswith(codecs.BOM_UTF8 + b'"')
         if not (grammar.is_standard and (simple_start or not above) and self._end == self.size):
             return False
-        blank = b' \t"\r\n' + grammar.delimiter
         with open(self._plain, "rb") as file:
             file.seek(max(self.size - 4096, self.layout.start))
             tail = file.read()
-            end = len(tail.rstrip(b"\r\n"))
-            self.empty_rows = max(count_lines(tail[end:]) - 1, 0)
-            if not tail[:end].rpartition(b"\n")[2].strip(blank) or (self.empty_rows and len(self.layout.names) == 1):
-                return False
-            file.seek(self.layout.start)
-            size = self.size - self.layout.start - len(tail[end:])
-            self.lines, self.may_end_empty = scan_lines(file, size, grammar.delimiter)
+        end = len(tail.rstrip(b"\r\n"))
+        self.empty_rows = max(count_lines(tail[end:]) - 1, 0)
+        if not end or (self.empty_rows and len(self.layout.names) == 1):
+            return False
+        span = self.layout.start, self.size - len(tail[end:])
+        self.lines, self.may_end_empty = scan_lines(self._plain, *span, grammar.delimiter)
         return self.lines > 0
 
     def _good_lines(self, data: Any) -> Iterator[bytes]:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from rowcall.plan import functions as fn
 from rowcall.plan.expr import Expr
 from rowcall.plan.helpers import ONCE
-from rowcall.plan.types import BOOLEAN, TEXT
+from rowcall.plan.types import BOOLEAN, INT, TEXT, DataType
 from rowcall.sources.text import numbers, sql
 from rowcall.sources.text.reading import Reading, reading_of
 from rowcall.sources.text.rules import NULL_WORDS, Rules
@@ -22,6 +22,7 @@ _DATE = "[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"
 _TIME = "[T ](?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:[.][0-9]{1,6})?"
 _ZONE = "(?:Z|[+-](?:0[0-9]|1[0-7])(?::[0-5][0-9])?)"
 _MORE_DIGITS = "[-0.]*[1-9](?:[.]?[0-9]){17}.*"
+_SMALL_DIGITS = 5
 _OTHER_SHAPES = {
     _DATE: Shape(Form.YEAR_FIRST),
     _DATE + _TIME: Shape(Form.YEAR_FIRST, Has.TIME),
@@ -59,19 +60,27 @@ def plain_reading(sample: Sequence[str], rules: Rules) -> Reading | None:
     unproved = type.is_number and type.kind != "integer" and all(shape.form == Form.INTEGER for shape in shapes)
     if type == TEXT or pointless or (unproved and (rules.mark == "," or rules.habits.delimiter == ";")):
         return None
-    return reading._replace(plain=True)
+    if type.is_exact and all(shape.whole + type.scale <= _SMALL_DIGITS for shape in shapes):
+        # Half the size, for a plan that stores the values.
+        type = INT if type.kind == "integer" else type.but(precision=min(type.precision, 9))
+    return reading._replace(plain=type)
 
 
 def cast(text: Expr, reading: Reading) -> Expr:
     """The value of plain text, before any `timezone` is applied."""
-    return ONCE(sql.with_offset(text, type=reading.type) if reading.type.zoned else text.cast(reading.type))
+    return _parsed(text, reading.plain or reading.type).cast(reading.type)
+
+
+def _parsed(text: Expr, type: DataType) -> Expr:
+    return ONCE(sql.with_offset(text, type=type) if type.zoned else text.cast(type))
 
 
 def is_odd(text: Expr, reading: Reading) -> Expr:
     """True for a value that belies a plain reading. Casts alone would not show it: they round, and take too much."""
-    type, value = reading.type, cast(text, reading)
+    type = reading.plain or reading.type
+    value = _parsed(text, type)
     if type.kind == "integer":
-        changed = ~fn.same(value.cast(TEXT), text)
+        changed = sql.differs(value.cast(TEXT), text)
         return changed | (fn.length(fn.replace(text, "-", "")) > 38) if type.bits > 64 else changed
     if type.kind == "decimal":
         whole = type.precision - type.scale
@@ -84,7 +93,7 @@ def is_odd(text: Expr, reading: Reading) -> Expr:
     if type == BOOLEAN:
         return ~fn.lower(text).is_in(["true", "false"])
     if type.kind == "date":
-        return ~fn.same(value.cast(TEXT), text) | fn.length(text).ne(10)
+        return sql.differs(value.cast(TEXT), text) | fn.length(text).ne(10)
     timed = _TIME if Has.TIME in reading.moments.has else ""
     return ~fn.fits(text, _DATE + timed + (_ZONE if type.zoned else "")) | (value.is_null() & ~text.is_null())
 

@@ -1,8 +1,8 @@
 """How numbers are written. The patterns mean the same in Python, RE2 and Java."""
 
 from rowcall.plan import functions as fn
-from rowcall.plan.expr import Expr
-from rowcall.plan.types import DataType
+from rowcall.plan.expr import Expr, literal
+from rowcall.plan.types import TEXT, DataType
 from rowcall.sources.text import sql
 
 _GAPS = " '’\u00a0\u202f"  # what may stand between thousands, whichever the decimal mark
@@ -26,6 +26,11 @@ def pattern(mark: str) -> str:
     return f"{_PAD}[+−-]?(?:{digits})(?:{EXPONENT})?{_PAD}"
 
 
+def simple(mark: str) -> str:
+    """The most usual numbers, for which there are quicker ways."""
+    return f"-?(?:0|[1-9][0-9]*)(?:[{mark}][0-9]+)?"
+
+
 def either_way(mark: str) -> str:
     """The numbers in which that mark could be the decimal one or stand between thousands."""
     return f"{_PAD}[+−-]?[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}{_PAD}"
@@ -41,4 +46,5 @@ def read(text: Expr, marks: str, type: DataType) -> Expr:
     """The number, with the first of the decimal marks that suits it; null where none does."""
     special = f"|{SPECIAL}" if type.kind == "float" else ""
     ways = [(fn.fits(text, pattern(mark) + special), bare(text, mark)) for mark in marks]
-    return sql.first_of(ways[:-1], ways[-1][1].only(ways[-1][0])).cast(type)
+    usual = fn.fits(text, simple(marks[0])), text if marks[0] == "." else fn.replace(text, ",", ".")
+    return sql.first_of([usual, *ways], literal(None, TEXT)).cast(type)

@@ -10,7 +10,7 @@ from rowcall.plan import types
 from rowcall.plan.types import DataType
 from rowcall.sources.text import moments
 from rowcall.sources.text.moments import Spelling
-from rowcall.sources.text.rules import Habits, Rules
+from rowcall.sources.text.rules import STRAYS, Habits, Rules
 from rowcall.sources.text.shapes import Form, Has, Shape, Shapes
 
 _NUMBERS = (Form.INTEGER, Form.POINT, Form.COMMA, Form.UNCLEAR_POINT, Form.UNCLEAR_COMMA, Form.SPECIAL)
@@ -46,7 +46,8 @@ class Reading(NamedTuple):
     likely: DataType = types.TEXT  # of most
     numbers: Numbers = Numbers()
     moments: Moments = Moments()
-    plain: bool = False  # every value is written as SQL would write it, so a cast reads it
+    has_missing: bool = False  # whether NA, NaN and the like stand for missing values
+    plain: DataType | None = None  # when every value is written as SQL would write it, the least type to cast it to
 
 
 def reading_of(shapes: Shapes, rules: Rules) -> Reading:
@@ -64,7 +65,7 @@ def reading_of(shapes: Shapes, rules: Rules) -> Reading:
         return Reading(numbers=numbers, moments=found)
     if not total:
         type = (numbers.type if declared.is_number else declared) if declared else types.TEXT
-        return Reading(type, type, numbers, found)
+        return Reading(type, type, numbers, found, type != types.TEXT)
 
     choices = [(numbers.type, as_numbers), (found.type, as_moments), (types.BOOLEAN, booleans)]
     likely, fitting = max(choices, key=lambda choice: choice[1].total())
@@ -77,18 +78,18 @@ def reading_of(shapes: Shapes, rules: Rules) -> Reading:
         return Reading(numbers=numbers, moments=found)
     unclear = numbers.unclear if likely.is_number else found.unclear if likely.is_moment else ""
     lossless = fitting.total() == total and not unclear and (bool(wanted) or Has.NANOS not in _has(fitting))
-    return Reading(likely if lossless else types.TEXT, likely, numbers, found)
+    return Reading(likely if lossless else types.TEXT, likely, numbers, found, forms(values)[Form.WORD] <= STRAYS)
 
 
 def family(type: DataType) -> str:
     return "number" if type.is_number else "moment" if type.is_moment else type.kind
 
 
-def _only(shapes: Shapes, forms: Collection[Form]) -> Shapes:
-    return Counter({shape: n for shape, n in shapes.items() if shape.form in forms})
+def _only(shapes: Shapes, wanted: Collection[Form]) -> Shapes:
+    return Counter({shape: n for shape, n in shapes.items() if shape.form in wanted})
 
 
-def _forms(shapes: Shapes) -> Counter[Form]:
+def forms(shapes: Shapes) -> Counter[Form]:
     counts: Counter[Form] = Counter()
     for shape, n in shapes.items():
         counts[shape.form] += n
@@ -101,7 +102,7 @@ def _has(shapes: Shapes) -> Has:
 
 def _numbers(shapes: Shapes, rules: Rules) -> tuple[Numbers, Shapes]:
     """How to read the numbers, and the shapes that are then read."""
-    marks = rules.mark or _marks(_forms(shapes), rules.habits)
+    marks = rules.mark or _marks(forms(shapes), rules.habits)
     strays = {".": Form.COMMA, ",": Form.POINT}.get(marks)
     read = _only(shapes, [form for form in _NUMBERS if form != strays])
     unclear = {Form.UNCLEAR_POINT: ".", Form.UNCLEAR_COMMA: ","}
@@ -110,7 +111,7 @@ def _numbers(shapes: Shapes, rules: Rules) -> tuple[Numbers, Shapes]:
         for shape in read
     ]
     whole, scale = (max(part) for part in zip((0, 0), *digits, strict=True))
-    inexact = Has.EXPONENT in _has(read) or Form.SPECIAL in _forms(read)
+    inexact = Has.EXPONENT in _has(read) or Form.SPECIAL in forms(read)
     type = _number_type(whole, scale, _has(read), inexact, rules.declared)
     return Numbers(type or types.DOUBLE, marks or ".", _SET_DECIMAL if not marks else "" if type else _TOO_LONG), read
 
@@ -155,7 +156,7 @@ def _marks(n: Counter[Form], habits: Habits) -> str:
 
 def _moments(shapes: Shapes, rules: Rules) -> tuple[Moments, Shapes]:
     """How to read the dates, and the shapes that are then read."""
-    n, unclear = _forms(shapes), False
+    n, unclear = forms(shapes), False
     if rules.format and n[Form.STATED]:
         spellings = {Form.STATED: rules.format}
     else:

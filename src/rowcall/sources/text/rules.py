@@ -12,6 +12,8 @@ from rowcall.sources.text.moments import Spelling
 
 NULL_WORDS = ("NA", "N/A", "NULL", "\\N", "")
 
+STRAYS = 100  # in a column with more words than this, NA and NaN are words too
+
 _TYPE_NAMES = {
     **dict.fromkeys(("text", "string", "varchar", "char", "str", "enum", "uuid"), types.TEXT),
     **dict.fromkeys(("integer", "int", "long", "bigint", "smallint", "tinyint", "int32", "int64"), types.BIGINT),

@@ -1,9 +1,12 @@
 """One quick pass over the bytes of a delimited file, for what a strict parser does not tell."""
 
 import re
-from typing import BinaryIO, NamedTuple
+from itertools import pairwise
+from typing import NamedTuple
 
-_BLOCK = 2**19
+from rowcall.sources.scratch import for_each
+
+_BLOCK = 2**20
 _WORTH_NUMPY = 2**25
 
 
@@ -12,25 +15,41 @@ class Scanned(NamedTuple):
     may_end_empty: bool = True  # whether the last field of some line may be empty
 
 
-def scan_lines(file: BinaryIO, size: int, delimiter: bytes) -> Scanned:
-    """Of the next `size` bytes, which end with the last line's text."""
+def scan_lines(path: str, start: int, end: int, delimiter: bytes) -> Scanned:
+    """Of the bytes from the start of one line to the end of another's text."""
+    large = end - start > _WORTH_NUMPY
+    cuts = [start, end]
+    if large:
+        with open(path, "rb") as file:
+            middle = file.seek((start + end) // 2)
+            if (line := file.readline(min(_BLOCK, end - middle))).endswith(b"\n"):
+                cuts.insert(1, middle + len(line))
+    halves = for_each(lambda span: _scan(path, *span, delimiter, large), list(pairwise(cuts)))
+    lines = [half.lines for half in halves]
+    return Scanned(sum(lines) if all(lines) else 0, any(half.may_end_empty for half in halves))
+
+
+def _scan(path: str, start: int, end: int, delimiter: bytes, large: bool) -> Scanned:
     blank = b' \t"\r' + delimiter
     empty_row = re.compile(b"\n[%s]*+\n" % re.escape(blank))
-    large = size > _WORTH_NUMPY
     lines, may_end_empty = 0, not large
-    while size > 0 and (block := file.read(min(size, _BLOCK))):
-        rest = file.readline(min(size - len(block), _BLOCK))
-        size -= len(block) + len(rest)
-        if size and not rest.endswith(b"\n"):
-            return Scanned(0)
-        block = b"".join((b"\n", block, rest, b"" if size else b"\n"))
-        if large:
-            firsts, ends_empty = _edges(block, delimiter[-1])
-            lines, may_end_empty = lines + len(firsts), may_end_empty or ends_empty
-        else:
-            firsts, lines = b"\n", lines + block.count(b"\n") - 1
-        if firsts.translate(None, blank + b"\n") != firsts and empty_row.search(block):
-            return Scanned(0)
+    with open(path, "rb") as file:
+        while start < end:
+            # A block starts with a line feed and ends with one.
+            file.seek(max(start - 1, 0))
+            block = (b"" if start else b"\n") + file.read(min(end - start, _BLOCK) + bool(start))
+            if start + _BLOCK >= end and not block.endswith(b"\n"):
+                block += b"\n"
+            if (size := block.rfind(b"\n")) <= 0:
+                return Scanned(0)
+            start += size
+            if large:
+                firsts, ends_empty = _edges(block, delimiter[-1])
+                lines, may_end_empty = lines + len(firsts), may_end_empty or ends_empty
+            else:
+                firsts, lines = b"\n", lines + block.count(b"\n") - 1
+            if firsts.translate(None, blank + b"\n") != firsts and empty_row.search(block):
+                return Scanned(0)
     return Scanned(lines, may_end_empty)
 
 

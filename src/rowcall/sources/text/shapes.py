@@ -9,7 +9,7 @@ from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Count
 from rowcall.plan.expr import Expr, literal
 from rowcall.plan.helpers import element
-from rowcall.plan.types import BIGINT
+from rowcall.plan.types import BIGINT, DATE
 from rowcall.sources.text import moments, numbers, sql
 from rowcall.sources.text.moments import Spelling
 from rowcall.sources.text.rules import NULL_WORDS, Rules
@@ -68,6 +68,10 @@ class Shape(NamedTuple):
 
 Shapes = Counter[Shape]
 
+# The most usual values, whose shapes are quick to tell.
+_SHORT_DECIMAL = "-?(?:0|[1-9][0-9]{0,6})[.,](?:[0-9]{1,2}|[0-9]{4,8})"
+_ISO_DATE = "[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"
+
 _FORM, _HAS, _WHOLE = 10**7, 10**4, 100  # a shape is one integer in SQL
 
 
@@ -100,6 +104,8 @@ def _shape(text: Expr, rules: Rules) -> Expr:
         branches.append((real, _extras(text, rules.format) + digits + _code(Form.STATED)))
     branches += [
         (fn.fits(text, "[1-9][0-9]{0,14}"), fn.length(text) * _WHOLE + _code(Form.INTEGER)),
+        (fn.fits(text, _SHORT_DECIMAL), _short_decimal(text)),
+        (fn.fits(text, _ISO_DATE), fn.choose(_code(Form.WORD), text.cast(DATE).is_null(), _code(Form.YEAR_FIRST))),
         (is_null_word(text), _code(Form.NULL_WORD)),
         (~fn.fits(text, MAYBE_TYPED), _code(Form.WORD)),
         (fn.fits(text, numbers.either_way(".")), _code(Form.UNCLEAR_POINT)),
@@ -119,6 +125,14 @@ def _code(form: Form) -> Expr:
 
 def _flag(condition: Expr, has: Has) -> Expr:
     return fn.choose(has.value * _HAS, condition, 0)
+
+
+def _short_decimal(text: Expr) -> Expr:
+    digits = fn.replace(fn.replace(text, "-", ""), ",", ".")
+    mark = sql.position(digits, ".")
+    whole = fn.choose(0, sql.starts_with(digits, "0"), mark - 1)
+    form = fn.choose(_code(Form.POINT), sql.position(text, ".") > 0, _code(Form.COMMA))
+    return form + whole * _WHOLE + fn.length(digits) - mark
 
 
 def _number(text: Expr, mark: str) -> Expr:

@@ -28,6 +28,8 @@ like = Function("like", BOOLEAN, "({0} LIKE {1})")
 smaller = Function("smaller", BIGINT, "least({all})")
 concat = Function("concat", TEXT, "({0} || {1})")
 starts_with = Function("starts_with", BOOLEAN, duckdb="prefix({0}, {1})", spark="startswith({0}, {1})")
+differs = Function("differs", BOOLEAN, "({0} IS DISTINCT FROM {1})")
+position = Function("position", BIGINT, "instr({0}, {1})")
 hour = Function("hour", BIGINT, "hour({0})")
 
 # rewrite(text, pattern, template): in the template, `\1` is the pattern's first group.
@@ -68,4 +70,5 @@ def array(values: Sequence[Expr]) -> Expr:
 def is_among(text: Expr, words: Sequence[str]) -> Expr:
     """Whether it is one of the words, spaces aside. Trimming is slow, so it goes by how the text starts first."""
     alike = any_true(starts_with(text, start) for start in dict.fromkeys(word[:2] for word in words if word))
-    return fn.choose(fn.trim(text).is_in(words), (text < "!") | alike, False)
+    spaced, least = text < "!", min(word[0] for word in words if word)
+    return fn.choose(fn.choose(fn.trim(text).is_in(words), spaced | alike, False), spaced | (text >= least), False)

@@ -20,8 +20,8 @@ from rowcall.sources.text import guesses, moments, numbers, sql
 from rowcall.sources.text.claims import Claim, Trial
 from rowcall.sources.text.column import ConvertedColumn, TextColumn
 from rowcall.sources.text.formats import spelling_of
-from rowcall.sources.text.reading import Reading, family, reading_of
-from rowcall.sources.text.rules import NULL_WORDS, Habits, Rules, checked_zone, declared_types, type_named
+from rowcall.sources.text.reading import Reading, family, forms, reading_of
+from rowcall.sources.text.rules import NULL_WORDS, STRAYS, Habits, Rules, checked_zone, declared_types, type_named
 from rowcall.sources.text.shapes import Form, Shapes, is_null_word, shapes_in, survey
 
 T = TypeVar("T")
@@ -29,7 +29,7 @@ Rarity = Literal["null words", "nan"]
 
 SAMPLE_ROWS = 500
 _COLUMNS_A_SURVEY = 256
-_MOSTLY = 0.8  # of a sample
+_JUDGED = 200  # the values of a sample that are searched for words
 
 
 class TextTypist:
@@ -52,7 +52,7 @@ class TextTypist:
         self._given = samples or {}
         self._columns: dict[tuple[str, Expr], Column] = {}
         self._samples: dict[Expr, list[str]] = {}
-        self._words: dict[Expr, float] = {}
+        self._words: dict[Expr, int] = {}
         self._sampled: dict[Expr, Shapes] = {}
         self._shapes: dict[Expr, Shapes] = {}  # of all the values
         self._readings: dict[Expr, Reading] = {}
@@ -103,7 +103,7 @@ class TextTypist:
         codes = [
             c.name
             for c, r in readings.items()
-            if c.typeless and r.likely == types.TEXT and self._share_of_words(c) == 0 and self._sample(c)
+            if c.typeless and r.likely == types.TEXT and not self.is_surely_text(c) and self._sample(c)
         ]
         if codes:
             found["types"] = dict.fromkeys(codes, "text") | dict(self.source.types)
@@ -132,13 +132,13 @@ class TextTypist:
 
     def is_surely_text(self, column: TextColumn) -> bool:
         """One word is proof."""
-        return self._share_of_words(column) > 0
+        return self._sampled_words(column) > 0
 
     def is_mostly_words(self, column: TextColumn) -> bool:
         text = column.written
         if column.rules.declared:
             return column.rules.declared == types.TEXT
-        if text in self._readings or self._share_of_words(column) < _MOSTLY:
+        if text in self._readings or self._sampled_words(column) <= 0.8 * len(self._sample(column)[:_JUDGED]):
             return False
         maybe = fn.fits(text, guesses.maybe_typed(column.rules)) | is_null_word(text)
         self._claim(column, maybe, mostly=True)
@@ -149,8 +149,8 @@ class TextTypist:
         text, sample = column.written, self._sample(column)
         if text in self._shapes:
             form = Form.SPECIAL if rarity == "nan" else Form.NULL_WORD
-            return any(shape.form == form for shape in self._shapes[text])
-        if rarity == "nan" and self._share_of_words(column) >= _MOSTLY:
+            return forms(self._shapes[text])[form] > 0
+        if self._sampled_words(column) > STRAYS:
             return False
         words = numbers.NAN if rarity == "nan" else NULL_WORDS
         if guesses.holds(sample, words):
@@ -224,10 +224,9 @@ class TextTypist:
             self._shapes[column.written] = shapes
             self._readings[column.written] = reading_of(shapes, column.rules)
 
-    def _share_of_words(self, column: TextColumn) -> float:
+    def _sampled_words(self, column: TextColumn) -> int:
         if column.written not in self._words:
-            sample = self._sample(column)[:100]
-            self._words[column.written] = guesses.count_words(sample, column.rules) / max(len(sample), 1)
+            self._words[column.written] = guesses.count_words(self._sample(column)[:_JUDGED], column.rules)
         return self._words[column.written]
 
     def _sample(self, column: TextColumn) -> list[str]:
