@@ -229,6 +229,8 @@ def _extract(node: exp.Extract, scope: Scope) -> Value:
 def _is(node: exp.Is, scope: Scope) -> Value:
     only(node, "this", "expression", "negate")
     value = translate(node.this, scope, any_order=True)
+    if isinstance(node.this, _PREDICATES):
+        raise CheckError("IS cannot follow IS, IN, LIKE or BETWEEN without brackets")
     if isinstance(node.expression, exp.Null):
         return _negated(node, make(BOOLEAN, "($0 IS NULL)", value))
     if not isinstance(node.expression, exp.Boolean):

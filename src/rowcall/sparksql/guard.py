@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import pairwise
 
 from sqlglot import exp
 
@@ -25,6 +26,7 @@ def ensure_read_only(sql: str, tables: Collection[str], predicate: bool) -> None
         tree = read(sql, predicate)
     except Unreadable as error:
         raise CheckError(f"the SQL cannot be read{error.place}, so it cannot be shown to be read-only") from error
+    _ensure_nothing_lost(sql, tree)
     with within_limits():
         _visit(tree, {name.lower() for name in tables})
 
@@ -58,8 +60,21 @@ def _ensure_same_reading(sql: str) -> None:
             raise CheckError("the SQL may not hold a comment that is nested or ends with a backslash")
         if text[0] in "rR" and text[-2] == "\\":
             raise CheckError("the SQL may not hold a raw string that ends with a backslash")
-    if re.search(r"\{[#%{]|\$\w*\$|/\*", _NOT_CODE.sub(" ", sql)):
+    code = _NOT_CODE.sub(" 0 ", sql)
+    if re.search(r"\{[#%{]|\$\w*\$|/\*", code):
         raise CheckError("the SQL may not hold template marks or $$ quotes")
+    if re.search(r"(?i)(?<![\w.])table\b", code):
+        raise CheckError("the SQL may not use TABLE; write SELECT * FROM instead, or `table` for a column")
+
+
+def _ensure_nothing_lost(sql: str, tree: exp.Expr) -> None:
+    """Checks the words themselves, in case the parser has left a part of them out of the tree."""
+    words = [(sql[token.start : token.end + 1].lower(), token.text) for token in tokenize(sql)]
+    for (word, text), (following, _) in pairwise(words):
+        if word.strip("`") in _OUTSIDE and following == "(":
+            raise CheckError(f"the SQL may not call {text}(), which reaches outside the suite's sources")
+    if sum(word == "select" for word, _ in words) > sum(1 for _ in tree.find_all(exp.Select)):
+        raise CheckError("a subquery in the SQL cannot be read, so it cannot be shown to be read-only")
 
 
 def _visit(root: exp.Expr, known: set[str]) -> None:
@@ -83,8 +98,6 @@ def _visit(root: exp.Expr, known: set[str]) -> None:
 def _check(node: exp.Expr, known: set[str]) -> None:
     if isinstance(node, exp.DML | exp.DDL | exp.Command | exp.Into | exp.QueryTransform):
         raise CheckError("the SQL must be one read-only query")
-    if isinstance(node, exp.Anonymous) and node.name.lower() in _OUTSIDE:
-        raise CheckError(f"the SQL may not call {node.name}(), which reaches outside the suite's sources")
     if isinstance(node, exp.Table | exp.Lateral) and not isinstance(node.this, exp.Subquery | exp.Values):
         if isinstance(node.this, exp.Anonymous):
             if node.this.name.lower() not in _ROW_MAKERS or node.args.get("db"):

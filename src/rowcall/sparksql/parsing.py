@@ -29,7 +29,7 @@ class _Parser(SparkParser):
     FUNCTION_PARSERS = {name: SparkParser.FUNCTION_PARSERS[name] for name in _KEYWORD_CALLS}  # noqa: RUF012
     NO_PAREN_FUNCTION_PARSERS = {"CASE": SparkParser.NO_PAREN_FUNCTION_PARSERS["CASE"]}  # noqa: RUF012
     EXTRACT_FUNCTIONS = {}  # noqa: RUF012
-    TERM = {TokenType.PLUS: exp.Add, TokenType.DASH: exp.Sub, TokenType.DPIPE: exp.DPipe}  # noqa: RUF012
+    TERM = {**SparkParser.TERM, TokenType.DPIPE: exp.DPipe}  # noqa: RUF012
     JOINS_HAVE_EQUAL_PRECEDENCE = False
     ADD_JOIN_ON_TRUE = False
 
@@ -56,6 +56,12 @@ class _Parser(SparkParser):
             words += ["to", self._curr.text]
             self._advance()
         return exp.Interval(this=exp.Literal.string(" ".join(words)))
+
+    def _parse_bracket(self, this: exp.Expr | None = None) -> exp.Expr | None:
+        """sqlglot would take `array(…)[0]` for the literal `ARRAY[0]`, and lose what is in the round brackets."""
+        if this and this.name.upper() in ("ARRAY", "LIST", "MAP") and self._curr.token_type == TokenType.L_BRACKET:
+            this = exp.Paren(this=this)
+        return super()._parse_bracket(this)
 
     def _parse_types(self, check_func: bool = False, *args: Any, **kwargs: Any) -> exp.Expr | None:
         """Keeps each type as it was written, and never tries a call such as `array(…)` as a type first."""

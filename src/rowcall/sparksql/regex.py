@@ -135,7 +135,7 @@ def _is_word(node: Node, end: int) -> bool:
 
 
 def may_match(node: Node, wanted: Chars) -> bool:
-    """Whether the node could consume one of some line breaks."""
+    """Whether the node could consume one of some characters that are no letters, digits or signs."""
     return any(
         isinstance(each, Chars)
         and (each.negated or any(mark in each.properties for mark in ("\\P", "{C", "{Z"))

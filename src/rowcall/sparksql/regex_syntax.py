@@ -178,6 +178,8 @@ class _Reader:
             case "\\":
                 if found := self.take(r"[AzZB]|b(?!\{g)"):
                     return Anchor(_ANCHORS[found[0]])
+                if self.take(r"R(?![*+?{])"):
+                    return Group(((spans("\r\r"), spans("\n\n")), (spans(_CLASSES["v"]),)))
                 item = self.escape()
                 return item if isinstance(item, Chars) else self.cased(item, item)
         return self.cased(ord(char), ord(char))

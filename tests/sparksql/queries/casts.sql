@@ -180,3 +180,10 @@ age || qty + 1
 age == 34
 -- from dataset order by row_no
 decode(age, 34, 2)
+printf('%s/%s', string(amount), smallint(big))
+array(boolean(flag_text), array_size(tags) > 1)
+hex(binary(name))
+to_varchar(timestamp(date_text), 'HH:mm')
+select any(active) from dataset
+select inline(friends) from dataset order by 1, 2
+select explode_outer(tags) t from dataset order by t

@@ -147,3 +147,7 @@ from_json(raw_json, 'user struct<id:string,name:int>, n int')
 from_json(raw_json, 'STRUCT<`a b`: INT, Type: STRING>')
 arrays_zip(tags, array(1, 2))
 map_from_entries(map_entries(attrs))
+array(name, email)[1]
+map('a', age)['a']
+struct(age as array).array
+named_struct('list', tags).list[0]

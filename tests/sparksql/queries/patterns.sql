@@ -112,3 +112,7 @@ t rlike '(?m)^[a-z]+$'
 regexp_extract(t, '\\P{L}a*?$', 0)
 t rlike '(?:^\\d*?\\P{L}*){2}$' -- refused
 split(t, '$\\n+?') -- refused
+t rlike '\\R'
+split(t, '\\R')
+regexp_replace(t, '[^0-9]*', '')
+regexp_replace(t, 'c?\\A|\\P{L}{2}', '') -- refused

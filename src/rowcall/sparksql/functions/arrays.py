@@ -66,7 +66,7 @@ f"AND NOT {_HAS_NULL.format('$0')} THEN FALSE END")),
 
 
 def _with_both(template: str, result: DataType | None, left: Value, right: Value) -> Value:
-    left, right = map(hashable, unify([left, right]))
+    left, right = map(hashable, unify([left, right], to_text=False))
     return make(result or left.type, f"CASE WHEN $0 IS NOT NULL AND $1 IS NOT NULL THEN {template} END", left, right)
 
 

@@ -108,8 +108,6 @@ def _reader(pattern: str) -> tuple[str, dict[str, str]]:
     clashes = ({"H", "h"}, {"H", "a"}, {"D", "M"}, {"D", "d"})
     if not letters or any(clash <= letters for clash in clashes) or ("a" in letters and "h" not in letters):
         raise Unsupported(f"the date pattern {show(pattern)}, for reading,")
-    if any(small in letters and not letters & set(big) for small, big in (("S", "s"), ("s", "m"), ("m", "Hh"))):
-        raise Unsupported(f"the date pattern {show(pattern)}, which skips a unit of time,")
     return f"^{expression}$", fields
 
 

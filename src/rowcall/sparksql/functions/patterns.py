@@ -170,7 +170,10 @@ def _regexp_instr(text: Value, pattern: Value) -> Value:
 def _regexp_replace(text: Value, pattern: Value, replacement: Value) -> Value:
     search = _search(pattern, "regexp_replace")
     written = replacement.constant("a replacement")
-    if written or any(isinstance(node, Repeat) and node.lazy for node in walk(search.tree)):
+    nodes = list(walk(search.tree))
+    # After an empty match Java moves on by half an emoji, where only a lone run such as `[^0-9]*` is sure not to match.
+    halves = len(nodes) > 3 and regex.may_match(search.tree, Chars(((0xD800, 0xDFFF),)))
+    if written or halves or any(isinstance(node, Repeat) and node.lazy for node in nodes):
         search.refuse_empty()
 
     def one(found: re.Match[str]) -> str:
