@@ -109,6 +109,12 @@ def test_anchors_merges_and_the_environment(monkeypatch):
     assert [(check.title, check.bounds.at_least) for check in suite.checks] == [("mean(a)", "5"), ("median(${b})", "5")]
 
 
+def test_a_suite_written_as_json():
+    values = ["😀", "\\ud83d\\ude00", "\\😀"]
+    text = json.dumps({"checks": [{"in_set": {"column": "a", "values": values}}]}, indent="\t")
+    assert load(text).checks[0].kind.values == tuple(values)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_suite_saved_on_windows(encoding):
     assert parse_suite(SUITE.replace("\n", "\r\n").encode(encoding), "in/suite.yaml") == load(SUITE)

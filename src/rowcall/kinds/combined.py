@@ -1,6 +1,6 @@
 """Checks made of other checks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from rowcall.base.errors import SuiteError
@@ -19,6 +19,9 @@ class AllOf(Kind):
     @property
     def subject(self) -> str:
         return ", ".join(check.title for check in self.checks)
+
+    def column_types(self) -> Mapping[str, str]:
+        return {name: type for check in self.checks for name, type in check.kind.column_types().items()}
 
     def validate(self, check: Check, judged: bool) -> None:
         if not judged:
@@ -68,6 +71,9 @@ class AllOf(Kind):
 
 class AnyOf(AllOf):
     """At least one of `checks` passes. Each is judged on the whole table, and one in error puts this check in error."""
+
+    def column_types(self) -> Mapping[str, str]:
+        return {}
 
     def precedence(self) -> Sequence[Status]:
         return "pass", "fail", "empty"

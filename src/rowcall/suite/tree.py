@@ -1,5 +1,6 @@
 """Reads YAML as it was typed: every scalar is text, and every part knows its line."""
 
+import json
 import os
 import re
 from collections.abc import Iterator
@@ -14,6 +15,9 @@ from rowcall.base.words import show
 MOST_BYTES = 16 * 2**20
 MOST_VALUES = 1_000_000  # with every alias expanded
 MOST_DEPTH = 50
+
+# JSON spells a character beyond 16 bits as two escapes. That is the one part of JSON that YAML lacks.
+_JSON_PAIR = rb"(?i)(?<!\\)((?:\\\\)*)(\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})"
 
 
 class Text(str):
@@ -44,6 +48,8 @@ def parse(source: bytes | str) -> Any:
     """A mapping's value that is left out, `null` or `~` is None. In a list those stay text."""
     if len(source) > MOST_BYTES:
         raise SuiteError(f"a suite may have at most {MOST_BYTES // 2**20} MB")
+    if isinstance(source, bytes) and source.lstrip().startswith(b"{"):
+        source = re.sub(_JSON_PAIR, lambda pair: pair[1] + json.loads(b'"%s"' % pair[2]).encode(), source)
     try:
         return _Builder(yaml.parse(source, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))).document()
     except yaml.MarkedYAMLError as error:
