@@ -11,12 +11,14 @@ from typing import Any
 
 from rowcall.base.errors import QueryError, RowcallError, SourceError
 from rowcall.engines.settings import EngineSettings
+from rowcall.engines.spark import shortcuts
 from rowcall.engines.spark.dialect import DIALECT
 from rowcall.engines.spark.errors import explained
 from rowcall.engines.spark.files import address, files_of, literally, loaded
 from rowcall.engines.spark.session import MEANINGS, Lease
 from rowcall.engines.spark.table import FrameTable
 from rowcall.engines.spark.values import collect
+from rowcall.plan.aggregates import Aggregate
 from rowcall.plan.engine import Engine, Fields, Rows, Translated
 from rowcall.plan.table import Table
 from rowcall.sources.source import Source
@@ -32,6 +34,7 @@ class SparkEngine(Engine):
         self.lease = Lease.take(settings, session)
         self.cleanup.callback(self.lease.release)
         self.cleanup.callback(self._drop_views)
+        self._small: dict[Table, bool] = {}
         self._views: set[str] = set()
         self._names = map(f"rowcall_{uuid.uuid4().hex[:12]}_{{}}".format, itertools.count())
 
@@ -101,6 +104,16 @@ class SparkEngine(Engine):
         from rowcall.engines.spark.usersql import translate
 
         return translate(self.frame, sql, views, now, predicate)
+
+    def shortcuts(self, table: Table, asked: Sequence[Aggregate]) -> Any:
+        """Its answers include the errors, so that no failed query is tried twice."""
+        return shortcuts.take_shortcuts(self, table, asked)
+
+    def is_small(self, table: Table) -> bool:
+        if table not in self._small:
+            rows = f"SELECT 1 FROM {table.relation([])} AS t LIMIT {shortcuts.SMALL + 1}"
+            self._small[table] = self.fetch(f"SELECT count(*) FROM ({rows}) AS t")[0][0] <= shortcuts.SMALL
+        return self._small[table]
 
     def write_parquet(self, sql: str, location: str) -> None:
         try:

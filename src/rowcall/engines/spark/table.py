@@ -38,7 +38,7 @@ class FilesTable(Table):
     def __init__(self, files: Files, sql: str, fields: Fields) -> None:
         found = folder_columns(files.source, files.all, (name for name, _ in fields))
         super().__init__(files.engine, sql, [*fields, *((key, TEXT) for key in found)])
-        self.source, self.files, self.found = files.source, files.all, files
+        self.source, self.data_files, self.found = files.source, files.all, files
         self.folders = dict(enumerate(found.values(), len(fields)))
         self.file_sql = files.path_sql("uri")
 
