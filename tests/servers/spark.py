@@ -15,6 +15,10 @@ SMALL = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.extraJavaOptions": JAVA_OPTIONS,
 }
+# From Debian's libpostgresql-jdbc-java and libmariadb-java.
+JDBC_JARS = [
+    jar for name in ("postgresql", "mariadb-java-client") if os.path.exists(jar := f"/usr/share/java/{name}.jar")
+]
 
 
 def need_spark():
@@ -37,6 +41,7 @@ def spark(tmp_path_factory):
         session = Connected.builder.remote(address).getOrCreate()
     else:
         own = {"spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")), "spark.log.level": "OFF"}
+        own["spark.jars"] = ",".join(JDBC_JARS)
         builder = SparkSession.builder.master("local[2]").config("spark.driver.memory", "2g")
         session = builder.config(map=SMALL | own).getOrCreate()
     session.conf.set("spark.sql.session.timeZone", "America/Los_Angeles")

@@ -34,6 +34,7 @@ class SparkEngine(Engine):
         self.lease = Lease.take(settings, session)
         self.cleanup.callback(self.lease.release)
         self.cleanup.callback(self._drop_views)
+        self._conf = dict(settings.spark.conf) if settings.spark else {}
         self._small: dict[Table, bool] = {}
         self._views: set[str] = set()
         self._names = map(f"rowcall_{uuid.uuid4().hex[:12]}_{{}}".format, itertools.count())
@@ -42,6 +43,9 @@ class SparkEngine(Engine):
     def session(self) -> Any:
         """With rowcall's settings in force. They wait until now so that a caller's frame keeps its meaning."""
         self.lease.hold(MEANINGS)
+        if conf := self._conf:
+            self._conf = {}
+            self.lease.hold_what_can_change(conf)
         return self.lease.session
 
     def read(self, source: Source) -> Table:

@@ -21,7 +21,9 @@ FEW = 50_000  # the values that may come to the driver from one scan
 _SLICES = 4096
 
 # Buckets about 0.8% wide, for numbers of any size. Their order is that of their values.
-_magnitude = Function("magnitude", BIGINT, "CAST(signum({0}) * (floor(least(ln(abs({0})), 710) * 128) + 100000) AS BIGINT)")
+_magnitude = Function(
+    "magnitude", BIGINT, "CAST(signum({0}) * (floor(least(ln(abs({0})), 710) * 128) + 100000) AS BIGINT)"
+)
 
 
 class _Bucket(NamedTuple):

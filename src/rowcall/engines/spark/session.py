@@ -2,13 +2,14 @@
 
 import logging
 import os
+import shutil
 import sys
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from rowcall.base.errors import QueryError, RowcallError, require
+from rowcall.base.errors import QueryError, RowcallError, SourceError, require
 from rowcall.base.spark import SparkSettings
 from rowcall.engines.settings import EngineSettings
 from rowcall.engines.spark.errors import explained
@@ -39,6 +40,10 @@ MEANINGS = _DEFAULTS | {
     # Without it a cached result keeps all its shuffle partitions, however few its rows.
     "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
 }
+
+CONNECT_SECONDS = 20
+_HEAP_SHARE = 0.7
+_LEAST_HEAP = 512  # MiB
 
 _lock = threading.RLock()
 _leases: "dict[int, Lease]" = {}
@@ -77,6 +82,11 @@ class Lease:
                         self.session.conf.set(key, value)
                         self._before.setdefault(key, before)
                     self._now[key] = value
+
+    def hold_what_can_change(self, conf: Mapping[str, str]) -> None:
+        """Most of a running session's settings are fixed."""
+        with explained():
+            self.hold({key: value for key, value in conf.items() if self.session.conf.isModifiable(key)})
 
     def release(self) -> None:
         with _lock, suppress(RowcallError), explained():  # a session that has died needs no putting back
@@ -122,19 +132,69 @@ def _start(settings: EngineSettings) -> Any:
     try:
         with explained():
             return _connect(address, wanted) if address.startswith("sc://") else _launch(settings, wanted)
-    except QueryError as error:
+    except (QueryError, SourceError) as error:
         raise RowcallError(f"Spark did not start: {error}") from error
 
 
 def _connect(address: str, wanted: SparkSettings) -> Any:
-    require("grpc", "spark")
+    """Its client would go on trying an address for ten minutes."""
+    grpc = require("grpc", "spark")
+    from pyspark.sql.connect import client
     from pyspark.sql.connect.session import SparkSession
 
-    return SparkSession.builder.remote(address).create()
+    channels = getattr(client, "DefaultChannelBuilder", client.ChannelBuilder)(address)
+    with channels.toChannel() as channel:
+        try:
+            grpc.channel_ready_future(channel).result(timeout=CONNECT_SECONDS)
+        except grpc.FutureTimeoutError:
+            raise RowcallError(f"no Spark Connect server answers at {channels.endpoint}") from None
+    session = SparkSession.builder.remote(address).create()
+    if wanted.jars:
+        session.addArtifacts(*wanted.jars)
+    return session
 
 
 def _launch(settings: EngineSettings, wanted: SparkSettings) -> Any:
     from pyspark.sql import SparkSession
 
-    conf = {"spark.ui.showConsoleProgress": str(settings.progress).lower(), "spark.log.level": "OFF"}
-    return SparkSession.builder.config(map=conf | wanted.properties()).getOrCreate()
+    if not (os.environ.get("JAVA_HOME") or shutil.which("java") or _is_submitted()):
+        raise RowcallError("Spark needs Java 17 or later: install it, or set JAVA_HOME")
+    return SparkSession.builder.config(map=launch_properties(settings, wanted)).getOrCreate()
+
+
+def launch_properties(settings: EngineSettings, wanted: SparkSettings) -> dict[str, str]:
+    """Under spark-submit, the master and the resources are those that it was given."""
+    conf = {"spark.ui.showConsoleProgress": str(settings.progress).lower()}
+    if _has_metastore(wanted):
+        conf["spark.sql.catalogImplementation"] = "hive"
+    if _is_submitted():
+        return conf | dict(wanted.conf)
+    conf |= {"spark.app.name": "rowcall", "spark.log.level": "OFF"}  # a failed task's log can quote the data
+    is_configured = any(os.path.exists(f"{folder}/spark-defaults.conf") for folder in _conf_folders())
+    if wanted.master.startswith("local") if wanted.master else not is_configured:
+        conf |= {
+            "spark.master": f"local[{settings.threads or '*'}]",
+            "spark.driver.memory": f"{max(int(settings.memory_bytes * _HEAP_SHARE) // 2**20, _LEAST_HEAP)}m",
+            "spark.sql.shuffle.partitions": "32",
+            "spark.ui.enabled": "false",
+        }
+    if (wanted.master or "").startswith("spark://") and wanted.num_executors:  # a standalone master counts cores
+        cores = wanted.executor_cores or 1
+        conf |= {"spark.executor.cores": str(cores), "spark.cores.max": str(cores * wanted.num_executors)}
+    return conf | wanted.properties()
+
+
+def _is_submitted() -> bool:
+    return "PYSPARK_GATEWAY_PORT" in os.environ
+
+
+def _has_metastore(wanted: SparkSettings) -> bool:
+    """Without one, Hive support would make a new metastore in the working folder."""
+    sites = [f"{folder}/hive-site.xml" for folder in (".", *_conf_folders())]
+    named = any("hive.metastore" in key or "javax.jdo" in key for key in wanted.conf)
+    return named or any(map(os.path.exists, ["metastore_db", *sites]))
+
+
+def _conf_folders() -> list[str]:
+    folders = [os.environ.get(f"{name}_CONF_DIR") for name in ("SPARK", "HADOOP", "HIVE")]
+    return list(filter(None, [*folders, (home := os.environ.get("SPARK_HOME")) and f"{home}/conf"]))

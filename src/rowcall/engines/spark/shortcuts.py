@@ -25,7 +25,9 @@ _STATES_A_STACK = 128
 def take_shortcuts(engine: "SparkEngine", table: Table, asked: Sequence[Aggregate]) -> Outcomes:
     """Every pass runs at once. On a small table many value counts share one; on a large one, less is shuffled."""
     passes = batches(asked)
-    counts = [[each for each in batch if isinstance(each, Counted)] for batch in passes if isinstance(batch[0], Counted)]
+    counts = [
+        [each for each in batch if isinstance(each, Counted)] for batch in passes if isinstance(batch[0], Counted)
+    ]
     work: list[Callable[[], Outcomes]] = [
         partial(isolating, partial(run_batch, table), batch) for batch in passes if not isinstance(batch[0], Counted)
     ]

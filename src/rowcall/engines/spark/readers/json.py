@@ -64,6 +64,7 @@ class JsonTable(TextTable):
         found = structure_of(files.engine, records, files.source)
         order = {key: place for place, key in reversed(list(enumerate(_keys_in(starts[0]))))}
         self._keys = sorted(found, key=lambda key: order.get(key, len(order)))
+        self.structure = {key: found[key] for key in self._keys}  # "JSON" marks values of several types
         fields = list(
             zip(distinct_names(self._keys), (structure.type_of(found[key]) for key in self._keys), strict=True)
         )

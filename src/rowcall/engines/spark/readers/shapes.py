@@ -111,7 +111,7 @@ class _Seen:
         ):
             if self.sorts and self.sorts <= set(sorts):
                 return name
-        return "VARCHAR"
+        return {(): "NULL", ("",): "VARCHAR"}.get(tuple(self.sorts), "JSON")
 
 
 def _merged(pieces: Sequence[tuple[Any, ...]], source: object) -> dict[str, Any]:

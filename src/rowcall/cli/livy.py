@@ -1,0 +1,168 @@
+"""`--livy URL`: runs the command as a Livy batch.
+
+Livy brings back neither files nor an exit status, and its log loses lines. So the request and the outcome are files in
+a folder that this machine and the cluster both reach.
+"""
+
+import argparse
+import base64
+import json
+import os
+import re
+import sys
+import tempfile
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+from rowcall.base.errors import RowcallError, SuiteError
+from rowcall.base.options import build
+from rowcall.base.secrets import redact_url
+from rowcall.base.spark import SparkSettings
+from rowcall.cli import shared
+from rowcall.cli.livy_batch import FORMAT, read_json, write_bytes
+from rowcall.engines.spark.livy import Livy
+from rowcall.jobs.check import every_check
+from rowcall.sources import storage
+from rowcall.suite.load import is_inline, load_suite, suite_files
+from rowcall.suite.suite import Suite
+
+_SCRIPT = b"import sys\n\nfrom rowcall.cli.livy_batch import serve\n\nserve(sys.argv[1])\n"
+_STAYS_HERE = ("--livy", "--livy-folder", "--report", "--jars")
+
+
+def run(args: argparse.Namespace) -> int:
+    shared.check_outputs(args)
+    if args.master or args.engine == "duckdb":
+        raise SuiteError("--livy runs on the Spark master that Livy has: leave out --master and --engine")
+    livy = Livy(args.livy)
+    files = [file for location in getattr(args, "suites", ()) for file in suite_files(location)]
+    suites = [load_suite(file) for file in files]
+    settings = build(SparkSettings, shared.keywords(args)["spark"] or {})
+    for suite in suites:
+        settings = settings.over(suite.spark)
+    inputs = _local_inputs(args, suites)
+    with _staging(args) as stage:
+        if not stage.is_local:
+            _refuse_local_outputs(args, suites)
+        request = stage.put("request.json", json.dumps(_request(args, files, inputs, stage)).encode())
+        jars = [stage.share(jar) for jar in settings.jars]
+        batch = livy.submit(stage.put("rowcall_batch.py", _SCRIPT), [request], f"rowcall-{stage.name}", settings, jars)
+        state = livy.follow(batch, shared.say)
+        if not storage.find(stage.outcome):
+            print(*livy.log(batch), sep="\n", file=sys.stderr)
+            raise RowcallError(f"Livy's batch {batch} ended as {state} with no result. The end of its log is above")
+        return _deliver(read_json(stage.outcome), args, [*inputs, *_sources(args, suites)])
+
+
+class _Stage:
+    """The folder of one run. Its files are removed when the run ends."""
+
+    def __init__(self, parent: str, cleanup: ExitStack) -> None:
+        self.name, self.is_local, self._cleanup = uuid.uuid4().hex[:12], storage.is_local(parent), cleanup
+        self.folder = f"{parent.rstrip('/')}/rowcall-{self.name}"
+        if self.is_local:
+            self.folder = os.path.abspath(self.folder.removeprefix("file://"))
+            os.makedirs(self.folder)
+            os.chmod(self.folder, os.stat(self.folder).st_mode & ~0o777 | 0o770)  # the request may hold passwords
+            cleanup.callback(_quietly, os.rmdir, self.folder)
+        self.outcome = self._file("outcome.json")
+
+    def put(self, name: str, content: bytes) -> str:
+        """The new file's location, as Spark spells it."""
+        write_bytes(location := self._file(name), content)
+        return f"file://{location}" if self.is_local else re.sub("(?i)^s3n?:", "s3a:", location)
+
+    def share(self, location: str) -> str:
+        if "://" in location or not os.path.isfile(location):
+            return location
+        with open(location, "rb") as file:
+            return self.put(os.path.basename(location), file.read())
+
+    def _file(self, name: str) -> str:
+        self._cleanup.callback(_quietly, storage.delete, location := f"{self.folder}/{name}")
+        return location
+
+
+@contextmanager
+def _staging(args: argparse.Namespace) -> Iterator[_Stage]:
+    with ExitStack() as cleanup:
+        parent = getattr(args, "livy_folder", None) or os.environ.get("ROWCALL_LIVY_FOLDER")
+        if not parent and urlsplit(args.livy).hostname not in ("localhost", "127.0.0.1", "::1"):
+            raise SuiteError(
+                "--livy needs --livy-folder: an hdfs://, s3:// or mounted folder that the cluster can write"
+            )
+        yield _Stage(parent or tempfile.gettempdir(), cleanup)
+
+
+def _request(args: argparse.Namespace, suites: Sequence[str], inputs: Sequence[str], stage: _Stage) -> dict[str, Any]:
+    """A local folder means that the cluster has this machine's files. If not, the suites go with the request."""
+    contents = {}
+    for path in inputs:
+        with open(path, "rb") as file:
+            contents[os.path.abspath(path)] = file.read()
+    texts = [*filter(is_inline, suites), *(content.decode(errors="replace") for content in contents.values())]
+    named = {name for text in texts for name in re.findall(r"\$\{(\w+)", text)}
+    width, colour = shared.screen()
+    return {
+        "format": FORMAT,
+        "argv": _without(args.argv, _STAYS_HERE),
+        "folder": os.getcwd(),
+        "files": None if stage.is_local else {path: base64.b64encode(each).decode() for path, each in contents.items()},
+        "environment": {name: os.environ[name] for name in named if name in os.environ} | {"COLUMNS": str(width)},
+        "colour": colour,
+        "wants_suite": args.command == "suggest" and bool(args.output) and storage.is_local(args.output),
+        "outcome": stage.outcome,
+    }
+
+
+def _deliver(outcome: dict[str, Any], args: argparse.Namespace, inputs: Sequence[str]) -> int:
+    status = int(outcome["status"])
+    if outcome["suite"] is not None:
+        write_bytes(args.output, outcome["suite"].encode())
+        shared.say(f"wrote {args.output}")
+    sys.stderr.write(outcome["stderr"])
+    sys.stdout.write(outcome["stdout"])
+    if args.report and outcome["document"] is not None:
+        from rowcall.outputs.reports import write_reports
+
+        for problem in write_reports(outcome["document"], args.report, inputs):
+            shared.say(problem)
+            status = 2
+    return status
+
+
+def _local_inputs(args: argparse.Namespace, suites: Sequence[Suite]) -> list[str]:
+    """The suites, the files that their checks read, and modules of kinds."""
+    files = [file for suite in suites for check in every_check(suite.checks) for file in check.kind.files()]
+    named = [*(suite.file for suite in suites), *files, *getattr(args, "kinds", ())]
+    return [path for path in dict.fromkeys(named) if path and os.path.isfile(path)]
+
+
+def _sources(args: argparse.Namespace, suites: Sequence[Suite]) -> list[str]:
+    """No report may replace one."""
+    named = [getattr(args, name, None) for name in ("data", "source", "target")]
+    named += [source.path for suite in suites for source in (suite.data, *suite.refs.values()) if source]
+    return list(filter(None, named))
+
+
+def _refuse_local_outputs(args: argparse.Namespace, suites: Sequence[Suite]) -> None:
+    outputs = [getattr(args, name, None) for name in ("failed_rows", "clean_rows")]
+    outputs += [args.history or suite.history for suite in suites]
+    if args.command == "tally":
+        outputs.append(args.output or storage.home_on(args.path))
+    if local := next((path for path in outputs if path and storage.is_local(path)), None):
+        raise SuiteError(f"{redact_url(local)} is on this machine, which the batch cannot write to: give a URL")
+
+
+def _without(argv: Sequence[str], flags: Sequence[str]) -> list[str]:
+    return [
+        arg for before, arg in zip(["", *argv], argv, strict=False) if not {before, arg.partition("=")[0]} & {*flags}
+    ]
+
+
+def _quietly(remove: Any, location: str) -> None:
+    with suppress(OSError, RowcallError):
+        remove(location)

@@ -1,0 +1,107 @@
+"""A client of Apache Livy's batches."""
+
+import base64
+import json
+import time
+from collections.abc import Callable, Sequence
+from http.client import HTTPException
+from typing import Any
+from urllib.error import HTTPError
+from urllib.parse import unquote, urlsplit
+from urllib.request import Request, urlopen
+
+from rowcall.base.errors import RowcallError, SuiteError
+from rowcall.base.secrets import redact, redact_url
+from rowcall.base.spark import SparkSettings
+from rowcall.base.words import printable
+
+PATIENCE = 120.0  # seconds for which a server that has the batch may fail to answer
+_ENDED = ("success", "dead", "killed", "error")
+_TIMEOUT = 30
+
+
+class _Refused(RowcallError):
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Livy:
+    def __init__(self, url: str) -> None:
+        self.shown, parts = redact_url(url), urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname:
+            raise SuiteError(f"--livy takes a URL such as http://HOST:8998, not {self.shown}")
+        login, _, place = parts.netloc.rpartition("@")
+        self._url = f"{parts.scheme}://{place}{parts.path.rstrip('/').removesuffix('/batches')}/batches"
+        self._headers = {"Content-Type": "application/json", "X-Requested-By": "rowcall"}
+        if login:
+            self._headers["Authorization"] = f"Basic {base64.b64encode(unquote(login).encode()).decode()}"
+
+    def submit(self, file: str, args: Sequence[str], name: str, settings: SparkSettings, jars: Sequence[str]) -> int:
+        """The new batch's id."""
+        batch = {
+            "file": file,
+            "args": args,
+            "name": name,
+            "queue": settings.queue,
+            "numExecutors": settings.num_executors,
+            "executorCores": settings.executor_cores,
+            "executorMemory": settings.executor_memory,
+            "driverMemory": settings.driver_memory,
+            "jars": jars,
+            "conf": dict(settings.conf),
+        }
+        return int(self._ask("POST", "", "id", {key: value for key, value in batch.items() if value}))
+
+    def follow(self, batch: int, say: Callable[[str], None]) -> str:
+        """The state in which the batch ends. If this process is interrupted, or loses sight of it, it is cancelled."""
+        try:
+            return self._wait(batch, say)
+        except BaseException:
+            try:
+                self._ask("DELETE", f"/{batch}")
+                say(f"cancelled Livy's batch {batch}")
+            except _Refused as error:
+                if error.status != 404:
+                    say(f"Livy's batch {batch} may still be running: {error}")
+            raise
+
+    def log(self, batch: int) -> list[str]:
+        """Its last lines."""
+        try:
+            return [printable(redact(str(line))) for line in self._ask("GET", f"/{batch}/log?size=40", "log")]
+        except _Refused as error:
+            return [str(error)]
+
+    def _wait(self, batch: int, say: Callable[[str], None]) -> str:
+        state, pause, answered = "", 0.2, time.monotonic()
+        while state not in _ENDED:
+            time.sleep(pause)
+            pause = min(pause * 1.2, 5)
+            try:
+                now, answered = str(self._ask("GET", f"/{batch}/state", "state")), time.monotonic()
+            except _Refused as error:
+                if error.status == 404:  # it was deleted, or has ended and expired
+                    return "gone"
+                if (error.status or 500) < 500 or time.monotonic() - answered > PATIENCE:
+                    raise
+                continue
+            if now != state and now not in _ENDED:
+                say(f"Livy's batch {batch} is {now}")
+            state = now
+        return state
+
+    def _ask(self, method: str, path: str, key: str | None = None, body: object = None) -> Any:
+        request = Request(self._url + path, None if body is None else json.dumps(body).encode(), method=method)
+        for header in self._headers.items():
+            request.add_unredirected_header(*header)
+        try:
+            with urlopen(request, timeout=_TIMEOUT) as reply:
+                return json.load(reply)[key] if key else None
+        except HTTPError as error:
+            reason = " ".join(error.read(500).decode(errors="replace").split()) or error.reason
+            raise _Refused(f"Livy at {self.shown} answered {error.code}: {reason}", error.code) from None
+        except (OSError, HTTPException) as error:
+            raise _Refused(f"cannot reach Livy at {self.shown}: {getattr(error, 'reason', error)}") from None
+        except (ValueError, LookupError, TypeError):
+            raise _Refused(f"{self.shown} does not answer as Livy does") from None
