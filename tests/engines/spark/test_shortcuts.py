@@ -46,7 +46,7 @@ def answers(engine, source, questions):
         asked = questions(lambda name: table.column(name).value)
         found = compute(table, asked)
         return [
-            {group: comparable(value) for group, value in found[each].items() if value != each.of_nothing}
+            {group: comparable(value) for group, value in found[each].items() if comparable(value) != (0, 0)}
             for each in asked
         ]
 

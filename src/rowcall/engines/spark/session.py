@@ -97,7 +97,9 @@ class Lease:
             for logger in () if _leases else _loggers():
                 logger.removeFilter(_drop)
             if self._started:
+                kept = {name: value for name, value in os.environ.items() if name.startswith("SPARK_")}
                 self.session.stop()
+                os.environ.update(kept)  # stopping a Connect session forgets SPARK_REMOTE
                 return
             for key, value in self._before.items():
                 self.session.conf.unset(key) if value is None else self.session.conf.set(key, value)

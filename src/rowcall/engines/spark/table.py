@@ -47,7 +47,8 @@ class FilesTable(Table):
 
 
 def by_position(frame: Any) -> Any:
-    return frame.toDF(*(f"c{i}" for i in range(len(frame.columns))))
+    """With a further column: dropping a view that equals a caller's frame would drop that frame's cache too."""
+    return frame.toDF(*(f"c{i}" for i in range(len(frame.columns)))).selectExpr("*", "0 AS rc_none")
 
 
 def in_our_type(column: str, native: Any) -> str:

@@ -83,7 +83,8 @@ class _Group:
         if self.put_back:
             copies = f"VALUES {', '.join(self.put_back)} AS v(uri, text, n) LATERAL VIEW explode(sequence(1, n)) e"
             pieces += f" UNION ALL SELECT uri, text FROM {copies}"
-        own = {place: f"nullif(get(cells, {i}), '')" for i, place in enumerate(places)}
+        cell = "ltrim(get(cells, {}))" if self.layout.spaced else "get(cells, {})"
+        own = {place: f"nullif({cell.format(i)}, '')" for i, place in enumerate(places)}
         columns = ", ".join(f"{own.get(i, 'CAST(NULL AS STRING)')} AS c{i}" for i in range(width))
         good = f" WHERE {self._state()} = 'good'" if self.counts["bad"] or self.counts["empty"] else ""
         return f"SELECT {columns}, uri FROM {self._parsed(f'({pieces})')}{good}"

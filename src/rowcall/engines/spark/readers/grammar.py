@@ -25,22 +25,22 @@ class Patterns:
             return simple
         led = f"concat({DIALECT.string(self.layout.delimiter)}, {text})"
         fields = f"regexp_extract_all({led}, {DIALECT.string(f'(?s){self.d}({self.field})')}, 1)"
-        whole = like(text, rf"(?s)\A{self.record}\z")
+        whole = like(text, rf"(?s)\A{self.record}\z") + f" AND NOT {self._dangles(text)}"
         return f"CASE WHEN NOT {self._is_marked(text)} THEN {simple} WHEN {whole} THEN {self._plain(fields)} END"
 
     def continues(self, text: str) -> str:
         """Whether the line ends inside quotes, or with an escape, so that its record may go on in the next."""
-        ways = [rf"{self.space}{self.inside}{self.e and f'(?:{self.e})?'}\z"]
-        open_quote = like(
-            text, rf"(?s)\A(?:{self.field}{self.d})*+(?:{self.space}(?:{self.inside}{self.q} ++)*+)?{ways[0]}"
-        )
-        loose = like(text, rf"(?<!{self.e})(?:{self.e}{self.e})*+{self.e}\z") if self.e else "false"
-        return f"({self._is_marked(text)} AND ({open_quote} OR {loose}))"
+        before = f"(?:{self.field}{self.d})*+{self.space}(?:{self.inside}{self.q} ++)*+"
+        open_quote = like(text, rf"(?s)\A{before}{self.inside}\z")
+        return f"({self._is_marked(text)} AND ({open_quote} OR {self._dangles(text)}))"
 
     def records(self, text: str) -> str:
         """Those of a whole file, with no line endings. One whose quotes are broken takes up one line."""
         pattern = rf"(?s)\G(?!\z)({self.record}(?=[\r\n]|\z)|[^\r\n]*+)(?:\r\n?|\n|\z)"
         return f"regexp_extract_all({text}, {DIALECT.string(pattern)}, 1)"
+
+    def _dangles(self, text: str) -> str:
+        return like(text, rf"(?<!{self.e})(?:{self.e}{self.e})*+{self.e}\z") if self.e else "false"
 
     def _is_marked(self, text: str) -> str:
         marks = [

@@ -22,6 +22,7 @@ from rowcall.sources.names import distinct_names
 from rowcall.sources.storage import File
 from rowcall.sources.text import structure
 from rowcall.sources.text.jsonlines import _is_indented as is_indented
+from rowcall.sources.text.plain import check_is_text
 from rowcall.sources.text.typist import TextTypist
 
 _STRICT = "map('allowSingleQuotes', 'false')"
@@ -98,6 +99,7 @@ class JsonTable(TextTable):
     def _start(self, file: File) -> str:
         head, whole = self._text.head(file)
         start = head.removeprefix(codecs.BOM_UTF8).decode(errors="replace").lstrip()
+        check_is_text(head, named(file))
         if whole and not start:
             raise SourceError(f"{named(file)} is empty")
         return start[: 2**16]

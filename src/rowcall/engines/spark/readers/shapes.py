@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 from rowcall.base.errors import SourceError
 from rowcall.engines.spark.readers.lines import like, replaced
 from rowcall.sources.text import limits, structure
-from rowcall.sources.text.jsonlines import too_deep
 
 if TYPE_CHECKING:
     from rowcall.engines.spark.engine import SparkEngine
@@ -111,7 +110,7 @@ class _Seen:
         ):
             if self.sorts and self.sorts <= set(sorts):
                 return name
-        return {(): "NULL", ("",): "VARCHAR"}.get(tuple(self.sorts), "JSON")
+        return "VARCHAR" if self.sorts == {""} else "JSON" if self.sorts else "NULL"
 
 
 def _merged(pieces: Sequence[tuple[Any, ...]], source: object) -> dict[str, Any]:
@@ -125,8 +124,8 @@ def _merged(pieces: Sequence[tuple[Any, ...]], source: object) -> dict[str, Any]
         found = {str(key): inner.structure() for key, inner in root.inside.items()}
         depth, leaves = structure.size_of(found)
     except RecursionError:
-        raise too_deep(source) from None
+        raise limits.too_deep(source) from None
     if depth > limits.DEPTH:
-        raise too_deep(source)
+        raise limits.too_deep(source)
     limits.check_columns(source, max(leaves, len(found)))
     return found
