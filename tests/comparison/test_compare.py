@@ -159,6 +159,14 @@ def test_a_late_word_in_a_column_of_numbers_changes_one_row(tmp_path):
     assert [(each["source"], each["target"]) for each in found.examples["changed"]] == [(2000.5, "oops")]
 
 
+def test_unclear_dates_are_compared_as_written_but_not_with_real_dates(tmp_path):
+    (tmp_path / "a.csv").write_text("day;amount\n03/04/2026;1,234\n")
+    assert rc.compare(tmp_path / "a.csv", tmp_path / "a.csv").status == "pass"
+    real = pa.table({"day": [date(2026, 4, 3)], "amount": [1.234]})
+    assert "date_format" in rc.compare(real, tmp_path / "a.csv").message
+    assert rc.compare(real, tmp_path / "a.csv", date_format="%d/%m/%Y", decimal=",").status == "pass"
+
+
 def test_json_equals_parquet(tmp_path):
     rows = [{"id": 1, "day": date(2026, 3, 1), "tags": ["a"], "at": {"x": 1.5, "on": date(2026, 3, 2)}}]
     (tmp_path / "copy.jsonl").write_text(json.dumps(rows[0], default=str))

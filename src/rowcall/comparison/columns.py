@@ -8,7 +8,7 @@ from rowcall.base.errors import CheckError
 from rowcall.base.words import did_you_mean
 from rowcall.comparison.terms import EVERY_COLUMN, Terms, Tolerance
 from rowcall.plan import functions as fn
-from rowcall.plan.alike import alike, as_moment, meant
+from rowcall.plan.alike import alike, as_moment, is_typeless, meant
 from rowcall.plan.column import Column
 from rowcall.plan.expr import Expr, Function
 from rowcall.plan.table import Table
@@ -78,7 +78,7 @@ class Matching:
         """The positions of the columns that an option names."""
         known = self.tables[side].names
         found = {name: _position(known, name) for name in names}
-        if not self.lenient and (unknown := [name for name, index in found.items() if index < 0]):
+        if known and not self.lenient and (unknown := [name for name, index in found.items() if index < 0]):
             hint = did_you_mean(unknown[0], known)
             raise CheckError(f'{option}: the {SIDE_NAMES[side]} has no column "{unknown[0]}".{hint}')
         return list(dict.fromkeys(index for index in found.values() if index >= 0))
@@ -103,7 +103,7 @@ class Matching:
     def schema(self, pairs: Iterable[Pair]) -> dict[str, Any]:
         """How the two sets of columns differ."""
         both = [pair.columns for pair in pairs]
-        typed = [(a.name, _type_name(a.type), _type_name(b.type)) for a, b in both]
+        typed = [(a.name, _type_name(a.type), _type_name(b.type)) for a, b in both if not _are_numbers_in_text(a, b)]
         return {
             "only_in_source": self.missing,
             "only_in_target": self.extra,
@@ -158,6 +158,11 @@ def _measures(source: Column, target: Column, tolerance: Tolerance) -> tuple[Exp
     values = [column.typed if column.type.is_number else column.read("number") for column in (source, target)]
     exact = DataType("decimal", precision=38, scale=max(value.type.scale for value in values))
     return tuple(value.cast(exact if all(each.type.is_exact for each in values) else DOUBLE) for value in values)
+
+
+def _are_numbers_in_text(*columns: Column) -> bool:
+    """A text file's numbers have no width of their own that could differ."""
+    return any(map(is_typeless, columns)) and all(column.type.is_number for column in columns)
 
 
 def _type_name(type: DataType) -> str:

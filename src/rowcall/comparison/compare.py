@@ -55,6 +55,9 @@ def compare_tables(
     pending = None
     if newer:
         sides, pending = yield from _without_pending(sides, matching, newer, [pairs[i] for i in key], store)
+    if pairs and any(side.table.slow_to_read for side in sides):
+        yield ()  # guesses at what text means are tested before its values are stored
+        sides = [side.kept(store) if side.table.slow_to_read else side for side in sides]
     counts = yield from together(_counts(side) for side in sides)
     rows = [each[0] for each in counts]
     findings = Findings(
@@ -70,7 +73,6 @@ def compare_tables(
     if not pairs:
         return Compared(findings.but(only_in_source=rows[SOURCE], only_in_target=rows[TARGET]), None)
 
-    sides = [side.kept(store) if side.table.slow_to_read else side for side in sides]
     findings, found = yield from _match_rows(findings, sides, pairs, key, store)
     if views:
         allowed = yield from views(pairs)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import field
 from typing import TYPE_CHECKING, Any
 
+from rowcall.base.errors import CheckError
 from rowcall.base.options import FrozenMap
 from rowcall.base.words import listing, plural
 from rowcall.kinds.core.check import Check
@@ -86,8 +87,12 @@ def compare_privately(
     from rowcall.comparison.columns import Renamed
     from rowcall.comparison.compare import compare_tables
 
-    tables = matching.tables[0], Renamed(matching)
-    filters = [predicate(run.but(table=table), where).holds if where else TRUE for table in tables]
+    filters = []
+    for side, table in (("source", matching.tables[0]), ("target", Renamed(matching))):
+        try:
+            filters.append(predicate(run.but(table=table), where).holds if where else TRUE)
+        except CheckError as error:
+            raise CheckError(f"where, on the {side}: {error}") from error
     return compare_tables(
         matching, store, filters, lambda pairs: _views(matching, run.screen.privacy, pairs), categories
     )

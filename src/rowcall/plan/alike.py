@@ -81,7 +81,13 @@ def lookup_keys(left: Column, right: Column) -> Forms:
 
 def meant(column: Column) -> DataType:
     """Its type. In a format without types, a few stray words do not turn numbers or dates into text."""
-    return column.likely if column.type == TEXT and getattr(column, "typeless", False) else column.type
+    guessed = column.type == TEXT and is_typeless(column) and not getattr(column, "unclear", "")
+    return column.likely if guessed else column.type
+
+
+def is_typeless(column: Column) -> bool:
+    """Whether it is stored as text only because its format has no types."""
+    return bool(getattr(column, "typeless", False))
 
 
 def as_moment(column: Column) -> Expr:
@@ -135,7 +141,7 @@ def _digits(column: Column) -> Expr:
             value = value.cast(types.decimal(of.precision + 1, of.scale))  # DuckDB would print `.5`
         return _no_end_zeros(value.cast(TEXT)) if of.scale else value.cast(TEXT)
     text = column.text
-    if meant(column).is_number:
+    if is_typeless(column) and column.likely.is_number:
         local = column.read("number").only(~fn.fits(text, f"{_PLAIN}| *[+-]?0[0-9].*"))  # such as `1.234,5`
         text = fn.coalesce(local.cast(TEXT), text)
     return _trimmed(text)
