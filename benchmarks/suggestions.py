@@ -36,10 +36,6 @@ def tuning():
     yield "Texas housing, by year", housing, housing.year
     stocks = pd.read_csv(files("bokeh_sampledata") / "_data/stocks.csv.gz", parse_dates=["Date"])
     yield "Share prices, by quarter", stocks, stocks.Date.dt.to_period("Q")
-
-
-def held_out():
-    """The data that was not looked at until the rules were fixed."""
     hotel = r_data("modeldata", "hotel_rates")
     yield "Hotel bookings, by month", hotel, hotel.arrival_date.astype(str).str[:7]
     baseball = r_data("plyr", "baseball").query("year >= 1960")
@@ -52,6 +48,22 @@ def held_out():
     yield "Portal rodent survey, by year", rodents, rodents.year
     houses = r_data("modeldata", "ames")
     yield "Ames house sales, by quarter", houses, [houses.Year_Sold, (houses.Mo_Sold - 1) // 3]
+
+
+def held_out():
+    """The data that was not looked at until the rules were fixed."""
+    art = r_data("modeldata", "tate_text")
+    yield "Tate artworks, by year", art, art.year
+    trains = r_data("modeldata", "Chicago")
+    yield "Chicago train rides, by quarter", trains, pd.to_datetime(trains.date).dt.to_period("Q")
+    wages = r_data("stevedata", "gss_wages")
+    yield "General Social Survey wages, by year", wages, wages.year
+    films = r_data("ggplot2movies", "movies").query("year >= 1970")
+    yield "Films, by year", films, films.year
+    diseases = r_data("dslabs", "us_contagious_diseases").query("year >= 1970")
+    yield "US contagious diseases, by year", diseases, diseases.year
+    births = r_data("mosaicData", "Births")
+    yield "US births, by month", births, [births.year, births.month]
 
 
 def r_data(package, name):

@@ -46,7 +46,8 @@ def _findings(document: Document, width: int, colour: bool) -> Iterator[str]:
         first, *rest = textwrap.wrap(
             about + printable(words.explained(finding)), max(width - 4, 20), break_on_hyphens=False
         )
-        yield f"  {paint(*_MARKS[finding['severity']], colour)} {paint(first[: len(about)], 'bold', colour)}{first[len(about) :]}"
+        mark, head = paint(*_MARKS[finding["severity"]], colour), paint(first[: len(about)], "bold", colour)
+        yield f"  {mark} {head}{first[len(about) :]}"
         yield from (f"    {line}" for line in rest)
     if len(findings) > _MOST_FINDINGS:
         yield f"  … and {len(findings) - _MOST_FINDINGS:,} more. {_MORE}"

@@ -62,7 +62,7 @@ def answer(engine: DuckDBEngine, table: Table, passes: Sequence[Sequence[Counted
 
 def _bytes_needed(engine: DuckDBEngine, table: Table, asked: Sequence[Counted], rows: int) -> list[float]:
     """The memory that sorting each column would take; 0 for one that a hash table suits better."""
-    needs = []
+    needs: list[float] = []
     keys = [each.keys[0] for each in asked]
     for key, share in zip(keys, distinct_shares(engine, table, keys) if keys else (), strict=True):
         type = key.type

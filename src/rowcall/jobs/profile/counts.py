@@ -1,15 +1,15 @@
 """What a profile asks of a column's value counts, besides `Top` and `Quantile`."""
 
+import math
 from collections.abc import Sequence
 from enum import IntFlag
 from typing import Any, NamedTuple
 
 from rowcall.jobs.profile import suspects
-
 from rowcall.plan import functions as fn
-from rowcall.plan.aggregates import Answer, Moments
-from rowcall.plan.constants import is_one_of
+from rowcall.plan.aggregates import Answer, Moments, Spread
 from rowcall.plan.column import Column
+from rowcall.plan.constants import is_one_of
 from rowcall.plan.counted import Counted, N, Top
 from rowcall.plan.engine import Engine, by_group
 from rowcall.plan.expr import FALSE, TRUE, Expr, Function, literal, name
@@ -135,18 +135,25 @@ class Lengths(Classes):
 
 
 class Weighted(Counted):
-    """The `Spread` of numbers. The values that have n rows each give one state of `Moments`, which weighs n times."""
+    """The `Spread` of numbers, from the `Moments` of the values that have one row, those that have two, and so on."""
 
     def read(self, engine: Engine, counts: str) -> Answer:
         (key,), groups = renamed("k", self.keys), renamed("g", self.by)
         if key.type.kind == "float":  # engines refuse to square the largest numbers
             key = fn.choose(key.cast(DOUBLE), fn.absolute(key.cast(DOUBLE)) < 1e140, float("inf"))
         moments = Moments(key)
-        infinite, n, mean, m2 = moments.state()
-        state = numbered("s", [infinite * N, n * N, mean, m2])
-        states = select_from(engine.dialect, counts, numbered("g", groups) | state, by=[*groups, N])
-        found = self.fold(engine, f"({states})", *moments.merge(groups, *renamed("s", state.values())))
-        return {group: moments.result(*(value or 0 for value in row)) for group, [row] in found.items()}
+        outputs = numbered("g", groups) | {"n": N} | numbered("s", moments.state())
+        rows = engine.fetch(select_from(engine.dialect, counts, outputs, by=[*groups, N]))
+        return {
+            group: _pooled([(n, spread) for n, *state in found if (spread := moments.result(*state))])
+            for group, found in by_group(rows, len(groups)).items()
+        }
+
+
+def _pooled(parts: Sequence[tuple[int, Spread]]) -> Spread:
+    rows, origin = sum(n * part.n for n, part in parts), min(part.mean for _, part in parts)
+    mean = origin + math.fsum(n * part.n * (part.mean - origin) for n, part in parts) / rows
+    return Spread(rows, mean, math.fsum(n * part.n * (part.m2 + (part.mean - mean) ** 2) for n, part in parts) / rows)
 
 
 class Shapes(Top):

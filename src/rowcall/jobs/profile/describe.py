@@ -88,9 +88,9 @@ def describe(table: Table, rows: int, subjects: Sequence[Subject]) -> Steps[list
         for value, _, read in own:
             facts |= read(facts | {"rows": total, "type": value.type}, *next(results))
         types = column.type, column.stored.type, facts.pop("inferred_type", column.type)
-        placed = {"top_level": not column.stored.args, "in_list": column.each is not None}
-        notes = {"free_text": subject.free_text, "unclear": subject.unclear}
-        profiles.append(ColumnProfile(column.name, *types, total, **facts | placed | notes))
+        facts |= {"top_level": not column.stored.args, "in_list": column.each is not None}
+        facts |= {"free_text": subject.free_text, "unclear": subject.unclear}
+        profiles.append(ColumnProfile(column.name, *types, total, **facts))
     return profiles
 
 

@@ -74,9 +74,9 @@ def _composites(usable: Sequence[Seen], rows: int) -> Iterator[tuple[Seen, ...]]
         }
         for places in sorted(room, key=room.__getitem__):
             key = tuple(varied[place] for place in places)
-            if rows <= room[places] < rows * rows / 4 or room[places] == rows:
-                if len(set(zip(*(each.first for each in key), strict=True))) == len(key[0].first):
-                    yield key
+            telling = rows <= room[places] < rows * rows / 4 or room[places] == rows
+            if telling and len(set(zip(*(each.first for each in key), strict=True))) == len(key[0].first):
+                yield key
 
 
 def correlations(seen: Sequence[Seen]) -> Steps[list[Correlated]]:

@@ -57,5 +57,5 @@ def _masked(profile: ColumnProfile, in_top: bool) -> ColumnProfile:
         min=shown(profile.min),
         max=shown(profile.max),
         spellings=Spellings(profile.spellings.values, pairs),
-        **{key: Some(some.rows, list(map(shown, some.examples))) for key, some in somes.items()},  # type: ignore[arg-type]
+        **{key: Some(some.rows, list(map(shown, some.examples))) for key, some in somes.items()},
     )

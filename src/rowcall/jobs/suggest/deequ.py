@@ -124,12 +124,12 @@ def _of_column(profile: ColumnProfile, type: Type, interval: Interval) -> Iterat
     if type in ("String", "Integral") and profile.present and (bins := bins_of(profile)):
         yield from _categories(profile, bins, interval)
     numeric = type in ("Integral", "Fractional") and profile.min is not None
-    low, high = (_number(profile.min), _number(profile.max)) if numeric else (None, None)
-    if low is not None and low >= 0:
-        yield rule("NonNegativeNumbersRule", "has no negative values", "in_range", low, at_least=0)
+    least, most = (_number(profile.min), _number(profile.max)) if numeric else (None, None)
+    if least is not None and least >= 0:
+        yield rule("NonNegativeNumbersRule", "has no negative values", "in_range", least, at_least=0)
     if complete == 1 and (distinctness := profile.distinct / profile.rows) >= 0.92:
         yield rule("UniqueIfApproximatelyUniqueRule", "is unique", "unique", distinctness)
-    figures = {"HasMin": low, "HasMax": high, "HasMean": profile.mean, "HasStandardDeviation": profile.stddev}
+    figures = {"HasMin": least, "HasMax": most, "HasMean": profile.mean, "HasStandardDeviation": profile.stddev}
     for (each, value), kind in zip(figures.items(), ("min", "max", "mean", "stddev"), strict=True):
         if numeric and value is not None:
             yield rule(each, f"has {kind} {as_text(value)}", kind, value, equals=value)
@@ -149,7 +149,7 @@ def _categories(
 
     if single <= 0.1:
         values = [value for value, _ in bins if value is not None]
-        options = {"column": name, "values": values}
+        options: dict[str, Any] = {"column": name, "values": values}
         yield Constraint(name, "CategoricalRangeRule", listed(values), "in_set", options, None, values, 1.0)
     covered, values = 0, []
     for value, rows in bins:

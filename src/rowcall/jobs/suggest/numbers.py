@@ -125,7 +125,8 @@ def _measurement(profile: ColumnProfile, first: Sequence[Any]) -> Iterator[Candi
     if far <= 0 or max(far, -near) > 1e30 or far < 1e-30:
         return
     room = _ROOM * (3 if sparse else 2 if not signed and near > 0 and _wanders(first) else 1)
-    if near > 0 and (not signed or near > 4 * (far - near)):
+    may_be_zero = profile.zeros or (not profile.fractional and near <= 2 and far > 20)
+    if near > 0 and not may_be_zero and (not signed or near > 4 * (far - near)):
         inner = round_down(side * max(near / room, 1e-30 if profile.fractional else 1))
     else:
         inner = round_up(side * min(near * room, -abs(quantiles[0.5]))) if signed else Decimal(0)

@@ -42,7 +42,8 @@ class Suggestion(Reportable):
         variable = next((name for name in (_CREDENTIALS, _LOCATION) if source and name in repr(vars(source))), None)
         if variable:
             heading += f"\nSet {variable} in the environment: credentials are not written here."
-        text = write_suite(_Written(**vars(self.suite) | {"data": source, "checks": items}), reasons, heading)
+        keys: dict[str, Any] = vars(self.suite) | {"data": source, "checks": items}
+        text = write_suite(_Written(**keys), reasons, heading)
         return text.replace(f"$${{{variable}}}", f"${{{variable}}}", 1) if variable else text
 
     def save(self, file: str | os.PathLike[str]) -> None:

@@ -66,7 +66,7 @@ def _uniqueness(survey: Survey) -> Iterator[Candidate]:
         mostly = None if len(keys) > 1 else Decimal("0.98") if survey.rows >= 200 else Decimal("0.9")
         yield Candidate("duplicates", "unique_rows", {"mostly": mostly}, "no row repeats, as after a double load")
     elif share * survey.rows >= 10:
-        mostly = share_below(share, survey.rows, min(0.05 + 1 - share, share / 2)) or round_down(share / 10)
+        mostly = share_below(share, survey.rows, share / 3) or round_down(share / 10)
         reason = f"{percent(1 - share)} of rows repeat; after a double load all would"
         yield Candidate("duplicates", "unique_rows", {"mostly": mostly}, reason)
 

@@ -51,7 +51,7 @@ def text_rules(seen: Seen, in_key: bool) -> Steps[list[Candidate]]:
 
 
 def _categories(profile: ColumnProfile, in_key: bool) -> Iterator[Candidate]:
-    """A set looks closed when no value is rare. One that is part of the key names things, to which more may be added."""
+    """A set looks closed when no value is rare. One in the key names things, to which more may be added."""
     values, counts = [value for value, _ in profile.top], [rows for _, rows in profile.top]
     if not 2 <= len(values) <= _MOST_CATEGORIES or profile.masked or profile.inferred_type != profile.type:
         return

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 from rowcall.jobs.profile.parts import Part, every_column
@@ -40,7 +41,7 @@ def _split(run: Run, whole: Survey) -> tuple[Part, Part]:
     """By the first column of dates or timestamps, or else as the rows lie. A large table is thinned out evenly."""
     table, engine = run.table, run.table.engine
     times = (s.column for s in whole.seen if s.profile.top_level and s.profile.type.is_moment and not s.profile.missing)
-    order = [*(engine.dialect.sql(column.value) for column in times)][:1] + ["rc_row"]
+    order = [*(engine.dialect.sql(column.value) for column in islice(times, 1)), "rc_row"]
     step = math.ceil(whole.rows / _MOST_ROWS) | 1
     numbered = f"SELECT *, {_ROW_NUMBER[engine.dialect.name]} AS rc_row FROM ({every_column(table)}) AS t"
     place = f"percent_rank() OVER (ORDER BY {', '.join(order)})"

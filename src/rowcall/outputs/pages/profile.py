@@ -8,7 +8,7 @@ from rowcall.base.words import percent, show
 from rowcall.outputs import profile_words as words
 from rowcall.outputs.page import Aside, Badge, Bars, Block, Card, Cell, Code, Facts, Page, Section, Table, Tiles
 
-_BADGES = {"high": Badge("fail", "Serious"), "medium": Badge("warn", "Suspect"), "low": Badge("warn", "Note")}
+_BADGES = {"high": Badge("fail", "Serious"), "medium": Badge("warn", "Suspect"), "low": Badge("note")}
 _CARDS_A_SECTION = 50
 _FINDINGS_IN_VIEW = 25
 _TOP_VALUES = 6
