@@ -61,7 +61,7 @@ regexp_replace(t, r'[^a[b]]{1,2}', '')
 regexp_extract(t, r'\p{Lower}{2}\b??^', 0)
 t rlike r'(?i)'
 regexp_replace(t, r'^\p{Lower}{1,2}[a-c][^a]|^(?i)\d{2}(?s)$', '')
-regexp_replace(t, r'[a-c]|\b([^a[b]]?)?$', '')
+regexp_replace(t, r'[a-c]|\b([^a[b]]?)?$', '') -- refused
 t rlike r'\.\W+?|[\s,]+?(\r{2}ac*$)'
 regexp_extract(t, r'e{1,2}$', 0)
 t rlike r'^[^a]*\p{Lower}??$'
