@@ -95,9 +95,9 @@ def test_names_that_differ_only_in_case(spark, tmp_path):
 
 
 def test_users_sql(spark):
-    frame = spark.range(3).selectExpr("id AS Qty", "'now()' AS note")
+    frame = spark.range(3).selectExpr("id AS Qty", "'x' AS note")
     queries = {
-        "select cast(current_date as string) || max(note) || 'current_date' from dataset;": "2026-01-10now()current_date",
+        "select cast(current_date as string) || max(note) || 'now()' from dataset;": "2026-01-10xnow()",
         "select unix_timestamp() - unix_timestamp(now()) + hour(current_timestamp())": 12,
         "select sum(qty) from dataset": 3,
         "select sum(qtty) from dataset": 'there is no column "qtty". Did you mean "Qty"?',

@@ -116,6 +116,7 @@ def test_json_files_of_many_sorts(alike):
         '{"id": 9} x',
         '{"id": 9, "id": 9}',
         "[1]",
+        r'{"id": "\ud800"}',
         "{'id': 9}",
         '{"id": 9,}',
         '{"id": 9}, {"id": 9}',
@@ -140,7 +141,7 @@ def test_json_with_many_shapes_is_taken_apart(alike, monkeypatch):
 def test_files_with_other_columns_are_joined_by_name(alike, tmp_path, format):
     (tmp_path / "in").mkdir()
     for name, kinds, row in [
-        ("a", {"id": "int", "x": "string"}, {"id": 1, "x": "y"}),
+        ("a", {"id": "int", "x": ["long", "string"] if format == "avro" else "string"}, {"id": 1, "x": "y"}),
         ("b", {"z": "double", "ID": "long"}, {"z": 0.5, "ID": 2**40}),
     ]:
         path = tmp_path / "in" / f"{name}.{format}"
@@ -191,8 +192,9 @@ def test_a_frame_of_the_driver_is_sent_over(spark):
         ("a.csv", 'a,b\n1,"two\nlines"\n' + "1,2\n" * 100, "cannot be read line by line"),
         ("_a.csv", "a,b\n1,2\n", "passes over files named like _a.csv"),
         ("a.json", '[{"a": 1}, {"a": ', "is cut off"),
+        ("a.avro", b"Obj\x01\x00" + b"0123456789abcdef\x02", "is cut off"),
     ],
-    ids=["encoding", "compression", "size", "name", "json"],
+    ids=["encoding", "compression", "size", "name", "json", "avro"],
 )
 def test_refusals(spark, tmp_path, monkeypatch, name, content, says):
     monkeypatch.setattr(csv, "WHOLE_BYTES", 100)

@@ -8,7 +8,7 @@ from rowcall.base.errors import QueryError, RowcallError, SourceError
 
 _OF_SPARK = ("pyspark", "py4j", "grpc")
 _UNREADABLE = re.compile(
-    r"FAILED_READ_FILE|CANNOT_READ_FILE|Encountered error while reading file|FileNotFoundException|java\.io\.\w+Exception"
+    r"FAILED_READ_FILE|CANNOT_READ_FILE|Encountered error while reading file|java\.io\.\w+Exception"
     r"|Parquet column cannot be converted|PSQLException|java\.sql\.SQL\w*Exception"
 )
 # No smaller query would fare better after one of these.
@@ -44,7 +44,7 @@ def _ours(name: str, text: str) -> RowcallError:
         return RowcallError(f"Spark stopped answering: {message}")
     if "OutOfMemoryError" in head:
         return QueryError("Spark ran out of memory. Raise --executor-memory, or --driver-memory in local mode")
-    if _UNREADABLE.search(head):
+    if _UNREADABLE.search(head) or "awaitResult" in head:
         causes = re.findall(r"Caused by: ([^\n]+)", text)
         return SourceError(f"{message.rstrip('.')}: {_plain(causes[-1])}" if causes else message)
     return QueryError(message)

@@ -42,7 +42,7 @@ class Files:
         paths = [file.path for file in self.all]
         if len(paths) == 1:
             return DIALECT.string(paths[0])
-        shared = os.path.commonprefix(paths).rpartition("/")
+        shared = os.path.commonprefix(paths).rpartition("/")  # noqa: RUF071 (URLs too; cut back to a folder)
         folder = shared[0] + shared[1]
         start = len(posixpath.normpath(re.sub(_AUTHORITY, "", address(folder + "x"))))
         path = unquoted(f"regexp_replace({uri}, {DIALECT.string(_AUTHORITY)}, '')")
@@ -60,7 +60,7 @@ class Files:
 def files_of(engine: "SparkEngine", source: Source) -> Files:
     """What the driver cannot list, Spark may: it has the cluster's file systems and credentials."""
     path = source.path or ""
-    known = "://" not in path and not path.startswith("dbfs:/") or path.partition("://")[0].lower() in storage.SCHEMES
+    known = ("://" not in path and not path.startswith("dbfs:/")) or path.partition("://")[0].lower() in storage.SCHEMES
     problem: RowcallError = MissingData(f"there is no data at {source}")
     if known:
         try:

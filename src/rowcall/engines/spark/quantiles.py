@@ -1,7 +1,7 @@
 """Exact quantiles with no sort and next to no shuffle.
 
 Each scan counts the values in narrow buckets. The next looks only inside the buckets that hold a wanted rank, until
-those have few enough values to be counted one by one. Two scans do for millions of rows, and three for billions.
+those have few enough values to be counted one by one. Two scans usually do for millions of rows.
 """
 
 import math
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Answer
-from rowcall.plan.counted import N, Counted, Quantile, Ranked
+from rowcall.plan.counted import Counted, N, Quantile, Ranked
 from rowcall.plan.engine import Engine
 from rowcall.plan.expr import Expr, Function, all_true, literal, name
 from rowcall.plan.query import numbered, select, select_from

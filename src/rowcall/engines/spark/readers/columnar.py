@@ -1,6 +1,7 @@
 """Parquet, ORC and Avro. Files with one schema share a scan, and the scans are joined by column name."""
 
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from rowcall.base.errors import QueryError, SourceError
@@ -20,6 +21,15 @@ from rowcall.sources.widening import may_round, widest
 
 # The short name "avro" needs a further package, though this class is in every Spark.
 _FORMATS = {"avro": "org.apache.spark.sql.avro.AvroFileFormat"}
+_AVRO_HEADER: Any = {
+    "type": "record",
+    "name": "header",
+    "fields": [
+        {"name": "magic", "type": {"type": "fixed", "name": "magic", "size": 4}},
+        {"name": "meta", "type": {"type": "map", "values": "bytes"}},
+        {"name": "sync", "type": {"type": "fixed", "name": "sync", "size": 16}},
+    ],
+}
 
 
 class _Value(NamedTuple):
@@ -55,8 +65,10 @@ def read(files: Files) -> Table:
 
 def _schema(files: Files, file: File) -> Hashable:
     """What tells a file from those with other columns. Spark itself would take one file's columns for all."""
-    if files.format == "parquet" and files.direct:
-        return _parquet_footer(file)
+    if not file.size:
+        raise SourceError(f"{named(file)} is empty")
+    if files.direct and files.format != "orc":
+        return _parquet_footer(file) if files.format == "parquet" else _avro_schema(file)
     if len(files.all) == 1 or files.format == "parquet":
         return None
     return _frame(files, [file]).schema.json()  # type: ignore[no-any-return]
@@ -79,8 +91,20 @@ def _parquet_footer(file: File) -> _Footer:
         with storage.open_file(file.path) as opened:
             schema = pq.read_metadata(opened).schema
     except (pa.ArrowException, OSError) as error:
-        raise SourceError(f"{named(file)} is {'cut off, damaged or not Parquet' if file.size else 'empty'}") from error
+        raise SourceError(f"{named(file)} is cut off, damaged or not Parquet") from error
     return _Footer(tuple((leaf.path, leaf.physical_type, str(leaf.logical_type)) for leaf in schema))
+
+
+def _avro_schema(file: File) -> bytes:
+    """A whole file ends with the marker from its header. Avro's Java reader can take a cut for the end."""
+    import fastavro
+
+    with storage.open_file(file.path) as opened, suppress(Exception):  # its errors share no other class
+        header: Any = fastavro.schemaless_reader(opened, _AVRO_HEADER, None)
+        opened.seek(file.size - len(header["sync"]))
+        if opened.read() == header["sync"]:
+            return bytes(header["meta"]["avro.schema"])
+    raise SourceError(f"{named(file)} is cut off, damaged or not Avro")
 
 
 def _frame(files: Files, group: Sequence[File], merged: bool = False) -> Any:
@@ -113,10 +137,19 @@ def _scan(files: Files, group: Sequence[File], footer: Hashable) -> _Scan:
     values = [
         _from_nanoseconds(f"f{i}", field.name, nanoseconds[field.name])
         if field.name in nanoseconds
-        else _Value(in_our_type(f"f{i}", field.dataType), data_type(field.dataType))
+        else _value(f"f{i}", field.dataType, files.format)
         for i, field in enumerate(fields)
     ]
     return _Scan(view, dict(zip(distinct_names([field.name for field in fields]), values, strict=True)))
+
+
+def _value(column: str, native: Any, format: str) -> _Value:
+    """Spark makes a struct of an Avro union of several types, where rowcall has text."""
+    sql, type = in_our_type(column, native), data_type(native)
+    if format == "avro" and type.fields and all(key == f"member{i}" for i, (key, _) in enumerate(type.fields)):
+        members = (_converted(f"({sql}).{key}", inner, types.TEXT) for key, inner in type.fields)
+        return _Value(f"coalesce({', '.join(members)})", types.TEXT)
+    return _Value(sql, type)
 
 
 def _from_nanoseconds(column: str, name: str, zoned: bool) -> _Value:

@@ -29,7 +29,7 @@ _BLANK_TAIL = 1000
 
 
 class _Part(NamedTuple):
-    """A file. `above` and `below` are the lines that are no data; in a file of one column, `below` has the blank end."""
+    """A file. `above` and `below` are the lines that are no data. With one column, a blank end is among them."""
 
     file: File
     layout: Layout
@@ -134,7 +134,7 @@ class _Group:
 
 
 class CsvTable(TextTable):
-    """`layout` is that of the first file. A column's `stored` value is the cell as written, or null for an empty one."""
+    """`layout` is that of the first file. A column's `stored` value is the cell as written; null when empty."""
 
     def __init__(self, files: Files) -> None:
         text = Text(files)

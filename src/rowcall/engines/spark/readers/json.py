@@ -28,6 +28,7 @@ from rowcall.sources.text.typist import TextTypist
 _STRICT = "map('allowSingleQuotes', 'false')"
 _MARK = "rowcall:number:"
 _OPENS = r"\A[ \t\r\n]*+[{]"
+_WHOLE_ESCAPES = r"\\(?:\\|u[dD][89abAB]..\\u[dD][c-fC-F])"
 _BETWEEN_RECORDS = r"(?<=[}])\s*+(?=[{])(?<=\n[}]|\n)"
 
 
@@ -42,11 +43,12 @@ def _wrapped(array: str, element: str) -> str:
 
 
 def _is_record(text: str) -> str:
-    """Whether it is one object, with no key twice."""
+    """Whether it is one object, with no key twice and no half of a surrogate pair."""
     parsed = _wrapped(f"concat('[', {text}, ']')", "STRUCT<rc_none: INT>")
     whole = f"exists(array({parsed}), p -> p.rc_end AND size(p.items) = 1)"
     distinct = f"exists(array(json_object_keys({text})), k -> size(k) = size(array_distinct(k)))"
-    return f"coalesce({like(text, _OPENS)} AND {whole} AND {distinct}, false)"
+    unpaired = like(replaced(text, _WHOLE_ESCAPES, ""), r"\\u[dD][89a-fA-F]")
+    return f"coalesce({like(text, _OPENS)} AND {whole} AND {distinct} AND NOT {unpaired}, false)"
 
 
 class JsonTable(TextTable):
@@ -136,7 +138,8 @@ def _split(sort: str, files: str) -> str:
     value = "value"
     if sort == "array":  # Spark writes each element anew, so fractions go through as text, which keeps their digits
         parsed = _wrapped(outside_strings("text", FRACTION, f'"{_MARK}$2"'), "STRING")
-        values = f"flatten(transform(array({parsed}), p -> CASE WHEN p.rc_end AND p.items IS NOT NULL THEN p.items ELSE array('') END))"
+        items = "CASE WHEN p.rc_end AND p.items IS NOT NULL THEN p.items ELSE array('') END"
+        values = f"flatten(transform(array({parsed}), p -> {items}))"
         value = replaced("value", f'"{_MARK}([^"]*+)"', "$1")
     else:
         values = f"split(text, {DIALECT.string(_BETWEEN_RECORDS)})"

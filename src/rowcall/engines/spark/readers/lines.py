@@ -1,4 +1,4 @@
-"""Text files as they were written: line by line, which splits among tasks, or where records span lines, file by file."""
+"""Text files as they were written: line by line, which splits among tasks, or whole where records span lines."""
 
 import codecs
 import re

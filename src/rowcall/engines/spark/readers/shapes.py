@@ -19,6 +19,7 @@ FRACTION = r"-?\d++(?:\.\d++(?:[eE][+-]?\d++)?|[eE][+-]?\d++)"
 LONG = rf"(?:(?=-?(?:0\.0*+)?[1-9](?:\.?\d){{17}}|-?\d{{16}}){FRACTION}|-?\d{{39,}}+)"  # too long for a number's type
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
+_LEADING_SPACE = r"\A\s+"
 _LONG_SORTS = {"L": LONG, "H": r"-?(?:9[2-9]\d{17}|\d{20,}+)", "B": r"-?\d{16,}+"}
 _SORTS = {"D": rf"(?:{FRACTION}|NaN|-?Infinity)", "I": r"-?\d++", "T": "(?:true|false)"}
 _MOST_SHAPES = 1000
@@ -60,13 +61,14 @@ def _shape(text: str) -> str:
 
 
 def _taken_apart(pieces: str) -> str:
-    """A path ends with a key, or with null for an element. Of a map's keys, just enough are kept to show that it is one."""
+    """A path ends with a key, or with null for an element. Of a map's keys, enough stay to show what it is."""
     entries = "map_entries(from_json(shape, 'map<string,string>'))"
     elements = (
         "transform(from_json(shape, 'array<string>'), v -> named_struct('key', CAST(NULL AS STRING), 'value', v))"
     )
     inner = f"CASE left(shape, 1) WHEN '{{' THEN {entries} WHEN '[' THEN {elements} END"
-    split = f"SELECT path, shape, explode_outer({inner}) AS e FROM (SELECT path, regexp_replace(shape, '^\\\\s+', '') AS shape FROM {pieces})"
+    trimmed = f"SELECT path, {replaced('shape', _LEADING_SPACE, '')} AS shape FROM {pieces}"
+    split = f"SELECT path, shape, explode_outer({inner}) AS e FROM ({trimmed})"
     paths = "CASE WHEN e IS NULL THEN path ELSE concat(path, array(e.key)) END AS path"
     distinct = f"SELECT DISTINCT {paths}, CASE WHEN e IS NULL THEN shape ELSE e.value END AS shape FROM ({split})"
     rank = "dense_rank() OVER (PARTITION BY slice(path, 1, greatest(size(path) - 1, 0)) ORDER BY path)"
