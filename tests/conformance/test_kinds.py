@@ -146,6 +146,21 @@ def test_another_text_source_does_not_lend_its_row_count(tmp_path, engine):
     assert (result.rows, result.checks[0].tested, result.checks[0].failed) == (4, 4, 1)
 
 
+def test_a_stray_word_does_not_change_what_sql_says_of_other_rows(tmp_path, engine):
+    (tmp_path / "t.csv").write_text("p,q\n99.4,1\noops,2\n0.5,3\n")
+    checks = [rc.satisfies("p <= 99"), rc.satisfies("p = 'oops' or p > 0"), rc.row_count(where="p > 0", equals=2)]
+    assert [(each.status, each.failed) for each in rc.check(tmp_path / "t.csv", checks, engine=engine).checks[:3]] == [
+        ("fail", 2),
+        ("pass", 0),
+        ("pass", None),
+    ]
+
+
+def test_two_texts_may_read_one_column_in_two_ways(check):
+    rule, share = check({"n": [1.0, NAN]}, rc.satisfies("abs(n) < 5 or n > 5"), metrics=rc.compliance("abs(n) > 0"))
+    assert (rule.status, rule.tested, share.value) == ("pass", 2, 0.5)
+
+
 def test_paths(check):
     columns = {
         "a.b": [1, 1],

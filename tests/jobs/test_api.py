@@ -48,6 +48,11 @@ def test_a_late_odd_object_in_pandas_is_not_lost():
     assert rc.check(frame, rc.in_range(0, at_most=4)).checks[0].failed == 3
 
 
+def test_a_name_that_two_columns_have_is_an_error():
+    result = rc.check(pd.DataFrame([[1, None]], columns=["a", "a"]), [rc.not_null("a"), rc.unique_rows()])
+    assert [check.status for check in result.checks] == ["error", "pass"]
+
+
 def test_zones_and_nanoseconds():
     moments = pd.to_datetime(["2026-01-01T09:00:00.000000001", "2026-01-01T09:00:00.000000002"])
     frame = pd.DataFrame({"naive": moments, "tokyo": moments.tz_localize("Asia/Tokyo")})

@@ -58,6 +58,7 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("Spark")
     group.add_argument("--master", metavar="URL", help="local[2], spark://…, yarn or sc://…")
     group.add_argument("--livy", metavar="URL", help="submit the run as a Livy batch")
+    group.add_argument("--livy-folder", metavar="URL", help="a folder that this machine and the cluster can both write")
     for name in ("queue", "num-executors", "executor-cores", "executor-memory", "driver-memory"):
         group.add_argument(f"--{name}", metavar="X", help="as for spark-submit")
     group.add_argument("--jars", type=names, action="extend", metavar="A,B", help="as for spark-submit")

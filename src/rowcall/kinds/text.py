@@ -114,9 +114,7 @@ class HasType(Rule):
 
     def passes(self, data: Data) -> Expr:
         column = data.column(self.column)
-        if self.type == "text":
-            return literal(column.stored.type.kind == "text")
-        return ~column.read(self.type).is_null()
+        return column.is_text if self.type == "text" else ~column.read(self.type).is_null()
 
 
 class MinLength(Metric):

@@ -24,6 +24,8 @@ READ_AS: dict[Readable, DataType] = {
 class Column:
     """A column that its source has typed. Text has a subclass, which works out what the text means."""
 
+    typeless = False  # whether it is stored as text only because its format has no types
+
     @property
     def unclear(self) -> str:
         """Where the source leaves its type in doubt, a message that names the option to set."""
@@ -49,6 +51,11 @@ class Column:
     def text(self) -> Expr:
         """The value as it was written; null where `null` is."""
         return fn.to_json(self.typed) if self.type.is_nested else self.typed.cast(types.TEXT)
+
+    @property
+    def is_text(self) -> Expr:
+        """Whether the source holds the value as text."""
+        return literal(self.stored.type.kind == "text")
 
     @property
     def likely(self) -> DataType:

@@ -6,11 +6,20 @@ from rowcall.plan.types import BIGINT, BOOLEAN, DOUBLE, TEXT, DataType, list_of
 
 # Of one row.
 
+
+def _spark_floor(e: Expr, d: Dialect) -> str:
+    """Spark's floor of a float is a 64-bit integer. A float too large for that is whole already."""
+    value = d.sql(e.args[0])
+    if e.args[0].type.kind != "float":
+        return f"floor({value})"
+    return f"(CASE WHEN abs({value}) < 4.5E15 THEN CAST(floor({value}) AS DOUBLE) ELSE {value} END)"
+
+
 coalesce = Function("coalesce", None, "coalesce({all})")
 choose = Function("choose", None, "(CASE WHEN {1} THEN {0} ELSE {2} END)")  # choose(then, condition, otherwise)
 same = Function("same", BOOLEAN, "({0} IS NOT DISTINCT FROM {1})")
 absolute = Function("abs", None, "abs({0})")
-floor = Function("floor", None, "floor({0})")
+floor = Function("floor", None, "floor({0})", spark=_spark_floor)
 ln = Function("ln", DOUBLE, "ln({0})")
 power = Function("power", DOUBLE, "power({0}, {1})")
 length = Function("length", BIGINT, "length({0})")

@@ -33,7 +33,7 @@ def compute(table: Table, asked: Iterable[Aggregate]) -> Outcomes:
     elif stateful:
         found |= isolating(partial(table.engine.shortcuts, table), stateful, split=False)
     for batch in batches([each for each in left if each not in found]):
-        found |= isolating(partial(_run, table), batch)
+        found |= isolating(partial(run_batch, table), batch)
     return found
 
 
@@ -105,7 +105,7 @@ def _pass_of(each: Aggregate) -> Hashable:
     return "scan" if isinstance(each, Scalar) else id(type(each)), each.by, each.each
 
 
-def _run(table: Table, batch: Sequence[Aggregate]) -> Mapping[Aggregate, Answer]:
+def run_batch(table: Table, batch: Sequence[Aggregate]) -> Mapping[Aggregate, Answer]:
     first = batch[0]
     if scalars := [each for each in batch if isinstance(each, Scalar)]:
         outputs = scan_outputs(scalars)

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from rowcall.base.errors import CheckError
 from rowcall.plan import functions as fn
 from rowcall.plan.dialect import Dialect
-from rowcall.plan.expr import TRUE, Expr, all_true, name
+from rowcall.plan.expr import NAME, TRUE, Expr, all_true, name
 from rowcall.plan.helpers import ELEMENT, LOOKUPS, ONCE, PER, REPEATED, STORED, USER_SQL
 from rowcall.plan.table import Table
 
@@ -81,7 +80,7 @@ class _Source:
         if of_rows := [each for each in parsed if all(part.function is not ELEMENT for part in parts_of([each]))]:
             self.add({each: self.sql(each) for each in of_rows})
         if texts := [part for part in parts if part.function is USER_SQL]:
-            self._add_user_sql(texts)
+            self._add_user_sql(texts, [part for part in parts if part.function in (STORED, NAME)])
         for part in parts:
             if part.function is ELEMENT:
                 self.add({part: self.sql(part)})
@@ -109,30 +108,39 @@ class _Source:
         self.known |= {expr: name(alias, expr.type) for expr, alias in aliases.items()}
         return ", ".join(f"{columns[expr]} AS {alias}" for expr, alias in aliases.items())
 
-    def _add_user_sql(self, texts: Sequence[Expr]) -> None:
+    def _add_user_sql(self, texts: Sequence[Expr], columns: Sequence[Expr]) -> None:
         """Users' SQL sees the typed columns under their own names, in a view named `dataset`."""
-        quote = self.dialect.quote
-        visible = {column: arg for text in texts for column, arg in zip(text.value.names, text.args, strict=True)}
-        if len({column.lower() for column in visible}) < len(visible):
-            raise CheckError("one SQL text cannot read two columns whose names differ only in case")
-        named = "".join(f", {self.sql(arg)} AS {quote(column)}" for column, arg in visible.items())
-        views = {"dataset": f"SELECT *{named} FROM {self.relation} AS t"}
-        results = self._name({text: f"({text.value.sql}\n)" for text in texts})
-        self.relation = f"({with_views(self.dialect, views)} SELECT *, {results} FROM dataset)"
+        visible: dict[str, tuple[str, Expr]] = {}
+        now, later = [], []
+        for text in texts:
+            wanted = {column.lower(): (column, arg) for column, arg in zip(text.value.names, text.args, strict=True)}
+            if all(visible.get(key, mine) == mine for key, mine in wanted.items()):
+                visible |= wanted
+                now.append(text)
+            else:  # it has another column, or another reading of it, under one of those names
+                later.append(text)
+        named = "".join(f", {self.sql(arg)} AS {self.dialect.quote(column)}" for column, arg in visible.values())
+        view = with_views(self.dialect, {"dataset": f"SELECT *{named} FROM {self.relation} AS t"})
+        kept = "".join(f"{self.dialect.sql(column)}, " for column in (*columns, *self.known.values()))
+        results = self._name({text: f"({text.value.sql}\n)" for text in now})
+        self.relation = f"({view} SELECT {kept}{results} FROM dataset)"
+        if later:
+            self._add_user_sql(later, columns)
 
     def _add_lookup(self, helper: Expr, rows: str) -> None:
         first, *keys = map(self._plain, helper.args)
-        prefix = self._fresh()
+        keys, prefix = [fn.groupable(key) for key in keys], self._fresh()
         found = name(f"{prefix}v", helper.type)
         if helper.function is PER:
             outputs = numbered(prefix + "k", keys) | {found.value: first}
-            other, result = select_from(self.dialect, rows, outputs, by=keys), found
+            nested = any(part.function in LOOKUPS for part in parts_of(helper.args))
+            other, result = select_from(self.dialect, self.relation if nested else rows, outputs, by=keys), found
         elif helper.function is REPEATED:
             outputs = numbered(prefix + "k", keys) | {found.value: fn.count_if(TRUE) > 1}
             counts = select_from(self.dialect, rows, outputs, where=first, by=keys)
             other, result = f"SELECT * FROM ({counts}) AS t WHERE {found.value}", (first & found).is_true()
         else:
-            table, theirs = helper.value
+            table, theirs = helper.value[0], [fn.groupable(key) for key in helper.value[1]]
             other = select(table, numbered(prefix + "k", theirs) | {found.value: TRUE}, by=theirs)
             result = (first & found.is_null()).is_true()
         on = all_true(fn.same(*pair) for pair in zip(keys, renamed(prefix + "k", keys), strict=True))

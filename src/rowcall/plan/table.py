@@ -1,5 +1,6 @@
 """An opened source: its columns by name, and the SQL that reads them."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
@@ -52,6 +53,7 @@ class Table:
         self.names = [name for name, _ in fields]
         self.types = [type for _, type in fields]
         self.used: set[int] = set()  # the columns that any check has asked for
+        self.ambiguous = {name for name, count in Counter(self.names).items() if count > 1}
         self._columns: dict[str, Column] = {}
         self._positions = {name: index for index, name in reversed(list(enumerate(self.names)))}
 
@@ -91,6 +93,8 @@ class Table:
 
     def column(self, path: str) -> Column:
         """An exact name, else a path such as `friends[].id`, else a single match ignoring case and outer spaces."""
+        if path in self.ambiguous:
+            raise CheckError(f'more than one column is named "{path}"')
         if path not in self._columns:
             if path in self._positions:
                 self._columns[path] = self.column_at(self._positions[path])

@@ -12,7 +12,7 @@ from rowcall.plan.aggregates import Aggregate, Answer
 from rowcall.plan.counted import Counted, Repeats
 from rowcall.plan.expr import FALSE
 from rowcall.plan.planner import Outcomes, batches, grouped, isolating
-from rowcall.plan.planner import _run as run_batch
+from rowcall.plan.planner import run_batch
 from rowcall.plan.table import Table
 
 if TYPE_CHECKING:

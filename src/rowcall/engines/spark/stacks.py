@@ -6,7 +6,7 @@ from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Answer
 from rowcall.plan.counted import Absent, Counted
 from rowcall.plan.expr import TRUE, Expr, Function, literal, name
-from rowcall.plan.planner import _run as run_batch
+from rowcall.plan.planner import run_batch
 from rowcall.plan.planner import batches, grouped
 from rowcall.plan.query import numbered, renamed, select, select_from
 from rowcall.plan.table import Table

@@ -2,16 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING, NamedTuple
 
 from rowcall.base.errors import CheckError, SourceError
 from rowcall.base.words import did_you_mean
+from rowcall.plan import functions as fn
 from rowcall.plan.column import Column
 from rowcall.plan.constants import compare
-from rowcall.plan.engine import Translated
-from rowcall.plan.expr import COMPARE, TRUE, Expr, all_true
+from rowcall.plan.engine import Fields, Translated
+from rowcall.plan.expr import COMPARE, TRUE, Expr, all_true, any_true
 from rowcall.plan.helpers import USER_SQL, UserSql
 from rowcall.plan.query import select, with_views
 from rowcall.plan.table import Table
@@ -40,12 +41,32 @@ def predicate(run: "Run", sql: str, nan_is_null: bool = False) -> Predicate:
 
 
 def translated_predicate(run: "Run", sql: str, nan_is_null: bool = False) -> Predicate:
-    visible = {"dataset": _named_in(sql, run.table)}
-    done = _translate(run, sql, visible, predicate=True)
-    columns = [column for column in visible["dataset"] if column.name in done.columns]
-    values = [column.value if nan_is_null else column.typed for column in columns]
+    named = _named_in(sql, run.table)
+    values = {column: column.value if nan_is_null else column.typed for column in named}
+    as_written = _bound(run, sql, values)
+    numbers = {column: column.read("number") for column in as_written.columns if has_stray_words(column)}
+    if not numbers:
+        return as_written
+    # Spark compares text with 99 as integers, so one stray word would let 99.4 pass `<= 99` on another row.
+    stray = any_true(~column.null & number.is_null() for column, number in numbers.items())
+    try:
+        as_numbers = _bound(run, sql, values | numbers).holds
+    except CheckError:
+        return as_written  # the text has no meaning for numbers
+    return as_written._replace(holds=fn.coalesce(as_numbers.only(~stray), as_written.holds))
+
+
+def has_stray_words(column: Column) -> bool:
+    """Whether it is text only because of a few words among numbers. A source with types of its own has none."""
+    return column.type.kind == "text" and column.typeless and column.likely.is_number
+
+
+def _bound(run: "Run", sql: str, values: Mapping[Column, Expr]) -> Predicate:
+    view = tuple((column.name, value.type) for column, value in values.items())
+    done = _translate(run, sql, {"dataset": view}, predicate=True)
+    columns = [column for column in values if column.name in done.columns]
     text = UserSql(done.sql, tuple(column.name for column in columns), of_one_row=not _BEYOND_THE_ROW.search(sql))
-    return Predicate(USER_SQL(*values, value=text), columns)
+    return Predicate(USER_SQL(*(values[column] for column in columns), value=text), columns)
 
 
 def query(run: "Run", sql: str, where: Expr) -> tuple[Table, list[Column]]:
@@ -59,7 +80,8 @@ def query(run: "Run", sql: str, where: Expr) -> tuple[Table, list[Column]]:
             except SourceError as error:
                 raise CheckError(str(error)) from error
     visible = {name: _named_in(sql, table) for name, table in tables.items()}
-    done = _translate(run, sql, visible, predicate=False)
+    views = {name: tuple((column.name, column.type) for column in columns) for name, columns in visible.items()}
+    done = _translate(run, sql, views, predicate=False)
     outputs = [(f"c{i}", type) for i, (_, type) in enumerate(done.fields)]
 
     class Answer(Table):
@@ -108,7 +130,11 @@ def _named_in(sql: str, table: Table) -> list[Column]:
     star = re.search(r"(?i)(select|distinct|all|[,.]|(?<!count)\()\s*\*|\bnatural\b|\btable\b|^\s*from\b", sql)
     text = sql.replace("``", "`")
     folded = text.casefold()
-    names = [name for name in dict.fromkeys(table.names) if star or _has_word(folded, name.strip().casefold())]
+    names = [
+        name
+        for name in dict.fromkeys(table.names)
+        if (star and name not in table.ambiguous) or _has_word(folded, name.strip().casefold())
+    ]
     spellings = Counter(name.casefold() for name in names)
     names = [name for name in names if spellings[name.casefold()] == 1 or _has_word(text, name)]
     if len({name.casefold() for name in names}) < len(names):
@@ -127,8 +153,7 @@ def _has_word(text: str, word: str) -> bool:
     return word in text and bool(re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text))
 
 
-def _translate(run: "Run", sql: str, visible: dict[str, list[Column]], predicate: bool) -> Translated:
-    views = {name: tuple((column.name, column.type) for column in columns) for name, columns in visible.items()}
+def _translate(run: "Run", sql: str, views: Mapping[str, Fields], predicate: bool) -> Translated:
     key = sql, predicate, tuple(views.items())
     if key not in run.translations:
         try:
