@@ -130,3 +130,16 @@ def test_one_cent_is_found_in_a_copy_of_a_database(cli, request, server):
     pq.write_table(changed, cli.folder / "compared.parquet")
     ran = cli("compare", url, "compared.parquet", "--table", "compared", "--key", "id")
     assert ran.status == 1 and "99999999999999.99 → 99999999999999.98" in ran.out
+
+
+@pytest.mark.server
+def test_one_cent_is_found_among_the_customers_over_jdbc(cli, mariadb, customers):
+    table = pq.read_table(customers)
+    mariadb.load("customers_compared", table)
+    source = f"{mariadb.jdbc_url}#customers_compared"
+    assert cli("compare", source, customers, "--key", "customerNumber").status == 0
+    rows = table.to_pylist()
+    rows[40]["creditLimit"] += Decimal("0.01")
+    pq.write_table(pa.Table.from_pylist(rows, table.schema), cli.folder / "copy.parquet")
+    found = cli("compare", source, "copy.parquet", "--key", "customerNumber", "--json").json
+    assert (found["status"], found["changed"], found["columns"]) == ("fail", 1, {"creditLimit": 1})

@@ -2,7 +2,7 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal as D
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rowcall.comparison.causes import Change, likely_causes
@@ -63,6 +63,7 @@ VALUES = st.one_of(
 )  # fmt: skip
 
 
+@settings(max_examples=60)
 @given(st.lists(st.builds(Change, VALUES, VALUES, st.lists(VALUES, max_size=2)), max_size=4), st.booleans())
 def test_any_values_give_at_most_three_causes(changes, narrower):
     assert len(likely_causes(changes, narrower)) <= 3

@@ -97,6 +97,7 @@ def test_repeated_and_null_keys_warn_and_do_not_multiply():
     assert (same.status, same.repeated_keys["source"], same.null_keys["target"]) == ("warn", 1, 2)
     twice = rc.compare(orders(), pa.concat_tables([orders(), orders().slice(0, 1)]), "id")
     assert (twice.status, counts(twice), twice.repeated_keys) == ("fail", (0, 1, 0), {"source": 0, "target": 1})
+    assert twice.examples["repeated_in_target"] == [{"id": 1}]
 
 
 def test_nothing_compared_warns():
@@ -149,6 +150,13 @@ def test_malformed_lines_fail_on_either_side(tmp_path):
     for names, side in ((("good", "bad"), "target"), (("bad", "good"), "source")):
         found = rc.compare(*(tmp_path / f"{name}.csv" for name in names), "id")
         assert (found.status, found.malformed[side], counts(found)) == ("fail", 1, (0, 0, 0))
+
+
+def test_values_shifted_by_a_column_are_named():
+    source = pa.table({"id": [1, 2], "name": ["Bo, Jr", "Cy"], "city": ["Oslo", "Rome"], "zip": [150, 118]})
+    copy = pa.table({"id": [1, 2], "name": ["Bo", "Cy"], "city": [" Jr", "Rome"], "zip": ["Oslo", "118"]})
+    found = rc.compare(source, copy, "id")
+    assert found.causes["city"] == found.causes["zip"] == ["values shifted by a column"]
 
 
 def test_a_late_word_in_a_column_of_numbers_changes_one_row(tmp_path):

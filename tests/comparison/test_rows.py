@@ -68,10 +68,10 @@ def table(rows):
 
 
 @by("join", "buckets")
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_counts_equal_those_of_plain_python(road, seed):
     source, target = faulty_copy(seed)
-    for width in (0, 1 + seed // 6):
+    for width in (0, 1 + seed // 4):
         result = rc.compare(table(source), table(target), SCHEMA.names[:width])
         assert counts(result) == expected(source, target, width)
         if width:

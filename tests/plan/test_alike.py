@@ -137,6 +137,11 @@ def test_values_of_two_text_files(tmp_path):
     assert dict(zip(cases, equal(tmp_path / "t.csv", len(cases), "duckdb"), strict=True)) == cases
 
 
+def test_long_integers_in_a_text_column_of_floats(tmp_path):
+    (tmp_path / "t.csv").write_text("a0,b0\n9007199254740993,9007199254740992\n1e3,1e3\n")
+    assert equal(tmp_path / "t.csv", 1, "duckdb") == (False,)
+
+
 def test_lookup_keys_keep_the_left_number():
     frame = pa.table({"a": [3, 3, 2**53 + 1, 0], "b": [3.0, 3.4, 2.0**53, NAN]})
     with engines.start(EngineSettings()) as running:

@@ -31,7 +31,9 @@ def category_counts(
         return {}
     (sample,) = yield from ask(source.about(Examples(tuple(source.forms[i] for i in possible), _SAMPLE)))
     values = [[row[at] for row in sample if row[at] is not None] for at in range(len(possible))]
-    few = [i for i, seen in zip(possible, values, strict=True) if len(set(seen)) <= min(MOST_VALUES, len(seen) - 1)]
+    few = [
+        i for i, seen in zip(possible, values, strict=True) if 0 < len(set(seen)) <= min(MOST_VALUES, 0.7 * len(seen))
+    ]
 
     asked = {
         (at, i): sides[at].about(Top((sides[at].forms[i],), 10 * MOST_VALUES))

@@ -5,7 +5,7 @@ the other buckets are compared value by value.
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from rowcall.base.errors import CheckError
 from rowcall.comparison.sides import Side, Store
@@ -106,7 +106,8 @@ def _added_in_numpy(
     for side, bucket, add, left in zip(sides, buckets, (np.add, np.subtract), rows, strict=True):
         with engine.streaming(side.select({"b": bucket, "h": _row_hash(*side.forms)}), _BATCH_ROWS) as batches:
             for batch in batches:
-                add.at(sums, np.from_dlpack(batch["b"]), np.from_dlpack(batch["h"]))
+                places: Any = np.from_dlpack(batch["b"])
+                add.at(sums, places, np.from_dlpack(batch["h"]))
                 left -= len(batch)
         if left:
             raise CheckError("a source changed while it was being compared")

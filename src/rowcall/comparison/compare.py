@@ -9,7 +9,7 @@ from rowcall.comparison import checksums, cutoff
 from rowcall.comparison.categories import category_counts
 from rowcall.comparison.columns import SIDE_NAMES, SIDES, SOURCE, TARGET, Matching, Pair
 from rowcall.comparison.differences import Differences
-from rowcall.comparison.examples import View, examples_of
+from rowcall.comparison.examples import View, examples_of, repeated_examples
 from rowcall.comparison.findings import Findings
 from rowcall.comparison.sides import Side, Store
 from rowcall.plan.aggregates import Count
@@ -73,14 +73,14 @@ def compare_tables(
     if not pairs:
         return Compared(findings.but(only_in_source=rows[SOURCE], only_in_target=rows[TARGET]), None)
 
-    findings, found = yield from _match_rows(findings, sides, pairs, key, store)
-    if views:
-        allowed = yield from views(pairs)
+    allowed = (yield from views(pairs)) if views else []
+    findings, found = yield from _match_rows(findings, sides, pairs, key, store, allowed)
+    if allowed:
         changed = [i for i in found.others if pairs[i].name in findings.columns]
         unmatched = findings.only_in_source or findings.only_in_target
         if unmatched or changed:
             examples, causes = yield from examples_of(found, allowed, changed)
-            findings = findings.but(examples=examples, causes=causes)
+            findings = findings.but(examples={**examples, **findings.examples}, causes=causes)
         if categories:
             differing = [i for i, pair in enumerate(pairs) if unmatched or i in changed or pair.tolerance]
             findings = findings.but(categories=(yield from category_counts(sides, pairs, allowed, key, differing)))
@@ -103,7 +103,12 @@ def _without_pending(
 
 
 def _match_rows(
-    findings: Findings, sides: Sequence[Side], pairs: Sequence[Pair], key: Sequence[int], store: Store
+    findings: Findings,
+    sides: Sequence[Side],
+    pairs: Sequence[Pair],
+    key: Sequence[int],
+    store: Store,
+    views: Sequence[View],
 ) -> Steps[tuple[Findings, Differences]]:
     """With no key, rows are matched by every column that must be exactly equal."""
     by = key or [i for i, pair in enumerate(pairs) if not pair.tolerance]
@@ -115,11 +120,13 @@ def _match_rows(
     if key:
         # Outside the suspects the target's keys are the source's.
         repeats, nulls = yield from _key_faults(sides[SOURCE], findings, pairs, key, SOURCE)
-        target = sides[TARGET] if repeats or nulls else suspects[TARGET]
+        target = sides[TARGET] if repeats.keys or nulls else suspects[TARGET]
         their_repeats, their_nulls = yield from _key_faults(target, findings, pairs, key, TARGET)
-        unique = not (repeats or nulls or their_repeats or their_nulls)
+        unique = not (repeats.keys or nulls or their_repeats.keys or their_nulls)
         findings = findings.but(
-            repeated_keys=_by_side([repeats, their_repeats]), null_keys=_by_side([nulls, their_nulls])
+            repeated_keys=_by_side([repeats.keys, their_repeats.keys]),
+            null_keys=_by_side([nulls, their_nulls]),
+            examples=repeated_examples([repeats, their_repeats], pairs, key, views) if views else {},
         )
 
     found = Differences(suspects, pairs, by, unique, store)
@@ -131,14 +138,13 @@ def _match_rows(
 
 def _key_faults(
     side: Side, findings: Findings, pairs: Sequence[Pair], key: Sequence[int], at: int
-) -> Steps[tuple[int, int]]:
+) -> Steps[tuple[Found, int]]:
     """The keys that are repeated, and the rows whose key has a null."""
     nullable = [side.forms[i] for i in key if findings.nulls[pairs[i].name][SIDE_NAMES[at]]]
     whole = all_true(~form.is_null() for form in nullable)
     questions = Repeats(tuple(side.forms[i] for i in key), where=whole), Count(where=~whole)
-    repeats: Found
     repeats, nulls = yield from ask(*map(side.about, questions))
-    return repeats.keys, nulls
+    return repeats, nulls
 
 
 def _by_side(counts: Sequence[Any]) -> dict[str, int]:

@@ -7,6 +7,7 @@ from rowcall.base.values import as_text
 from rowcall.comparison.causes import Change, likely_causes
 from rowcall.comparison.columns import SIDE_NAMES, SIDES, SOURCE, TARGET, Pair
 from rowcall.comparison.differences import Differences
+from rowcall.plan.counted import Found
 from rowcall.plan.examples import Examples
 from rowcall.plan.steps import Steps, ask
 
@@ -71,6 +72,20 @@ def examples_of(
             for row in rows[:_SHOWN]
         ]
     return examples, causes
+
+
+def repeated_examples(
+    repeats: Sequence[Found], pairs: Sequence[Pair], key: Sequence[int], views: Sequence[View]
+) -> dict[str, Any]:
+    """A few of each side's repeated keys."""
+    return {
+        f"repeated_in_{side}": [
+            {pairs[i].name: views[i].show(value) for i, value in zip(key, values, strict=True)}
+            for values in found.examples
+        ]
+        for side, found in zip(SIDE_NAMES, repeats, strict=True)
+        if found.keys
+    }
 
 
 def _hiding(value: Any, secrets: Mapping[str, View], own: View) -> View:

@@ -58,7 +58,7 @@ class Findings(Record):
             if keys:
                 yield (
                     "warn",
-                    "repeated_keys",
+                    f"repeated_in_{side}",
                     f"{plural(keys, 'key')} {'is' if keys == 1 else 'are'} repeated in the {side}",
                 )
         for side, rows in self.null_keys.items():

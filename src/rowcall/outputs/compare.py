@@ -79,9 +79,8 @@ def _body(document: Document, width: int, colour: bool, brief: bool) -> Iterator
         first, *rest = textwrap.wrap(printable(problem["message"]), max(width - 4, 20), break_on_hyphens=False)
         yield f"  {paint(MARKS[status], status, colour)} {paint(first, 'bold', colour)}"
         yield from (f"    {line}" for line in rest)
-        examples = _changes(document, brief) if about == "changed" else ()
-        if about.startswith("only_in") and not brief:
-            examples = map(values_of, document["examples"][about][:3])
+        rows = [] if brief else document["examples"].get(about, [])[:3]
+        examples = _changes(document, brief) if about == "changed" else map(values_of, rows)
         yield from (f"      {cut(printable(line), width - 6)}" for line in examples)
     types = [f"{name} ({each['source']} → {each['target']})" for name, each in document["schema"]["types"].items()]
     asides = [f"Types differ: {listing(types, most=5)}"] if types and not brief else []

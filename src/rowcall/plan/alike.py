@@ -105,7 +105,8 @@ def _text(column: Column) -> Expr:
 
 def _numbers(left: Column, right: Column) -> Forms:
     a, b = left.type, right.type
-    if a.is_number and b.is_number and (common := _holding_both(a, b)):
+    rounded = any(each.type.kind == "float" and is_typeless(each) for each in (left, right))  # as they were read
+    if a.is_number and b.is_number and not rounded and (common := _holding_both(a, b)):
         return left.typed.cast(common), right.typed.cast(common)
     if {meant(left).kind, meant(right).kind} & {"text"} and left.stored.type == right.stored.type == TEXT:
         return _trimmed(left.text), _trimmed(right.text)
@@ -167,14 +168,14 @@ def _as_exact(column: Column, other: DataType) -> Expr:
 def _as_float(column: Column, bits: int) -> Expr:
     """A number that a float stands for is spelt as that float. Any other keeps its own digits."""
     of = column.type
-    if of.kind == "float" and (of.bits == bits or column.stored.type != TEXT):
+    if of.kind == "float" and not is_typeless(column):
         return _float_text(column.typed)
-    digits = _digits(column)
-    value = digits.cast(DOUBLE)
+    digits = column.text if of.kind == "float" else _digits(column)
+    value = (column.typed if of.kind == "float" else digits).cast(DOUBLE)
     small = value.only(value < 2.0**63).cast(BIGINT)  # Spark would give the largest integer for 2⁶³
     exactly = fn.coalesce(small.cast(TEXT), value.cast(DataType("integer", 128)).cast(TEXT))
     if of.kind == "float":
-        faithful = ~value.is_null()
+        faithful = ~fn.fits(digits, "-?[1-9][0-9]{15,}") | exactly.eq(digits)
     elif column.stored.type == TEXT:  # 17 digits is how floats are printed
         short = fn.length(fn.erase(digits, r"^[-0.]+|\.")) <= 17
         printed = fn.fits(digits, f"{_EXPONENT}|{_SPECIAL}") | (fn.fits(digits, _PLAIN.removesuffix("?")) & short)

@@ -62,9 +62,9 @@ def _problems(document: Document) -> Iterator[Block]:
         about, blocks = problem["about"], list[Block]()
         if about == "changed":
             blocks += (block for name in document["columns"] for block in _changes(document, name))
-        elif about.startswith("only_in") and (rows := document["examples"].get(about)):
+        elif rows := document["examples"].get(about):
             cells = [[Code(spelt(value)) for value in row.values()] for row in rows]
-            blocks += [Table(list(rows[0]), cells, grid=True), *_more(document[about], len(rows))]
+            blocks += [Table(list(rows[0]), cells, grid=True), *_more(document.get(about, 0), len(rows))]
         yield Card(problem["message"], Badge(problem["status"]), blocks)
 
 
@@ -95,10 +95,13 @@ def _columns(document: Document) -> Table:
 
 def _categories(document: Document) -> Iterator[Card]:
     for name, counts in document["categories"].items():
-        rows = [[Code(spelt(each["value"])), each["source"], each["target"]] for each in counts]
-        differs = any(each["source"] != each["target"] for each in counts)
-        table = Table(["Value", *_SIDES], rows, right=_SIDES, grid=True)
-        yield Card(name, Badge("fail", "Differs") if differs else None, [table])
+        gaps = [f"{gap:+,}" if (gap := each["target"] - each["source"]) else "" for each in counts]
+        rows = [
+            [Code(spelt(each["value"])), each["source"], each["target"], gap]
+            for each, gap in zip(counts, gaps, strict=True)
+        ]
+        table = Table(["Value", *_SIDES, "±"], rows, right=[*_SIDES, "±"], grid=True)
+        yield Card(name, Badge("fail", "Differs") if any(gaps) else None, [table])
 
 
 def _record(table: Document) -> dict[str, Any]:
