@@ -122,7 +122,7 @@ def numbered_lines(lines: str, wanted: str) -> str:
 
 
 class TextTable(FilesTable):
-    """CSV or JSON. `bad` has a query for the `file`, `line` and `text` of the malformed lines of each group of files."""
+    """CSV or JSON. `bad` has a query for the `file`, `line` and `text` of each group of files' malformed lines."""
 
     is_text = slow_to_read = True
     malformed = empty_rows = 0
