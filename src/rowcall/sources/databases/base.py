@@ -25,6 +25,10 @@ Name = tuple[str | None, str]  # a table's schema, if one was named, and the tab
 Batch = Callable[[], Any]  # gives an Arrow table, on any thread
 
 
+class DamagedRow(ValueError):
+    """A line from the server is not the CSV that was asked for."""
+
+
 class Field(NamedTuple):
     """A column. Where its declared type leaves its real one in doubt, `decide` takes the answers to `probes`."""
 
@@ -184,14 +188,15 @@ def _parse(data: bytearray, names: Sequence[str], quote: str) -> Any:
     import pyarrow as pa
     from pyarrow import csv
 
-    return csv.read_csv(
-        pa.BufferReader(data),
-        csv.ReadOptions(use_threads=False, block_size=len(data) + 1),
-        csv.ParseOptions(quote_char=quote, newlines_in_values=True, ignore_empty_lines=False),
-        csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()),
-            null_values=[""],
-            strings_can_be_null=True,
-            quoted_strings_can_be_null=False,
-        ),
+    values = csv.ConvertOptions(
+        column_types=dict.fromkeys(names, pa.string()),
+        null_values=[""],
+        strings_can_be_null=True,
+        quoted_strings_can_be_null=False,
     )
+    whole = csv.ReadOptions(use_threads=False, block_size=len(data) + 1)
+    lines = csv.ParseOptions(quote_char=quote, newlines_in_values=True, ignore_empty_lines=False)
+    try:
+        return csv.read_csv(pa.BufferReader(data), whole, lines, values)
+    except pa.ArrowInvalid:
+        raise DamagedRow("the server sent a damaged row") from None  # Arrow's message quotes the data

@@ -12,6 +12,7 @@ from rowcall.plan.types import DataType
 from rowcall.sources.databases.base import (
     MOST_DIGITS,
     Batch,
+    DamagedRow,
     Database,
     Field,
     Name,
@@ -65,6 +66,8 @@ class MySQL(Database):
             self.connection.close()
 
     def reason(self, error: Exception) -> str:
+        if isinstance(error, DamagedRow):
+            return "a row is longer than the server's max_allowed_packet"
         return (isinstance(error, self.pymysql.Error) and str(error.args[-1])) or super().reason(error)
 
     def rows(self, sql: str, parameters: Any = None) -> Sequence[Sequence[Any]]:
@@ -118,7 +121,7 @@ class MySQL(Database):
         return Field(name, type)
 
     def _cell(self, field: Field) -> str:
-        """A null is empty. A value too long for the server to write is null as well, and must not pass for one."""
+        """A null is empty. A value too long for the server to write becomes a comma, which damages its row."""
         column, kind = self.quote(field.name), field.type.kind
         if kind in ("text", "binary"):
             escaped = f"REPLACE(CONVERT({column} USING utf8mb4), '{_QUOTE}', '{_QUOTE * 2}')"
@@ -134,7 +137,7 @@ class MySQL(Database):
             self.stream.execute(sql)
             for (line,) in iter(self.stream.read_next, None):
                 if line is None:
-                    raise ValueError("a row is longer than the server's max_allowed_packet")
+                    raise DamagedRow
                 yield line + b"\n"
         except self.pymysql.Error:
             self._abandon()
