@@ -15,6 +15,7 @@ DATABASES = {
     "mariadb": [pytest.mark.server],
     "thrift": [pytest.mark.server, pytest.mark.spark],
 }
+MOST_COLUMNS = 1000  # that every server allows
 
 
 def holds(name, column):
@@ -35,7 +36,8 @@ def holds(name, column):
         pytest.param(name, case, marks=marks, id=f"{name}-{case}")
         for name, marks in DATABASES.items()
         for case in CASES
-        if isinstance(case.content, pa.Table) and all(holds(name, column) for column in case.content.columns)
+        if isinstance(case.content, pa.Table) and case.content.num_columns <= MOST_COLUMNS
+        if all(holds(name, column) for column in case.content.columns)
     ],
 )
 def test_meaning(name, case, cli, request):
@@ -57,6 +59,8 @@ def test_metrics_equal_the_recorded_answers(name, table, request):
 
 
 def _needs(answer, columns):
+    if answer["kind"] == "column_count":
+        return bool(columns)
     return any(f'"{column}' in answer.get("error", "") or f"`{column}" in answer.get("error", "") for column in columns)
 
 

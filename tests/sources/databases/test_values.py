@@ -1,5 +1,7 @@
 """Every value arrives as the database holds it."""
 
+import random
+from collections import Counter
 from datetime import date, datetime, time
 from decimal import Decimal
 
@@ -150,7 +152,7 @@ def test_sqlite(sqlite, declared, literals, type, values):
 
 
 def test_awkward_text_and_names(database, monkeypatch):
-    monkeypatch.setattr(base, "BATCH_BYTES", 1)
+    monkeypatch.setattr(base, "BATCH_BYTES", 10)
     name = "a %s \"b\" `c` 'd'"
     database.run(f"DROP TABLE IF EXISTS {database.quote('odd.name')}")
     url = database.load("odd.name", pa.table({"v": [*AWKWARD, "x" * 60_000]}))
@@ -192,3 +194,14 @@ def test_the_hive_protocol(thrift):
     assert read(f"{thrift.jdbc_url}#usual")[1] == [*columns.values(), ['["a"]', None]]
     assert read(thrift.url, query="SELECT d * 2 AS twice FROM default.usual")[1] == [[2 * columns["d"][0], None]]
     assert read(thrift.load("long", pa.table({"n": range(25_000)})))[1] == [list(range(25_000))]
+
+
+@pytest.mark.parametrize("width", [1, 2])
+def test_random_text_and_a_long_value(native, width):
+    rng = random.Random(width)
+    texts = ["".join(rng.choices('a ,"\\\n\r\t#.\x1fé', k=rng.randrange(5))) for _ in range(3000)]
+    columns = [rng.sample([*texts, *[None] * 1000], 4000) for _ in range(width)]
+    found = read(native.load("t", pa.table(columns, names=["a", "b"][:width])))[1]
+    assert Counter(zip(*found, strict=True)) == Counter(zip(*columns, strict=True))  # a table keeps no order
+    long = "printf('%.3000000c', 'x')" if native.url.startswith("sqlite") else "repeat('x', 3000000)"
+    assert read(native.url, query=f"SELECT {long} AS v")[1] == [["x" * 3_000_000]]

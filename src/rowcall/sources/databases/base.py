@@ -1,14 +1,13 @@
 """What rowcall needs of a database.
 
-Rows arrive as Arrow tables of text, which no driver has had a chance to round. Binary is in hexadecimal, and a list is
-a JSON array of texts. A driver whose numbers are exact may send them as they are.
+Values arrive as text, which no driver has had a chance to round. Binary is in hexadecimal, and a list is a
+JSON array of texts. A driver whose numbers are exact may send them as they are.
 """
 
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from typing import Any, NamedTuple
 
 from rowcall.base.errors import RowcallError, SourceError
@@ -22,11 +21,17 @@ BATCH_BYTES = 2**24
 MOST_DIGITS = 38
 
 Name = tuple[str | None, str]  # a table's schema, if one was named, and the table
-Batch = Callable[[], Any]  # gives an Arrow table, on any thread
 
 
-class DamagedRow(ValueError):
-    """A line from the server is not the CSV that was asked for."""
+class Lines(NamedTuple):
+    """Rows as CSV, in which only a null is empty and unquoted."""
+
+    data: bytearray
+    rows: int
+    quote: str
+
+
+Batch = Lines | Callable[[], Any]  # or what makes an Arrow table of the columns `c0`, `c1`…, on any thread
 
 
 class Field(NamedTuple):
@@ -79,7 +84,7 @@ class Database(ABC):
 
     @abstractmethod
     def batches(self, relation: Relation, fields: Sequence[Field], clauses: str = "") -> Iterator[Batch]:
-        """The columns, named `c0`, `c1` and so on. `clauses` follow FROM."""
+        """The rows, a few megabytes at a time. `clauses` follow FROM."""
 
     def quote(self, name: str) -> str:
         return self.mark + name.replace(self.mark, self.mark * 2) + self.mark
@@ -161,17 +166,17 @@ def number_type(whole: int, scale: int, not_finite: bool = False) -> DataType:
     return types.decimal(MOST_DIGITS, scale) if whole + scale <= MOST_DIGITS else types.TEXT
 
 
-def csv_batches(lines: Iterable[Any], width: int, quote: str = '"') -> Iterator[Batch]:
-    """From lines of CSV, as bytes, in which only a null is empty and unquoted."""
-    names = [f"c{i}" for i in range(width)]
-    header = ",".join(names).encode() + b"\n"
-    data = bytearray(header)
+def csv_batches(lines: Iterable[Any], quote: str = '"') -> Iterator[Lines]:
+    """From one line, as bytes, for each row."""
+    data, rows, most = bytearray(), 0, BATCH_BYTES
     for line in lines:
         data += line
-        if len(data) > BATCH_BYTES:
-            yield partial(_parse, data, names, quote)
-            data = bytearray(header)
-    yield partial(_parse, data, names, quote)
+        rows += 1
+        if len(data) > most:
+            yield Lines(data, rows, quote)
+            data, rows = bytearray(), 0
+    if rows:
+        yield Lines(data, rows, quote)
 
 
 def fetched(cursor: Any) -> Iterator[Sequence[Sequence[Any]]]:
@@ -182,21 +187,3 @@ def fetched(cursor: Any) -> Iterator[Sequence[Sequence[Any]]]:
         size = sum(100 + (len(v) if isinstance(v, str | bytes) else 0) for row in sample for v in row) // len(sample)
         count = min(count * 8, 2 * BATCH_BYTES // size + 1)
         yield rows
-
-
-def _parse(data: bytearray, names: Sequence[str], quote: str) -> Any:
-    import pyarrow as pa
-    from pyarrow import csv
-
-    values = csv.ConvertOptions(
-        column_types=dict.fromkeys(names, pa.string()),
-        null_values=[""],
-        strings_can_be_null=True,
-        quoted_strings_can_be_null=False,
-    )
-    whole = csv.ReadOptions(use_threads=False, block_size=len(data) + 1)
-    lines = csv.ParseOptions(quote_char=quote, newlines_in_values=True, ignore_empty_lines=False)
-    try:
-        return csv.read_csv(pa.BufferReader(data), whole, lines, values)
-    except pa.ArrowInvalid:
-        raise DamagedRow("the server sent a damaged row") from None  # Arrow's message quotes the data

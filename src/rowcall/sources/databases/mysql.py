@@ -12,7 +12,6 @@ from rowcall.plan.types import DataType
 from rowcall.sources.databases.base import (
     MOST_DIGITS,
     Batch,
-    DamagedRow,
     Database,
     Field,
     Name,
@@ -30,6 +29,7 @@ _TYPES = {
 _NULL, _BIT, _DECIMAL = 6, 16, 246
 _UNSIGNED_FLAG, _BINARY_CHARSET = 32, 63
 _QUOTE = "\x1f"  # a rare character, since REPLACE copies the whole value for each one that it finds
+_TOO_LONG = f"too{_QUOTE}long".encode()  # no value looks like this, since quotes inside one are doubled
 _SNAPSHOT = (
     "SET time_zone = '+00:00', sql_select_limit = 18446744073709551615, net_write_timeout = 3600",
     "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
@@ -66,8 +66,6 @@ class MySQL(Database):
             self.connection.close()
 
     def reason(self, error: Exception) -> str:
-        if isinstance(error, DamagedRow):
-            return "a row is longer than the server's max_allowed_packet"
         return (isinstance(error, self.pymysql.Error) and str(error.args[-1])) or super().reason(error)
 
     def rows(self, sql: str, parameters: Any = None) -> Sequence[Sequence[Any]]:
@@ -94,7 +92,7 @@ class MySQL(Database):
     def batches(self, relation: Relation, fields: Sequence[Field], clauses: str = "") -> Iterator[Batch]:
         cells = ", ".join(map(self._cell, fields))
         sql = f"SELECT CAST(CONCAT_WS(',', {cells}) AS BINARY) FROM {relation.sql} {clauses}"
-        return csv_batches(self._lines(sql), len(fields), _QUOTE)
+        return csv_batches(self._lines(sql), _QUOTE)
 
     def _field(self, found: Any) -> Field:
         name, code, column = found.name, found.type_code, self.quote(found.name)
@@ -121,12 +119,12 @@ class MySQL(Database):
         return Field(name, type)
 
     def _cell(self, field: Field) -> str:
-        """A null is empty. A value too long for the server to write becomes a comma, which damages its row."""
+        """A null is empty. A value too long for the server to write would be null too, and so is marked."""
         column, kind = self.quote(field.name), field.type.kind
         if kind in ("text", "binary"):
             escaped = f"REPLACE(CONVERT({column} USING utf8mb4), '{_QUOTE}', '{_QUOTE * 2}')"
             text = f"HEX({column})" if kind == "binary" else escaped
-            return f"IF({column} <=> NULL, '', IFNULL(CONCAT('{_QUOTE}', {text}, '{_QUOTE}'), ','))"
+            return f"IF({column} <=> NULL, '', IFNULL(CONCAT('{_QUOTE}', {text}, '{_QUOTE}'), '{_TOO_LONG.decode()}'))"
         # Adding zero spells out bits, and gives a FLOAT more than six digits.
         zero = {"float": " + 0e0", "integer": " + 0", "boolean": " + 0"}.get(kind, "")
         return f"IFNULL(CONCAT({column}{zero}), '')"
@@ -136,8 +134,8 @@ class MySQL(Database):
         try:
             self.stream.execute(sql)
             for (line,) in iter(self.stream.read_next, None):
-                if line is None:
-                    raise DamagedRow
+                if line is None or _TOO_LONG in line:
+                    raise ValueError("a row is longer than the server's max_allowed_packet")
                 yield line + b"\n"
         except self.pymysql.Error:
             self._abandon()

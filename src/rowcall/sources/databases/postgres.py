@@ -1,6 +1,7 @@
 """PostgreSQL, read with COPY."""
 
 import selectors
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -107,7 +108,7 @@ class Postgres(Database):
     def batches(self, relation: Relation, fields: Sequence[Field], clauses: str = "") -> Iterator[Batch]:
         columns = ", ".join(self._fetched(field) for field in fields)
         sql = f"COPY (SELECT {columns} FROM {relation.sql} {clauses}) TO STDOUT (FORMAT csv)"
-        return csv_batches(self._copied(sql), len(fields))
+        return csv_batches(self._copied(sql))
 
     def _field(self, name: str, modifier: int, native: str, is_array: bool) -> Field:
         column, declared = self.quote(name), _TYPES.get(native, types.TEXT)
@@ -157,6 +158,8 @@ class Postgres(Database):
                     if size > 0:
                         yield line
                     elif size == 0:
+                        if not self.arrivals.select(0):
+                            time.sleep(0.002)  # lets rows gather: waking for each packet costs more than reading it
                         self._receive()
                     else:
                         break

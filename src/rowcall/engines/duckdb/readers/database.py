@@ -1,16 +1,11 @@
 """Tables and queries of a database. The server counts; for all else, the needed columns are copied to local files."""
 
-import glob
-import os
-import tempfile
-from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
 from weakref import WeakKeyDictionary
 
-from rowcall.base.errors import QueryError, SourceError
-from rowcall.engines.duckdb.dialect import DIALECT
+from rowcall.base.errors import SourceError
 from rowcall.engines.duckdb.engine import DuckDBEngine
-from rowcall.plan import types
+from rowcall.engines.duckdb.readers.database_spill import Spill
 from rowcall.plan.aggregates import Aggregate, Answer, Count
 from rowcall.plan.examples import Examples
 from rowcall.plan.helpers import STORED, stored_name
@@ -18,7 +13,6 @@ from rowcall.plan.query import parts_of
 from rowcall.plan.table import Table
 from rowcall.plan.types import DataType
 from rowcall.sources.databases import Address, Database, address_of, connect
-from rowcall.sources.databases.base import Batch
 from rowcall.sources.databases.counts import condition_sql
 from rowcall.sources.source import Source
 
@@ -89,46 +83,13 @@ class DatabaseTable(Table):
 
     def _copy(self, indexes: Sequence[int], clauses: str = "") -> str:
         """The SQL that reads a new local copy of the columns."""
-        wanted = [self.stored_type(index) for index in indexes]
-        outputs = ", ".join(f"{_typed(f'c{i}', wanted[i])} AS {stored_name(at)}" for i, at in enumerate(indexes))
-        fields = [self.fields[index] for index in indexes]
+        spill = Spill(self.engine, {stored_name(index): self.stored_type(index) for index in indexes})
         try:
             with self.database.explained():
-                paths = self._store(self.database.batches(self.remote, fields, clauses), outputs)
+                return spill.store(self.database.batches(self.remote, [self.fields[i] for i in indexes], clauses))
         except SourceError:
             _connections[self.engine].pop(self.database.address, None)  # it may have stopped halfway through the rows
             raise
-        if not paths:
-            nulls = ", ".join(f"CAST(NULL AS VARCHAR) AS c{i}" for i in range(len(indexes)))
-            return f"(SELECT {outputs} FROM (SELECT {nulls}) LIMIT 0)"
-        listed = ", ".join(DIALECT.string(glob.escape(path)) for path in paths)
-        return f"read_parquet([{listed}], hive_partitioning = false)"
-
-    def _store(self, batches: Iterable[Batch], outputs: str) -> list[str]:
-        """Each batch becomes a Parquet file while the next one arrives."""
-        folder = tempfile.mkdtemp(dir=self.engine.folder)
-
-        def write(batch: Batch, path: str) -> None:
-            view = self.engine.register(batch())
-            try:
-                self.engine.fetch(f"COPY (SELECT {outputs} FROM {view}) TO {DIALECT.string(path)} (FORMAT parquet)")
-            except QueryError as error:
-                problem = "a value does not fit its column's type" if "memory" not in str(error) else error
-                raise SourceError(f"cannot read {self.source}: {problem}") from None
-            finally:
-                self.engine.connection.unregister(view)
-
-        paths: list[str] = []
-        writing: Future[None] | None = None
-        with ThreadPoolExecutor(1) as writer:
-            for batch in batches:
-                if writing:
-                    writing.result()
-                paths.append(os.path.join(folder, f"{len(paths)}.parquet"))
-                writing = writer.submit(write, batch, paths[-1])
-        if writing:
-            writing.result()
-        return paths
 
 
 class _Copy(Table):
@@ -146,23 +107,3 @@ def read(engine: DuckDBEngine, source: Source) -> Table:
 
 def _columns_of(each: Aggregate) -> list[int]:
     return sorted(part.value for part in parts_of(each.inputs()) if part.function is STORED)
-
-
-def _typed(text: str, type: DataType) -> str:
-    """The value that a database's text stands for."""
-    if type.kind == "list":
-        depth = sum(inner.kind == "list" for inner in type.walk())
-        return _each(f"CAST(CAST({text} AS JSON) AS VARCHAR{'[]' * depth})", type, depth)
-    if type == types.BINARY:
-        return rf"unhex(ltrim({text}, '\x'))"
-    if type.is_moment:
-        text = rf"if(ends_with({text}, ' BC'), regexp_replace({text}, '^(\S+)(.*) BC', '\1 (BC)\2'), {text})"
-    if type.zoned:
-        text = f"CAST({text} AS TIMESTAMPTZ)"
-    return f"CAST({text} AS {DIALECT.type_name(type)})"
-
-
-def _each(texts: str, type: DataType, depth: int) -> str:
-    if not type.element:
-        return _typed(texts, type)
-    return f"list_transform({texts}, lambda e{depth}: {_each(f'e{depth}', type.element, depth - 1)})"

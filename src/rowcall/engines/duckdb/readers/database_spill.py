@@ -1,0 +1,98 @@
+"""Keeps a database's rows in temporary Parquet files, so that memory stays flat however many there are."""
+
+import glob
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+
+from rowcall.base.errors import QueryError
+from rowcall.engines.duckdb.dialect import DIALECT
+from rowcall.engines.duckdb.engine import DuckDBEngine
+from rowcall.plan import types
+from rowcall.plan.types import DataType
+from rowcall.sources.databases.base import Batch, Lines
+
+_QUICK_TO_WRITE = "FORMAT parquet, COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 256, WRITE_BLOOM_FILTER false"
+
+
+class Spill:
+    def __init__(self, engine: DuckDBEngine, columns: Mapping[str, DataType]) -> None:
+        self.engine, self.folder = engine, tempfile.mkdtemp(dir=engine.folder)
+        self.inputs = {f"c{i}": type for i, type in enumerate(columns.values())}
+        self.outputs = ", ".join(f"{_typed(f'c{i}', type)} AS {name}" for i, (name, type) in enumerate(columns.items()))
+
+    def store(self, batches: Iterable[Batch]) -> str:
+        """The SQL that reads the rows. Each batch becomes a file while the next one arrives."""
+        paths: list[str] = []
+        writing: Future[None] | None = None
+        with ThreadPoolExecutor(1) as writer:
+            for batch in batches:
+                if writing:
+                    writing.result()
+                paths.append(os.path.join(self.folder, f"{len(paths)}.parquet"))
+                writing = writer.submit(self._write, batch, paths[-1])
+        if writing is None:
+            nulls = ", ".join(f"CAST(NULL AS VARCHAR) AS {name}" for name in self.inputs)
+            return f"(SELECT {self.outputs} FROM (SELECT {nulls}) LIMIT 0)"
+        writing.result()
+        return f"read_parquet([{', '.join(map(_literal, paths))}], hive_partitioning = false)"
+
+    def _write(self, batch: Batch, path: str) -> None:
+        with self._readable(batch) as rows:
+            sql = f"COPY (SELECT {self.outputs} FROM {rows}) TO {DIALECT.string(path)} ({_QUICK_TO_WRITE})"
+            try:
+                [(written,)] = self.engine.fetch(sql)
+            except QueryError as error:
+                if str(error).startswith("out of memory"):
+                    raise ValueError(error) from None
+                raise ValueError("a value does not fit its column's type") from None  # DuckDB would quote it
+        if isinstance(batch, Lines) and written != batch.rows:
+            raise ValueError(f"the server sent {batch.rows:,} rows, which were read as {written:,}")
+
+    @contextmanager
+    def _readable(self, batch: Batch) -> Iterator[str]:
+        if not isinstance(batch, Lines):
+            view = self.engine.register(batch())
+            yield view
+            self.engine.connection.unregister(view)
+            return
+        path = os.path.join(self.folder, "batch.csv")
+        with open(path, "wb") as file:
+            file.write(",".join(self.inputs).encode() + b"\n")  # or a value's byte order mark would be dropped
+            file.write(batch.data)
+            size = file.tell() + 1
+        columns = {
+            name: DIALECT.type_name(type if type.is_number else types.TEXT) for name, type in self.inputs.items()
+        }
+        quote = DIALECT.string(batch.quote)
+        yield rf"""read_csv(
+            {_literal(path)}, columns = {columns}, auto_detect = false, header = true, hive_partitioning = false,
+            quote = {quote}, escape = {quote}, new_line = '\n', allow_quoted_nulls = false, parallel = false,
+            max_line_size = {size}, buffer_size = {size})"""
+        os.remove(path)
+
+
+def _literal(path: str) -> str:
+    return DIALECT.string(glob.escape(path))
+
+
+def _typed(text: str, type: DataType) -> str:
+    """The value that a database's text stands for."""
+    if type.kind == "list":
+        depth = sum(inner.kind == "list" for inner in type.walk())
+        return _each(f"CAST(CAST({text} AS JSON) AS VARCHAR{'[]' * depth})", type, depth)
+    if type == types.BINARY:
+        return rf"unhex(ltrim({text}, '\x'))"
+    if type.is_moment:
+        text = rf"if(ends_with({text}, ' BC'), regexp_replace({text}, '^(\S+)(.*) BC', '\1 (BC)\2'), {text})"
+    if type.zoned:
+        text = f"CAST({text} AS TIMESTAMPTZ)"
+    return f"CAST({text} AS {DIALECT.type_name(type)})"
+
+
+def _each(texts: str, type: DataType, depth: int) -> str:
+    if not type.element:
+        return _typed(texts, type)
+    return f"list_transform({texts}, lambda e{depth}: {_each(f'e{depth}', type.element, depth - 1)})"
