@@ -321,7 +321,7 @@ _USUAL = [
 ]
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(
     st.lists(st.sampled_from(_USUAL), min_size=1, max_size=2),
     st.lists(

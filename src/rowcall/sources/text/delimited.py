@@ -13,7 +13,7 @@ from rowcall.sources.source import Source
 from rowcall.sources.storage import File
 from rowcall.sources.text import limits
 from rowcall.sources.text.grammar import count_lines
-from rowcall.sources.text.layout import footer_start, layout_of, read_head, sample_rows
+from rowcall.sources.text.layout import Layout, footer_start, layout_of, read_head, sample_rows
 from rowcall.sources.text.plain import BadLines, decoded
 from rowcall.sources.text.scan import scan_lines
 
@@ -38,9 +38,9 @@ class DelimitedFile:
                 self._end = footer_start(data, self.size, source.skip_footer)
         head = self._head()
         self._above = b""
-        if like and like._above and head.startswith(like._above) and like._suits(head):
+        if like and like._above.endswith(b"\n") and head.startswith(like._above) and like._suits(head):
             decoded(head, redact_url(file.path), 1)
-            self.layout = like.layout
+            self.layout: Layout = like.layout
         else:
             self.layout = layout_of(source, file.path, head)
         self._above = head[: self.layout.start]
@@ -48,7 +48,7 @@ class DelimitedFile:
         self.is_exact, self.may_end_empty = False, True
         self.lines = self.longest = self.empty_rows = 0
         self.bad = BadLines(file.path, self._plain)
-        if not self._looks_clean():
+        if _has_open_quote(head) or not self._looks_clean():
             self.make_exact()
 
     def sample(self, rows: int) -> list[list[str]]:
@@ -120,6 +120,11 @@ class DelimitedFile:
                 data.madvise(mmap.MADV_DONTNEED)
                 freed = at
         self.empty_rows += blanks
+
+
+def _has_open_quote(head: bytes) -> bool:
+    """Records that span lines would fail the count of rows, after a wasted pass."""
+    return b'"' in head and any(line.count(b'"') % 2 for line in head.split(b"\n"))
 
 
 @contextmanager

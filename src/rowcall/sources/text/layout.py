@@ -118,7 +118,7 @@ def _best_grammar(
         raise SourceError(f'"delimiter" is up to 4 bytes, with no quote or line ending among them. It is {given!r}')
     usual = "\t" if source.format == "tsv" or suffix in ("tsv", "tab") else ","
     present = [each for each in _DELIMITERS if each.encode() in head and each not in (quote, escape)]
-    delimiters = [given] if given else sorted(present, key=lambda each: each != usual or usual == ",")
+    delimiters = [given] if given else present
     escapes = [escape] if escape is not None else ["", "\\"] if quote and b"\\" + quote.encode() in head else [""]
 
     def parsed(grammar: Grammar) -> tuple[Grammar, list[Parsed]]:
@@ -126,24 +126,28 @@ def _best_grammar(
 
     tries = [parsed(grammar_of(delimiter, quote, escape)) for delimiter in delimiters for escape in escapes]
     best = max(tries, key=lambda each: _score(source, each[1]), default=None)
-    if best and (given or _score(source, best[1])[0]):
+    if best and (given or _score(source, best[1])):
         return best
     # One column, in which a comma that is mostly a decimal one separates nothing.
     decimal = source.decimal == "," or 2 * len(re.findall(rb"(?m)^-?[0-9.]+,[0-9]+\r?$", head)) >= head.count(b"\n")
     return parsed(grammar_of(";" if decimal and usual == "," else usual, quote, escape or ""))
 
 
-def _score(source: Source, records: Sequence[Parsed]) -> tuple[int, int]:
-    """How many records are as wide as the header, and its width; nothing for a single column."""
+def _score(source: Source, records: Sequence[Parsed]) -> float:
+    """How many records are as wide as the header; nothing for a single column."""
     rows = [record.cells for record in records if record.cells and not record.is_empty]
     if not rows:
-        return 0, 0
+        return 0
     headless = source.header is False or source.column_names
-    first = [] if headless else records[_title_rows(records)].cells or []
-    width = len(source.column_names or first) or _usual_width(rows)
-    if width < 2:
-        return 0, 0
-    return sum(len(row) == width or len(_unpadded(row)) <= width <= len(row) + 1 for row in rows if len(row) > 1), width
+    header = [] if headless else records[_title_rows(records)].cells or []
+    width = len(source.column_names or header) or _usual_width(rows)
+    fitting = sum(len(row) == width or len(_unpadded(row)) <= width <= len(row) + 1 for row in rows if len(row) > 1)
+    # If another delimiter splits the title and the header alike, they are more likely a header and a row.
+    title, names = b"".join(rows[0]), b"".join(header)
+    doubtful = title != names and any(
+        title.count(each) == names.count(each) > 0 for each in map(str.encode, _DELIMITERS)
+    )
+    return 0 if width < 2 else fitting / 4 if doubtful else fitting
 
 
 def _header_at(source: Source, name: str, records: Sequence[Parsed]) -> int | None:
@@ -185,7 +189,8 @@ def _title_rows(records: Sequence[Parsed]) -> int:
         values = [cell for cell in names if _is_value(cell)]
         if _heads_values(row, below) or (apart and not values):
             return at
-        spoken = apart or len(row) > 2 or len(rows[above[0]]) > 1 or b" " in rows[above[0]][0]
+        prose = any(cell.startswith(b" ") for cell in row)
+        spoken = apart or (not prose and (len(row) > 2 or len(rows[above[0]]) > 1 or b" " in rows[above[0]][0]))
         if captions and spoken and (not values or (apart and not _is_value(names[0]))):
             return at
         break

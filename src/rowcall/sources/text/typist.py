@@ -294,7 +294,8 @@ def _surveys(columns: Iterable[TextColumn]) -> dict[Aggregate, list[TextColumn]]
 
 
 def _shapes_of(table: Table, columns: Sequence[TextColumn]) -> list[Shapes]:
-    questions, found = _surveys(columns), {}
+    questions = _surveys(columns)
+    found: dict[TextColumn, Shapes] = {}
     for question, answer in compute(table, questions).items() if questions else ():
         if isinstance(answer, CheckError):
             raise SourceError(f"cannot read the values of {questions[question][0].name}: {answer}") from answer

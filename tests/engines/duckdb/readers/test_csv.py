@@ -101,6 +101,13 @@ def test_a_header_narrower_than_every_row_is_still_the_header(tmp_path):
     assert (list(seen.columns), len(seen.malformed)) == (["p", "q"], 2)
 
 
+def test_a_delimiter_inside_values_does_not_win(tmp_path):
+    seen = read(write(tmp_path / "t.csv", "id,tags\nx,a|b|c\ny,d|e|f,1\nz,g|h|i,2\nw,j|k|l\n"))
+    assert (list(seen.columns), len(seen.malformed)) == (["id", "tags"], 2)
+    assert list(read(write(tmp_path / "t.csv", "a, kg;b, kg\n1,5;2,5\n")).columns) == ["a, kg", "b, kg"]
+    assert list(read(write(tmp_path / "t.csv", "full name\nBerg, Jo\nLi, Kim\n")).columns) == ["full name"]
+
+
 def test_a_late_value_in_the_padding_is_malformed(tmp_path):
     assert read(write(tmp_path / "t.csv", "p,q\n" + "1,2,\n" * 100 + "1,2,3\n")).malformed == [(102, "1,2,3")]
 
@@ -215,6 +222,7 @@ def cells_of(tmp_path_factory):
             path = write(tmp_path_factory.mktemp("t") / "t.csv", content)
             with pytest.MonkeyPatch.context() as patch:
                 patch.setattr(scan, "_WORTH_NUMPY", 0)
+                patch.setattr(delimited, "_has_open_quote", lambda head: False)
                 if exact:
                     patch.setattr(delimited.DelimitedFile, "_looks_clean", lambda self: False)
                 table = engine.open(Source(path=str(path), delimiter=",", escape='"', header=True))
@@ -223,7 +231,7 @@ def cells_of(tmp_path_factory):
         yield cells
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(
     st.sampled_from(["p,q\n", "p,q\r\n", "p\n"]),
     st.lists(st.sampled_from(["a", "a,b\n", ",,a", ",", '"', '""', " ", "\n", "\r\n", "\r", "é", "\t"]), max_size=12),

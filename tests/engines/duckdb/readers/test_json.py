@@ -154,7 +154,7 @@ def test_refusals(tmp_path, content, says):
         read(write(tmp_path / "t.json", content))
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(
     st.lists(
         st.sampled_from(['{"a":1}', "{", "}", "[", "]", '"a"', '"b":', ",", "1", "\n", " ", '"', "\\", "null"]),

@@ -34,7 +34,7 @@ class _Type(NamedTuple):
     arrow: Any
     convert: Callable[[Any], Any] | None = None  # for values that Arrow does not take as fastavro gives them
 
-    def __call__(self, value: Any) -> Any:
+    def of(self, value: Any) -> Any:
         return self.convert(value) if self.convert and value is not None else value
 
 
@@ -45,7 +45,7 @@ def read(engine: DuckDBEngine, source: Source, files: Sequence[File]) -> Table:
 def _batches(opened: Any) -> Batches:
     reader = fastavro.reader(opened)
     type = _type(json.loads(reader.metadata["avro.schema"]), {}, "")
-    records: Iterator[Any] = map(type, reader) if type.convert else iter(reader)
+    records: Iterator[Any] = map(type.of, reader) if type.convert else iter(reader)
     if not pa.types.is_struct(type.arrow):
         type, records = _Type(pa.struct([("value", type.arrow)])), ({"value": value} for value in records)
     size = max(_BATCH_VALUES // type.arrow.num_fields, 100)
@@ -107,8 +107,8 @@ def _union(branches: Sequence[_Type]) -> _Type:
 
 def _collection(kind: str, item: _Type) -> _Type:
     if kind == "array":
-        return _Type(pa.list_(item.arrow), (lambda items: list(map(item, items))) if item.convert else None)
-    convert = (lambda items: {key: item(value) for key, value in items.items()}) if item.convert else None
+        return _Type(pa.list_(item.arrow), (lambda items: list(map(item.of, items))) if item.convert else None)
+    convert = (lambda items: {key: item.of(value) for key, value in items.items()}) if item.convert else None
     return _Type(pa.map_(pa.string(), item.arrow), convert)
 
 
@@ -116,5 +116,5 @@ def _record(fields: dict[str, _Type]) -> _Type:
     if not fields:
         return _TEXT
     changed = {name: type for name, type in fields.items() if type.convert}
-    convert = (lambda row: row | {name: type(row[name]) for name, type in changed.items()}) if changed else None
+    convert = (lambda row: row | {name: type.of(row[name]) for name, type in changed.items()}) if changed else None
     return _Type(pa.struct([(name, type.arrow) for name, type in fields.items()]), convert)
