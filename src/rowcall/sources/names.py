@@ -30,6 +30,11 @@ def distinct_names(names: Sequence[str]) -> list[str]:
     return found
 
 
+def repeated_names(headers: Iterable[Sequence[str]]) -> set[str]:
+    """The names, as written, that any one file has twice."""
+    return {name for header in headers for name, count in Counter(map(str.strip, header)).items() if name and count > 1}
+
+
 def joined_names(headers: Iterable[Sequence[str]]) -> tuple[list[str], list[list[int]]]:
     """The columns of several files, and the place among them of each file's. Case and outer spaces may differ."""
     names: dict[str, int] = {}

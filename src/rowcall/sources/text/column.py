@@ -73,6 +73,10 @@ class TextColumn(Column):
         return self.written
 
     @property
+    def is_text(self) -> Expr:
+        return self.typist.is_string(self.stored) if self.stored.type == types.TEXT else super().is_text
+
+    @property
     def likely(self) -> DataType:
         return types.TEXT if self.typist.is_mostly_words(self) else self.typist.reading(self).likely
 

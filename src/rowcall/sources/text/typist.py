@@ -9,7 +9,7 @@ from rowcall.plan import functions as fn
 from rowcall.plan import types
 from rowcall.plan.aggregates import Aggregate, Answer
 from rowcall.plan.column import Column
-from rowcall.plan.expr import Expr
+from rowcall.plan.expr import TRUE, Expr
 from rowcall.plan.helpers import STORED, stored_name
 from rowcall.plan.planner import compute
 from rowcall.plan.query import numbered, parts_of, select
@@ -49,6 +49,7 @@ class TextTypist:
     ) -> None:
         self.table, self.source, self.typeless, self.habits = table, source, typeless, habits or Habits()
         self.timezone = checked_zone(source.timezone)
+        self.is_string: Callable[[Expr], Expr] = lambda stored: TRUE  # JSON also stores other values as text
         self._given = samples or {}
         self._columns: dict[tuple[str, Expr], Column] = {}
         self._samples: dict[Expr, list[str]] = {}

@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 from rowcall.base.errors import MissingData, SourceError
 from rowcall.sources.source import Source
 from rowcall.sources.text import delimited, limits, scan
+from tests.conformance.case import Case
+from tests.conformance.meanings import ERROR, PASS
 from tests.sources.reading import new_engine, read, settled, write
 
 CLEAN = "city,n\nKöln,1\nOslo,2\n"
@@ -141,6 +143,12 @@ def test_a_space_after_every_delimiter_is_layout(tmp_path):
         "note": [None],
     }
     assert read(write(tmp_path / "t.csv", "n,city\n1, Köln\n")).columns["city"] == [" Köln"]
+
+
+def test_a_repeated_name_picks_no_column(cli):
+    checks = ["sum: {column: a, equals: 3}", "sum: {column: a_2, equals: 2}", "sum: {column: A, equals: 3}"]
+    for file, content in [("t.csv", "a,a,A\n1,2,3\n"), ("t.parquet", pa.table([[1], [2], [3]], names=["a", "a", "A"]))]:
+        Case("", file, content, checks, 2, [ERROR, PASS, PASS], says=["more than one column"]).verify(cli)
 
 
 def test_names(tmp_path):

@@ -128,6 +128,17 @@ def test_rules_read_strings_inside_lists(cli):
     Case("", "t.jsonl", content, checks, 1, [fails(1), fails(1), PASS]).verify(cli)
 
 
+def test_only_a_string_is_text(cli):
+    first = {"s": "5", "m": "5", "o": {"m": "x"}, "l": ["x", 5, True], "n": 5, "long": 10**30, "k": {"a": "5", "A": 5}}
+    content = json.dumps(first) + '\n{"m": 5, "o": {"m": [1]}}'
+    checks = [
+        f"has_type: {{column: '{name}', type: text}}" for name in ("s", "m", "o.m", "l[]", "n", "long", "k.a", "k.A")
+    ]
+    Case(
+        "", "t.jsonl", content, checks, 1, [PASS, fails(1), fails(1), fails(2), fails(1), fails(1), PASS, fails(1)]
+    ).verify(cli)
+
+
 def test_records_come_back_as_written(tmp_path):
     with new_engine() as engine:
         table = engine.open(Source(path=str(write(tmp_path / "t.json", '[{"a": 1.10,\n "b": "\\u00e9"}]'))))

@@ -10,7 +10,7 @@ from rowcall.engines.duckdb.table import TextTable, file_number, path_list, unio
 from rowcall.plan.aggregates import Aggregate, Answer, Count
 from rowcall.plan.table import Defects, Table
 from rowcall.plan.types import TEXT
-from rowcall.sources.names import joined_names
+from rowcall.sources.names import joined_names, repeated_names
 from rowcall.sources.source import Source
 from rowcall.sources.storage import File
 from rowcall.sources.text import limits
@@ -44,6 +44,7 @@ class CsvTable(TextTable):
         self._places, self._width = dict(zip(headers, places, strict=True)), len(names)
         self._in_one_piece = self._will_be_counted = self.is_confirmed = False
         super().__init__(engine, source, files, f"rowcall_csv_{id(self)}", [(name, TEXT) for name in names])
+        self.ambiguous |= repeated_names({source.column_names or part.layout.header or () for part in self.parts})
         self._define()
         engine.repairs.append(self._repair)
 

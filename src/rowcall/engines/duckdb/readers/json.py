@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from rowcall.base.errors import QueryError, SourceError
@@ -12,6 +13,7 @@ from rowcall.plan.expr import Expr
 from rowcall.plan.helpers import FILE, stored, stored_name
 from rowcall.plan.table import Table
 from rowcall.plan.types import TEXT, DataType
+from rowcall.schemas.jsonstrings import is_string
 from rowcall.sources.names import distinct_names
 from rowcall.sources.source import Source
 from rowcall.sources.storage import File
@@ -55,6 +57,7 @@ class JsonTable(TextTable):
         self._long = {index for index, leaves in enumerate(long) if leaves}
         typeless = {leaf for leaves in long for leaf in leaves} | {stored(index, TEXT) for index in self.folders}
         self.typist = TextTypist(self, source, typeless.__contains__)
+        self.typist.is_string = partial(is_string, found, self.record)
 
     @property
     def record(self) -> Expr:

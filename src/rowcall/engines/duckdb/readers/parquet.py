@@ -13,7 +13,7 @@ from rowcall.plan import types
 from rowcall.plan.table import Table
 from rowcall.plan.types import DataType
 from rowcall.sources import storage
-from rowcall.sources.names import distinct_names, joined_names
+from rowcall.sources.names import distinct_names, joined_names, repeated_names
 from rowcall.sources.source import Source
 from rowcall.sources.storage import File
 from rowcall.sources.text.typist import typist_for
@@ -29,7 +29,7 @@ class _Alike(NamedTuple):
     """Files with one schema."""
 
     numbers: list[int]
-    names: list[str]
+    names: list[str]  # as written
     native: list[Any]
 
 
@@ -50,7 +50,7 @@ class ParquetTable(FilesTable):
             self._groups = [self._described(numbers) for numbers in self._by_schema()]
         except (QueryError, SourceError) as error:
             raise self._blame(error) from error
-        names, self._places = joined_names(group.names for group in self._groups)
+        names, self._places = joined_names(distinct_names(group.names) for group in self._groups)
         wide = [types.NULL] * len(names)
         for group, places in zip(self._groups, self._places, strict=True):
             for place, native in zip(places, group.native, strict=True):
@@ -58,6 +58,7 @@ class ParquetTable(FilesTable):
         fields = list(zip(names, wide, strict=True))
         sql = union([self._query(*each, fields) for each in zip(self._groups, self._places, strict=True)])
         super().__init__(engine, source, files, sql, fields)
+        self.ambiguous |= repeated_names(group.names for group in self._groups)
         self.typist = typist_for(self, source, typeless=self.folders)
 
     def relation(self, indexes: Sequence[int]) -> str:
@@ -92,7 +93,7 @@ class ParquetTable(FilesTable):
             if any(column.digits > 38 for column in schema):
                 self._rewrite(numbers)
                 return self._described(numbers)
-            names = distinct_names([column.name for column in schema])
+            names = [column.name for column in schema]
         return _Alike(numbers, names, [native for _, native in described])
 
     def _rewrite(self, numbers: Sequence[int]) -> None:
