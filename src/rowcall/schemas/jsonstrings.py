@@ -32,4 +32,4 @@ def _trace(structure: Mapping[str, Any], record: Expr, value: Expr) -> tuple[Any
         return outer[0], None
     is_map = value.args[0].type.kind == "map"
     key = value.args[1].value if is_map else value.value
-    return outer.get(key, "JSON") if is_map else outer[key], None if written is None else jsontext.member(written, key)
+    return "JSON" if is_map else outer[key], None if written is None else jsontext.member(written, key)
