@@ -48,10 +48,6 @@ def tuning():
     yield "Portal rodent survey, by year", rodents, rodents.year
     houses = r_data("modeldata", "ames")
     yield "Ames house sales, by quarter", houses, [houses.Year_Sold, (houses.Mo_Sold - 1) // 3]
-
-
-def held_out():
-    """The data that was not looked at until the rules were fixed."""
     art = r_data("modeldata", "tate_text")
     yield "Tate artworks, by year", art, art.year
     trains = r_data("modeldata", "Chicago")
@@ -64,6 +60,22 @@ def held_out():
     yield "US contagious diseases, by year", diseases, diseases.year
     births = r_data("mosaicData", "Births")
     yield "US births, by month", births, [births.year, births.month]
+
+
+def held_out():
+    """The data that was not looked at until the rules were fixed."""
+    polls = r_data("dslabs", "polls_us_election_2016")
+    yield "US election polls, by month", polls, polls.enddate.astype(str).str[:7]
+    roads = r_data("AER", "Fatalities")
+    yield "US traffic deaths, by year", roads, roads.year
+    economies = r_data("stevedata", "pwt_sample").query("year >= 1990")
+    yield "Penn World Table, by year", economies, economies.year
+    cars = pd.read_json(files("vega_datasets") / "_data/cars.json")
+    yield "Car models, by year", cars, cars.Year
+    sea = pd.read_csv(files("bokeh_sampledata") / "_data/sea_surface_temperature.csv.gz")
+    yield "Sea temperature, by month", sea, sea.iloc[:, 0].str[:7]
+    states = r_data("mosaicData", "Birthdays")
+    yield "Births in each US state, by month", states, [states.year, states.month]
 
 
 def r_data(package, name):

@@ -55,7 +55,7 @@ def some(values, filler):
         (lambda t: t.assign(amount=some(t.amount, None)), "not_null(amount)"),
         (lambda t: t.assign(discount=t.discount.where(t.index % 4 == 0)), "not_null(discount)"),
         (lambda t: t.assign(amount=t.amount * 100), "in_range(amount)"),
-        (lambda t: t.assign(discount=t.discount / 100), "quantile(discount, 0.95)"),
+        (lambda t: t.assign(discount=t.discount / 100), "max(discount)"),
         (lambda t: t.assign(amount=t.amount.mask(t.index == 5, -1)), "in_range(amount)"),
         (lambda t: t.assign(amount=some(t.amount, 0)), "in_range(amount)"),
         (lambda t: t.assign(discount=0.0), "not_in_set(discount)"),

@@ -31,7 +31,7 @@ _SIGNED_WORDS = (
     r"|returns?|offset|delay|anomaly|lat|latitude|lon|long|lng|longitude"
 )
 _ROOM = 4  # how many times further out than the usual values a bound lies
-_MOSTLY = Decimal("0.95")
+_MOSTLY, _MOSTLY_OF_FEW = Decimal("0.92"), Decimal("0.85")
 _ENOUGH_FOR_A_SIGN = 100
 _MANY = 200
 
@@ -39,10 +39,10 @@ _MANY = 200
 def number_rules(seen: Seen, has_calendar: bool) -> Iterator[Candidate]:
     """Where nothing else in the table tells the time, a `day` may well count past 31."""
     profile = seen.profile
-    if not profile.fractional and profile.distinct >= 3 and (profile.type.kind == "integer" or profile.distinct >= 20):
+    if profile.type.kind == "integer" and profile.distinct >= 3:
         options = {"column": profile.name, "type": "integer", "mostly": Decimal("0.9")}
         yield Candidate("whole", "has_type", options, "whole numbers")
-    if has_calendar and (domain := _domain(profile)):
+    if (domain := _domain(profile)) and (has_calendar or domain[1] > 1):
         what, low, high = domain
         options = {"column": profile.name, "at_least": low, "at_most": high}
         yield Candidate("domain", "in_range", options, f"{what}, whichever it is")
@@ -53,7 +53,7 @@ def number_rules(seen: Seen, has_calendar: bool) -> Iterator[Candidate]:
     elif profile.distinct == 2 and (profile.min, profile.max) == (0, 1) and profile.zeros < 0.9 * profile.present:
         options = {"column": profile.name, "at_least": 0, "at_most": 1, "mostly": _MOSTLY}
         yield Candidate("flag", "in_range", options, "a flag")
-        yield from _zeros(profile)
+        yield from _not_all_zeros(profile, seen.first)
     elif not profile.infinite:
         yield from _measurement(profile, seen.first)
 
@@ -127,24 +127,27 @@ def _measurement(profile: ColumnProfile, first: Sequence[Any]) -> Iterator[Candi
     room = _ROOM * (3 if sparse else 2 if not signed and near > 0 and _wanders(first) else 1)
     may_be_zero = profile.zeros or (not profile.fractional and near <= 2 and far > 20)
     if near > 0 and not may_be_zero and (not signed or near > 4 * (far - near)):
-        inner = round_down(side * max(near / room, 1e-30 if profile.fractional else 1))
+        inner = round_down(side * max(near / room / (1 if far < 10 * near else 5), 1e-30 if profile.fractional else 1))
     else:
         inner = round_up(side * min(near * room, -abs(quantiles[0.5]))) if signed else Decimal(0)
     low, high = sorted([inner, round_up(side * far * room)])
     usual = " to ".join(dict.fromkeys(brief(quantiles[q]) for q in (0.01, 0.99)))
-    options = {"column": name, "at_least": low, "at_most": high, "mostly": _MOSTLY}
+    options = {
+        "column": name,
+        "at_least": low,
+        "at_most": high,
+        "mostly": _MOSTLY if profile.present >= 1000 else _MOSTLY_OF_FEW,
+    }
     yield Candidate("range", "in_range", options, f"usually {usual}")
     if sparse:
         yield from _not_all_zeros(profile, first)
         return
 
-    q = 0.95 if side > 0 else 0.05
-    range_is_enough = 0 < side * quantiles[0.5] < 10 * side * inner
-    if (large := quantiles[q]) * side > 0 and not range_is_enough:
-        steady = profile.present >= _MANY and profile.zeros < profile.present / 4
-        least = round_down(large / (room if steady else 2 * room))
-        options = {"column": name, "q": q, "at_least" if side > 0 else "at_most": least}
-        yield Candidate("scale", "quantile", options, f"it was {brief(large)}; a larger unit would shrink it")
+    large = side * far if profile.present >= _MANY else quantiles[0.95 if side > 0 else 0.05]
+    if side * large > 0 and not 0 < side * quantiles[0.5] < 10 * side * inner:  # else the range is enough
+        kind, bound = ("max", "at_least") if side > 0 else ("min", "at_most")
+        options = {"column": name, bound: round_down(large / (1.5 * room))}
+        yield Candidate("scale", kind, options, "a larger unit would shrink every value")
     if side * inner <= 0:
         yield from _zeros(profile)
 
@@ -174,6 +177,6 @@ def _not_negative(profile: ColumnProfile) -> Candidate:
 
 def _zeros(profile: ColumnProfile) -> Iterator[Candidate]:
     share = 1 - profile.zeros / profile.present
-    if mostly := share_below(share, profile.present, room=0.15 + (1 - share)):
+    if mostly := share_below(share, profile.present, room=0.2 + (1 - share)):
         options = {"column": profile.name, "values": [0], "mostly": mostly}
         yield Candidate("zeros", "not_in_set", options, "more zeros would suggest that gaps were filled in")

@@ -87,7 +87,7 @@ def _patterns(seen: Seen) -> Steps[list[Candidate]]:
         found.append(Candidate("format", "has_format", options, f"it holds {format.replace('_', ' ')}s"))
     if pattern := next((each for each in patterns if shares[each] >= (_USUAL if each in _STYLES else 0.99)), None):
         mostly = share_below(
-            shares[pattern], min(profile.present, 10 * profile.distinct), 0.05 if profile.distinct >= 50 else 0.15
+            shares[pattern], min(profile.present, 10 * profile.distinct), 0.05 if pattern not in _STYLES else 0.2
         )
         options = {"column": profile.name, "pattern": pattern, "mostly": mostly}
         found += [Candidate("pattern", "matches", options, patterns[pattern])] if mostly else []
@@ -116,7 +116,7 @@ def _lengths(profile: ColumnProfile) -> Iterator[Candidate]:
     short, middle, long = (_length_at(profile.lengths, q) for q in (0.02, 0.5, 0.99))
     least = middle if short == long else max(1, round(0.7 * middle))
     share = sum(rows for length, rows in profile.lengths.items() if length >= least) / profile.present
-    room = 0.1 if profile.distinct >= 50 else 0.3 if profile.distinct >= 10 else 0.45
+    room = 0.15 if short == long and profile.distinct >= 10 else 0.45
     if mostly := share_below(share, profile.present, room):
         options = {"column": profile.name, "at_least": least, "at_most": long + max(2, long // 2), "mostly": mostly}
         usual = f"{short} to {long} characters" if short < long else plural(short, "character")

@@ -11,6 +11,7 @@ from rowcall.jobs.suggest.candidate import Candidate
 from rowcall.jobs.suggest.columns import column_rules
 from rowcall.kinds.core.data import Run
 from rowcall.kinds.core.evaluate import evaluate
+from rowcall.kinds.core.privacy import Privacy, Screen
 from rowcall.plan import steps
 from rowcall.plan.steps import together
 
@@ -23,6 +24,7 @@ _ROW_NUMBER = {"duckdb": "row_number() OVER ()", "spark": "monotonically_increas
 def passing(run: Run, candidates: Sequence[Candidate]) -> list[bool]:
     """Whether each holds, be it a warning or not."""
     checks = [candidate.check for candidate in candidates]
+    run = run.but(screen=Screen(Privacy(no_values=True), run.table))  # which spares the queries for examples
     results = steps.run(run.table, lambda: together(evaluate(check, run) for check in checks))
     return [result.weight == "pass" for result in results]
 

@@ -63,7 +63,7 @@ def _card(column: words.Column, badge: Badge | None) -> Card:
     if column["shapes"] and not words.has_frequent_values(column):
         present = column["rows"] - column["missing"]
         facts["Shapes"] = [
-            Code(f"{each['shape']}  {percent(each['count'] / present)}") for each in column["shapes"][:3]
+            Code(f"{show(each['shape'])} {percent(each['count'] / present)}") for each in column["shapes"][:3]
         ]
     return Card(column["name"], badge, [*_chart(column), Facts(facts)])
 
