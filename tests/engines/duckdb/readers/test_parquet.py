@@ -98,6 +98,13 @@ def test_the_bad_file_is_named(tmp_path, content, says):
         read(tmp_path)
 
 
+def test_the_file_with_a_damaged_page_is_named(tmp_path):
+    path = folder_of(tmp_path, {"a": range(5000)}, {"a": range(5000)}) / "1.parquet"
+    write(path, b"PAR1" + b"\xff" * 296 + path.read_bytes()[300:])
+    with pytest.raises(SourceError, match=r"1\.parquet is damaged"):
+        read(tmp_path)
+
+
 def test_only_the_needed_columns_of_a_remote_file_are_fetched(cli, https):
     rows = 20_000
     table = pa.table(

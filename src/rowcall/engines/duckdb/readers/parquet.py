@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from rowcall.engines.duckdb.readers.sparse import SparseCopies
 
 _MAYBE_RENAMED = re.compile(r".*_\d+|C\d+|")  # what DuckDB calls a column whose name is repeated or empty
+_DAMAGE = re.compile(r"(?i)know what type|protocol|compress|snappy|gzip|zstd|parquet|page|corrupt|out of buffer|utf-?8")
 
 
 class _Alike(NamedTuple):
@@ -59,6 +60,8 @@ class ParquetTable(FilesTable):
         sql = union([self._query(*each, fields) for each in zip(self._groups, self._places, strict=True)])
         super().__init__(engine, source, files, sql, fields)
         self.ambiguous |= repeated_names(group.names for group in self._groups)
+        self._fields, self._was_searched = fields, False
+        engine.repairs.append(self._find_damage)
         self.typist = typist_for(self, source, typeless=self.folders)
 
     def relation(self, indexes: Sequence[int]) -> str:
@@ -135,6 +138,26 @@ class ParquetTable(FilesTable):
         problem = DIALECT.string(f"{name} is {own} in some files and {wide} in others, and a value would be rounded")
         kept = f"cast_to_type({value}, {column}) IS NOT DISTINCT FROM {column}"
         return f"CASE WHEN {kept} THEN {value} ELSE error({problem}) END"
+
+    def _find_damage(self, error: str) -> bool:
+        """DuckDB's errors about a damaged page name no file, so each is tried alone. Nothing can be repaired."""
+        if self._was_searched or not _DAMAGE.search(error):
+            return False
+        self._was_searched = True
+        read = sorted(self.used.intersection(range(len(self._fields))))
+        self.relation(read)
+        for group, places in zip(self._groups, self._places, strict=True):
+            columns = ", ".join(f"max(hash(c{place}))" for place in read) or "count(*)"
+            for number in group.numbers:
+                rows = self._query(group._replace(numbers=[number]), places, self._fields)
+                try:
+                    self.engine.fetch(f"SELECT {columns} FROM {rows}")
+                except QueryError as own:
+                    if _DAMAGE.search(str(own)):
+                        raise SourceError(
+                            f"{redact_url(self.files[number].path)} is damaged: a page cannot be read"
+                        ) from own
+        return False
 
     def _blame(self, error: Exception) -> SourceError:
         """The error for the first file that cannot be opened."""
