@@ -44,7 +44,7 @@ def test_a_batch_on_a_cluster_that_shares_only_a_folder(cli, livy, webhdfs):
         "--report=out.json",
         "--json",
     ]
-    run = cli("check", cli.folder / "suite.yaml", *flags, env={"ROWCALL_LIVY_FOLDER": f"{webhdfs.url}/stage"})
+    run = cli("check", cli.folder / "suite.yaml", *flags, "--livy-folder", f"{webhdfs.url}/stage")
     assert (run.status, run.json["checks"][0]["examples"]) == (1, [-3]), run.output
     assert json.loads((cli.folder / "out.json").read_text()) == run.json
     [(batch, headers, _)] = livy.batches

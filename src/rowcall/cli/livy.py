@@ -89,7 +89,7 @@ class _Stage:
 @contextmanager
 def _staging(args: argparse.Namespace) -> Iterator[_Stage]:
     with ExitStack() as cleanup:
-        parent = getattr(args, "livy_folder", None) or os.environ.get("ROWCALL_LIVY_FOLDER")
+        parent = args.livy_folder or os.environ.get("ROWCALL_LIVY_FOLDER")
         if not parent and urlsplit(args.livy).hostname not in ("localhost", "127.0.0.1", "::1"):
             raise SuiteError(
                 "--livy needs --livy-folder: an hdfs://, s3:// or mounted folder that the cluster can write"

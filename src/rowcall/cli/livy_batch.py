@@ -5,6 +5,7 @@ import io
 import json
 import os
 import tempfile
+import warnings
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,7 @@ def serve(location: str) -> None:
     if request["format"] != FORMAT:
         raise SystemExit("rowcall: the cluster has another version of rowcall than the machine that sent the batch")
     os.environ.update(request["environment"])
+    warnings.simplefilter("ignore")  # they are about the cluster's libraries
     with tempfile.TemporaryDirectory(prefix="rowcall-") as scratch:
         argv, folder = request["argv"], request["folder"]
         if request["files"] is not None:

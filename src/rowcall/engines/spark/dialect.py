@@ -4,6 +4,8 @@ from typing import Any
 
 from rowcall.plan import types
 from rowcall.plan.dialect import Dialect
+from rowcall.plan.expr import Expr
+from rowcall.plan.functions import FEW
 from rowcall.plan.types import DataType
 
 _INTEGERS = {8: "TINYINT", 16: "SMALLINT", 32: "INT", 64: "BIGINT", 128: "DECIMAL(38,0)"}
@@ -44,6 +46,15 @@ class SparkDialect(Dialect):
             case "struct":
                 return f"STRUCT<{', '.join(f'{self.quote(key)}: {self.type_name(of)}' for key, of in type.fields)}>"
         return _NAMES.get(type.kind) or str(type).upper()
+
+
+class FewRowsDialect(SparkDialect):
+    """For relations of so few rows that one task can hold a whole column."""
+
+    def sql(self, expr: Expr) -> str:
+        if expr.function.name == "some":
+            return f"slice(sort_array(collect_list({self.sql(expr.args[0])})), 1, {FEW})"
+        return super().sql(expr)
 
 
 DIALECT = SparkDialect()

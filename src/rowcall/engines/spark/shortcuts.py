@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from rowcall.engines.spark.quantiles import with_brackets
 from rowcall.engines.spark.repeats import suspects
@@ -11,8 +11,7 @@ from rowcall.engines.spark.threads import side_by_side
 from rowcall.plan.aggregates import Aggregate, Answer
 from rowcall.plan.counted import Counted, Repeats
 from rowcall.plan.expr import FALSE
-from rowcall.plan.planner import Outcomes, batches, grouped, isolating
-from rowcall.plan.planner import run_batch
+from rowcall.plan.planner import Outcomes, batches, grouped, isolating, run_batch
 from rowcall.plan.table import Table
 
 if TYPE_CHECKING:
@@ -21,36 +20,31 @@ if TYPE_CHECKING:
 SMALL = 100_000  # up to this many rows, starting a job costs more than running it
 _STATES_A_STACK = 128
 
+T = TypeVar("T")
+_Run = Callable[[Table, Sequence[Any]], Mapping[Aggregate, Answer]]
+
 
 def take_shortcuts(engine: "SparkEngine", table: Table, asked: Sequence[Aggregate]) -> Outcomes:
     """Every pass runs at once. On a small table many value counts share one; on a large one, less is shuffled."""
-    passes = batches(asked)
-    counts = [
-        [each for each in batch if isinstance(each, Counted)] for batch in passes if isinstance(batch[0], Counted)
-    ]
-    work: list[Callable[[], Outcomes]] = [
-        partial(isolating, partial(run_batch, table), batch) for batch in passes if not isinstance(batch[0], Counted)
-    ]
-    if counts and engine.is_small(table):
-        for alike in grouped([each for batch in counts for each in batch], stack_key):
-            states = batches(alike)
-            for start in range(0, len(states), _STATES_A_STACK):
-                stack = [each for state in states[start : start + _STATES_A_STACK] for each in state]
-                work.append(partial(isolating, partial(answer_stack, table), stack))
+    counted = [each for each in asked if isinstance(each, Counted)]
+    scans = batches([each for each in asked if not isinstance(each, Counted)])
+    work: list[tuple[_Run, Sequence[Any]]] = [(run_batch, scan) for scan in scans]
+    if counted and engine.is_small(table):
+        stacks = (stack for alike in grouped(counted, stack_key) for stack in _parts(batches(alike), _STATES_A_STACK))
+        work += [(answer_stack, [each for state in stack for each in state]) for stack in stacks]
     else:
-        work += [partial(isolating, partial(_of_many_rows, table), batch) for batch in counts]
-    return {each: found for done in side_by_side(engine.session, _call, work) for each, found in done.items()}
+        work += [(_of_many_rows, batch) for batch in batches(counted)]
+    done = side_by_side(engine.session, lambda job: isolating(partial(job[0], table), job[1]), work)
+    return {each: found for outcomes in done for each, found in outcomes.items()}
 
 
 def _of_many_rows(table: Table, batch: Sequence[Counted]) -> Mapping[Aggregate, Answer]:
-    asked_as = with_brackets(batch)
     if type(first := batch[0]) is Repeats and len(batch) == 1 and (where := suspects(table, first)) is not None:
-        if where == FALSE:
-            return {first: {}}
-        asked_as = [first.within(where)]
+        return {first: {} if where == FALSE else answer_stack(table, [among := first.within(where)])[among]}
+    asked_as = with_brackets(batch)
     found = run_batch(table, asked_as)
     return {each: found[other] for each, other in zip(batch, asked_as, strict=True)}
 
 
-def _call(work: Callable[[], Outcomes]) -> Outcomes:
-    return work()
+def _parts(items: Sequence[T], most: int) -> list[Sequence[T]]:
+    return [items[start : start + most] for start in range(0, len(items), most)]

@@ -1,13 +1,14 @@
 """Many value counts in one query. Each is a group of its own, so the questions' own SQL answers them all at once."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from copy import copy
 
+from rowcall.engines.spark.dialect import FewRowsDialect
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Answer
 from rowcall.plan.counted import Absent, Counted
 from rowcall.plan.expr import TRUE, Expr, Function, literal, name
-from rowcall.plan.planner import run_batch
-from rowcall.plan.planner import batches, grouped
+from rowcall.plan.planner import batches, grouped, reduce_counts
 from rowcall.plan.query import numbered, renamed, select, select_from
 from rowcall.plan.table import Table
 from rowcall.plan.types import BIGINT
@@ -24,9 +25,11 @@ def stack_key(each: Counted) -> Hashable:
 
 
 def answer_stack(table: Table, asked: Sequence[Counted]) -> Mapping[Aggregate, Answer]:
-    states, engine = batches(asked), table.engine
+    """Questions whose value counts have few rows."""
+    states, engine = batches(asked), copy(table.engine)
+    engine.dialect = FewRowsDialect()
     if len(states) == 1:
-        return run_batch(table, asked)
+        return reduce_counts(engine, asked[0].state(table), asked)
     first = asked[0]
     by, keys = renamed("g", [_STATE, *first.by]), renamed("k", first.keys)
     numbers = {each: number for number, state in enumerate(states) for each in state}
