@@ -82,7 +82,7 @@ def check_job(
         **{key: value for key, value in keys.items() if value is not None},
     )
     return CheckJob(
-        suite,
+        suite.bound(),
         options,
         period=Period.parse(date) if date else None,
         now=moment(now) if now else None,

@@ -57,6 +57,10 @@ class Suite(Record):
         if not self.checks and not self.metrics:
             raise SuiteError('the suite has nothing under "checks" or "metrics"')
 
+    def bound(self) -> "Suite":
+        """The suite to run, once its data, refs and history are known. A DQDL file or a contract depends on them."""
+        return self
+
     def to_dict(self) -> dict[str, Any]:
         """What a suite file has for it."""
         return written_options(self)

@@ -23,9 +23,11 @@ class Check(Record):
     where: str | None = None
     by: tuple[str, ...] = ()
     mostly: Value = None
-    nulls: Literal["skip", "fail"] = "skip"
+    share: Bounds | None = None  # on the share of rows that pass, in place of `mostly`
+    nulls: Literal["skip", "fail", "pass"] = "skip"
     anomaly: Any = None  # a Strategy
     bounds: Bounds | None = field(default=None, metadata=INTERNAL)
+    line: int = field(default=0, metadata=INTERNAL)  # of the rule in a DQDL file or a contract
 
     @property
     def title(self) -> str:

@@ -57,6 +57,8 @@ def evaluate(check: Check, run: Run) -> Steps[CheckResult]:
             outcome = yield from _excuse(check, data, outcome)
     except CheckError as error:
         outcome = Outcome("error", without_values(error, run) if isinstance(error, QueryError) else str(error))
+    if check.line and outcome.status == "error":
+        outcome = outcome.but(message=f"line {check.line}: {outcome.message}")
     return CheckResult.of(check, outcome, tuple(column.name for column in data.used[:20]))
 
 

@@ -43,7 +43,7 @@ class Test(NamedTuple):
 class Rule(Kind, listed=False):
     """A test of each row. Write `passes`, or `faults` where a row can fail in several ways."""
 
-    takes: ClassVar[tuple[str, ...]] = ("mostly", "nulls", "where", "by")
+    takes: ClassVar[tuple[str, ...]] = ("mostly", "share", "nulls", "where", "by")
 
     def passes(self, data: Data) -> Expr:
         """True for a good row. A row fails where it is false or null."""
@@ -63,6 +63,10 @@ class Rule(Kind, listed=False):
 
     def validate(self, check: Check, judged: bool) -> None:
         share_wanted(check)
+        if check.share is not None:
+            if not check.share or check.mostly is not None:
+                raise SuiteError('"share" takes bounds, such as {above: 0.9}, and stands in place of "mostly"')
+            check.share.require("number")
 
     def bind(self, check: Check, data: Data) -> Test:
         faults, skipped = self.faults(data), self.skips(data)
@@ -72,7 +76,7 @@ class Rule(Kind, listed=False):
         }
         if check.nulls == "fail":
             tested, skipped = {"null": skipped | tested.pop("null", FALSE), **tested}, FALSE
-        return Test(skipped, tested, data.scope(check))
+        return Test(FALSE if check.nulls == "pass" else skipped, tested, data.scope(check))
 
     def evaluate(self, check: Check, data: Data) -> Steps[Outcome]:
         test = self.bind(check, data)
@@ -86,12 +90,15 @@ class Rule(Kind, listed=False):
         total, bad, skipped = sum(tested.values()), sum(failed.values()), sum(skips.values())
         mostly = share_wanted(check)
         expected = self.expected(data) + ("" if mostly == 1 else f" in at least {percent(float(mostly))} of {noun}s")
+        expected += f" in a share of {noun}s {check.share}" if check.share else ""
         aside = f"; {plural(skipped, noun)} with a null {'was' if skipped == 1 else 'were'} skipped" if skipped else ""
         outcome = Outcome("empty", f"no {noun} to test{aside}", None, expected, total, bad, skipped)
         if not total:
             return outcome
 
         short = {group for group, n in tested.items() if failed[group] and n - failed[group] < mostly * n}
+        if check.share:
+            short = {group for group, n in tested.items() if not check.share.hold(Decimal(n - failed[group]) / n)}
         message = _describe({words: sum(map(_rows, answer.values())) for words, answer in found.items()}, total, noun)
         examples = (yield from _examples(data, test, found)) if bad else []
         outcome = outcome.but(status="fail" if short else "pass", value=(total - bad) / total, examples=examples)
