@@ -85,9 +85,14 @@ class _Source:
             if part.function is ELEMENT:
                 self.add({part: self.sql(part)})
         rows = self.relation
-        for part in parts:
-            if part.function in LOOKUPS:
-                self._add_lookup(part, rows)
+        joins: dict[object, list[Expr]] = {}
+        for part in sorted((part for part in parts if part.function in LOOKUPS), key=_depth):
+            joins.setdefault((_depth(part), part.args[1:]) if part.function is PER else part, []).append(part)
+        for alike in joins.values():
+            if alike[0].function is PER:
+                self._add_aggregates(alike, self.relation if _depth(alike[0]) > 1 else rows)
+            else:
+                self._add_lookup(alike[0], rows)
 
     def sql(self, expr: Expr) -> str:
         return self.dialect.sql(self._plain(expr))
@@ -127,15 +132,20 @@ class _Source:
         if later:
             self._add_user_sql(later, columns)
 
+    def _add_aggregates(self, helpers: Sequence[Expr], rows: str) -> None:
+        """Those that have the same keys share a scan and a join."""
+        keys, prefix = [fn.groupable(self._plain(key)) for key in helpers[0].args[1:]], self._fresh()
+        values = numbered(prefix + "v", (self._plain(helper.args[0]) for helper in helpers))
+        self._join(
+            select_from(self.dialect, rows, numbered(prefix + "k", keys) | values, by=keys), prefix, keys, values
+        )
+        self.known |= zip(helpers, renamed(prefix + "v", helpers), strict=True)
+
     def _add_lookup(self, helper: Expr, rows: str) -> None:
         first, *keys = map(self._plain, helper.args)
         keys, prefix = [fn.groupable(key) for key in keys], self._fresh()
         found = name(f"{prefix}v", helper.type)
-        if helper.function is PER:
-            outputs = numbered(prefix + "k", keys) | {found.value: first}
-            nested = any(part.function in LOOKUPS for part in parts_of(helper.args))
-            other, result = select_from(self.dialect, self.relation if nested else rows, outputs, by=keys), found
-        elif helper.function is REPEATED:
+        if helper.function is REPEATED:
             outputs = numbered(prefix + "k", keys) | {found.value: fn.count_if(TRUE) > 1}
             counts = select_from(self.dialect, rows, outputs, where=first, by=keys)
             other, result = f"SELECT * FROM ({counts}) AS t WHERE {found.value}", (first & found).is_true()
@@ -143,10 +153,18 @@ class _Source:
             table, theirs = helper.value[0], [fn.groupable(key) for key in helper.value[1]]
             other = select(table, numbered(prefix + "k", theirs) | {found.value: TRUE}, by=theirs)
             result = (first & found.is_null()).is_true()
+        self._join(other, prefix, keys, [found.value])
+        self.known[helper] = result
+
+    def _join(self, other: str, prefix: str, keys: Sequence[Expr], columns: Iterable[str]) -> None:
         on = all_true(fn.same(*pair) for pair in zip(keys, renamed(prefix + "k", keys), strict=True))
         joined = f"{self.relation} AS t LEFT JOIN ({other}) AS o ON {self.dialect.sql(on)}"
-        self.relation = f"(SELECT t.*, o.{found.value} FROM {joined})"
-        self.known[helper] = result
+        self.relation = f"(SELECT t.*, {', '.join(f'o.{column}' for column in columns)} FROM {joined})"
+
+
+def _depth(expr: Expr) -> int:
+    """How many lookups lie one within another in it."""
+    return (expr.function in LOOKUPS) + max(map(_depth, expr.args), default=0)
 
 
 def with_views(dialect: Dialect, views: Mapping[str, str]) -> str:
