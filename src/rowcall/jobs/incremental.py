@@ -7,6 +7,7 @@ from contextlib import ExitStack, suppress
 
 from rowcall.base.errors import RowcallError
 from rowcall.base.options import locate, options_of
+from rowcall.base.secrets import redact_url
 from rowcall.kinds.core.data import Run
 from rowcall.kinds.core.privacy import Screen
 from rowcall.kinds.table import Damage
@@ -39,6 +40,8 @@ def versions(table: Table) -> dict[str, storage.File]:
             return digest(tuple(file))
         return digest([os.path.abspath(file.path), file.size, file.modified, os.stat(file.path).st_ctime_ns])
 
+    if any(redact_url(file.path) != file.path for file in table.data_files):
+        return {}  # states name their files, and so would hold the credential
     return {version(file): file for file in table.data_files if table.file_sql}
 
 
@@ -58,7 +61,7 @@ class Incremental:
         self.folder = f"{History(home, suite.name).folder}/states/{digest(reading)}"
         self.segments: list[Segment] = []
         if not self.files:
-            notes.append(f"{run.source} was read in full: states are kept only for a source made of plain files")
+            notes.append(f"{run.source} was read in full: states are kept only for files whose address holds no credential")
             return
         self.segments, problems = states.find_segments(self.folder)
         notes += problems

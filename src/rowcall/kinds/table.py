@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Self
 
+from rowcall.base.secrets import redact_url
 from rowcall.base.words import listing, percent, plural
 from rowcall.kinds.core.check import Check
 from rowcall.kinds.core.data import Data
@@ -51,11 +52,12 @@ class WellFormed(Kind):
     def evaluate(self, check: Check, data: Data) -> Steps[Outcome]:
         rows, defects = yield from ask(Count(), Damage())
         bad, lines, mostly = defects.malformed, rows + defects.malformed, share_wanted(check)
+        found = [(redact_url(file), line) for file, line in defects.lines]
         message = "every line can be parsed"
         if bad:
-            files = {file for file, _ in defects.lines}
+            files = {file for file, _ in found}
             places = [
-                f"{file.rpartition('/')[2]}:{line}" if len(files) > 1 else str(line) for file, line in defects.lines
+                f"{file.rpartition('/')[2]}:{line}" if len(files) > 1 else str(line) for file, line in found
             ]
             place = f"{'line' if bad == 1 else 'lines'} {listing(places + ['more'] * (bad > len(places)), most=20)}"
             within = f" of {files.pop().rpartition('/')[2]}" if len(files) == 1 else ""
@@ -70,5 +72,5 @@ class WellFormed(Kind):
             tested=lines,
             failed=bad,
             skipped=defects.empty_rows,
-            details={"lines": [{"file": file, "line": line} for file, line in defects.lines]} if bad else {},
+            details={"lines": [{"file": file, "line": line} for file, line in found]} if bad else {},
         )

@@ -7,10 +7,10 @@ from rowcall.base.errors import CheckError, SourceError
 from rowcall.base.period import Period
 from rowcall.plan.column import Column
 from rowcall.plan.expr import Expr
-from rowcall.plan.helpers import FILE, stored_name
+from rowcall.plan.helpers import stored, stored_name
 from rowcall.plan.query import select
 from rowcall.plan.table import Defects, Table
-from rowcall.plan.types import DataType
+from rowcall.plan.types import TEXT, DataType
 from rowcall.sources.source import Source
 
 _DATE = re.compile(r"\{date(?::([^{}]*))?\}")
@@ -46,7 +46,7 @@ class OnePeriod(Table):
     def __init__(self, whole: Table, date_column: str, period: Period) -> None:
         super().__init__(whole.engine, "", list(zip(whole.names, whole.types, strict=True)))
         self.whole, self.date_column, self.period = whole, date_column, period
-        self.used = whole.used
+        self.used, self.ambiguous = whole.used, whole.ambiguous
         self.is_text, self.slow_to_read = whole.is_text, whole.slow_to_read
 
     def condition(self) -> Expr:
@@ -67,7 +67,8 @@ class OnePeriod(Table):
         return self.whole._column(name, value)
 
     def relation(self, indexes: Sequence[int]) -> str:
-        columns = {stored_name(i): self.file if i == FILE else self.whole.column_at(i).stored for i in indexes}
+        own = range(len(self.names))  # others are hidden ones, which hold text
+        columns = {stored_name(i): self.whole.column_at(i).stored if i in own else stored(i, TEXT) for i in indexes}
         return f"({select(self.whole, columns or {'rc_none': self.condition()}, where=self.condition())})"
 
     def defects(self) -> Defects:
