@@ -1,0 +1,349 @@
+"""Analyzers, each of which names one of rowcall's metrics, and their runner."""
+
+from collections.abc import Callable, Iterable, Mapping
+from enum import StrEnum
+from itertools import pairwise
+from typing import Any, ClassVar, Self
+
+from rowcall.base.errors import SuiteError
+from rowcall.base.options import convert
+from rowcall.deequ.core import kinds
+from rowcall.deequ.core.analyzer import Analyzer, AnalyzerContext, column_name, column_names, expect
+from rowcall.deequ.core.runs import StatefulRunBuilder
+from rowcall.deequ.core.states import HdfsStateProvider, InMemoryStateProvider
+from rowcall.deequ.repository import MetricsRepository, ResultKey
+from rowcall.kinds import distribution, keys, nulls, numbers, sql, table, text
+from rowcall.kinds.core.metric import Metric
+from rowcall.sources.source import Source
+
+__all__ = [
+    "AnalysisRunBuilder", "AnalysisRunner", "AnalyzerContext", "ApproxCountDistinct", "ApproxQuantile",
+    "ApproxQuantiles", "ColumnCount", "ColumnExists", "Completeness", "Compliance", "Correlation", "CountDistinct",
+    "CustomSql", "DataType", "DataTypeInstances", "DatasetMatchAnalyzer", "Distinctness", "DuplicateRowCount",
+    "Entropy", "ExactQuantile", "HdfsStateProvider", "Histogram", "HistogramBinned", "InMemoryStateProvider",
+    "InterquartileRange", "KLLParameters", "KLLSketch", "Kurtosis", "MaxLength", "Maximum", "Mean",
+    "MetricsRepository", "MinLength", "Minimum", "MutualInformation", "PatternMatch", "Range", "RatioOfSums",
+    "ResultKey", "Size", "Skewness", "StandardDeviation", "Sum", "UniqueValueRatio", "Uniqueness", "Variance",
+    "ZerosCount",
+]  # fmt: skip
+
+_MOST_BINS = 1000
+
+
+class DataTypeInstances(StrEnum):
+    Boolean = "Boolean"
+    Unknown = "Unknown"
+    Fractional = "Fractional"
+    Integral = "Integral"
+    String = "String"
+
+
+class AnalysisRunner:
+    def __init__(self, spark_session: Any) -> None:
+        self._session = spark_session
+
+    def onData(self, df: Any, **options: Any) -> "AnalysisRunBuilder":
+        """Any source or frame, with rowcall's options, such as `delimiter` and `memory`."""
+        return AnalysisRunBuilder(self._session, df, **options)
+
+
+class AnalysisRunBuilder(StatefulRunBuilder):
+    _analyzers: tuple[Analyzer, ...] = ()
+
+    def addAnalyzer(self, analyzer: Analyzer) -> Self:
+        return self.addAnalyzers([analyzer])
+
+    def addAnalyzers(self, analyzers: Iterable[Analyzer]) -> Self:
+        for analyzer in analyzers:
+            expect(analyzer, Analyzer, "an analyzer, such as Size()")
+            self._analyzers += (analyzer,)
+        return self
+
+    def run(self) -> AnalyzerContext:
+        context = self._measure(self._analyzers).warned()
+        self._save(context)
+        return context
+
+
+class _OfColumn(Analyzer):
+    measures: ClassVar[Callable[[str], Metric]]
+
+    def __init__(self, column: str, where: str | None = None) -> None:
+        super().__init__(type(self).measures(column_name(column)), where, column=column_name(column))
+
+
+class _OfColumns(Analyzer):
+    measures: ClassVar[Callable[[tuple[str, ...]], Metric]]
+
+    def __init__(self, columns: Iterable[str], where: str | None = None) -> None:
+        names = column_names(columns)
+        super().__init__(type(self).measures(tuple(names)), where, columns=names)
+
+
+class Size(Analyzer):
+    def __init__(self, where: str | None = None) -> None:
+        super().__init__(table.RowCount(), where)
+
+
+class ColumnCount(Analyzer):
+    filterable = False
+
+    def __init__(self) -> None:
+        super().__init__(table.ColumnCount())
+
+
+class ColumnExists(Analyzer):
+    filterable = False
+
+    def __init__(self, column: str) -> None:
+        super().__init__(kinds.HasColumn(column_name(column)), column=column_name(column))
+
+    def labels(self) -> tuple[str, str, str]:
+        return "Dataset", self.arguments["column"], self.name
+
+
+class Completeness(_OfColumn):
+    measures, takes_options = nulls.Completeness, True
+
+
+class Minimum(_OfColumn):
+    measures, takes_options = numbers.Min, True
+
+
+class Maximum(_OfColumn):
+    measures, takes_options = numbers.Max, True
+
+
+class MinLength(_OfColumn):
+    measures, takes_options = text.MinLength, True
+
+
+class MaxLength(_OfColumn):
+    measures, takes_options = text.MaxLength, True
+
+
+class Range(_OfColumn):
+    measures = numbers.Spread
+
+
+class Sum(_OfColumn):
+    measures = numbers.Sum
+
+
+class Mean(_OfColumn):
+    measures = numbers.Mean
+
+
+class Variance(_OfColumn):
+    measures = numbers.Variance
+
+
+class StandardDeviation(_OfColumn):
+    measures = numbers.Stddev
+
+
+class Skewness(_OfColumn):
+    measures = kinds.Skewness
+
+
+class Kurtosis(_OfColumn):
+    measures = kinds.Kurtosis
+
+
+class ZerosCount(_OfColumn):
+    measures = numbers.ZeroCount
+
+
+class InterquartileRange(_OfColumn):
+    measures = distribution.Iqr
+
+
+class Entropy(_OfColumn):
+    measures = distribution.Entropy
+
+
+class DataType(_OfColumn):
+    measures = kinds.Types
+
+
+class ApproxCountDistinct(_OfColumn):
+    @staticmethod
+    def measures(column: str) -> Metric:
+        return keys.ApproxDistinctCount((column,))
+
+
+class CountDistinct(_OfColumns):
+    measures = keys.DistinctCount
+
+
+class Distinctness(_OfColumns):
+    measures = keys.Distinctness
+
+
+class Uniqueness(_OfColumns):
+    measures, takes_options = keys.Uniqueness, True
+
+
+class UniqueValueRatio(_OfColumns):
+    measures, takes_options = keys.UniqueValueRatio, True
+
+
+class MutualInformation(_OfColumns):
+    measures = distribution.MutualInformation
+
+
+class DuplicateRowCount(Analyzer):
+    def __init__(self, columns: Iterable[str] | None = None, where: str | None = None) -> None:
+        names = column_names(() if columns is None else columns, least=0)
+        super().__init__(keys.DuplicateRowCount(tuple(names)), where, columns=names)
+
+
+class Correlation(Analyzer):
+    def __init__(self, column1: str, column2: str, where: str | None = None) -> None:
+        first, second = column_names([column1, column2])
+        super().__init__(kinds.Correlation((first, second)), where, firstColumn=first, secondColumn=second)
+
+
+class RatioOfSums(Analyzer):
+    def __init__(self, numerator: str, denominator: str, where: str | None = None) -> None:
+        top, bottom = column_names([numerator, denominator])
+        super().__init__(numbers.RatioOfSums((top, bottom)), where, numerator=top, denominator=bottom)
+
+
+class Compliance(Analyzer):
+    takes_options = True
+
+    def __init__(self, instance: str, predicate: str, where: str | None = None) -> None:
+        kind = sql.Compliance(convert(predicate, str, "predicate"))
+        super().__init__(kind, where, instance=convert(instance, str, "instance"), predicate=predicate)
+
+    def labels(self) -> tuple[str, str, str]:
+        return "Column", self.arguments["instance"], self.name
+
+
+class PatternMatch(Analyzer):
+    takes_options = True
+
+    def __init__(self, column: str, pattern_regex: str, *pattern_groupNames: str, where: str | None = None) -> None:
+        if pattern_groupNames:
+            raise SuiteError("PatternMatch takes no group names. Give a filter by name: where=…")
+        kind = text.PatternMatch(column_name(column), convert(pattern_regex, str, "pattern"), partial=True)
+        super().__init__(kind, where, column=kind.column, pattern=kind.pattern)
+
+
+class _OfQuantile(Analyzer):
+    def labels(self) -> tuple[str, str, str]:
+        return "Column", self.arguments["column"], f"{self.name}-{self.arguments['quantile']}"
+
+
+class ExactQuantile(_OfQuantile):
+    def __init__(self, column: str, quantile: float, where: str | None = None) -> None:
+        kind = distribution.Quantile(column_name(column), convert(quantile, float, "quantile"))
+        super().__init__(kind, where, column=kind.column, quantile=kind.q)
+
+
+class ApproxQuantile(_OfQuantile):
+    def __init__(self, column: str, quantile: float, relativeError: float = 0.01, where: str | None = None) -> None:
+        kind = distribution.ApproxQuantile(column_name(column), convert(quantile, float, "quantile"))
+        super().__init__(kind, where, column=kind.column, quantile=kind.q, relativeError=relativeError)
+
+
+class ApproxQuantiles(Analyzer):
+    filterable = False
+
+    def __init__(self, column: str, quantiles: Iterable[float], relativeError: float = 0.01) -> None:
+        name = column_name(column)
+        qs = tuple(distribution.Quantile(name, q).q for q in convert(quantiles, tuple[float, ...], "quantiles"))
+        if not qs:
+            raise SuiteError('"quantiles" is empty: give at least one')
+        listed = ",".join(map(str, qs))
+        super().__init__(kinds.Quantiles(name, qs), column=name, quantiles=listed, relativeError=relativeError)
+
+
+class Histogram(Analyzer):
+    def __init__(
+        self, column: str, binningUdf: Any = None, maxDetailBins: int | None = None, where: str | None = None
+    ) -> None:
+        if binningUdf is not None:
+            raise SuiteError("rowcall cannot run a binningUdf: add the bins as a column, or use HistogramBinned")
+        kind = kinds.Frequencies(column_name(column), _bin_count(maxDetailBins or _MOST_BINS, "maxDetailBins", 10**7))
+        super().__init__(kind, where, column=kind.column, maxDetailBins=kind.limit)
+
+
+class HistogramBinned(Analyzer):
+    def __init__(
+        self,
+        column: str,
+        binCount: int | None = None,
+        customEdges: Iterable[float] | None = None,
+        where: str | None = None,
+    ) -> None:
+        edges = () if customEdges is None else convert(customEdges, tuple[float, ...], "customEdges")
+        if customEdges is not None and (binCount or len(edges) < 2 or any(a >= b for a, b in pairwise(edges))):
+            raise SuiteError('give either "binCount", or "customEdges" of two or more rising numbers')
+        count = _bin_count(len(edges) - 1 if edges else 10 if binCount is None else binCount, "binCount")
+        kind = kinds.Bins(column_name(column), count, edges)
+        super().__init__(kind, where, column=kind.column, binCount=binCount, customEdges=list(edges) or None)
+
+
+class KLLParameters:
+    def __init__(self, spark_session: Any, sketchSize: int, shrinkingFactor: float, numberOfBuckets: int) -> None:
+        self.sketchSize, self.shrinkingFactor = sketchSize, shrinkingFactor
+        self.numberOfBuckets = _bin_count(numberOfBuckets, "numberOfBuckets")
+
+
+class KLLSketch(Analyzer):
+    def __init__(self, column: str, kllParameters: KLLParameters | None = None) -> None:
+        given = kllParameters or KLLParameters(None, 2048, 0.64, 100)
+        parameters = float(given.shrinkingFactor), float(given.sketchSize)
+        kind = kinds.Buckets(column_name(column), given.numberOfBuckets, parameters=parameters)
+        super().__init__(kind, column=kind.column, kllParameters=kllParameters and dict(vars(kllParameters)))
+
+
+class CustomSql(Analyzer):
+    """A Spark SQL query of `dataset` that gives one number."""
+
+    filterable = False
+
+    def __init__(self, expression: str, disambiguator: str = "*") -> None:
+        kind = kinds.OneValue(convert(expression, str, "expression"))
+        super().__init__(kind, expression=expression, disambiguator=disambiguator)
+
+    def labels(self) -> tuple[str, str, str]:
+        return "Dataset", self.arguments["disambiguator"], self.name
+
+
+class DatasetMatchAnalyzer(Analyzer):
+    """The mappings go from the data's columns to the other's. With no `matchColumnMappings`, all must be equal."""
+
+    filterable = False
+
+    def __init__(
+        self,
+        dfToCompare: Any,
+        columnMappings: Mapping[str, str],
+        matchColumnMappings: Mapping[str, str] | None = None,
+    ) -> None:
+        key = convert(columnMappings, Mapping[str, str], "keyColumnMappings")
+        compared = convert(matchColumnMappings, Mapping[str, str] | None, "matchColumnMappings")
+        if not key:
+            raise SuiteError('"keyColumnMappings" is empty: name the columns that identify a row')
+        other = Source.from_option(dfToCompare)
+        kind = kinds.Matching(other, tuple(key.items()), None if compared is None else tuple(compared.items()))
+        super().__init__(kind, other=str(other), columnMappings=key, matchColumnMappings=compared)
+
+    def labels(self) -> tuple[str, str, str]:
+        return "Dataset", "", "DatasetMatch"
+
+    def __eq__(self, other: object) -> bool:
+        """Two frames have the same description."""
+        return super().__eq__(other) and (not isinstance(other, DatasetMatchAnalyzer) or self.kind == other.kind)
+
+    __hash__ = Analyzer.__hash__
+
+
+def _bin_count(given: Any, name: str, most: int = _MOST_BINS) -> int:
+    count: int = convert(given, int, name)
+    if not 1 <= count <= most:
+        raise SuiteError(f'"{name}" must be from 1 to {most:,}, not {count}')
+    return count

@@ -1,0 +1,1 @@
+"""What the modules of PyDeequ's interface share."""

@@ -1,0 +1,91 @@
+"""Row-level results: the data, with each check's verdict on each row."""
+
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+from itertools import groupby
+from typing import Any
+
+from rowcall.base.errors import CheckError
+from rowcall.deequ.core.builder import Constraints
+from rowcall.deequ.core.constraint import Constraint
+from rowcall.deequ.core.runs import opened
+from rowcall.deequ.core.tables import from_arrow
+from rowcall.engines.writers import restored
+from rowcall.jobs.rows.queries import _PLACE, _Rows
+from rowcall.kinds import keys, numbers, text
+from rowcall.kinds.core.data import Data, Run
+from rowcall.kinds.core.metric import Share
+from rowcall.kinds.ranges import length_of
+from rowcall.plan import steps
+from rowcall.plan.counted import Top
+from rowcall.plan.expr import Expr, all_true, any_true
+from rowcall.plan.helpers import repeated
+from rowcall.plan.query import numbered, select
+from rowcall.plan.steps import Steps, ask, together
+from rowcall.plan.types import DOUBLE
+
+_MOST_VALUES = 10_000_000
+_MOST_RANGES = 1000
+
+
+def judges_rows(constraint: Constraint) -> bool:
+    able = Share | keys.Uniqueness | keys.UniqueValueRatio | numbers.Min | text.MinLength
+    return constraint.of_rows and isinstance(constraint.analyzer.kind, able)
+
+
+def with_verdicts(
+    session: Any, data: Any, options: Mapping[str, Any], checks: Sequence[Constraints], pandas: bool
+) -> Any:
+    by_column: dict[str, list[Constraint]] = {}
+    for check in checks:
+        for constraint in filter(judges_rows, check.constraints):
+            by_column.setdefault(check.description, []).append(constraint)
+
+    def columns(run: Run) -> Steps[dict[str, Expr]]:
+        table = run.table
+        own = {each.name: restored(each.typed if table.is_text else each.stored) for each in table.columns()}
+        if taken := next((name for name in by_column if name in own), None):
+            raise CheckError(f'the data has a column "{taken}" already: give the check another description')
+        verdicts = yield from together(together(_passes(run, c) for c in each) for each in by_column.values())
+        return own | dict(zip(by_column, map(all_true, verdicts), strict=True))
+
+    with opened(data, options) as (_, run):
+        outputs, engine = steps.run(run.table, lambda: columns(run)), run.table.engine
+        on_spark = engine.dialect.name == "spark"
+        place = {} if on_spark else {_PLACE.value: _PLACE}  # Spark would have to shuffle every row to keep their order
+        rows = select(_Rows(run.table, not on_spark), numbered("v", outputs.values()) | place)
+        named = ", ".join(f"v{i} AS {engine.dialect.quote(name)}" for i, name in enumerate(outputs))
+        sql = f"SELECT {named} FROM ({rows}) AS r" + "".join(f" ORDER BY r.{name}" for name in place)
+        writers = import_module(f"rowcall.engines.{engine.dialect.name}.writers")
+        if not on_spark:
+            return from_arrow(session, writers.to_arrow(engine, sql), pandas)
+        frame = writers.to_frame(engine, sql)
+    return frame.toPandas() if pandas else frame
+
+
+def _passes(run: Run, constraint: Constraint) -> Steps[Expr]:
+    """True, and never null, for the rows that meet the constraint or that its filter leaves out."""
+    data, kind = Data(run), constraint.analyzer.kind
+    where = data.scope(constraint.analyzer.check).where
+    if isinstance(kind, Share):
+        failing = ~kind.condition(data).is_true()
+    elif isinstance(kind, numbers.Min | text.MinLength):
+        value = data.number(kind.column) if isinstance(kind, numbers.Min) else length_of(data, kind.column)
+        refused = yield from _refused(constraint, value.cast(DOUBLE), where)
+        failing = any_true([refused, *(stray.where for stray in data.strays)])
+    else:
+        columns = data.columns(kind.column_names)
+        failing = repeated([each.value for each in columns], where & any_true(~each.missing for each in columns))
+    if any(column.each is not None for column in data.used):
+        raise CheckError(f"{constraint} is about the elements of a list, so it has no row-level result")
+    return ~(where & failing).is_true()
+
+
+def _refused(constraint: Constraint, value: Expr, where: Expr) -> Steps[Expr]:
+    """Where the assertion is false of the value. It is tried on each value once, and the engine gets the ranges."""
+    (found,) = yield from ask(Top((value,), _MOST_VALUES + 1, where=where & ~value.is_null()))
+    runs = groupby(sorted(number for (number,), _ in found), lambda number: bool(constraint.assertion(number)))
+    ranges = [list(numbers) for holds, numbers in runs if not holds]
+    if len(found) > _MOST_VALUES or len(ranges) > _MOST_RANGES:
+        raise CheckError(f"{constraint} has too many values for row-level results: write it with satisfies")
+    return any_true((value >= each[0]) & (value <= each[-1]) for each in ranges)

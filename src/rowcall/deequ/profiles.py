@@ -1,0 +1,205 @@
+"""Column profiles, made of analyzers in two passes: types and counts first, and then what those call for."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple, Self
+
+from rowcall.base.errors import CheckError
+from rowcall.base.options import convert
+from rowcall.deequ import analyzers as an
+from rowcall.deequ.analyzers import DataTypeInstances, KLLParameters
+from rowcall.deequ.core.analyzer import Analyzer, AnalyzerContext, column_name, column_names
+from rowcall.deequ.core.kinds import PERCENTILES, backticked
+from rowcall.deequ.core.runs import RunBuilder, opened
+from rowcall.deequ.metrics import BucketDistribution
+from rowcall.jobs.profile import column as native
+from rowcall.jobs.profile.relations import Seen
+from rowcall.jobs.suggest.deequ import MOST_BINS, type_of
+from rowcall.kinds.core.data import Run
+from rowcall.plan import steps
+from rowcall.plan.column import Column
+from rowcall.plan.steps import Steps, both, together
+
+__all__ = [
+    "BucketDistribution", "ColumnProfile", "ColumnProfilerRunBuilder", "ColumnProfilerRunner", "ColumnProfilesBuilder",
+    "DistributionValue", "KLLParameters", "NumericColumnProfile", "StandardColumnProfile", "StringColumnProfile",
+]  # fmt: skip
+
+Fields = dict[str, Analyzer]  # the analyzer behind each field of a profile
+
+
+class DistributionValue(NamedTuple):
+    value: str
+    count: int  # type: ignore[assignment]
+    ratio: float
+
+
+class ColumnProfile:
+    """Its figures are attributes, and `all` has them by name. One that the column lacks is None."""
+
+    _title = "Standard"
+    _extra: tuple[str, ...] = ()
+
+    def __init__(self, column: str, type: str, inferred: bool, found: Mapping[str, Any]) -> None:
+        counts, histogram = found.get("typeCounts"), found.get("histogram")
+        self.column = column
+        self.all: dict[str, Any] = {
+            "completeness": found["completeness"],
+            "approximateNumDistinctValues": int(found["distinct"]),
+            "dataType": type,
+            "isDataTypeInferred": inferred,
+            "typeCounts": {key: each.absolute for key, each in counts.values.items()} if counts else {},
+            "histogram": histogram and [DistributionValue(key, *each) for key, each in histogram.values.items()],
+            **{name: self._extra_value(name, found.get(name)) for name in self._extra},
+        }
+
+    @staticmethod
+    def _extra_value(name: str, value: Any) -> Any:
+        if name == "approxPercentiles":
+            return list((value or {}).values())
+        return int(value) if name.endswith("Length") and value is not None else value
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in vars(self).get("all", ()):
+            raise AttributeError(f'{type(self).__name__} has no "{name}"')
+        return self.all[name]
+
+    def __str__(self) -> str:
+        return f"{self._title}Profiles for column: {self.column}: {json.dumps(self.all, indent=4, default=str)}"
+
+
+class StandardColumnProfile(ColumnProfile):
+    pass
+
+
+class NumericColumnProfile(ColumnProfile):
+    _title, _extra = "Numeric", ("kll", "mean", "maximum", "minimum", "sum", "stdDev", "approxPercentiles")
+
+
+class StringColumnProfile(ColumnProfile):
+    _title, _extra = "String", ("minLength", "maxLength")
+
+
+_PROFILES = {"Integral": NumericColumnProfile, "Fractional": NumericColumnProfile, "String": StringColumnProfile}
+
+
+class ColumnProfilesBuilder(NamedTuple):
+    profiles: dict[str, ColumnProfile]
+    numRecords: int
+
+
+class _Subject(NamedTuple):
+    column: Column
+    type: str
+    hidden: bool  # private or personal: its values stay out of the profile
+
+
+class ColumnProfilerRunner:
+    def __init__(self, spark_session: Any) -> None:
+        self._session = spark_session
+
+    def onData(self, df: Any, **options: Any) -> "ColumnProfilerRunBuilder":
+        """Any source or frame, with rowcall's options, such as `delimiter` and `show_values`."""
+        return ColumnProfilerRunBuilder(self._session, df, **options)
+
+
+class ColumnProfilerRunBuilder(RunBuilder):
+    _columns: list[str] | None = None
+    _threshold = MOST_BINS
+    _kll = False
+    _parameters: KLLParameters | None = None
+    _types: Mapping[str, str] | None = None
+
+    def restrictToColumns(self, restrict_to_columns: Iterable[str]) -> Self:
+        self._columns = column_names(restrict_to_columns)
+        return self
+
+    def withLowCardinalityHistogramThreshold(self, low_cardinality_histogram_threshold: int) -> Self:
+        self._threshold = convert(low_cardinality_histogram_threshold, int, "the threshold")
+        return self
+
+    def withKLLProfiling(self) -> Self:
+        self._kll = True
+        return self
+
+    def setKLLParameters(self, kllParameters: KLLParameters) -> Self:
+        self._parameters = kllParameters
+        return self
+
+    def setPredefinedTypes(self, dataTypesDict: Mapping[str, DataTypeInstances]) -> Self:
+        """Types for text columns, in place of the inferred ones."""
+        self._types = {column_name(name): DataTypeInstances(type).value for name, type in dataTypesDict.items()}
+        return self
+
+    def printStatusUpdates(self, print_status_updates: bool) -> Self:
+        self._options["progress"] = print_status_updates
+        return self
+
+    def cacheInputs(self, cache_inputs: bool) -> Self:
+        """The engine decides for itself."""
+        return self
+
+    def useSparkSession(self, sparkSession: Any) -> Self:
+        self._session = sparkSession
+        return self
+
+    def run(self) -> ColumnProfilesBuilder:
+        with opened(self._data, self._options) as source:
+            subjects = steps.run(source.run.table, lambda: self._subjects(source.run))
+            fields = [_counts(each.column) for each in subjects]
+            metrics = source.measure([an.Size(), *_analyzers(fields)]).warned().metricMap
+            if broken := next((metrics[each["distinct"]] for each in fields if metrics[each["distinct"]].error), None):
+                raise CheckError(f"cannot profile {broken.instance}: {broken.error}")
+            more = [
+                dict(self._details(subject, metrics[counts["distinct"]].value))
+                for subject, counts in zip(subjects, fields, strict=True)
+            ]
+            metrics |= source.measure(_analyzers(more)).context.metricMap
+        self._save(AnalyzerContext(metrics))
+        profiles: dict[str, ColumnProfile] = {}
+        for (column, type, _), counts, details in zip(subjects, fields, more, strict=True):
+            found = {name: metrics[analyzer].value for name, analyzer in (counts | details).items()}
+            inferred = column.stored.type.kind == "text" and column.name not in (self._types or ())
+            profiles[column.name] = _PROFILES.get(type, StandardColumnProfile)(column.name, type, inferred, found)
+        return ColumnProfilesBuilder(profiles, int(metrics[an.Size()].value))
+
+    def _subjects(self, run: Run) -> Steps[list[_Subject]]:
+        table, screen = run.table, run.screen
+        columns = list(map(table.column, self._columns)) if self._columns else table.columns()
+        given = {table.column(name).name: type for name, type in (self._types or {}).items()}
+        bare = (Seen(each, native.ColumnProfile(each.name, *[each.type] * 3, 0), ()) for each in columns)  # type: ignore[arg-type]
+        types, personal = yield from both(together(type_of(run, each) for each in bare), screen.personal(columns))
+        return [
+            _Subject(
+                column,
+                given.get(column.name, type) if column.stored.type.kind == "text" else type,
+                screen.is_private(column) or (bool(sort) and not screen.privacy.show_values),
+            )
+            for column, type, sort in zip(columns, types, personal, strict=True)
+        ]
+
+    def _details(self, subject: _Subject, distinct: float) -> Iterator[tuple[str, Analyzer]]:
+        name, kind = backticked(subject.column.name), subject.column.type.kind
+        if subject.type == "String" and subject.column.stored.type.kind == "text":
+            yield from {"minLength": an.MinLength(name), "maxLength": an.MaxLength(name)}.items()
+        if subject.hidden:
+            return
+        countable = kind in ("text", "boolean", "integer", "float") or subject.column.stored.type.kind == "text"
+        if countable and distinct <= self._threshold:
+            yield "histogram", an.Histogram(name, maxDetailBins=max(1000, int(distinct) + 1))
+        if subject.type in ("Integral", "Fractional"):
+            yield from {"minimum": an.Minimum(name), "maximum": an.Maximum(name), "sum": an.Sum(name)}.items()
+            yield from {"mean": an.Mean(name), "stdDev": an.StandardDeviation(name)}.items()
+            if self._kll:
+                yield "kll", an.KLLSketch(name, self._parameters)
+                yield "approxPercentiles", an.ApproxQuantiles(name, PERCENTILES)
+
+
+def _counts(column: Column) -> Fields:
+    name = backticked(column.name)
+    fields: Fields = {"completeness": an.Completeness(name), "distinct": an.ApproxCountDistinct(name)}
+    return fields | ({"typeCounts": an.DataType(name)} if column.stored.type.kind == "text" else {})
+
+
+def _analyzers(fields: Iterable[Fields]) -> list[Analyzer]:
+    return [analyzer for each in fields for analyzer in each.values()]
