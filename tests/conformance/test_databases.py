@@ -75,3 +75,8 @@ def test_the_published_walk_through(mariadb, customers):
     checks = [rc.row_count(equals=122), rc.not_null("customerNumber"), rc.unique("customerNumber")]
     result = rc.check(url, [*checks, rc.in_range("creditLimit", at_least=0)])
     assert [check.status for check in result.checks] == ["pass"] * 4
+
+    assert rc.compare(url, customers, key="customerNumber").status == "pass"
+    mariadb.run("UPDATE customers SET creditLimit = creditLimit + 0.01 WHERE customerNumber = 103")
+    found = rc.compare(url, customers, key="customerNumber").to_dict()
+    assert (found["status"], found["changed"], found["columns"]["creditLimit"]) == ("fail", 1, 1)

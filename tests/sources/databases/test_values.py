@@ -193,7 +193,7 @@ def test_the_hive_protocol(thrift):
     thrift.load("usual", pa.table(columns | {"tags": [["a"], None]}))
     assert read(f"{thrift.jdbc_url}#usual")[1] == [*columns.values(), ['["a"]', None]]
     assert read(thrift.url, query="SELECT d * 2 AS twice FROM default.usual")[1] == [[2 * columns["d"][0], None]]
-    assert read(thrift.load("long", pa.table({"n": range(25_000)})))[1] == [list(range(25_000))]
+    assert read(thrift.load("long", pa.table({"n": range(12_000)})))[1] == [list(range(12_000))]
 
 
 @pytest.mark.parametrize("width", [1, 2])

@@ -32,6 +32,7 @@ _TYPES = {
     "time": types.TIME,
 }
 _ZONED = DataType("timestamp", zoned=True)
+_HIVE = ("impala", "impala4", "hive")
 _SNAPSHOTS = {"oracle": "SET TRANSACTION READ ONLY"}
 
 
@@ -67,6 +68,8 @@ class Alchemy(Database):
             self.cleanup.close()
 
     def quote(self, name: str) -> str:
+        if self.address.kind in _HIVE:  # their dialects do not escape a backtick
+            return "`" + name.replace("`", "``") + "`"
         quoted: str = self.connection.dialect.identifier_preparer.quote(name)
         return quoted.replace("%%", "%") if name.count("%") < quoted.count("%") else quoted
 
@@ -91,7 +94,7 @@ class Alchemy(Database):
     def fields(self, relation: Relation) -> list[Field]:
         with closing(self.connection.exec_driver_sql(f"SELECT * FROM {relation.sql} WHERE 1 = 0")) as result:
             names, described = [str(name) for name in result.keys()], result.cursor.description  # noqa: SIM118
-        if self.address.kind in ("impala", "hive") and len({name.partition(".")[0] for name in names}) == 1:
+        if self.address.kind in _HIVE and len({name.partition(".")[0] for name in names}) == 1:
             names = [name.split(".", 1)[-1] for name in names]  # Hive puts the table's name in front
         declared = [_declared(column[1], *column[4:6]) for column in described]
         if self.address.kind == "bigquery":

@@ -17,7 +17,7 @@ from rowcall.plan.types import DataType
 from rowcall.sources.databases.url import Address
 from rowcall.sources.source import Source
 
-BATCH_BYTES = 2**24
+BATCH_BYTES = 2**23
 MOST_DIGITS = 38
 
 Name = tuple[str | None, str]  # a table's schema, if one was named, and the table

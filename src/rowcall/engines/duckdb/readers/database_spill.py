@@ -20,8 +20,7 @@ _QUICK_TO_WRITE = "FORMAT parquet, COMPRESSION uncompressed, DICTIONARY_SIZE_LIM
 class Spill:
     def __init__(self, engine: DuckDBEngine, columns: Mapping[str, DataType]) -> None:
         self.engine, self.folder = engine, tempfile.mkdtemp(dir=engine.folder)
-        self.inputs = {f"c{i}": type for i, type in enumerate(columns.values())}
-        self.outputs = ", ".join(f"{_typed(f'c{i}', type)} AS {name}" for i, (name, type) in enumerate(columns.items()))
+        self.names, self.inputs = list(columns), {f"c{i}": type for i, type in enumerate(columns.values())}
 
     def store(self, batches: Iterable[Batch]) -> str:
         """The SQL that reads the rows. Each batch becomes a file while the next one arrives."""
@@ -35,13 +34,18 @@ class Spill:
                 writing = writer.submit(self._write, batch, paths[-1])
         if writing is None:
             nulls = ", ".join(f"CAST(NULL AS VARCHAR) AS {name}" for name in self.inputs)
-            return f"(SELECT {self.outputs} FROM (SELECT {nulls}) LIMIT 0)"
+            return f"(SELECT {self._outputs(False)} FROM (SELECT {nulls}) LIMIT 0)"
         writing.result()
         return f"read_parquet([{', '.join(map(_literal, paths))}], hive_partitioning = false)"
 
+    def _outputs(self, eras: bool) -> str:
+        named = zip(self.inputs.items(), self.names, strict=True)
+        return ", ".join(f"{_typed(text, type, eras)} AS {name}" for (text, type), name in named)
+
     def _write(self, batch: Batch, path: str) -> None:
+        outputs = self._outputs(eras=isinstance(batch, Lines) and b" BC" in batch.data)
         with self._readable(batch) as rows:
-            sql = f"COPY (SELECT {self.outputs} FROM {rows}) TO {DIALECT.string(path)} ({_QUICK_TO_WRITE})"
+            sql = f"COPY (SELECT {outputs} FROM {rows}) TO {DIALECT.string(path)} ({_QUICK_TO_WRITE})"
             try:
                 [(written,)] = self.engine.fetch(sql)
             except QueryError as error:
@@ -78,21 +82,21 @@ def _literal(path: str) -> str:
     return DIALECT.string(glob.escape(path))
 
 
-def _typed(text: str, type: DataType) -> str:
-    """The value that a database's text stands for."""
+def _typed(text: str, type: DataType, eras: bool) -> str:
+    """The value that a database's text stands for. With `eras`, a date may end in `BC`."""
     if type.kind == "list":
         depth = sum(inner.kind == "list" for inner in type.walk())
-        return _each(f"CAST(CAST({text} AS JSON) AS VARCHAR{'[]' * depth})", type, depth)
+        return _each(f"CAST(CAST({text} AS JSON) AS VARCHAR{'[]' * depth})", type, depth, eras)
     if type == types.BINARY:
         return rf"unhex(ltrim({text}, '\x'))"
-    if type.is_moment:
+    if type.is_moment and eras:
         text = rf"if(ends_with({text}, ' BC'), regexp_replace({text}, '^(\S+)(.*) BC', '\1 (BC)\2'), {text})"
     if type.zoned:
         text = f"CAST({text} AS TIMESTAMPTZ)"
     return f"CAST({text} AS {DIALECT.type_name(type)})"
 
 
-def _each(texts: str, type: DataType, depth: int) -> str:
+def _each(texts: str, type: DataType, depth: int, eras: bool) -> str:
     if not type.element:
-        return _typed(texts, type)
-    return f"list_transform({texts}, lambda e{depth}: {_each(f'e{depth}', type.element, depth - 1)})"
+        return _typed(texts, type, eras)
+    return f"list_transform({texts}, lambda e{depth}: {_each(f'e{depth}', type.element, depth - 1, eras)})"
