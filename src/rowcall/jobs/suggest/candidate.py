@@ -48,7 +48,7 @@ def round_down(number: float) -> Decimal:
 def _rounded(number: float, away: bool) -> Decimal:
     if not number:
         return Decimal(0)
-    size = Decimal(repr(abs(number)))
+    size = Decimal(str(abs(number)))
     steps = [Decimal(str(step)).scaleb(size.adjusted()) for step in _ROUND]
     found = min(step for step in steps if step >= size) if away else max(step for step in steps if step <= size)
     return Decimal(f"{found.normalize():f}").copy_sign(Decimal(number))

@@ -59,16 +59,19 @@ class Constraint(NamedTuple):
 
 
 def constraints(
-    run: Run, survey: Survey, rules: Collection[str] = DEFAULT_RULES, interval: Interval = "wald"
+    run: Run, survey: Survey, rules: Collection[str] = DEFAULT_RULES, interval: Interval = "wald", coverage: float = 0.9
 ) -> list[Constraint]:
-    """Column by column. A rule that would quote the values of a hidden column is left out."""
+    """Column by column. A rule that would quote the values of a hidden column is left out.
+
+    `coverage` is the share of rows that the categories of `FractionalCategoricalRangeRule` cover.
+    """
     refuse_unknown(rules, DEFAULT_RULES + OPTIONAL_RULES, "rule")
     columns = [each for each in survey.seen if each.profile.top_level and survey.rows]
     types = steps.run(run.table, lambda: together(type_of(run, each) for each in columns))
     return [
         constraint
         for each, type in zip(columns, types, strict=True)
-        for constraint in _of_column(each.profile, type, interval)
+        for constraint in _of_column(each.profile, type, interval, coverage)
         if constraint.rule in rules
     ]
 
@@ -106,7 +109,7 @@ def lower_bound(share: float, rows: int, interval: Interval = "wald") -> Decimal
     return Decimal(repr(max(low, 0.0))).quantize(Decimal("0.01"), ROUND_DOWN).normalize()
 
 
-def _of_column(profile: ColumnProfile, type: Type, interval: Interval) -> Iterator[Constraint]:
+def _of_column(profile: ColumnProfile, type: Type, interval: Interval, coverage: float) -> Iterator[Constraint]:
     name, complete = profile.name, profile.present / profile.rows
 
     def rule(rule: str, words: str, kind: str, current: Any, bound: Any = None, **options: Any) -> Constraint:
@@ -122,7 +125,7 @@ def _of_column(profile: ColumnProfile, type: Type, interval: Interval) -> Iterat
     if profile.is_text and type in _HAS_TYPE:
         yield rule("RetainTypeRule", f"has type {type}", "has_type", type, type=_HAS_TYPE[type])
     if type in ("String", "Integral") and profile.present and (bins := bins_of(profile)):
-        yield from _categories(profile, bins, interval)
+        yield from _categories(profile, bins, interval, coverage)
     numeric = type in ("Integral", "Fractional") and profile.min is not None
     least, most = (_number(profile.min), _number(profile.max)) if numeric else (None, None)
     if least is not None and least >= 0:
@@ -140,7 +143,7 @@ def _of_column(profile: ColumnProfile, type: Type, interval: Interval) -> Iterat
 
 
 def _categories(
-    profile: ColumnProfile, bins: Sequence[tuple[str | None, int]], interval: Interval
+    profile: ColumnProfile, bins: Sequence[tuple[str | None, int]], interval: Interval, coverage: float
 ) -> Iterator[Constraint]:
     name, single = profile.name, sum(rows == 1 for _, rows in bins) / len(bins)
 
@@ -153,7 +156,7 @@ def _categories(
         yield Constraint(name, "CategoricalRangeRule", listed(values), "in_set", options, None, values, 1.0)
     covered, values = 0, []
     for value, rows in bins:
-        if covered < 0.9 * profile.rows:
+        if covered < coverage * profile.rows:
             covered += rows
             values += [] if value is None else [value]
     if single <= 0.4 and covered < profile.rows and values:

@@ -154,7 +154,7 @@ def _measurement(profile: ColumnProfile, first: Sequence[Any]) -> Iterator[Candi
 
 def _wanders(first: Sequence[Any]) -> bool:
     """Whether it is a level, such as a price, that moves in small steps. Several series may take turns in the rows."""
-    values = [float(value) for value in first[:400] if value is not None]
+    values = [float(value) for value in first[:200] if value is not None]
     if len(values) < 20:
         return False
     steps = [median(abs(a - b) for a, b in zip(values, values[lag:], strict=False)) for lag in range(1, 9)]
