@@ -79,7 +79,7 @@ def summary(column: Column) -> str:
     present = column["rows"] - column["missing"]
     if column.get("hidden"):
         return "private" if column.get("private") else f"{column['personal']}s, not shown"
-    if is_ordered(column):
+    if is_ordered(column) or (column["type"] in ("date", "timestamp") and present):
         if column["min"] == column["max"]:
             return brief(column["min"])
         mean = "" if column["mean"] is None else f", mean {brief(column['mean'])}"

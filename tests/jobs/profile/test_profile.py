@@ -91,6 +91,8 @@ def test_odd_tables_give_strict_json(tmp_path):
         "time": [datetime(2026, 1, 1, hour).time() for hour in (1, 2, 3)],
         "span": [timedelta(1), timedelta(2), None],
         "map": pa.array([[("a", 1)], [], None], pa.map_(pa.string(), pa.int8())),
+        "nanos": pa.array([1, 2, 10**18], pa.timestamp("ns")),
+        "far": pa.array([0, 20_000, 7_000_000], pa.date32()),
         "wide": pa.array([2**64 - 1, 0, 1], pa.uint64()),
     })  # fmt: skip
     for table in (odd, odd.slice(0, 0), odd.slice(0, 1), pa.concat_tables([odd] * 20)):
@@ -101,6 +103,7 @@ def test_odd_tables_give_strict_json(tmp_path):
     assert (found["up"]["mean"], found["up"]["max"], found["up"]["stddev"]) == ("Infinity", "Infinity", None)
     assert (found["both"]["mean"], found["both"]["infinite"]) == (None, 2)
     assert (found["nothing"]["missing"], found["nothing"]["distinct"], found["nothing"]["min"]) == (3, 0, None)
+    assert (found["far"]["min"], found["far"]["max"][:5]) == ("1970-01-01", "21135")
     assert found["wide"]["max"] == 2**64 - 1
 
 

@@ -15,7 +15,7 @@ from rowcall.plan.engine import Engine, by_group
 from rowcall.plan.expr import FALSE, TRUE, Expr, Function, literal, name
 from rowcall.plan.helpers import per
 from rowcall.plan.query import numbered, renamed, select_from
-from rowcall.plan.types import BIGINT, BOOLEAN, DOUBLE, TEXT
+from rowcall.plan.types import BIGINT, BOOLEAN, DOUBLE, TEXT, TIMESTAMP
 
 BINS = 20
 DAY = 86_400_000_000  # microseconds
@@ -82,7 +82,7 @@ class Bins(Classes):
         else:
             bin = fn.floor(fn.coalesce((x / BINS - low / BINS) / (high / BINS - low / BINS) * BINS, 0.0))
         marks = suspects.DATES if key.type.is_moment else suspects.NUMBERS
-        plain = Column("", key)
+        plain = Column("", key.cast(TIMESTAMP) if key.type.kind == "timestamp" else key)  # nanoseconds reach no year 1
         marked = is_one_of(plain, [mark for mark in marks if not _too_large(mark, key)])
         return _smaller(bin, BINS - 1).cast(BIGINT).only(~x.is_null()), _sign(x), x.eq(fn.floor(x)), key.only(marked)
 

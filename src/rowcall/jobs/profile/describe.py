@@ -217,7 +217,13 @@ def _reading(subject: Subject, known: Facts, facts: Facts) -> Facts:
 
 
 def _ordered(known: Facts, classes: Sequence[Class], top: Sequence[Any], *rest: Any) -> Facts:
-    facts, type = _plain(known, classes, top), known["type"]
+    type = known["type"]
+    if any(isinstance(end, str) for each in classes for end in (each.low, each.high)):
+        # Python has no date past the year 9999, so engines give those as text.
+        spelt = [each._replace(low=str(each.low), high=str(each.high)) for each in classes]
+        ends = sorted((end for each in spelt for end in (each.low, each.high)), key=lambda end: (end.find("-"), end))
+        return _plain(known, spelt, top) | {"min": ends[0], "max": ends[-1]}
+    facts = _plain(known, classes, top)
     if not classes:
         return facts
     placed = [(Place(*each.labels), each) for each in classes]
@@ -236,9 +242,9 @@ def _ordered(known: Facts, classes: Sequence[Class], top: Sequence[Any], *rest: 
     if not type.is_number:
         return facts
     spread: Spread = rest[-1]
-    ends = [end for end in (facts["min"], facts["max"]) if math.isinf(end)]
+    infinities = [end for end in (facts["min"], facts["max"]) if math.isinf(end)]
     return facts | {
-        "mean": _defined(sum(ends) if ends else spread.mean),
+        "mean": _defined(sum(infinities) if infinities else spread.mean),
         "stddev": _defined(math.sqrt(spread.m2)),
         "quantiles": {q: _defined(value) for q, value in facts["quantiles"].items()},
         "zeros": sum(each.rows for place, each in finite if place.sign == 0),

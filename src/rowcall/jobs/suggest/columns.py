@@ -48,15 +48,15 @@ def _rules(seen: Seen, context: _Context) -> Steps[list[Candidate]]:
 
 
 def _completeness(profile: ColumnProfile, has_gaps: bool) -> Iterator[Candidate]:
-    """Where some columns have gaps, one that has none may only have been lucky."""
+    """Where the rows are few or some columns have gaps, one that has none may only have been lucky."""
     if not profile.present:
         return
     about = {"column": profile.name, "allow_empty": profile.in_list or None}
     share = profile.present / profile.rows
-    if share == 1 and not has_gaps:
+    if share == 1 and not has_gaps and profile.rows >= 100:
         yield Candidate("complete", "not_null", about, "never missing")
     elif share == 1:
-        mostly = Decimal("0.99" if profile.rows >= 2000 else "0.96")
+        mostly = Decimal("0.99" if profile.rows >= 2000 else "0.96" if profile.rows >= 100 else "0.9")
         yield Candidate("complete", "not_null", about | {"mostly": mostly}, "never missing so far")
         yield Candidate("first gap", "not_null", about | {"severity": "warn"}, "tells of the first gap")
     elif mostly := share_below(share, profile.rows, room=min(0.1 + (1 - share) / 2, 0.6 * share)):

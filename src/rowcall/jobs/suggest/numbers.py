@@ -96,7 +96,8 @@ def _only_rises(first: Sequence[Any]) -> bool:
 
 def _counter(profile: ColumnProfile) -> Iterator[Candidate]:
     name = profile.name
-    if profile.min >= 1000 and profile.min > 20 * (profile.max - profile.min) and not profile.infinite:
+    far_along = profile.min >= 1000 and profile.min > 500 * (profile.max - profile.min)  # as a time in seconds is
+    if far_along and not profile.infinite and not is_named_like_key(name):
         options = {"column": name, "at_least": round_down(profile.min / 10), "at_most": round_up(profile.max * 5)}
         yield Candidate("magnitude", "in_range", options, "it may move, but hardly by a digit or more")
     elif is_named(profile, _SIGNED_WORDS):

@@ -87,7 +87,7 @@ def _is_meant_as_key(column: ColumnProfile, survey: Survey) -> bool:
 def order_rules(survey: Survey) -> Iterator[Candidate]:
     """`a <= b`, where the first rows have it although the two columns' values overlap."""
     usable = [each for each in survey.seen if each.profile.top_level and each.profile.present >= _ENOUGH_ROWS]
-    moments = [each for each in usable if each.profile.type.is_moment]
+    moments = [each for each in usable if each.profile.type.is_moment and not isinstance(each.profile.max, str)]
     numbers = [each for each in usable if each.profile.type.is_number and not each.profile.hidden and not moves(each)]
     for group, mostly in (moments, Decimal("0.99")), (numbers, Decimal("0.9")):
         pairs = permutations(group[:_ORDERED_COLUMNS], 2)

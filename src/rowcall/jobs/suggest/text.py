@@ -9,18 +9,20 @@ from rowcall.base.words import plural
 from rowcall.jobs.profile.column import ColumnProfile
 from rowcall.jobs.profile.findings import is_named_like_key
 from rowcall.jobs.profile.relations import Seen
-from rowcall.jobs.suggest.candidate import Candidate, share_below
+from rowcall.jobs.suggest.candidate import Candidate, round_down, share_below
 from rowcall.jobs.suggest.numbers import is_named
 from rowcall.kinds.text import has_format, matches
 from rowcall.plan.aggregates import Count
 from rowcall.plan.steps import Steps, ask
 
+_BOTH_CASES = r"(\S.*)?[A-Z].*[a-z](.*\S)?"
+_TRIMMED = r"(?s)\S(.*\S)?"
 # The first that most values have is suggested. None allows outer spaces.
 _STYLES = {
     r"[^a-z\s]+( +[^a-z\s]+)*": "no small letters, no outer spaces",
     r"[^A-Z\s]+( +[^A-Z\s]+)*": "no capitals, no outer spaces",
-    r"(\S.*)?[A-Z].*[a-z](.*\S)?": "capitals and small letters, no outer spaces",
-    r"(?s)\S(.*\S)?": "no outer spaces",
+    _BOTH_CASES: "capitals and small letters, no outer spaces",
+    _TRIMMED: "no outer spaces",
 }
 _FORMAT_HINTS = {
     "email": r".+@.+",
@@ -91,6 +93,9 @@ def _patterns(seen: Seen) -> Steps[list[Candidate]]:
         )
         options = {"column": profile.name, "pattern": pattern, "mostly": mostly}
         found += [Candidate("pattern", "matches", options, patterns[pattern])] if mostly else []
+    if pattern in (None, _TRIMMED) and shares[_BOTH_CASES] >= 0.2:
+        options = {"column": profile.name, "pattern": _BOTH_CASES, "mostly": round_down(shares[_BOTH_CASES] / 4)}
+        found.append(Candidate("case", "matches", options, "some values have both capitals and small letters"))
     return found
 
 
@@ -116,11 +121,12 @@ def _lengths(profile: ColumnProfile) -> Iterator[Candidate]:
     short, middle, long = (_length_at(profile.lengths, q) for q in (0.02, 0.5, 0.99))
     least = middle if short == long else max(1, round(0.7 * middle))
     share = sum(rows for length, rows in profile.lengths.items() if length >= least) / profile.present
-    room = 0.15 if short == long and profile.distinct >= 10 else 0.45
-    if mostly := share_below(share, profile.present, room):
-        options = {"column": profile.name, "at_least": least, "at_most": long + max(2, long // 2), "mostly": mostly}
-        usual = f"{short} to {long} characters" if short < long else plural(short, "character")
-        yield Candidate("length", "has_length", options, f"usually {usual}")
+    room = 0.7 * share if short < long else 0.15 if profile.distinct >= 10 else 0.45
+    mostly = share_below(share, profile.present, room) or round_down(share / 5)
+    options = {"column": profile.name, "at_least": least, "at_most": long + max(2, long // 2), "mostly": mostly}
+    usual = f"{short} to {long} characters" if short < long else plural(short, "character")
+    if mostly:
+        yield Candidate("length", "has_length", options, f"usually {usual}; cut text would be shorter")
 
 
 def _length_at(lengths: Mapping[int, int], q: float) -> int:
