@@ -1,6 +1,7 @@
-"""Tests a replicated `customers` table with PyDeequ's interface: replicated_table.py [SOURCE].
+"""Tests a replicated `customers` table with PyDeequ's interface: replicated_table.py [SOURCE [ROWS]].
 
-SOURCE is any rowcall source, such as postgresql://host/sales#customers. It exits 1 unless the checks pass.
+SOURCE is any rowcall source, such as postgresql://host/sales#customers. ROWS is the number of rows in the
+system that the table was copied from; without it, any but 0 will do. It exits 1 unless the checks pass.
 """
 
 import sys
@@ -26,7 +27,7 @@ from rowcall.deequ.suggestions import DEFAULT, ConstraintSuggestionRunner
 from rowcall.deequ.verification import VerificationResult, VerificationSuite
 
 spark = None  # or a SparkSession, with a DataFrame as the data
-customers = sys.argv[1] if len(sys.argv) > 1 else Path(__file__).with_name("customers.csv")
+customers, *source_rows = sys.argv[1:] or [Path(__file__).with_name("customers.csv"), 40]
 
 print("1. Suggested constraints")
 suggested = ConstraintSuggestionRunner(spark).onData(customers).addConstraintRule(DEFAULT()).run()
@@ -49,10 +50,9 @@ metrics = (
 AnalyzerContext.successMetricsAsDataFrame(spark, metrics).show(truncate=False)
 
 print("\n3. Checks")
-source_rows = metrics.metric(Size()).value  # in a real job, the count of the system that the table was copied from
 check = (
     Check(spark, CheckLevel.Error, "customers")
-    .hasSize(lambda rows: rows == source_rows)
+    .hasSize(lambda rows: rows == int(source_rows[0]) if source_rows else rows > 0)
     .isComplete("customerNumber")
     .isUnique("customerNumber")
     .isNonNegative("creditLimit")

@@ -22,6 +22,8 @@ TABLE = pa.table({
     "flag": ["true", "false"] * 20,
     "email": ["a@example.com", "b@example.com"] * 20,
     "ratio": [i / 7 for i in range(40)],
+    "share": [0.5, float("nan")] * 20,
+    "zip": ["007", "120"] * 20,
     "tags": [["a"]] * 40,
 })  # fmt: skip
 
@@ -84,6 +86,14 @@ def test_suggested_code_runs_and_holds():
     }.items()  # fmt: skip
 
 
+def test_the_share_that_categories_cover():
+    found = suggested(TABLE.select(["status"]), suggestions.FractionalCategoricalRangeRule(0.4))
+    assert (found[-1]["suggesting_rule"], found[-1]["current_value"]) == (
+        "FractionalCategoricalRangeRule(0.4)",
+        "Compliance: 0.475",
+    )
+
+
 @pytest.mark.parametrize("name", ["customers", "planes"])
 def test_suggestions_are_those_of_deequ_that_hold(name):
     data, lines = shared_file(f"reference/{name}.parquet"), shared_file(f"reference/{name}.suggestions.jsonl")
@@ -100,7 +110,7 @@ def test_the_example(monkeypatch, capsys):
 
 
 def test_the_example_gives_the_published_answers(monkeypatch, capsys):
-    out = example(monkeypatch, capsys, shared_file("reference/customers.parquet"))
+    out = example(monkeypatch, capsys, shared_file("reference/customers.parquet"), 122)
     rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in out.splitlines() if line.startswith("|")]
     assert {row[2]: float(row[3]) for row in rows[1:8]} == pytest.approx({
         "Size": 122, "Completeness": 1, "ApproxCountDistinct": 122, "Minimum": 0, "Mean": 67659.01639344262,

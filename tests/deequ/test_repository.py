@@ -135,6 +135,13 @@ def test_overlapping_and_killed_runs_lose_nothing(tmp_path):
         FileSystemMetricsRepository(None, path).load().get()
 
 
+@pytest.mark.server
+def test_remote_storage(remote):
+    for date in 1, 2:
+        store(FileSystemMetricsRepository(None, f"{remote}/metrics.json"), date, date)
+    assert values(FileSystemMetricsRepository(None, f"{remote}/metrics.json").load()) == [1, 2]
+
+
 def test_storage_that_cannot_be_written_is_refused():
     with pytest.raises(SuiteError, match="dbfs"):
         FileSystemMetricsRepository(None, "dbfs:/metrics.json")

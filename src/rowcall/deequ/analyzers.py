@@ -66,14 +66,14 @@ class AnalysisRunBuilder(StatefulRunBuilder):
 
 
 class _OfColumn(Analyzer):
-    measures: ClassVar[Callable[[str], Metric]]
+    measures: ClassVar[Callable[..., Metric]]
 
     def __init__(self, column: str, where: str | None = None) -> None:
         super().__init__(type(self).measures(column_name(column)), where, column=column_name(column))
 
 
 class _OfColumns(Analyzer):
-    measures: ClassVar[Callable[[tuple[str, ...]], Metric]]
+    measures: ClassVar[Callable[..., Metric]]
 
     def __init__(self, columns: Iterable[str], where: str | None = None) -> None:
         names = column_names(columns)

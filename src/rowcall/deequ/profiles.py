@@ -167,7 +167,7 @@ class ColumnProfilerRunBuilder(RunBuilder):
         table, screen = run.table, run.screen
         columns = list(map(table.column, self._columns)) if self._columns else table.columns()
         given = {table.column(name).name: type for name, type in (self._types or {}).items()}
-        bare = (Seen(each, native.ColumnProfile(each.name, *[each.type] * 3, 0), ()) for each in columns)  # type: ignore[arg-type]
+        bare = (Seen(each, native.ColumnProfile(each.name, each.type, each.type, each.type, 0), ()) for each in columns)
         types, personal = yield from both(together(type_of(run, each) for each in bare), screen.personal(columns))
         return [
             _Subject(

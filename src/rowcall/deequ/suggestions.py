@@ -82,8 +82,8 @@ class FractionalCategoricalRangeRule(Rule):
     figure = "Compliance"
 
     def __init__(self, targetDataCoverageFraction: float = 0.9) -> None:
-        if targetDataCoverageFraction != 0.9:
-            raise SuiteError("targetDataCoverageFraction can only be 0.9")
+        if not 0 < targetDataCoverageFraction <= 1:
+            raise SuiteError(f"targetDataCoverageFraction is a share from 0 to 1, not {targetDataCoverageFraction}")
         self.targetDataCoverageFraction = targetDataCoverageFraction
 
     def call(self, found: Constraint, types: AnalyzerContext) -> tuple[Any, ...]:
@@ -194,23 +194,32 @@ class ConstraintSuggestionRunBuilder:
         return self
 
     def run(self) -> dict[str, list[dict[str, str]]]:
+        coverage = getattr(self._rules.get("FractionalCategoricalRangeRule"), "targetDataCoverageFraction", 0.9)
         with opened(self._data, self._options) as source:
             run = source.run
             wanted = {run.table.column(name).name for name in self._columns or run.table.names}
             found = [
                 each
-                for each in constraints(run, survey(run, relations=False), self._rules)
+                for each in constraints(run, survey(run, relations=False), self._rules, coverage=coverage)
                 if each.column in wanted and (each.kind != "unique" or each.current == 1)
             ]
             typed = [DataType(each.column) for each in found if each.kind == "has_type"]
-            types = source.measure([Size(), *typed]).warned()
-        return {"constraint_suggestions": [_suggestion(each, self._rules[each.rule], types) for each in found]}
+            # The lowest number does not tell of NaN, which fails this constraint.
+            signs = {each.column: _new().isNonNegative(each.column) for each in found if each.kind == "in_range"}
+            asked = [Size(), *typed, *(check.constraints[0].analyzer for check in signs.values())]
+            context = source.measure(asked).warned()
+        found = [c for c in found if c.kind != "in_range" or signs[c.column].evaluate(context).status == "Success"]
+        return {"constraint_suggestions": [_suggestion(each, self._rules[each.rule], context) for each in found]}
+
+
+def _new() -> Check:
+    return Check(None, CheckLevel.Error, "suggested")
 
 
 def _suggestion(found: Constraint, rule: Rule, types: AnalyzerContext) -> dict[str, str]:
     method, *arguments = rule.call(found, types)
     stand_ins = (is_one if isinstance(each, _Lambda) else each for each in arguments)
-    check = getattr(Check(None, CheckLevel.Error, ""), method)(found.column, *stand_ins)
+    check = getattr(_new(), method)(found.column, *stand_ins)
     return {
         "constraint_name": str(check.constraints[0]),
         "column_name": found.column,

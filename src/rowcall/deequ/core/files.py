@@ -51,14 +51,15 @@ def read_results(path: str) -> Iterator[AnalysisResult]:
             with storage.open_file(path) as deequs:
                 listed = json.load(deequs)
             if not isinstance(listed, list):
-                raise TypeError
+                raise TypeError("expected a list of results")
             yield from map(_result, listed)
         for location in (file.path for file in storage.find(f"{path}.rowcall")):
             name = storage.file_name(location)
             if name.endswith(".json") and not name.startswith("."):
                 yield _result(read_document(location))
     except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
-        raise SourceError(f"{location} is damaged, or is not a file of Deequ's metrics") from error
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise SourceError(f"{location} is damaged, or is not a file of Deequ's metrics: {cause}") from error
 
 
 def _result(stored: Any) -> AnalysisResult:
@@ -87,7 +88,7 @@ def _value(sort: str, stored: Any) -> Any:
         case "KLLMetric":
             buckets = [_numbers(metrics.BucketValue, each) for each in stored["buckets"]]
             return metrics.BucketDistribution(buckets, stored["parameters"], stored.get("percentiles", ()))
-    raise ValueError(sort)
+    raise ValueError(f"unknown metricName {sort!r}")
 
 
 def _numbers(cls: Any, stored: Mapping[str, Any]) -> Any:
