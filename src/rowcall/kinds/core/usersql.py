@@ -82,9 +82,11 @@ def query(run: "Run", sql: str, where: Expr) -> tuple[Table, list[Column]]:
     visible = {name: _named_in(sql, table) for name, table in tables.items()}
     views = {name: tuple((column.name, column.type) for column in columns) for name, columns in visible.items()}
     done = _translate(run, sql, views, predicate=False)
-    outputs = [(f"c{i}", type) for i, (_, type) in enumerate(done.fields)]
 
     class Answer(Table):
+        def stored_sql(self, index: int) -> str:
+            return f"c{index}"
+
         def relation(self, indexes: Sequence[int]) -> str:
             """Written late, so that a source that fetches columns on demand knows them all by then."""
             views = {
@@ -95,12 +97,12 @@ def query(run: "Run", sql: str, where: Expr) -> tuple[Table, list[Column]]:
                 )
                 for name, columns in visible.items()
             }
-            aliases = ", ".join(alias for alias, _ in outputs)
+            aliases = ", ".join(map(self.stored_sql, range(len(self.names))))
             self.sql = f"({with_views(engine.dialect, views)} SELECT * FROM ({done.sql}\n) AS q({aliases}))"
             return super().relation(indexes)
 
     own = [column for name, table in tables.items() if table is run.table for column in visible[name]]
-    return Answer(engine, "", outputs), own
+    return Answer(engine, "", done.fields), own
 
 
 def plain_comparisons(table: Table, sql: str) -> Predicate | None:
