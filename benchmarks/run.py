@@ -66,6 +66,18 @@ def report():
     race("lineitem with an HTML report", [*ours, "--report", WORK / "report.html"], {"without": ours}, repeats=9)
 
 
+def deequ():
+    ours = [sys.executable, HERE / "deequ_lineitem.py", data.lineitem()]
+    native = [sys.executable, "-c", f"import rowcall; assert rowcall.check({str(data.lineitem())!r}, {str(SUITE)!r})"]
+    race("lineitem through `rowcall.deequ`", ours, {"`rc.check`": native}, repeats=9)
+
+
+def job():
+    home = HERE.parent / "examples" / "job"
+    suite = data.suite("job", f"schema: {home / 'books.avsc'}", "sql: {query: select count(*) from dataset, above: 0}")
+    race("a schema, a query and a notebook report", check(suite, home / "books.json", "--report", WORK / "job.ipynb"))
+
+
 def profile():
     for name, source in [("lineitem", data.lineitem()), ("events", data.events())]:
         race(
@@ -228,7 +240,7 @@ def incremental():
 
 
 HEADLINE = [parquet, small, frames]
-ALL = [*HEADLINE, csv, report, profile, compare, shapes, daily, incremental, large, large_jobs]
+ALL = [*HEADLINE, csv, report, deequ, job, profile, compare, shapes, daily, incremental, large, large_jobs]
 
 if __name__ == "__main__":
     by_name = {each.__name__: [each] for each in ALL} | {"all": ALL}

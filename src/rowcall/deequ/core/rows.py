@@ -11,7 +11,7 @@ from rowcall.deequ.core.constraint import Constraint
 from rowcall.deequ.core.runs import opened
 from rowcall.deequ.core.tables import from_arrow
 from rowcall.engines.writers import restored
-from rowcall.jobs.rows.queries import _PLACE, _Rows
+from rowcall.jobs.rows.queries import PLACE, PlacedRows
 from rowcall.kinds import keys, numbers, text
 from rowcall.kinds.core.data import Data, Run
 from rowcall.kinds.core.metric import Share
@@ -52,8 +52,8 @@ def with_verdicts(
     with opened(data, options) as (_, run):
         outputs, engine = steps.run(run.table, lambda: columns(run)), run.table.engine
         on_spark = engine.dialect.name == "spark"
-        place = {} if on_spark else {_PLACE.value: _PLACE}  # Spark would have to shuffle every row to keep their order
-        rows = select(_Rows(run.table, not on_spark), numbered("v", outputs.values()) | place)
+        place = {} if on_spark else {PLACE.value: PLACE}  # Spark would have to shuffle every row to keep their order
+        rows = select(PlacedRows(run.table, not on_spark), numbered("v", outputs.values()) | place)
         named = ", ".join(f"v{i} AS {engine.dialect.quote(name)}" for i, name in enumerate(outputs))
         sql = f"SELECT {named} FROM ({rows}) AS r" + "".join(f" ORDER BY r.{name}" for name in place)
         writers = import_module(f"rowcall.engines.{engine.dialect.name}.writers")

@@ -18,7 +18,7 @@ from rowcall.plan.table import Table
 from rowcall.plan.types import BIGINT, TEXT, list_of
 from rowcall.sources.dated import OnePeriod
 
-_PLACE = name("rc_place", BIGINT)
+PLACE = name("rc_place", BIGINT)
 
 _present = Function(
     "present",
@@ -74,7 +74,7 @@ class Sorter:
 
     def places(self, failed: bool) -> str:
         """The position of each row, from 1, and the rules that it broke."""
-        return self._query([("place", _PLACE), ("rules", _names(self.rules))], failed, numbers=True)
+        return self._query([("place", PLACE), ("rules", _names(self.rules))], failed, numbers=True)
 
     @cached_property
     def _malformed_sql(self) -> str:
@@ -86,16 +86,16 @@ class Sorter:
         dialect, broken = self.table.engine.dialect, any_true(self.rules.values())
         # Spark would have to shuffle every row to put them back in order.
         ordered = numbers or (dialect.name == "duckdb" and any(map(_reorders, parts_of([broken]))))
-        inner = numbered("v", (value for _, value in outputs)) | ({_PLACE.value: _PLACE} if ordered else {})
-        rows = select(_Rows(self.table, ordered), inner, where=broken if failed else ~broken)
+        inner = numbered("v", (value for _, value in outputs)) | ({PLACE.value: PLACE} if ordered else {})
+        rows = select(PlacedRows(self.table, ordered), inner, where=broken if failed else ~broken)
         named = ", ".join(f"v{i} AS {dialect.quote(column)}" for i, (column, _) in enumerate(outputs))
-        sql = f"SELECT {named} FROM ({rows}) AS r" + (f" ORDER BY r.{_PLACE.value}" if ordered else "")
+        sql = f"SELECT {named} FROM ({rows}) AS r" + (f" ORDER BY r.{PLACE.value}" if ordered else "")
         if failed and self.malformed:
             sql = f"({sql}) UNION ALL (SELECT {', '.join(map(dialect.sql, of_line))} FROM ({self._malformed_sql}) AS m)"
         return sql
 
 
-class _Rows(Table):
+class PlacedRows(Table):
     """A table that also gives its reader's hidden columns, and can number its rows."""
 
     def __init__(self, table: Table, numbers: bool) -> None:
@@ -108,11 +108,11 @@ class _Rows(Table):
             whole, columns = table.whole, {stored_name(i): stored(i, TEXT) for i in indexes}
             within = table.condition()
             inner = select(
-                _Rows(whole, self.numbers), columns | {_PLACE.value: _PLACE if self.numbers else TRUE}, where=within
+                PlacedRows(whole, self.numbers), columns | {PLACE.value: PLACE if self.numbers else TRUE}, where=within
             )
             return f"({inner})"
         rows = table.relation(indexes)
-        return f"(SELECT *, row_number() OVER () AS {_PLACE.value} FROM {rows} AS t)" if self.numbers else rows
+        return f"(SELECT *, row_number() OVER () AS {PLACE.value} FROM {rows} AS t)" if self.numbers else rows
 
 
 def _reorders(part: Expr) -> bool:
