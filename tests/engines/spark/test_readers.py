@@ -229,3 +229,11 @@ def test_jdbc(spark, request, server):
     source = database.load("on_spark", pa.table(columns))
     assert seen(SparkEngine(EngineSettings(), spark), source, False) == seen(new_engine(), source, False)
     assert rc.check(source, [rc.sql("select count(*) from dataset where word = 'a'", equals=1)], engine="spark")
+
+
+def test_a_repeated_name_and_a_number_among_strings_do_not_pass(spark, tmp_path):
+    spaced = write(tmp_path / "t.csv", "a, a, A, b\n1, 2, 3, x\n")
+    repeated, trimmed, _ = rc.check(spaced, [rc.not_null("a"), rc.in_set("b", ["x"])], engine="spark").checks
+    assert (repeated.status, trimmed.status) == ("error", "pass")
+    mixed = write(tmp_path / "t.jsonl", '{"v": "30"}\n{"v": 30}\n')
+    assert rc.check(mixed, [rc.has_type("v", "text")], engine="spark").checks[0].failed == 1

@@ -23,6 +23,7 @@ from rowcall.plan.engine import Engine, Fields, Rows, Translated
 from rowcall.plan.table import Table
 from rowcall.sources.source import Source
 
+_LARGE_BYTES = 2**26
 _DRIVER_ONLY = re.compile(r"(?i)https?://|(jdbc:)?sqlite[:+]")
 
 
@@ -115,8 +116,8 @@ class SparkEngine(Engine):
 
     def is_small(self, table: Table) -> bool:
         if table not in self._small:
-            rows = f"SELECT 1 FROM {table.relation([])} AS t LIMIT {shortcuts.SMALL + 1}"
-            self._small[table] = self.fetch(f"SELECT count(*) FROM ({rows}) AS t")[0][0] <= shortcuts.SMALL
+            beyond = f"SELECT 1 FROM {table.relation([])} AS t LIMIT 1 OFFSET {shortcuts.SMALL}"
+            self._small[table] = sum(file.size for file in table.data_files) < _LARGE_BYTES and not self.fetch(beyond)
         return self._small[table]
 
     def write_parquet(self, sql: str, location: str) -> None:

@@ -7,7 +7,7 @@ from rowcall.engines.spark.files import Files
 from rowcall.plan.engine import Fields
 from rowcall.plan.table import Table
 from rowcall.plan.types import TEXT, DataType
-from rowcall.sources.names import distinct_names, folder_columns
+from rowcall.sources.names import distinct_names, folder_columns, repeated_names
 
 if TYPE_CHECKING:
     from rowcall.engines.spark.engine import SparkEngine
@@ -22,6 +22,7 @@ class FrameTable(Table):
         self.native = [field.dataType for field in frame.schema.fields]
         fields = list(zip(distinct_names(frame.columns), map(data_type, self.native), strict=True))
         super().__init__(engine, engine.register(by_position(frame)), fields)
+        self.ambiguous |= repeated_names([frame.columns])
 
     def stored_sql(self, index: int) -> str:
         return in_our_type(f"c{index}", self.native[index])

@@ -38,7 +38,7 @@ class CarriedTable(Table):
         rows = [tuple(map(_sendable, row, types)) for row in rows]
         frame = engine.session.createDataFrame(rows, sent)
         super().__init__(engine, engine.register(frame), list(zip(original.names, types, strict=True)))
-        self.is_text = original.is_text
+        self.is_text, self.ambiguous = original.is_text, original.ambiguous
         if isinstance(theirs := original.typist, TextTypist):
             self.typist = TextTypist(self, theirs.source, theirs.typeless, theirs.habits)
 

@@ -18,7 +18,7 @@ from rowcall.engines.spark.table import union
 from rowcall.engines.spark.threads import side_by_side
 from rowcall.plan.table import Table
 from rowcall.plan.types import TEXT
-from rowcall.sources.names import joined_names
+from rowcall.sources.names import joined_names, repeated_names
 from rowcall.sources.storage import File
 from rowcall.sources.text import limits
 from rowcall.sources.text.layout import Layout, footer_start, layout_of, sample_rows
@@ -145,6 +145,7 @@ class CsvTable(TextTable):
         limits.check_columns(files.source, len(names))
         sql = union([group.rows(at, len(names)) for group, at in zip(groups, places, strict=True)])
         super().__init__(files, files.engine.register(files.engine.frame(sql)), [(name, TEXT) for name in names])
+        self.ambiguous |= repeated_names({files.source.column_names or part.layout.header or () for part in self.parts})
         self.malformed = sum(group.counts["bad"] for group in groups)
         self.empty_rows = sum(group.counts["empty"] for group in groups) + sum(part.blank_end for part in self.parts)
         self.bad = [group.bad_lines() for group in groups if group.faulty]

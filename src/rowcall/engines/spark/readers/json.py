@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 from rowcall.base.errors import SourceError
 from rowcall.base.secrets import redact_url
@@ -18,6 +19,7 @@ from rowcall.plan.expr import Expr
 from rowcall.plan.helpers import FILE, stored, stored_name
 from rowcall.plan.table import Table
 from rowcall.plan.types import TEXT, DataType
+from rowcall.schemas.jsonstrings import is_string
 from rowcall.sources.names import distinct_names
 from rowcall.sources.storage import File
 from rowcall.sources.text import structure
@@ -75,7 +77,8 @@ class JsonTable(TextTable):
         long = [list(structure.long_numbers(found[key], stored(i, self.types[i]))) for i, key in enumerate(self._keys)]
         self._long = {index for index, leaves in enumerate(long) if leaves}
         typeless = {leaf for leaves in long for leaf in leaves} | {stored(index, TEXT) for index in self.folders}
-        self.typist = TextTypist(self, files.source, typeless.__contains__)
+        self.typist = typist = TextTypist(self, files.source, typeless.__contains__)
+        typist.is_string = partial(is_string, self.structure, self.record)
 
     @property
     def record(self) -> Expr:
