@@ -136,7 +136,7 @@ def _hdfs(authority: str) -> Any:
         return fs.HadoopFileSystem(host, url.port or 0, user=url.username)
     except OSError as error:
         raise OSError(
-            f"{error}. hdfs:// needs a Hadoop client: set JAVA_HOME, HADOOP_HOME and "
+            f"{str(error).splitlines()[0]}. hdfs:// needs a Hadoop client: set JAVA_HOME, HADOOP_HOME and "
             "CLASSPATH=$(hadoop classpath --glob). webhdfs:// needs none"
         ) from error
 
