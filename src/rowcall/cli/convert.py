@@ -1,0 +1,40 @@
+"""`rowcall convert`."""
+
+import argparse
+import os
+
+from rowcall.base.errors import SuiteError
+from rowcall.base.words import plural
+from rowcall.cli import shared
+from rowcall.outputs.inputs import refuse_input
+from rowcall.sources import storage
+from rowcall.suite.convert import Refused, convert
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", help="a DQDL file, a data contract or a job JSON")
+    add("-o", "--output", metavar="SUITE", help="write the suite here instead of printing it")
+    add("--data", metavar="SOURCE", help="the suite's data")
+    add("--ref", action="append", default=[], metavar="NAME=SOURCE", help="a further table that the rules name")
+    add("--table", metavar="NAME", help="the object of a contract, or the table of a database")
+
+
+def run(args: argparse.Namespace) -> int:
+    try:
+        refs = shared.pairs(args.ref, "--ref")
+        converted = convert(args.file, args.data, refs, args.table, os.path.dirname(args.output or ""))
+    except Refused as error:
+        for reason in error.reasons:
+            shared.say(reason)
+        raise SuiteError(f"nothing was written: a suite cannot say {plural(len(error.reasons), 'rule')}") from None
+    for note in converted.notes:
+        shared.say(note)
+    if not args.output:
+        print(converted.text, end="")
+        return 0
+    refuse_input(args.output, converted.inputs)
+    with storage.writing(args.output) as draft, open(draft, "w", encoding="utf-8") as stream:
+        stream.write(converted.text)
+    shared.say(f"wrote {plural(converted.checks, 'check')} to {args.output}")
+    return 0

@@ -1,0 +1,195 @@
+"""The rules of DQDL that no ordinary kind can say."""
+
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+
+from rowcall.base.errors import CheckError, SuiteError
+from rowcall.base.words import listing, plural, show
+from rowcall.kinds.core.check import Check
+from rowcall.kinds.core.data import Data
+from rowcall.kinds.core.evaluate import evaluate
+from rowcall.kinds.core.kind import Kind, Outcome
+from rowcall.kinds.core.metric import Metric
+from rowcall.kinds.core.rule import Rule
+from rowcall.kinds.core.verdict import judge
+from rowcall.plan import functions as fn
+from rowcall.plan.aggregates import Count
+from rowcall.plan.alike import alike
+from rowcall.plan.column import Column
+from rowcall.plan.counted import Repeats
+from rowcall.plan.examples import Examples
+from rowcall.plan.expr import FALSE, TRUE, Expr
+from rowcall.plan.helpers import ABSENT
+from rowcall.plan.steps import Steps, ask, together
+from rowcall.plan.table import Table
+from rowcall.sources.source import Source
+from rowcall.suite.dqdl.operands import number
+from rowcall.suite.dqdl.syntax import Condition
+from rowcall.suite.imported import holds, one, sql_text
+from rowcall.tracking.past import is_number
+
+_SPARE_RUNS = 30  # an earlier run may have left no value
+
+
+class Dynamic(Kind, listed=False):
+    """A metric, or a rule's share of rows, judged by a condition on its earlier values."""
+
+    measured: Check
+    condition: Condition
+
+    def evaluate(self, check: Check, data: Data) -> Steps[Outcome]:
+        past, found = data.run.past, (yield from self.measured.kind.evaluate(self.measured, data))
+        if not past:
+            raise CheckError("last() needs earlier runs: pass --history DIR")
+        if found.details.get("private"):
+            raise CheckError("last() needs a history of values, and those of private columns are not stored")
+        if found.value is None:
+            return found
+        if not is_number(found.value) or (found.tested and isinstance(self.measured.kind, Metric)):
+            raise CheckError("last() needs a metric that is one number")
+
+        def last(runs: int) -> list[Decimal]:
+            points = past.points(self.measured.identity, None, runs + _SPARE_RUNS)
+            return [Decimal(str(value)) for _, value in reversed(points[-runs:])]
+
+        try:
+            operator, bounds = self.condition.operator, [number(each, last) for each in self.condition.operands]
+            closed = operator.endswith("between") and bounds[0] > bounds[1]
+            passes = operator == "not between" if closed else holds((operator, bounds), found.value)
+        except SuiteError as error:
+            raise CheckError(str(error)) from error
+        except ArithmeticError as error:
+            raise CheckError("with the earlier values, its condition divides by zero or overflows") from error
+        expected = f"{operator} {listing(show(float(bound)) for bound in bounds)}"
+        message = f"{show(found.value)} is {'' if passes else 'not '}{expected}"
+        message += "" if last(1) else "; there is no earlier run, so last() is 0"
+        return found.but(status="pass" if passes else "fail", message=message, expected=expected)
+
+
+class DynamicCheck(Check):
+    """It shares the history of the plain metric, whatever its condition."""
+
+    @property
+    def identity(self) -> str:
+        assert isinstance(self.kind, Dynamic)
+        return self.kind.measured.identity
+
+
+class SelectedRows(Rule, listed=False):
+    """A query gives the row's values, in the columns that it selects."""
+
+    query: str
+
+    def expected(self, data: Data) -> str:
+        return "among the query's rows"
+
+    def faults(self, data: Data) -> Mapping[str, Expr]:
+        selected = Data(data.run).query(self.query)
+        pairs = list(zip(map(data.column, selected.names), selected.columns(), strict=True))
+        return {f"not {self.expected(data)}": _unmatched(pairs, selected)}
+
+    def skips(self, data: Data) -> Expr:
+        return FALSE
+
+
+class DatasetMatch(Rule, listed=False):
+    """The other source has a row with the same key and values. Both have as many rows, and no key twice."""
+
+    to: Source
+    keys: tuple[tuple[str, str], ...]
+    compared: tuple[tuple[str, str], ...] = ()  # by default, every other column
+
+    def expected(self, data: Data) -> str:
+        return "the same in the reference"
+
+    def faults(self, data: Data) -> Mapping[str, Expr]:
+        other = data.other(self.to)
+        names = self.keys + (self.compared or tuple((name, name) for name in self._others(data.table, 0)))
+        pairs = [(data.column(mine), other.column(theirs)) for mine, theirs in names]
+        return {f"not {self.expected(data)}": _unmatched(pairs, other)}
+
+    def skips(self, data: Data) -> Expr:
+        return FALSE
+
+    def evaluate(self, check: Check, data: Data) -> Steps[Outcome]:
+        tables = data.table, data.other(self.to)
+        mine, theirs = ({name.casefold() for name in self._others(table, at)} for at, table in enumerate(tables))
+        if not self.compared and mine != theirs:
+            return Outcome("fail", f"only one side has {listing(sorted(mine ^ theirs))}")
+        keys = [tuple(table.column(pair[at]).typed for pair in self.keys) for at, table in enumerate(tables)]
+        rows, other_rows, *repeats = yield from ask(
+            Count(), Count(table=tables[1]), Repeats(keys[0]), Repeats(keys[1], table=tables[1])
+        )
+        if rows != other_rows:
+            return Outcome("fail", f"the data has {plural(rows, 'row')}, and the reference {other_rows:,}")
+        for side, found in zip(("data", "reference"), repeats, strict=True):
+            if found.rows:
+                return Outcome("fail", f"{plural(found.rows, 'row')} of the {side} share a key")
+        return (yield from super().evaluate(check, data))
+
+    def _others(self, table: Table, side: int) -> list[str]:
+        keys = {table.column(pair[side]).name for pair in self.keys}
+        return [name for name in table.names if name not in keys]
+
+
+class SchemaMatch(Metric, listed=False):
+    """The share of columns that the other source has too, with the same type. It has as many."""
+
+    to: Source
+
+    def evaluate(self, check: Check, data: Data) -> Steps[Outcome]:
+        yield from ask()
+        mine, theirs = (
+            [(column.name, str(column.type)) for column in table.columns()]
+            for table in (data.table, data.other(self.to))
+        )
+        if len(mine) != len(theirs):
+            return Outcome("fail", f"the data has {plural(len(mine), 'column')}, and the reference {len(theirs):,}")
+        same = set(mine) & set(theirs)
+        return share_of(self, check, data, len(mine), [each[0] for each in mine if each not in same])
+
+
+class ColumnNamesMatchPattern(Kind, listed=False):
+    """Some part of each column's name matches. The engine judges it, so that the pattern has Java's meaning."""
+
+    pattern: str
+
+    def evaluate(self, check: Check, data: Data) -> Steps[Outcome]:
+        if not (names := data.table.names):
+            return Outcome("empty", "there is no column")
+        listed = f"select explode(array({', '.join(map(sql_text, names))})) as rc_name"
+        odd = data.query(f"select rc_name from ({listed}) where not rc_name rlike {sql_text(self.pattern)}")
+        (rows,) = yield from ask(Examples((odd.column_at(0).typed,), len(names), table=odd))
+        message = f"no match in {listing(sorted(name for (name,) in rows))}" if rows else "every name matches"
+        share, expected = 1 - len(rows) / len(names), f"names that match {self.pattern}"
+        return Outcome("fail" if rows else "pass", message, share, expected, len(names), len(rows))
+
+
+class AllStatistics(Kind, listed=False):
+    """The metrics that suit a column's type, by their names."""
+
+    column: str
+
+    def evaluate(self, check: Check, data: Data) -> Steps[Outcome]:
+        type = data.column(self.column).type
+        kinds = ["completeness", "uniqueness", "distinct_count"]
+        kinds += ["min_length", "max_length"] * (type.kind == "text")
+        kinds += ["min", "max", "sum", "mean", "stddev"] * type.is_number
+        parts = [one("row_count"), *(one(kind, column=self.column) for kind in kinds)]
+        results = yield from together(evaluate(part.but(where=check.where), data.run) for part in parts)
+        if broken := next((result for result in results if result.status == "error"), None):
+            raise CheckError(broken.message)
+        return Outcome("pass", value={result.kind: result.value for result in results})
+
+
+def share_of(metric: Metric, check: Check, data: Data, total: int, odd: Sequence[str]) -> Outcome:
+    """Judge the share of some things that are not among the odd ones, and name those."""
+    values = {(): (total - len(odd)) / total if total else None}
+    outcome = judge(metric, check, data, values, values)
+    return outcome.but(message=f"{outcome.message}, because of {listing(odd)}") if odd else outcome
+
+
+def _unmatched(pairs: Sequence[tuple[Column, Column]], other: Table) -> Expr:
+    """Whether no row of the other table has this row's values. Nulls are equal."""
+    mine, theirs = zip(*(map(fn.groupable, alike(*pair)) for pair in pairs), strict=True)
+    return ABSENT(TRUE, *mine, value=(other, theirs)).is_true()  # a bare one would be counted without nulls

@@ -1,0 +1,22 @@
+"""Reads a contract of the Open Data Contract Standard, version 3, as a suite."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from rowcall.base.errors import SuiteError
+from rowcall.base.words import show
+from rowcall.suite.imported import Imported
+from rowcall.suite.odcs.model import text_of
+from rowcall.suite.odcs.objects import Contract
+from rowcall.suite.suite import Suite
+
+
+def read_contract(keys: Mapping[str, Any], name: str, folder: str) -> Suite:
+    """The checks of the object that the data stands for. Which one that is may be known only when the run starts."""
+    version, kind = text_of(keys, "apiVersion") or "", text_of(keys, "kind") or "DataContract"
+    if not re.fullmatch(r"v?3(\.\d+){0,2}", version) or kind != "DataContract":
+        found = f"{show(kind)} of {show(version)}"
+        raise SuiteError(f'rowcall reads a "DataContract" of apiVersion v3, and this is a {found}', keys)
+    contract = Contract(keys, folder)
+    return Imported(name, checks=contract.checks(contract.objects[0], {}), translate=contract.bind)
