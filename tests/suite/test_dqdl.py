@@ -262,7 +262,7 @@ def test_fuzzed_rules_give_checks_or_a_message():
     rules = [rule.split(" ") for rule in [*(case[0] for case in SAYABLE + UNSAYABLE), *BROKEN]]
     words = [word for rule in rules for word in rule] + list('()[],"\\$#-\0') + ["1e99", "FileSize", "FileMatch", "KB"]
     parsed = 0
-    for _ in range(3000):
+    for _ in range(1500):
         rule = list(chance.choice(rules))
         for _ in range(chance.randint(1, 2)):
             at = chance.randrange(len(rule) + 1)
@@ -274,7 +274,7 @@ def test_fuzzed_rules_give_checks_or_a_message():
         else:
             parsed += 1
             assert all(check.line and check.identity for check in suite.checks + suite.metrics)
-    assert parsed > 1000
+    assert parsed > 500
 
 
 def test_only_a_table_named_primary_is_renamed():

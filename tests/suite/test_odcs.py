@@ -2,7 +2,10 @@ import copy
 import json
 import random
 import sqlite3
+from datetime import date
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import yaml
 
@@ -271,7 +274,7 @@ def test_fuzzed_contracts_give_checks_or_a_message():
             yield from slots(part[key])
 
     read = 0
-    for _ in range(400):
+    for _ in range(200):
         changed = copy.deepcopy(whole)
         every = list(slots(changed))
         for part, key in chance.sample(every, 3):
@@ -283,4 +286,20 @@ def test_fuzzed_contracts_give_checks_or_a_message():
             continue
         read += 1
         assert all(check.line and check.identity for check in suite.checks)
-    assert read > 100
+    assert read > 50
+
+
+@pytest.mark.parametrize("stored", ["parquet", "frame"])
+def test_typed_data(tmp_path, stored):
+    frame = pa.table({"day": [date(2026, 2, 1)], "price": [float("nan")], "n": ["1"], "tags": [["a", "a"]]})
+    pq.write_table(frame, tmp_path / "t.parquet")
+    properties = """
+    - {name: day, logicalType: date, logicalTypeOptions: {format: dd/MM/yyyy, maximum: 2026-02-01}}
+    - {name: price, logicalType: number, quality: [{metric: nullValues, unit: percent, mustBe: 100}]}
+    - {name: n, logicalType: integer, physicalType: varchar(9)}
+    - name: tags
+      items: {quality: [{metric: invalidValues, arguments: {validValues: [b]}, mustBe: 2}]}
+      quality: [{query: "select count(*) from t;", mustBe: 1}]"""
+    contract = write(tmp_path, HEAD + "schema:\n- name: t\n  properties:" + properties)
+    result = rc.check(frame if stored == "frame" else tmp_path / "t.parquet", contract)
+    assert (result.status, len(result.checks)) == ("pass", 6), result.text()

@@ -118,7 +118,7 @@ def _refusal(check: Check) -> str | None:
     for kind in _kinds(check):
         if isinstance(kind, Unrunnable):
             return kind.reason
-        if KINDS.get(kind.kind) is not type(kind):
+        if kind.kind not in KINDS:
             return _WHY.get(kind.kind, "no kind of check says this")
     return None
 

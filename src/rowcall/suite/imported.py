@@ -7,6 +7,7 @@ from typing import Any
 
 from rowcall.base.errors import SuiteError
 from rowcall.base.options import INTERNAL
+from rowcall.base.secrets import redact
 from rowcall.kinds.combined import AllOf, AnyOf
 from rowcall.kinds.core.bounds import Bounds
 from rowcall.kinds.core.check import Check, make
@@ -60,7 +61,7 @@ def attempt(name: str, line: int, build: Callable[..., Check], *arguments: Any) 
         check = Check(Unrunnable(str(error)))
     except ArithmeticError:
         check = Check(Unrunnable("a number in it is too large, or is divided by zero"))
-    return check.but(name=name, line=line)
+    return check.but(name=redact(name) if "://" in name else name, line=line)
 
 
 def one(kind: str, **options: Any) -> Check:

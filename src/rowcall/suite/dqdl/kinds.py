@@ -12,6 +12,7 @@ from rowcall.kinds.core.kind import Kind, Outcome
 from rowcall.kinds.core.metric import Metric
 from rowcall.kinds.core.rule import Rule
 from rowcall.kinds.core.verdict import judge
+from rowcall.kinds.schema import Schema
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Count
 from rowcall.plan.alike import alike
@@ -73,6 +74,16 @@ class DynamicCheck(Check):
     def identity(self) -> str:
         assert isinstance(self.kind, Dynamic)
         return self.kind.measured.identity
+
+
+class ColumnExists(Schema, listed=False):
+    """A schema of one column, which has nothing to say of the others."""
+
+    kind = Schema.kind
+
+    def evaluate(self, check: Check, data: Data) -> Steps[Outcome]:
+        found = yield from super().evaluate(check, data)
+        return found.but(message="it is missing" if found.status == "fail" else "it is there", expected="a column")
 
 
 class SelectedRows(Rule, listed=False):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 
 from rowcall.base.errors import SuiteError
-from rowcall.base.options import refuse_unknown
+from rowcall.base.options import FrozenMap, refuse_unknown
 from rowcall.base.words import plural, show
 from rowcall.kinds.combined import AllOf, AnyOf
 from rowcall.kinds.core.check import Check
@@ -114,7 +114,7 @@ class Translator:
             case "IsPrimaryKey":
                 return one("primary_key", columns=given)
             case "ColumnExists":
-                return one("schema", columns={given[0]: "any"}, allow_empty=True)
+                return Check(kinds.ColumnExists(columns=FrozenMap({given[0]: "any"})), allow_empty=True)
             case "ColumnNamesMatchPattern":
                 return Check(kinds.ColumnNamesMatchPattern(given[0]))
         refuse_unknown(given[:1], [*_METRICS, *_ENDS, "DistinctValuesCount", "CustomSql"], "metric")
@@ -206,7 +206,7 @@ def _judged(check: Check, condition: Condition) -> Check:
     if not any(uses(each, "last") for each in operands):
         return bounded(check, [(operator, [*map(number, operands)])])
     ways(operator, [Decimal(0)] * 2)
-    return kinds.DynamicCheck(kinds.Dynamic(check, condition))
+    return kinds.DynamicCheck(kinds.Dynamic(check, condition), where=check.where)
 
 
 def _names(text: str) -> list[str]:

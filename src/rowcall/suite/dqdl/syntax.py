@@ -141,7 +141,7 @@ def _tree(text: str) -> Any:
             depth += (token.type == "LPAR") - (token.type == "RPAR")
             if depth > MOST_DEPTH:
                 raise SuiteError(f"brackets may nest at most {MOST_DEPTH} deep", at_line(token.line or 1))
-        return parser.feed_eof(token)
+        return parser.feed_eof(token)  # type: ignore[no-untyped-call]
     except UnexpectedCharacters as error:
         found, expected, line = show(error.char), error.allowed, error.line
         found = "a quote that is never closed" if error.char == '"' else found
@@ -164,7 +164,7 @@ class _Reader:
             raise SuiteError(f"the constant {name} is given twice", at_line(name.line or 1))
         if len(values) != 1 or name.lower() in ("rules", "analyzers"):
             raise SuiteError(f'unknown section "{name}". Rules go in Rules = [ … ]', at_line(name.line or 1))
-        self.constants[str(name)] = self.operand(values[0])
+        self.constants[str(name)] = _Reader(self.text).operand(values[0])  # one cannot be made of others
 
     def rule(self, node: Any) -> Rule:
         written = self.text[node.meta.start_pos : node.meta.end_pos]

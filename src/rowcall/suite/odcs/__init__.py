@@ -19,4 +19,5 @@ def read_contract(keys: Mapping[str, Any], name: str, folder: str) -> Suite:
         found = f"{show(kind)} of {show(version)}"
         raise SuiteError(f'rowcall reads a "DataContract" of apiVersion v3, and this is a {found}', keys)
     contract = Contract(keys, folder)
-    return Imported(name, checks=contract.checks(contract.objects[0], {}), translate=contract.bind)
+    first, *_ = (contract.checks(each, {}) for each in contract.objects)  # a fault in any is found now, with its line
+    return Imported(name, checks=first, translate=contract.bind)

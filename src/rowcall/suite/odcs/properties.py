@@ -69,8 +69,7 @@ class Properties:
             for each in self.places
             if each.type in MOMENTS and "format" in each.options and self._is_readable(each, "format")
         }
-        zoned = [each for each in self.places if each.type == "timestamp" and not _is_utc(self.zone)]
-        zone = self.zone if zoned and self._is_readable(zoned[0], "defaultTimezone") else None
+        zone = self.zone if any(map(self._has_zone, self.places)) else None
         return {key: value for key, value in {"date_format": formats, "timezone": zone}.items() if value}
 
     def of_object(self) -> Iterator[Check]:
@@ -162,9 +161,12 @@ class Properties:
         sign = ">=" if option == "minProperties" else "<="
         return _satisfies(place, f"size(json_object_keys(to_json({{0}}))) {sign} {amount:f}")
 
+    def _has_zone(self, place: Place) -> bool:
+        return not _is_utc(self.zone) and self._is_readable(place, "defaultTimezone")
+
     def _zoned(self, place: Place, bound: str) -> str:
         """A timestamp with no offset is in the zone of the data."""
-        if isinstance(meaning(bound), datetime) and "timezone" in self.reading() and place.type == "timestamp":
+        if place.type == "timestamp" and isinstance(meaning(bound), datetime) and self._has_zone(place):
             found = datetime.fromisoformat(bound.strip())
             return (found if found.tzinfo else found.replace(tzinfo=ZoneInfo(self.zone))).isoformat()
         return bound

@@ -48,8 +48,8 @@ class Relationships:
         columns, to_columns = (tuple(end.path for end in ends) for ends in (mine, theirs))
         inward = theirs[0].tables == self.own
         if inward and len(mine) == 1 and not re.search(r"[.\[]", columns[0] + to_columns[0]):
-            predicate = f"{sql_name(columns[0])} in (select {sql_name(to_columns[0])} from dataset)"
-            return one("satisfies", predicate=predicate, nulls="pass")
+            key, known = sql_name(columns[0]), f"select {sql_name(to_columns[0])} from dataset"
+            return one("satisfies", predicate=f"{key} is null or coalesce({key} in ({known}), false)")
         if not (source := find_ref(self.sources, *theirs[0].tables)):
             raise no_ref(theirs[0].tables[0])
         kind = (OwnReferences if inward else References)(columns, source, to_columns)
