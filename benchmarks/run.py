@@ -8,6 +8,7 @@ from functools import partial
 
 from benchmarks import data
 from benchmarks.harness import HEADER, HERE, ROWCALL, WORK, peer, query, race
+from benchmarks.postgres import postgres
 
 SUITE = HERE / "lineitem.yaml"
 KEY = ["--key", "l_orderkey,l_linenumber"]
@@ -240,7 +241,7 @@ def incremental():
 
 
 HEADLINE = [parquet, small, frames]
-ALL = [*HEADLINE, csv, report, deequ, job, profile, compare, shapes, daily, incremental, large, large_jobs]
+ALL = [*HEADLINE, csv, report, deequ, job, profile, compare, postgres, shapes, daily, incremental, large, large_jobs]
 
 if __name__ == "__main__":
     by_name = {each.__name__: [each] for each in ALL} | {"all": ALL}

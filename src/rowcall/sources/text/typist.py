@@ -66,7 +66,8 @@ class TextTypist:
         self._format = spelling_of(given) if isinstance(given, str) else None
         formats = {name: spelling_of(text) for name, text in given.items()} if isinstance(given, Mapping) else {}
         hints = {name: type for name, text in source.expected_types.items() if (type := type_named(text))}
-        self._formats = self._by_column(formats, "date_format")
+        self._by_column({name: None for name in formats if name not in source.expected_types}, "date_format")
+        self._formats = self._by_column(formats)  # the schema check reports a missing column of its own
         self._hints, self._types = self._by_column(hints), self._by_column(declared_types(source.types), "types")
 
     def column(self, name: str, stored: Expr) -> Column:
