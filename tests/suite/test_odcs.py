@@ -303,3 +303,10 @@ def test_typed_data(tmp_path, stored):
     contract = write(tmp_path, HEAD + "schema:\n- name: t\n  properties:" + properties)
     result = rc.check(frame if stored == "frame" else tmp_path / "t.parquet", contract)
     assert (result.status, len(result.checks)) == ("pass", 6), result.text()
+
+
+def test_a_missing_column_with_a_date_format_fails(cli):
+    gone = "{name: gone, logicalType: date, logicalTypeOptions: {format: yyyy-MM-dd}}"
+    write(cli.folder, HEAD + f"schema: [{{name: t, properties: [{gone}]}}]")
+    ran = cli("check", "c.odcs.yaml", "--data", "orders.csv", "--json")
+    assert (ran.status, ran.json["checks"][0]["missing"]) == (1, ["gone"])

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import sys
 
 from rowcall.base.errors import SuiteError
 from rowcall.base.words import plural
@@ -31,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
     for note in converted.notes:
         shared.say(note)
     if not args.output:
-        print(converted.text, end="")
+        sys.stdout.buffer.write(converted.text.encode())  # a suite is UTF-8, whatever the locale
         return 0
     refuse_input(args.output, converted.inputs)
     with storage.writing(args.output) as draft, open(draft, "w", encoding="utf-8") as stream:

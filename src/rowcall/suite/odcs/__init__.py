@@ -15,7 +15,7 @@ from rowcall.suite.suite import Suite
 def read_contract(keys: Mapping[str, Any], name: str, folder: str) -> Suite:
     """The checks of the object that the data stands for. Which one that is may be known only when the run starts."""
     version, kind = text_of(keys, "apiVersion") or "", text_of(keys, "kind") or "DataContract"
-    if not re.fullmatch(r"v?3(\.\d+){0,2}", version) or kind != "DataContract":
+    if not re.fullmatch(r"[vV]?3(\.\d+){0,2}", version) or kind.lower() != "datacontract":
         found = f"{show(kind)} of {show(version)}"
         raise SuiteError(f'rowcall reads a "DataContract" of apiVersion v3, and this is a {found}', keys)
     contract = Contract(keys, folder)

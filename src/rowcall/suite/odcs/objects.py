@@ -55,7 +55,7 @@ class OtherObject(Kind, listed=False):
 class Contract:
     def __init__(self, keys: Part, folder: str) -> None:
         self.keys, self.folder = keys, folder
-        self.old = bool(re.match(r"v?3\.0", keys["apiVersion"]))
+        self.old = bool(re.match(r"[vV]?3\.0", keys["apiVersion"]))
         self.objects = [Place(each) for each in list_of(keys, "schema")]
         if not self.objects:
             raise SuiteError('the contract has no object under "schema"', keys)
