@@ -4,6 +4,7 @@ import logging
 import os
 import shutil
 import sys
+import tempfile
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
@@ -180,6 +181,8 @@ def launch_properties(settings: EngineSettings, wanted: SparkSettings) -> dict[s
             "spark.sql.shuffle.partitions": "32",
             "spark.ui.enabled": "false",
         }
+        if not _has_metastore(wanted):  # or an empty one would be left in the working folder
+            conf["spark.sql.warehouse.dir"] = f"{tempfile.gettempdir()}/rowcall-warehouse-{os.getuid()}"
     if (wanted.master or "").startswith("spark://") and wanted.num_executors:  # a standalone master counts cores
         cores = wanted.executor_cores or 1
         conf |= {"spark.executor.cores": str(cores), "spark.cores.max": str(cores * wanted.num_executors)}
