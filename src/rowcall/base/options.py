@@ -27,8 +27,8 @@ _WANTED = {bool: "true or false", int: "a whole number", float: "a number", str:
 
 
 @cache
-def options_of(cls: type[Record]) -> dict[str, tuple[Field[Any], Any]]:
-    """Each field that users may set, with its annotation."""
+def options_of(cls: Any) -> dict[str, tuple[Field[Any], Any]]:
+    """Each field of a record class that users may set, with its annotation."""
     fields = [field for field in fields_of(cls) if not field.metadata.get("internal")]
     hints = get_type_hints(cls, include_extras=True) if any(isinstance(f.type, str) for f in fields) else {}
     return {field.name: (field, hints.get(field.name, field.type)) for field in fields}

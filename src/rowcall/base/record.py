@@ -23,10 +23,8 @@ class Record:
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and vars(self) == vars(other)
 
-    if not TYPE_CHECKING:  # mypy would take this to mean that the classes themselves cannot be hashed
-
-        def __hash__(self):
-            return hash((type(self), *vars(self).values()))
+    def __hash__(self) -> int:
+        return hash((type(self), *vars(self).values()))
 
     def __repr__(self) -> str:
         shown = (f.name for f in fields(self) if f.repr and getattr(self, f.name) != f.default)

@@ -61,7 +61,7 @@ class Incremental:
         self.folder = f"{History(home, suite.name).folder}/states/{digest(reading)}"
         self.segments: list[Segment] = []
         if not self.files:
-            notes.append(f"{run.source} was read in full: states are kept only for files whose address holds no credential")
+            notes.append(f"{run.source} was read in full: states need plain files, with no credential in their address")
             return
         self.segments, problems = states.find_segments(self.folder)
         notes += problems

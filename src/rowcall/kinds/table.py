@@ -56,9 +56,7 @@ class WellFormed(Kind):
         message = "every line can be parsed"
         if bad:
             files = {file for file, _ in found}
-            places = [
-                f"{file.rpartition('/')[2]}:{line}" if len(files) > 1 else str(line) for file, line in found
-            ]
+            places = [f"{file.rpartition('/')[2]}:{line}" if len(files) > 1 else str(line) for file, line in found]
             place = f"{'line' if bad == 1 else 'lines'} {listing(places + ['more'] * (bad > len(places)), most=20)}"
             within = f" of {files.pop().rpartition('/')[2]}" if len(files) == 1 else ""
             message = f"{bad:,} of {plural(lines, 'line')} cannot be parsed: {place}{within}"
