@@ -102,7 +102,7 @@ def test_users_sql(spark):
         "select sum(qty) from dataset": 3,
         "select sum(qtty) from dataset": 'there is no column "qtty". Did you mean "Qty"?',
         "select count(*) from other": 'the SQL may read only the suite\'s sources, not "other"',
-        "drop table dataset": "the SQL must be one read-only query",
+        "delete from dataset": "the SQL must be one read-only query",
     }
     found = values(rc.measure(frame, [rc.sql(query) for query in queries], now="2026-01-10T12:00:00Z"))
     for got, wanted in zip(found, queries.values(), strict=True):

@@ -138,7 +138,9 @@ def test_json_with_many_shapes_is_taken_apart(alike, monkeypatch):
 
 
 @pytest.mark.parametrize("format", ["parquet", "orc", "avro"])
-def test_files_with_other_columns_are_joined_by_name(alike, tmp_path, format):
+def test_files_with_other_columns_are_joined_by_name(alike, spark, tmp_path, format):
+    if format == "avro" and spark.version < "4":
+        pytest.skip("Spark 3.5 reads Avro only with a further package")
     (tmp_path / "in").mkdir()
     for name, kinds, row in [
         ("a", {"id": "int", "x": ["long", "string"] if format == "avro" else "string"}, {"id": 1, "x": "y"}),

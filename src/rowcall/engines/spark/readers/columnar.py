@@ -19,7 +19,7 @@ from rowcall.sources.storage import File
 from rowcall.sources.text.typist import typist_for
 from rowcall.sources.widening import may_round, widest
 
-# The short name "avro" needs a further package, though this class is in every Spark.
+# The short name "avro" needs a further package, though this class is in every Spark from 4.
 _FORMATS = {"avro": "org.apache.spark.sql.avro.AvroFileFormat"}
 _AVRO_HEADER: Any = {
     "type": "record",
@@ -113,6 +113,8 @@ def _frame(files: Files, group: Sequence[File], merged: bool = False) -> Any:
     try:
         return files.load(reader, group)
     except (QueryError, SourceError) as error:
+        if "find the data source" in str(error):
+            raise SourceError("Spark 3.5 needs its spark-avro package: pass it with --jars") from error
         if "already exists" in str(error) and files.engine.tell_case_apart():
             return _frame(files, group, merged)
         raise SourceError(
