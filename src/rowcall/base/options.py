@@ -8,7 +8,6 @@ import os
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import MISSING, Field
-from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
@@ -22,13 +21,19 @@ Location = Annotated[str, "location"]  # a path or a URL; a relative path starts
 Value = Annotated[Any, "value"]  # one scalar, kept as it was given
 INTERNAL = {"internal": True}  # the metadata of a field that users do not set
 
+_options: dict[type, dict[str, tuple[Field[Any], Any]]] = {}
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _WANTED = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
-@cache
-def options_of(cls: Any) -> dict[str, tuple[Field[Any], Any]]:
-    """Each field of a record class that users may set, with its annotation."""
+def options_of(cls: type[Record]) -> dict[str, tuple[Field[Any], Any]]:
+    """Each field that users may set, with its annotation."""
+    if cls not in _options:
+        _options[cls] = _read_options(cls)
+    return _options[cls]
+
+
+def _read_options(cls: type[Record]) -> dict[str, tuple[Field[Any], Any]]:
     fields = [field for field in fields_of(cls) if not field.metadata.get("internal")]
     hints = get_type_hints(cls, include_extras=True) if any(isinstance(f.type, str) for f in fields) else {}
     return {field.name: (field, hints.get(field.name, field.type)) for field in fields}

@@ -85,7 +85,8 @@ class Bounds(Record):
 
     def hold(self, value: Any) -> bool:
         """Integers and decimals are compared exactly; a float meets an inclusive bound within a relative 1e-9."""
-        for key, bound in _fitted(self, type(value)):
+        like: Any = type(value)
+        for key, bound in _fitted(self, like):
             mine = _comparable(value, bound)
             if mine is None:
                 return False
