@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import TYPE_CHECKING
 
-from rowcall import engines
+import rowcall.engines as engines
 from rowcall.base.documents import worst
 from rowcall.base.errors import CheckError, MissingData, RowcallError, SuiteError
 from rowcall.base.options import FrozenMap

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from rowcall import engines
+import rowcall.engines as engines
 from rowcall.base.errors import MissingData, QueryError, RowcallError
 from rowcall.base.period import utc_now
 from rowcall.base.record import Record

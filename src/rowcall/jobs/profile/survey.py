@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from rowcall import engines
+import rowcall.engines as engines
 from rowcall.base.errors import SuiteError
 from rowcall.base.period import utc_now
 from rowcall.base.record import Record
