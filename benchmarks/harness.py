@@ -12,7 +12,12 @@ WORK = Path(os.environ.get("ROWCALL_BENCH_DIR", HERE / ".work"))
 ROWCALL = [str(Path(sys.executable).with_name("rowcall"))]
 HEADER = "| work | rowcall | peers (how many times as long they take) |\n|---|---|---|"
 
-_PEERS = {"pandera": ["pandera[polars,pandas]", "pyarrow"], "soda": ["soda-duckdb", "soda-postgres"]}
+# pandera takes much longer to start where pandas is installed, so only the benchmark of pandas frames has it.
+_PEERS = {
+    "pandera": ["pandera[polars]"],
+    "pandera-pandas": ["pandera[polars,pandas]", "pyarrow"],
+    "soda": ["soda-duckdb", "soda-postgres"],
+}
 _ENVIRONMENT = {key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"} | {
     "SODA_CORE_TELEMETRY_ENABLED": "false",
     "OTEL_SDK_DISABLED": "true",

@@ -48,13 +48,10 @@ def small():
 
 
 def frames():
-    for library in ("polars", "pandas"):
+    for library, environment in [("polars", "pandera"), ("pandas", "pandera-pandas")]:
         ours = [sys.executable, HERE / "frames.py", data.lineitem(), library]
-        race(
-            f"lineitem, a {library} frame (the call alone)",
-            ours,
-            {"pandera": lineitem_peers(data.lineitem(), library)["pandera"]},
-        )
+        theirs = peer(environment, "pandera_verify.py", data.lineitem(), library)
+        race(f"lineitem, a {library} frame (the call alone)", ours, {"pandera": theirs})
 
 
 def csv():

@@ -68,6 +68,7 @@ def suites(draw, richer=True):
         rc.not_in_set("word", some(WORDS), **scope()),
         rc.matches("word", one(["[a-z]+", r"\w\d", "(?i)b", r"\s"]), partial=draw(st.booleans()), **scope()),
         rc.has_length("word", at_most=2, mostly=0.5, **scope()),
+        rc.has_length(one(["word", "shop"]), at_most=one([2, 5, 10])),
         rc.has_type(one(numbers), "integer", **scope()),
         rc.satisfies(one(["n <= id", "price / n > 0", "length(word) > n"]), nulls=one(["skip", "fail"]), **scope()),
     ]

@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from rowcall import __version__
+from rowcall.base import warmup
 from rowcall.base.errors import RowcallError
 from rowcall.base.secrets import redact
 from rowcall.base.words import printable
@@ -70,11 +71,12 @@ def main(argv: Sequence[str]) -> int:
 
 def script() -> NoReturn:
     """The `rowcall` command."""
-    gc.freeze()
     gc.set_threshold(100_000)  # most objects come from imports, and live to the end
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as on Ctrl-C
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        stream.reconfigure(errors="backslashreplace", encoding=None if stream.isatty() else "utf-8")  # type: ignore[union-attr]
+    if len(sys.argv) > 2 and not {"-h", "--help", "spark", "--master", "--livy"} & set(sys.argv):
+        warmup.connect_ahead()
     status = main(sys.argv[1:])
     with suppress(OSError):
         sys.stdout.flush()

@@ -13,6 +13,7 @@ from typing import Any
 
 import duckdb
 
+from rowcall.base import warmup
 from rowcall.base.errors import QueryError, RowcallError, SourceError
 from rowcall.engines.duckdb.dialect import DIALECT
 from rowcall.engines.duckdb.interrupts import on_interrupt
@@ -39,17 +40,14 @@ class DuckDBEngine(Engine):
         except OSError as error:
             raise RowcallError(f"cannot make a temporary folder: {error.strerror}. Set TMPDIR") from error
         self.cleanup.callback(shutil.rmtree, self.folder, ignore_errors=True)
-        config: dict[str, Any] = {
-            "autoinstall_known_extensions": False,
-            "python_enable_replacements": False,
-            "memory_limit": f"{int(self.memory * _ENGINE_SHARE)}B",
-            "temp_directory": self.folder,
-            **({"threads": settings.threads} if settings.threads else {}),
-        }
-        self.connection = duckdb.connect(config=config)
+        self.connection: duckdb.DuckDBPyConnection = warmup.connection()
         self.cleanup.callback(self.connection.close)
         self.cleanup.enter_context(on_interrupt(self.connection.interrupt))
-        self.connection.execute("SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; SET parquet_metadata_cache = true")
+        self.connection.execute(
+            f"SET memory_limit = '{int(self.memory * _ENGINE_SHARE)}B'; "
+            f"SET temp_directory = {DIALECT.string(self.folder)}"
+            + (f"; SET threads = {settings.threads}" if settings.threads else "")
+        )
         with suppress(duckdb.InvalidInputException):  # refused in a notebook that has no widgets, and so no bar
             self.connection.execute("SET enable_progress_bar_print = false")
         # Each is shown a failed query's error, and says whether it has put a source right, so that a retry may work.
