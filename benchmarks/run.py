@@ -163,7 +163,7 @@ def shapes():
         folder,
         ["unique: id", "mean: {column: v, above: 0}"],
         "select count(distinct id), avg(v) from {}",
-        f"'{folder}/*/*'",
+        f"'{folder}/*/*.parquet'",
     )
     columns = ["l_quantity", "l_extendedprice", "l_partkey", "l_suppkey", "l_orderkey"]
     for title, bound, exits in [

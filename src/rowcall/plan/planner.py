@@ -6,7 +6,7 @@ from functools import partial
 from typing import TypeVar
 
 from rowcall.base.errors import CheckError
-from rowcall.plan.aggregates import Aggregate, Answer, Scalar
+from rowcall.plan.aggregates import Aggregate, Answer, Count, Scalar
 from rowcall.plan.counted import Counted
 from rowcall.plan.engine import Engine, Rows
 from rowcall.plan.expr import FALSE, LITERAL, TRUE, Expr
@@ -27,6 +27,12 @@ def compute(table: Table, asked: Iterable[Aggregate]) -> Outcomes:
     found: Outcomes = {each: {} for each in left if each.where == FALSE}
     found |= table.known([each for each in left if each not in found])
     left = [each for each in left if each not in found]
+    if split := _counted_by_group(left):
+        found |= compute(table, [each for each in left if each != Count()])
+        by_group = found[split]
+        return found | (
+            compute(table, [Count()]) if isinstance(by_group, CheckError) else {Count(): {(): sum(by_group.values())}}
+        )
     stateful = [each for each in left if isinstance(each, Scalar | Counted)]
     if table.slow_to_read and len(batches(stateful)) > 1:
         found |= isolating(partial(_through_one_read, table), stateful)
@@ -97,6 +103,13 @@ def reduce_counts(engine: Engine, counts: str, asked: Sequence[Counted]) -> dict
     if shared:
         engine.drop(relation)
     return found
+
+
+def _counted_by_group(asked: Sequence[Aggregate]) -> Aggregate | None:
+    """Where the number of rows would take a scan of its own, the counts by group that add up to it."""
+    if [each for each in asked if isinstance(each, Scalar) and not each.by and each.each is None] != [Count()]:
+        return None
+    return next((each for each in asked if each.by and each == Count(by=each.by)), None)
 
 
 def _pass_of(each: Aggregate) -> Hashable:

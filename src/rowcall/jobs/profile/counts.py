@@ -10,22 +10,18 @@ from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Answer, Moments, Spread
 from rowcall.plan.column import Column
 from rowcall.plan.constants import is_one_of
-from rowcall.plan.counted import Counted, N, Top
+from rowcall.plan.counted import Counted, N
 from rowcall.plan.engine import Engine, by_group
-from rowcall.plan.expr import FALSE, TRUE, Expr, Function, literal, name
+from rowcall.plan.expr import FALSE, TRUE, Expr, Function, literal
 from rowcall.plan.helpers import per
 from rowcall.plan.query import numbered, renamed, select_from
 from rowcall.plan.types import BIGINT, BOOLEAN, DOUBLE, TEXT, TIMESTAMP
 
 BINS = 20
 DAY = 86_400_000_000  # microseconds
-_LONGEST_SHAPE = 40
 
 _sign = Function("sign", DOUBLE, "sign({0})")
 _smaller = Function("smaller", None, "least({0}, {1})")
-_substitute = Function(
-    "substitute", TEXT, costly=True, duckdb="regexp_replace({0}, {1}, {2}, 'g')", spark="regexp_replace({all})"
-)
 _is_ascii = Function(
     "is_ascii", BOOLEAN, duckdb="(length({0}) = strlen({0}))", spark="(length({0}) = octet_length({0}))"
 )
@@ -154,40 +150,3 @@ def _pooled(parts: Sequence[tuple[int, Spread]]) -> Spread:
     rows, origin = sum(n * part.n for n, part in parts), min(part.mean for _, part in parts)
     mean = origin + math.fsum(n * part.n * (part.mean - origin) for n, part in parts) / rows
     return Spread(rows, mean, math.fsum(n * part.n * (part.m2 + (part.mean - mean) ** 2) for n, part in parts) / rows)
-
-
-class Shapes(Top):
-    """The most frequent shapes of text: `A` for a capital, `a` for a run of small letters, and `9` for a digit."""
-
-    def read(self, engine: Engine, counts: str) -> Answer:
-        key, groups = name("k0", TEXT), renamed("g", self.by)
-        shape = _substitute(_substitute(_substitute(key, r"[\p{Ll}\p{Lo}]+", "a"), r"\p{Lu}", "A"), "[0-8]", "9")
-        outputs = numbered("g", groups) | {"k0": shape, "n": fn.add_up(N)}
-        short = fn.length(key) <= _LONGEST_SHAPE
-        return super().read(
-            engine, f"({select_from(engine.dialect, counts, outputs, where=short, by=[*groups, shape])})"
-        )
-
-
-class Spellings(NamedTuple):
-    """How many values are written in several letter cases, and two spellings of a few of them."""
-
-    values: int = 0
-    examples: Sequence[tuple[str, str]] = ()
-
-
-class CaseVariants(Counted):
-    """The `Spellings` of text. Outer spaces are left aside."""
-
-    of_nothing = Spellings()
-
-    def read(self, engine: Engine, counts: str) -> Answer:
-        key, groups = fn.trim(name("k0", TEXT)), renamed("g", self.by)
-        outputs = numbered("g", groups) | {"low": fn.least(key), "high": fn.greatest(key)}
-        folded = select_from(engine.dialect, counts, outputs, by=[*groups, fn.lower(key)])
-        low, high = name("low", TEXT), name("high", TEXT)
-        found = self.fold(engine, f"({folded})", fn.count_if(TRUE), fn.some(fn.pack(low, high)), where=low.ne(high))
-        return {
-            group: Spellings(values, [tuple(pair.values()) for pair in pairs or ()])
-            for group, [(values, pairs)] in found.items()
-        }

@@ -13,16 +13,15 @@ from rowcall.jobs.profile.column import Bar, ColumnProfile, Some
 from rowcall.jobs.profile.counts import (
     BINS,
     Bins,
-    CaseVariants,
     Class,
     Classes,
     Lengths,
     Place,
-    Shapes,
     Trait,
     Weighted,
     bin_width,
 )
+from rowcall.jobs.profile.spellings import CaseVariants, Shapes
 from rowcall.jobs.profile.stack import Wanted, ask_of_values
 from rowcall.kinds.distribution import interpolated
 from rowcall.plan import functions as fn

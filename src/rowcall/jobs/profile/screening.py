@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from rowcall.jobs.profile.column import ColumnProfile, Some
-from rowcall.jobs.profile.counts import Spellings
+from rowcall.jobs.profile.spellings import Spellings
 from rowcall.kinds.core.privacy import masked_if_personal, personal_sort
 
 _PERSONAL_SHARE = 0.3

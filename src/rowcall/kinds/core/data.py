@@ -12,6 +12,7 @@ from rowcall.kinds.core.usersql import Predicate, predicate, query
 from rowcall.plan.column import Column, Readable
 from rowcall.plan.expr import TRUE, Expr
 from rowcall.plan.table import Table
+from rowcall.plan.types import TIMESTAMP
 from rowcall.sources.source import Source
 
 if TYPE_CHECKING:
@@ -113,7 +114,12 @@ class Data:
             raise CheckError(f"{' and '.join(column.name for column in elements.values())} lie in different lists")
         if nested := next((column for column in groups if column.type.is_nested), None):
             raise CheckError(f"cannot group by {nested.name}, which holds {nested.type} values")
-        return Scope(where, tuple(column.value for column in groups), innermost)
+        # Python's times end at microseconds, so finer groups would overwrite each other.
+        keys = (
+            each.value.cast(TIMESTAMP) if each.type.precision == 9 and each.type.is_moment else each.value
+            for each in groups
+        )
+        return Scope(where, tuple(keys), innermost)
 
     def _note(self, column: Column) -> Column:
         self._used.setdefault(column.stored, column)

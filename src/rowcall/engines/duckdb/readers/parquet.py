@@ -22,6 +22,7 @@ from rowcall.sources.widening import may_round, widest
 if TYPE_CHECKING:
     from rowcall.engines.duckdb.readers.sparse import SparseCopies
 
+_MANY_FILES, _SMALL_FILE = 200, 2**17
 _MAYBE_RENAMED = re.compile(r".*_\d+|C\d+|")  # what DuckDB calls a column whose name is repeated or empty
 _DAMAGE = re.compile(r"(?i)know what type|protocol|compress|snappy|gzip|zstd|parquet|page|corrupt|out of buffer|utf-?8")
 
@@ -60,6 +61,8 @@ class ParquetTable(FilesTable):
         sql = union([self._query(*each, fields) for each in zip(self._groups, self._places, strict=True)])
         super().__init__(engine, source, files, sql, fields)
         self.ambiguous |= repeated_names(group.names for group in self._groups)
+        # With many small files, opening each again for every query costs more than keeping what the checks read.
+        self.slow_to_read = len(files) > _MANY_FILES and sum(file.size for file in files) < _SMALL_FILE * len(files)
         self._fields, self._was_searched = fields, False
         engine.repairs.append(self._find_damage)
         self.typist = typist_for(self, source, typeless=self.folders)
