@@ -86,6 +86,7 @@ def test_a_suite_is_read_as_typed():
         ),
         ("data: a.csv\nchecks:\n", ":2: the suite has nothing"),
         ("", "is empty"),
+        ("name:\u00a0x\nchecks: [unique_rows]", "no-break space"),
         ("checks:\n\t- not_null: a", "Indent with spaces"),
         ("checks: [unique_rows]\n---\nchecks: [unique_rows]", ":3: a file holds one suite"),
         ("checks: !!python/object:os.system x", "YAML tag"),

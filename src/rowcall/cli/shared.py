@@ -127,7 +127,7 @@ def deliver(result: Reportable, args: argparse.Namespace, printed: bool = False)
             say(str(error))
             status = 2
     if not printed:
-        print(result.to_json() if args.json else result.text(*screen()))
+        sys.stdout.write((result.to_json() if args.json else result.text(*screen())) + "\n")
     return status
 
 

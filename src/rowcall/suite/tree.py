@@ -155,7 +155,13 @@ def _mapping(children: list[Any]) -> Keys:
 
 def _hint(source: bytes | str, mark: Any) -> str:
     lines = (source if isinstance(source, bytes) else source.encode()).splitlines()
-    line = lines[mark.line] if mark and mark.line < len(lines) else b""
+    if not mark or mark.line >= len(lines):
+        return ""
+    line = lines[mark.line]
+    if any("\u00a0".encode() in each for each in lines[max(mark.line - 1, 0) : mark.line + 1]):
+        return ". There is a no-break space here: type a plain one"
+    if line.startswith(b"```"):
+        return ". Remove the Markdown fence"
     if line.lstrip(b" ").startswith(b"\t"):
         return ". Indent with spaces, not tabs"
     if b"\\" in line and b'"' in line:

@@ -172,7 +172,7 @@ def _explained() -> Iterator[None]:
         if isinstance(error, duckdb.OutOfMemoryException):
             raise QueryError(f"out of memory or of temporary space ({message}). Raise --memory") from error
         if isinstance(error, duckdb.IOException | duckdb.FatalException | duckdb.SerializationException):
-            raise SourceError(message) from error
+            raise SourceError("No space left on device" if "No space left" in message else message) from error
         if isinstance(error, duckdb.OutOfRangeException | duckdb.ConversionException) and "Overflow" in str(error):
             message += ". If this is SQL of yours, run it with --engine spark"
         raise QueryError(message) from error
