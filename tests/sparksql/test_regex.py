@@ -6,7 +6,7 @@ import duckdb
 import pytest
 
 from rowcall.base.errors import CheckError
-from rowcall.sparksql.regex import matches_sql, to_re2
+from rowcall.sparksql.regex import matches_sql
 from tests.sparksql.generate import noise, regex
 
 CONNECTION = duckdb.connect()
@@ -60,7 +60,7 @@ def test_has_javas_meaning(pattern, text, whole, partial):
 )
 def test_names_what_it_turns_down(pattern, message):
     with pytest.raises(CheckError, match=message):
-        to_re2(pattern, whole=False)
+        matches_sql("v", pattern, whole=False)
 
 
 def test_a_word_boundary_stops_at_letters_that_re2_does_not_know():

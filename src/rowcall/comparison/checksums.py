@@ -12,7 +12,7 @@ from rowcall.comparison.sides import Side, Store
 from rowcall.plan import functions as fn
 from rowcall.plan.dialect import Dialect
 from rowcall.plan.expr import FALSE, Expr, Function
-from rowcall.plan.types import BIGINT, BOOLEAN
+from rowcall.plan.types import BIGINT
 
 if TYPE_CHECKING:
     from rowcall.engines.duckdb.engine import DuckDBEngine
@@ -54,7 +54,6 @@ _bucket = Function(
     duckdb=lambda e, d: f"CAST(hash({', '.join(map(d.sql, e.args))}) & {e.value - 1} AS INTEGER)",
     spark=lambda e, d: f"(xxhash64({', '.join(map(d.sql, e.args))}) & {e.value - 1})",
 )
-_among = Function("among", BOOLEAN, lambda e, d: f"({d.sql(e.args[0])} IN (SELECT * FROM {e.value}))")
 
 
 def suspects(
@@ -76,11 +75,11 @@ def suspects(
         return sides
     found = []
     for side, bucket in zip(sides, buckets, strict=True):
-        inside, first = side.only(_among(bucket, value=differing) if count else FALSE), side.forms[key[0]]
+        inside, first = side.only(fn.among(bucket, value=differing) if count else FALSE), side.forms[key[0]]
         if embedded and 0 < count <= _FEW_BUCKETS and first.type.kind == "integer" and not null_keys:
             # Given the keys themselves, the Parquet reader skips the parts of a file that have none.
             keys = store.table(inside.select({"k": first}, by=[first]), {"k": first})
-            inside = inside.only(_among(first, value=keys.sql))
+            inside = inside.only(fn.among(first, value=keys.sql))
         found.append(inside.kept(store))
     return found
 

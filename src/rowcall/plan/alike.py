@@ -20,7 +20,6 @@ _UUID = r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 _JSON_SPACE = r'("[^"\\]*(?:\\.[^"\\]*)*")|\s+'
 _DIGITS = {8: 3, 16: 5, 32: 10, 64: 20, 128: 39}
 
-_concat = Function("concat", TEXT, lambda e, d: f"({' || '.join(map(d.sql, e.args))})")
 _strip_end = Function("strip_end", TEXT, "trim(TRAILING {1} FROM {0})")
 _extract = Function("extract", TEXT, "regexp_extract({0}, {1}, 1)", costly=True)
 _first_groups = Function(
@@ -210,7 +209,7 @@ def _moment_text(column: Column) -> Expr:
     spelt = as_moment(column).cast(TEXT)
     if column.type == TEXT or column.type.precision:
         finer = _strip_end(_extract(column.text, "[.,][0-9]{6}([0-9]+)"), "0")
-        spelt = fn.choose(spelt, finer.eq(""), _concat(spelt, " and ", finer))
+        spelt = fn.choose(spelt, finer.eq(""), fn.concat(spelt, " and ", finer))
     return fn.coalesce(spelt, column.text)
 
 
@@ -240,14 +239,14 @@ def _nested(left: Column, right: Column, depth: int = 0) -> Forms:
         return _json(left), _json(right)
     if a.type.kind == "struct":
         parts = [_inner(x, y, depth) for x, y in _same_fields(a, b)]
-        spelt = [_concat("{", *(piece for part in parts for piece in (part[i], ",")), "}") for i in (0, 1)]
+        spelt = [fn.concat("{", *(piece for part in parts for piece in (part[i], ",")), "}") for i in (0, 1)]
     else:
         if is_map := a.type.kind == "map":
             a, b = _entry_list(a), _entry_list(b)
         items = [name(f"rc_e{depth}", each.type.element or types.NULL) for each in (a, b)]
         bodies = _inner(items[0], items[1], depth + 1)
         lists = [_each(*parts, type=types.list_of(TEXT)) for parts in zip((a, b), items, bodies, strict=True)]
-        spelt = [_concat("[", _joined(_sorted(each) if is_map else each), "]") for each in lists]
+        spelt = [fn.concat("[", _joined(_sorted(each) if is_map else each), "]") for each in lists]
     return spelt[0].only(~left.null), spelt[1].only(~right.null)
 
 
@@ -263,7 +262,7 @@ def _inner(a: Expr, b: Expr, depth: int) -> Forms:
 
 def _quoted(form: Expr) -> Expr:
     text = _float_text(form) if form.type.kind == "float" else _hex(form) if form.type == types.BINARY else form
-    return _concat('"', fn.replace(text.cast(TEXT), '"', '""'), '"')
+    return fn.concat('"', fn.replace(text.cast(TEXT), '"', '""'), '"')
 
 
 def _same_fields(a: Expr, b: Expr) -> list[Forms]:

@@ -33,16 +33,6 @@ _LINE_ENDS: dict[Node, Node] = {Anchor("line_end"): Group(((END,), (BREAKS,)))}
 FINAL_CRLF = Group(((_RETURN, _FEED), ()))
 
 
-def to_re2(pattern: str, whole: bool) -> str:
-    """The pattern for `regexp_full_match` when `whole`, else for `regexp_matches`."""
-    tree = _consume_edges(parse(pattern), whole)
-    if has_boundary(tree):
-        raise Unsupported(r"\b or \B inside a pattern")
-    if not whole and may_split_crlf(tree):
-        raise Unsupported(r"$ in a pattern that can match \r")
-    return _for_testing(tree, whole)
-
-
 def matches_sql(value_sql: str, pattern: str, whole: bool) -> str:
     """Whether the pattern matches all of the text (`whole`) or some part of it; null for a null."""
     tree = parse(pattern)

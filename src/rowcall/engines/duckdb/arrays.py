@@ -20,7 +20,6 @@ NEAR_UNIQUE = 0.98  # distinct keys for each row of the sample
 BYTES_A_VALUE = 64  # of the budget: 8 bytes, held twice while it is fetched, within a quarter of the budget
 
 _hash = Function("hash", DataType("integer", 64, signed=False), "hash({all})")
-_among = Function("among", BOOLEAN, lambda e, d: f"({d.sql(e.args[0])} IN (SELECT * FROM {e.value}))")
 _by_chance = Function("by_chance", BOOLEAN, "(random() < {0})")
 
 
@@ -63,7 +62,7 @@ def _repeats(engine: DuckDBEngine, table: Table, asked: Repeats, rows: int, room
     repeated = np.concatenate(suspects)
     if not len(repeated):
         return {asked: {(): Found()}}
-    closer = asked.but(where=asked.where & _among(digest, value=engine.register({"h": repeated})))
+    closer = asked.but(where=asked.where & fn.among(digest, value=engine.register({"h": repeated})))
     return {asked: closer.read(engine, f"({closer.state(table)})")}
 
 

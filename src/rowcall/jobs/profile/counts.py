@@ -21,7 +21,6 @@ BINS = 20
 DAY = 86_400_000_000  # microseconds
 
 _sign = Function("sign", DOUBLE, "sign({0})")
-_smaller = Function("smaller", None, "least({0}, {1})")
 _is_ascii = Function(
     "is_ascii", BOOLEAN, duckdb="(length({0}) = strlen({0}))", spark="(length({0}) = octet_length({0}))"
 )
@@ -80,7 +79,7 @@ class Bins(Classes):
         marks = suspects.DATES if key.type.is_moment else suspects.NUMBERS
         plain = Column("", key.cast(TIMESTAMP) if key.type.kind == "timestamp" else key)  # nanoseconds reach no year 1
         marked = is_one_of(plain, [mark for mark in marks if not _too_large(mark, key)])
-        return _smaller(bin, BINS - 1).cast(BIGINT).only(~x.is_null()), _sign(x), x.eq(fn.floor(x)), key.only(marked)
+        return fn.smaller(bin, BINS - 1).cast(BIGINT).only(~x.is_null()), _sign(x), x.eq(fn.floor(x)), key.only(marked)
 
 
 def bin_width(low: float, high: float, whole: bool) -> float:

@@ -36,8 +36,8 @@ class JsonFile:
         if not start and len(head) < 2**16:
             raise SourceError(f"{self._name} is empty")
         check_is_text(head, self._name)
-        self.is_array = start.startswith("[") and not re.match(r"\[.*\]\s*\n\s*\{", start)
-        self._spans_lines = self.is_array or _is_indented(start)
+        self.is_array = is_array(start)
+        self._spans_lines = self.is_array or is_indented(start)
         if self._spans_lines or head.startswith(codecs.BOM_UTF8):
             self.make_exact()
 
@@ -141,7 +141,11 @@ class _Text:
         return bool(more)
 
 
-def _is_indented(start: str) -> bool:
+def is_array(start: str) -> bool:
+    return start.startswith("[") and not re.match(r"\[.*\]\s*\n\s*\{", start)
+
+
+def is_indented(start: str) -> bool:
     """Whether the first object runs over several lines."""
     try:
         return "\n" in start[: _DECODER.raw_decode(start)[1]]

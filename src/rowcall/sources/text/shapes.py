@@ -137,7 +137,7 @@ def _short_decimal(text: Expr) -> Expr:
 
 def _number(text: Expr, mark: str) -> Expr:
     def digits(without: str) -> Expr:
-        return sql.smaller(fn.length(fn.erase(text, f"{without}|[^0-9]")), 99)
+        return fn.smaller(fn.length(fn.erase(text, f"{without}|[^0-9]")), 99)
 
     if mark == ".":
         form = fn.choose(_code(Form.POINT), sql.like(text, "%.%") | sql.like(text, "%,%"), _code(Form.INTEGER))

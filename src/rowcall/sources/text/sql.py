@@ -25,8 +25,6 @@ _first_of = Function("case", None, _case)
 _array = Function("array", None, duckdb="[{all}]", spark="array({all})")
 
 like = Function("like", BOOLEAN, "({0} LIKE {1})")
-smaller = Function("smaller", BIGINT, "least({all})")
-concat = Function("concat", TEXT, "({0} || {1})")
 starts_with = Function("starts_with", BOOLEAN, duckdb="prefix({0}, {1})", spark="startswith({0}, {1})")
 differs = Function("differs", BOOLEAN, "({0} IS DISTINCT FROM {1})")
 position = Function("position", BIGINT, "instr({0}, {1})")

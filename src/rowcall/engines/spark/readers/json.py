@@ -23,7 +23,7 @@ from rowcall.schemas.jsonstrings import is_string
 from rowcall.sources.names import distinct_names
 from rowcall.sources.storage import File
 from rowcall.sources.text import structure
-from rowcall.sources.text.jsonlines import _is_indented as is_indented
+from rowcall.sources.text.jsonlines import is_array, is_indented
 from rowcall.sources.text.plain import check_is_text
 from rowcall.sources.text.typist import TextTypist
 
@@ -32,10 +32,6 @@ _MARK = "rowcall:number:"
 _OPENS = r"\A[ \t\r\n]*+[{]"
 _WHOLE_ESCAPES = r"\\(?:\\|u[dD][89abAB]..\\u[dD][c-fC-F])"
 _BETWEEN_RECORDS = r"(?<=[}])\s*+(?=[{])(?<=\n[}]|\n)"
-
-
-def is_array(start: str) -> bool:
-    return start.startswith("[") and not re.match(r"\[.*\]\s*\n\s*\{", start)
 
 
 def _wrapped(array: str, element: str) -> str:
