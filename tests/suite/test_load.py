@@ -148,7 +148,7 @@ def test_a_written_suite_reads_back_and_meets_the_schema(suite, words):
 
 
 def test_the_json_schema_is_as_strict_as_the_reader(cli):
-    assert cli("schema").json == VALIDATOR.schema
+    assert cli("schema").json == json_schema()
     VALIDATOR.check_schema(VALIDATOR.schema)
     assert VALIDATOR.is_valid(yaml.safe_load(SUITE.replace("NULL", "'NULL'")))
     for item in ({"not_nul": "a"}, {"mean": {"column": "a", "at_leest": 1}}, {"in_set": {"column": "a"}}):

@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
             results.append(result)
             if args.json and args.first:
                 print(result.to_json(), flush=True)
-            if result.message and (args.json or result.rows is None):
+            if result.message and (args.json or result.status == "error"):
                 shared.say(result.message)
             for note in result.notes if args.json else ():
                 shared.say(note)

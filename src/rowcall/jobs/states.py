@@ -11,11 +11,13 @@ from typing import Any
 from rowcall.base.documents import FORMAT
 from rowcall.base.errors import CheckError, SourceError, SuiteError
 from rowcall.jobs.api import check_job, suite_of
-from rowcall.jobs.check import CheckJob
+from rowcall.jobs.check import CheckJob, every_check
 from rowcall.jobs.incremental import may_be_stored
 from rowcall.jobs.result import Result
+from rowcall.kinds.core.check import Check
 from rowcall.kinds.core.data import Run
 from rowcall.kinds.core.privacy import Screen
+from rowcall.kinds.table import RowCount
 from rowcall.plan import steps
 from rowcall.plan.aggregates import Aggregate, Given
 from rowcall.plan.column import Column, Readable
@@ -50,7 +52,11 @@ class States:
     @classmethod
     def of(cls, data: Any, checks: Any = (), *, metrics: Any = (), **options: Any) -> "States":
         """Work out the states that the checks and metrics need. The options are those of `check`."""
-        job = check_job(suite_of(checks, metrics), data, **options).pinned(None)
+        suite = suite_of(checks, metrics)
+        # A merged result that is empty asks whether its filter is to blame, even where no part's did.
+        filters = dict.fromkeys(each.where for each in every_check(suite.checks + suite.metrics) if each.where)
+        suite = suite.but(metrics=(*suite.metrics, *(Check(RowCount(), where=where) for where in filters)))
+        job = check_job(suite, data, **options).pinned(None)
         folder, segments = _Scratch(), []
         with job.start_engine() as engine:
             source = job.open(engine)

@@ -104,7 +104,8 @@ class Rule(Kind, listed=False):
         outcome = outcome.but(status="fail" if short else "pass", value=(total - bad) / total, examples=examples)
         if check.by:
             names = labels(check, data, tested)
-            message += f", in {listing(names[group] for group in names if group in short)}" if short else ""
+            failing = (names[g] if len(g) == 1 else f"({names[g]})" for g in names if g in short)
+            message += f", in {listing(failing)}" if short else ""
             shares = {group: 1 - failed[group] / tested[group] for group in names}
             outcome = outcome.but(details={"groups": {names[group]: share for group, share in shares.items()}})
         return outcome.but(message=message + aside)
