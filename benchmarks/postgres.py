@@ -26,13 +26,16 @@ def serve(path):
     from tests.servers import databases
 
     file = pq.ParquetFile(path)
+    schema = pa.schema(
+        each.with_type(pa.string()) if each.type == pa.string_view() else each for each in file.schema_arrow
+    )
     with databases.postgres() as server:
-        server.create("lineitem", file.schema_arrow)
+        server.create("lineitem", schema)
         with closing(server.connect()) as connection:
             with connection.cursor().copy("COPY lineitem FROM STDIN (FORMAT csv)") as copy:
                 for batch in file.iter_batches():
                     lines = pa.BufferOutputStream()
-                    pyarrow.csv.write_csv(batch, lines, pyarrow.csv.WriteOptions(include_header=False))
+                    pyarrow.csv.write_csv(batch.cast(schema), lines, pyarrow.csv.WriteOptions(include_header=False))
                     copy.write(lines.getvalue().to_pybytes())
             connection.execute("VACUUM (FREEZE, ANALYZE) lineitem")
             connection.execute("CHECKPOINT")

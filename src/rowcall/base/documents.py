@@ -56,11 +56,19 @@ def plain(value: Any) -> Any:
             return value.total_seconds()
         case bytes() | bytearray():
             return value.hex()
+        case dict() if _is_plain(value):
+            return dict(value)
         case Mapping():
             return {key if type(key) is str else str(plain(key)): plain(item) for key, item in value.items()}
         case list() | tuple():
             return [plain(item) for item in value]
     return str(value)
+
+
+def _is_plain(numbers: dict[Any, Any]) -> bool:
+    """A quick test of the values of very many groups."""
+    sorts = set(map(type, numbers.values()))
+    return sorts <= {int, float} and set(map(type, numbers)) <= {str} and all(map(math.isfinite, numbers.values()))
 
 
 def dumps(document: Any, indent: int | None = None) -> str:

@@ -1,7 +1,7 @@
 """The functions that kinds write SQL with. One that a single module needs is defined in that module."""
 
 from rowcall.plan.dialect import Dialect
-from rowcall.plan.expr import FALSE, IS_NULL, NOT, TRUE, Expr, Function
+from rowcall.plan.expr import AND, COMPARE, FALSE, IS_NULL, NOT, TRUE, Expr, Function, all_true
 from rowcall.plan.types import BIGINT, BOOLEAN, DOUBLE, TEXT, DataType, list_of
 
 # Of one row.
@@ -100,6 +100,11 @@ def _count_if(e: Expr, d: Dialect) -> str:
         return f"(count(*) - count({d.sql(condition.args[0])}))"
     if condition.function is NOT and condition.args[0].function is IS_NULL:
         return f"count({d.sql(condition.args[0].args[0])})"
+    if condition.function is AND:  # a comparison with null is not true anyway
+        compared = {~part.args[0].is_null() for part in condition.args if part.function is COMPARE}
+        condition = all_true(part for part in condition.args if part not in compared)
+    if d.name == "duckdb":  # a third of the time
+        return f"CAST(coalesce(count_if({d.sql(condition)}), 0) AS BIGINT)"
     return f"count(CASE WHEN {d.sql(condition)} THEN 1 END)"
 
 

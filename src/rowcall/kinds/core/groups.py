@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from rowcall.kinds.core.check import Check
     from rowcall.kinds.core.data import Data
 
+_WORTH_SORTING = 100_000
+
 
 def in_order(groups: Iterable[Group]) -> list[Group]:
     found = list(groups)
@@ -22,10 +24,11 @@ def in_order(groups: Iterable[Group]) -> list[Group]:
 
 
 def labels(check: "Check", data: "Data", groups: Iterable[Group]) -> dict[Group, str]:
-    """Each group's keys as text, in order. Where the keys may not be shown, the groups are numbered."""
+    """Each group's keys as text. Where the keys may not be shown, the groups are numbered."""
     columns = [data.table.column(name) for name in check.by]
     screen = data.run.screen
-    ordered = in_order(groups)
+    ordered = list(groups)
+    ordered = in_order(ordered) if len(ordered) <= _WORTH_SORTING else ordered
     some = ordered[:: len(ordered) // 100 + 1]
     personal = any(looks_personal(column, [group[i] for group in some]) for i, column in enumerate(columns))
     if any(map(screen.is_private, columns)) or (personal and not screen.privacy.show_values):

@@ -1,6 +1,6 @@
 """Metrics, and how they are worked out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, Literal
 
 from rowcall.base.errors import SuiteError
@@ -10,7 +10,7 @@ from rowcall.kinds.core.data import Data, Scope, Stray
 from rowcall.kinds.core.kind import Kind, Outcome
 from rowcall.kinds.core.privacy import PRIVATE
 from rowcall.kinds.core.verdict import judge
-from rowcall.plan.aggregates import Aggregate, Answer, Count, Extreme
+from rowcall.plan.aggregates import Aggregate, Answer, Count, Extreme, Group
 from rowcall.plan.examples import Examples
 from rowcall.plan.expr import Expr
 from rowcall.plan.steps import Steps, ask, ask_groups
@@ -66,10 +66,7 @@ class Metric(Kind, listed=False):
                 return (yield from _strays_found(check, data, scope, stray, count))
 
         groups = [group for group, rows in answers[-1].items() if rows] if check.by else [()]
-        results = [
-            [answer.get(group if each.table is None else (), each.of_nothing) for group in groups]
-            for each, answer in zip(needs, answers, strict=False)
-        ]
+        results = [_for_each(groups, answer, each) for each, answer in zip(needs, answers, strict=False)]
         values = dict(zip(groups, map(self.value, *results), strict=True))
         shown = yield from self.screened(data, scope, values)
         return judge(self, check, data, values, shown)
@@ -105,6 +102,13 @@ class Share(Metric, listed=False):
 
     def value(self, meeting: int, rows: int) -> float | None:
         return meeting / rows if rows else None
+
+
+def _for_each(groups: list[Group], answer: Answer, asked: Aggregate) -> Iterable[Any]:
+    if asked.table is not None:
+        return [answer.get((), asked.of_nothing)] * len(groups)
+    # Answers from one scan list their groups in one order, which spares looking each up.
+    return answer.values() if list(answer) == groups else [answer.get(group, asked.of_nothing) for group in groups]
 
 
 def _gives_away(value: Any, extremes: Sequence[Any]) -> bool:

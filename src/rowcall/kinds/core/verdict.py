@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rowcall.base.errors import CheckError
 from rowcall.base.words import listing, plural
+from rowcall.kinds.core.bounds import Bounds
 from rowcall.kinds.core.check import Check
 from rowcall.kinds.core.data import Data
-from rowcall.kinds.core.groups import are_hidden, labels
+from rowcall.kinds.core.groups import are_hidden, in_order, labels
 from rowcall.kinds.core.kind import Outcome, Status
 from rowcall.kinds.core.privacy import PRIVATE
 from rowcall.plan.aggregates import Answer
@@ -32,21 +33,23 @@ def judge(metric: "Metric", check: Check, data: Data, values: Answer, shown: Ans
     names = labels(check, data, values) if check.by else {(): ""}
     if check.anomaly and (shown != values or are_hidden(names)):
         raise CheckError("anomaly needs a history of values, and those of private or personal columns are not stored")
-    verdicts = {group: _verdict(check, data, name, values[group]) for group, name in names.items()}
+    # There may be millions of groups, so those that plainly pass get no verdict of their own.
+    doubtful = values if check.anomaly else (check.bounds or Bounds()).in_doubt(values)
+    verdicts = {group: _verdict(check, data, names[group], values[group]) for group in in_order(doubtful)}
     failing = [group for group, verdict in verdicts.items() if verdict.status == "fail"]
     empty = [group for group, verdict in verdicts.items() if verdict.status == "empty"]
-    status: Status = "fail" if failing else "empty" if empty or not verdicts else "pass"
+    status: Status = "fail" if failing else "empty" if empty or not values else "pass"
     young = status == "empty" and bool(empty) and all(verdicts[group].needed for group in empty)
 
     def told(group: Any) -> str:
-        return _tell(metric, check, data, shown[group], verdicts[group])
+        return _tell(metric, check, data, shown[group], verdicts.get(group, _PASS))
 
     wanted = [str(check.bounds or "")]
     details: dict[str, Any] = {}
     counts: dict[str, Any] = {}
     if not check.by:
         message, value = told(()), _stored(shown[()])
-        if band := verdicts[()].band:
+        if band := verdicts.get((), _PASS).band:
             details["band"] = band
             wanted.append(f"in line with its history ({_span(metric, band)})")
     else:
@@ -55,7 +58,8 @@ def judge(metric: "Metric", check: Check, data: Data, values: Answer, shown: Ans
         verb = ("fails" if len(odd) == 1 else "fail") if failing else "cannot be judged"
         message = f"{len(odd):,} of {plural(len(names), 'group')} {verb} ({'; '.join(named)}{'; …' * (len(odd) > 5)})"
         message = message if odd else f"{plural(len(names), 'group')}, none out of bounds" if names else "no rows"
-        value = {name: _stored(shown[group]) for group, name in names.items()}
+        in_turn = shown.values() if list(shown) == list(names) else map(shown.get, names)
+        value = dict(zip(names.values(), map(_stored, in_turn), strict=True))
         counts = {"tested": len(names), "failed": len(failing), "groups": None if are_hidden(names) else shown}
         details = {"failed_groups": [names[group] for group in failing[:1000]]} if failing else {}
         if check.anomaly:
