@@ -204,7 +204,7 @@ def any_true(conditions: Iterable[Expr]) -> Expr:
 def _connect(function: Function, conditions: Iterable[Expr], neutral: Expr, decisive: Expr) -> Expr:
     """Flat and free of repeats and constants, so that equal conditions are equal expressions."""
     flat = (part for each in conditions for part in (each.args if each.function is function else (each,)))
-    parts = [part for part in dict.fromkeys(flat) if part != neutral]
-    if decisive in parts:
+    parts = dict.fromkeys(part for part in flat if part != neutral)
+    if decisive in parts or any(part.function is IS_NULL and NOT(part) in parts for part in parts):
         return decisive
-    return function(*parts) if len(parts) > 1 else parts[0] if parts else neutral
+    return function(*parts) if len(parts) > 1 else next(iter(parts), neutral)

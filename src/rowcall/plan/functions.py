@@ -1,7 +1,7 @@
 """The functions that kinds write SQL with. One that a single module needs is defined in that module."""
 
 from rowcall.plan.dialect import Dialect
-from rowcall.plan.expr import AND, COMPARE, FALSE, IS_NULL, NOT, TRUE, Expr, Function, all_true
+from rowcall.plan.expr import AND, COMPARE, FALSE, IS_NULL, LITERAL, NOT, TRUE, Expr, Function, all_true
 from rowcall.plan.types import BIGINT, BOOLEAN, DOUBLE, TEXT, DataType, list_of
 
 # Of one row.
@@ -23,6 +23,7 @@ floor = Function("floor", None, "floor({0})", spark=_spark_floor)
 ln = Function("ln", DOUBLE, "ln({0})")
 power = Function("power", DOUBLE, "power({0}, {1})")
 length = Function("length", BIGINT, "length({0})")
+byte_length = Function("byte_length", BIGINT, duckdb="strlen({0})", spark="octet_length({0})")
 lower = Function("lower", TEXT, "lower({0})")
 trim = Function("trim", TEXT, "trim({0})")
 concat = Function("concat", TEXT, lambda e, d: f"({' || '.join(map(d.sql, e.args))})")
@@ -91,6 +92,16 @@ def groupable(value: Expr) -> Expr:
 # Of many rows.
 
 
+def length_limit(condition: Expr) -> tuple[Expr, int] | None:
+    """The text and the n of a condition that only text of more than n characters, and so bytes, meets."""
+    for part in condition.args if condition.function is AND else [condition]:
+        if part.function is COMPARE and part.value == ">":
+            measured, limit = part.args
+            if measured.function is length and limit.function is LITERAL:
+                return measured.args[0], limit.value
+    return None
+
+
 def _count_if(e: Expr, d: Dialect) -> str:
     """Counts of nulls are spelt so that Parquet footers can answer them."""
     (condition,) = e.args
@@ -105,6 +116,8 @@ def _count_if(e: Expr, d: Dialect) -> str:
         condition = all_true(part for part in condition.args if part not in compared)
     if d.name == "duckdb":  # a third of the time
         return f"CAST(coalesce(count_if({d.sql(condition)}), 0) AS BIGINT)"
+    if limit := length_limit(condition):  # Spark stops at the first part that is false, and bytes are free to count
+        condition = (byte_length(limit[0]) > limit[1]) & condition
     return f"count(CASE WHEN {d.sql(condition)} THEN 1 END)"
 
 

@@ -6,7 +6,7 @@ from rowcall.engines.duckdb.engine import DuckDBEngine
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Answer, Count
 from rowcall.plan.counted import Counted, N, Quantile, Repeats
-from rowcall.plan.expr import AND, COMPARE, LITERAL, TRUE, Expr, Function, name
+from rowcall.plan.expr import TRUE, Expr, Function, name
 from rowcall.plan.helpers import ELEMENT, LOOKUPS, STORED, USER_SQL
 from rowcall.plan.planner import batches, grouped
 from rowcall.plan.query import numbered, parts_of, select, select_from
@@ -17,7 +17,6 @@ LARGE = 200_000  # rows; below this, the plain queries take less time than impor
 SAMPLE = 20_000
 FEW_VALUES = 0.1  # distinct values for each row of the sample
 
-_bytes = Function("bytes", BIGINT, "strlen({0})")
 _distinct = Function("distinct", BIGINT, "count(DISTINCT {0})")
 
 
@@ -27,7 +26,7 @@ def take_shortcuts(engine: DuckDBEngine, table: Table, asked: Sequence[Aggregate
     counted = batches([each for each in whole if isinstance(each, Counted)])
     passes = [batch for batch in counted if _is_plain(batch)]
     shared = [batch for batch in counted if len(grouped(batch, type)) > 1]
-    too_long = [each for each in whole if type(each) is Count and _length_limit(each.where)]
+    too_long = [each for each in whole if type(each) is Count and fn.length_limit(each.where)]
     if table.slow_to_read or not (by_value or too_long or passes or shared):
         return {}
     ((rows,),) = engine.fetch(select(table, {"n": fn.count_if(TRUE)}))
@@ -70,22 +69,14 @@ def _only_column(condition: Expr) -> Expr | None:
     return columns[0] if costly and not functions & {USER_SQL, ELEMENT, *LOOKUPS} else None
 
 
-def _length_limit(condition: Expr) -> tuple[Expr, int] | None:
-    """The text and the n of a condition that only text of more than n characters meets."""
-    for part in condition.args if condition.function is AND else [condition]:
-        if part.function is COMPARE and part.value == ">" and part.args[0].function is fn.length:
-            (text,), limit = part.args[0].args, part.args[1]
-            if text.function is STORED and limit.function is LITERAL:
-                return text, limit.value
-    return None
-
-
 def _rule_out_by_bytes(engine: DuckDBEngine, table: Table, asked: Sequence[Count]) -> dict[Aggregate, Answer]:
     """Text has no more characters than bytes, and the Parquet reader knows those without decoding it."""
-    limits = {each: limit for each in asked if (limit := _length_limit(each.where))}
+    limits = {each: limit for each in asked if (limit := fn.length_limit(each.where))}
     if not limits:
         return {}
-    (longest,) = engine.fetch(select(table, numbered("v", (fn.greatest(_bytes(text)) for text, _ in limits.values()))))
+    (longest,) = engine.fetch(
+        select(table, numbered("v", (fn.greatest(fn.byte_length(text)) for text, _ in limits.values())))
+    )
     return {each: {(): 0} for (each, (_, n)), size in zip(limits.items(), longest, strict=True) if (size or 0) <= n}
 
 

@@ -4,8 +4,8 @@ import importlib
 import itertools
 import re
 import uuid
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from typing import Any
 
@@ -23,7 +23,7 @@ from rowcall.plan.engine import Engine, Fields, Rows, Translated
 from rowcall.plan.table import Table
 from rowcall.sources.source import Source
 
-_LARGE_BYTES = 2**26
+_LARGE_BYTES = _BYTES_A_PARTITION = 2**26
 _DRIVER_ONLY = re.compile(r"(?i)https?://|(jdbc:)?sqlite[:+]")
 
 
@@ -112,7 +112,25 @@ class SparkEngine(Engine):
 
     def shortcuts(self, table: Table, asked: Sequence[Aggregate]) -> Any:
         """Its answers include the errors, so that no failed query is tried twice."""
-        return shortcuts.take_shortcuts(self, table, asked)
+        with self._fewer_partitions():
+            return shortcuts.take_shortcuts(self, table, asked)
+
+    @contextmanager
+    def _fewer_partitions(self) -> Iterator[None]:
+        """Spark's default has each task write 200 shuffle files, which is a tenth of a run on a modest table."""
+        key, default = "spark.sql.shuffle.partitions", 200
+        sizes = [sum(file.size for file in table.data_files) for table in self.tables.values()]
+        enough = max(sum(sizes) // _BYTES_A_PARTITION, 2)
+        with explained():
+            suits = all(sizes) and enough < default and self.session.conf.get(key) == str(default)
+        if not (sizes and suits and self.lease.has_one_user):
+            yield
+            return
+        self.lease.hold({key: str(enough)}, again=True)
+        try:
+            yield
+        finally:
+            self.lease.hold({key: str(default)}, again=True)
 
     def is_small(self, table: Table) -> bool:
         if table not in self._small:

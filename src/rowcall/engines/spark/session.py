@@ -73,6 +73,10 @@ class Lease:
                 logger.addFilter(_drop)
             return lease
 
+    @property
+    def has_one_user(self) -> bool:
+        return self._users == 1
+
     def hold(self, conf: Mapping[str, str], again: bool = False) -> None:
         """Set what is not held yet, or with `again` all of it."""
         with _lock, explained():
