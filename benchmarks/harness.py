@@ -40,7 +40,7 @@ def query(*statements):
 
 
 def measure(command, exits=(0,)):
-    """The seconds and the peak megabytes of one run. A command that times itself prints `seconds: N` last."""
+    """The seconds and the peak megabytes of one run. A command that times itself prints `seconds: N`."""
     start = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=_ENVIRONMENT, text=True)
     output = process.stdout.read()
@@ -49,7 +49,7 @@ def measure(command, exits=(0,)):
     if os.waitstatus_to_exitcode(status) not in exits:
         sys.exit(f"{command} ended with {os.waitstatus_to_exitcode(status)}:\n{output[-2000:]}")
     _, mark, own = output.rpartition("seconds: ")
-    return float(own) if mark else seconds, usage.ru_maxrss * 1024 / 1e6
+    return float(own.split()[0]) if mark else seconds, usage.ru_maxrss * 1024 / 1e6
 
 
 def race(title, ours, peers=(), exits=(0,), repeats=5, before=lambda: None):
@@ -63,6 +63,6 @@ def race(title, ours, peers=(), exits=(0,), repeats=5, before=lambda: None):
     timed = {name: each[1:] or each for name, each in runs.items()}
     found = {name: (statistics.median(s for s, _ in each), max(mb for _, mb in each)) for name, each in timed.items()}
     seconds, megabytes = found.pop("rowcall")
-    others = "; ".join(f"{name} {s:.2f} s, {mb:,.0f} MB (**{s / seconds:.1f}x**)" for name, (s, mb) in found.items())
+    others = "; ".join(f"{name} {s:.2f} s, {mb:,.0f} MB (**{s / seconds:.2f}x**)" for name, (s, mb) in found.items())
     print(f"| {title} | {seconds:.2f} s, {megabytes:,.0f} MB | {others} |", flush=True)
     return seconds

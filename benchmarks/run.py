@@ -59,6 +59,12 @@ def csv():
     race("lineitem, CSV", check(SUITE, source), lineitem_peers(source), repeats=3)
 
 
+def spark():
+    ours = [sys.executable, HERE / "spark.py", data.lineitem(), SUITE]
+    pandera = {"pandera": lineitem_peers(data.lineitem())["pandera"]}
+    race("lineitem on Spark `local[2]`: the first run of a started session", ours, pandera, repeats=3)
+
+
 def report():
     ours = check(SUITE, data.lineitem())
     race("lineitem with an HTML report", [*ours, "--report", WORK / "report.html"], {"without": ours}, repeats=9)
@@ -238,7 +244,22 @@ def incremental():
 
 
 HEADLINE = [parquet, small, frames]
-ALL = [*HEADLINE, csv, report, deequ, job, profile, compare, postgres, shapes, daily, incremental, large, large_jobs]
+ALL = [
+    *HEADLINE,
+    csv,
+    spark,
+    report,
+    deequ,
+    job,
+    profile,
+    compare,
+    postgres,
+    shapes,
+    daily,
+    incremental,
+    large,
+    large_jobs,
+]
 
 if __name__ == "__main__":
     by_name = {each.__name__: [each] for each in ALL} | {"all": ALL}

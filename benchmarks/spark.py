@@ -50,13 +50,16 @@ def measured(spark):
 
 
 def time_suite(spark, data, suite):
+    seconds = []
     for run in ("first", "second"):
         with measured(spark) as cost:
             result = rc.check(data, suite, engine="spark")
+        seconds.append(cost["seconds"])
         print(
             f"{run} run: {cost['seconds']:.1f} s, {cost['jobs']} jobs, {cost['cpu']:.1f} executor CPU seconds, "
             f"{cost['shuffled'] / 1e6:.1f} MB shuffled; {result.status} on {result.rows:,} rows"
         )
+    print("seconds:", seconds[0])
 
 
 def measure_kinds(spark, data):

@@ -156,6 +156,12 @@ def test_a_stray_word_does_not_change_what_sql_says_of_other_rows(tmp_path, engi
     ]
 
 
+@pytest.mark.parametrize(("last", "rows"), [("", 0), ("true", 1)])
+def test_a_text_column_with_no_value_so_far_suits_any_condition(tmp_path, engine, last, rows):
+    (tmp_path / "t.csv").write_text("n,flag\n" + "1,\n" * 3000 + f"1,{last}\n")
+    assert rc.check(tmp_path / "t.csv", rc.row_count(where="flag or n > 1", equals=rows), engine=engine)
+
+
 def test_two_texts_may_read_one_column_in_two_ways(check):
     rule, share = check({"n": [1.0, NAN]}, rc.satisfies("abs(n) < 5 or n > 5"), metrics=rc.compliance("abs(n) > 0"))
     assert (rule.status, rule.tested, share.value) == ("pass", 2, 0.5)

@@ -27,6 +27,11 @@ class Column:
     typeless = False  # whether it is stored as text only because its format has no types
 
     @property
+    def is_untyped(self) -> bool:
+        """Whether it has no type of its own and no value to tell one."""
+        return False
+
+    @property
     def unclear(self) -> str:
         """Where the source leaves its type in doubt, a message that names the option to set."""
         return ""

@@ -12,7 +12,7 @@ from rowcall.plan import functions as fn
 from rowcall.plan.column import Column
 from rowcall.plan.constants import compare
 from rowcall.plan.engine import Fields, Translated
-from rowcall.plan.expr import COMPARE, TRUE, Expr, all_true, any_true
+from rowcall.plan.expr import COMPARE, TRUE, Expr, all_true, any_true, literal
 from rowcall.plan.helpers import USER_SQL, UserSql
 from rowcall.plan.query import select, with_views
 from rowcall.plan.table import Table
@@ -43,6 +43,7 @@ def predicate(run: "Run", sql: str, nan_is_null: bool = False) -> Predicate:
 def translated_predicate(run: "Run", sql: str, nan_is_null: bool = False) -> Predicate:
     named = _named_in(sql, run.table)
     values = {column: column.value if nan_is_null else column.typed for column in named}
+    values |= {column: literal(None) for column in named if column.is_untyped}  # which suits any type
     as_written = _bound(run, sql, values)
     numbers = {column: column.read("number") for column in as_written.columns if has_stray_words(column)}
     if not numbers:

@@ -81,6 +81,10 @@ class TextColumn(Column):
         return types.TEXT if self.typist.is_mostly_words(self) else self.typist.reading(self).likely
 
     @property
+    def is_untyped(self) -> bool:
+        return self.typeless and not self.rules.declared and self.typist.has_no_values(self)
+
+    @property
     def unclear(self) -> str:
         """Why its values cannot be read as the numbers or dates that they look like, if they cannot."""
         likely = types.TEXT if self.typist.is_surely_text(self) else self.likely

@@ -146,6 +146,12 @@ class TextTypist:
         self._claim(column, maybe, mostly=True)
         return True
 
+    def has_no_values(self, column: TextColumn) -> bool:
+        if self._sample(column) or column.written in self._shapes:
+            return not (self._sample(column) or self._shapes[column.written])
+        self._claim(column, ~column.written.is_null())
+        return True
+
     def may_hold(self, column: TextColumn, rarity: Rarity) -> bool:
         """False is a guess, which spares finding the column's type."""
         text, sample = column.written, self._sample(column)
