@@ -174,7 +174,7 @@ def shapes():
     columns = ["l_quantity", "l_extendedprice", "l_partkey", "l_suppkey", "l_orderkey"]
     for title, bound, exits in [
         ("500 checks", "at_least: -{}", [0]),
-        ("500 checks that all fail", "at_least: {}", [1]),
+        ("500 checks, of which 400 fail", "at_least: {}", [1]),
     ]:
         limits = [(column, bound.format(n + 2)) for column in columns for n in range(100)]
         counts = ", ".join(f"count_if({column} < {limit.partition(' ')[2]})" for column, limit in limits)
