@@ -45,6 +45,12 @@ def test_many_checks_fit_one_screen(cli, suite):
     assert "and 135 more" in run.out
 
 
+@pytest.mark.parametrize("width", range(46, 54))
+def test_a_line_break_never_hides_a_space_in_a_value(cli, suite, width):
+    pq.write_table(pa.table({"note": ["a b "]}), "t.parquet")
+    assert '"a b "' in cli("check", suite("in_set: {column: note, values: [b]}"), env={"COLUMNS": str(width)}).out
+
+
 def test_data_cannot_steer_the_terminal(cli, suite):
     assert "\x1b" not in cli("check", suite("in_set: {column: note, values: [b]}")).out
 

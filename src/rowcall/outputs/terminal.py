@@ -1,5 +1,6 @@
 """A check's result on one screen: the verdict, then what went wrong, then the rest."""
 
+import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -93,12 +94,18 @@ def _problems(document: Document, width: int, colour: bool, most: int) -> Iterat
         (each for each in found if each[0] != "pass"), key=lambda each: ["fail", "error", "warn"].index(each[0])
     )
     for status, name, message in found[:most]:
-        first, *rest = textwrap.wrap(printable(f"{name}: {message}"), max(width - 4, 20), break_on_hyphens=False)
+        first, *rest = _wrapped(printable(f"{name}: {message}"), max(width - 4, 20))
         head, colon, tail = first.partition(": ")
         yield f"  {paint(MARKS[status], status, colour)} {paint(head + colon, 'bold', colour)}{tail}"
         yield from (f"    {line}" for line in rest)
     if len(found) > most:
         yield f"  … and {len(found) - most:,} more. See them all with --json or --report"
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    """A quoted value stays on one line, since a break would hide a space in it."""
+    held = re.sub(r'"[^"]*"', lambda value: value[0].replace(" ", "\0"), text)
+    return [line.replace("\0", " ") for line in textwrap.wrap(held, width, break_on_hyphens=False)]
 
 
 def _columns(mark: str, rows: Sequence[tuple[str, str]], width: int, room: int) -> list[str]:
