@@ -17,7 +17,7 @@ from rowcall.plan.expr import FALSE, TRUE, Expr
 from rowcall.plan.helpers import FILE, STORED
 from rowcall.plan.planner import Outcomes, batches, compute, read_once
 from rowcall.plan.query import parts_of
-from rowcall.plan.table import Defects, Table
+from rowcall.plan.table import LINES_NAMED, Defects, Table
 from rowcall.sources import storage
 from rowcall.sources.source import Source
 from rowcall.suite.suite import Suite
@@ -28,7 +28,6 @@ from rowcall.tracking.store import History, digest
 Cover = list[tuple[Segment, set[str]]]  # segments, each with the file versions to take from it
 
 _DEFECTS = "defects"
-_LINES_NAMED = 20
 _GRACE = 86400 * 10**9  # nanoseconds for which unused states stay, in case another run is reading them
 
 
@@ -159,7 +158,7 @@ class Incremental:
             version: segment.facts.get(version) for segment, mine in self._cover([_DEFECTS])[0] for version in mine
         }
         found = [(file.path, Defects(*kept)) for version, file in self.files.items() if (kept := known[version])]
-        lines = [(path, line) for path, each in found for _, line in each.lines][:_LINES_NAMED]
+        lines = [(path, line) for path, each in found for _, line in each.lines][:LINES_NAMED]
         return Defects(sum(each.malformed for _, each in found), lines, sum(each.empty_rows for _, each in found))
 
     def _remove(self, segments: Iterable[Segment]) -> None:

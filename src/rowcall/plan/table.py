@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from rowcall.plan.aggregates import Aggregate, Answer
     from rowcall.sources.storage import File
 
+LINES_NAMED = 20  # the malformed lines that `Defects` lists
+
 
 class Typist(Protocol):
     """Works out what a table's text means. It may guess, provided that `doubts` then tests the guess on every row."""

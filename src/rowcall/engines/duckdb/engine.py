@@ -1,6 +1,5 @@
 """Runs queries in an embedded DuckDB, within a memory budget."""
 
-import glob
 import importlib
 import itertools
 import re
@@ -17,6 +16,7 @@ from rowcall.base import warmup
 from rowcall.base.errors import QueryError, RowcallError, SourceError
 from rowcall.engines.duckdb.dialect import DIALECT
 from rowcall.engines.duckdb.interrupts import on_interrupt
+from rowcall.engines.duckdb.table import path_list
 from rowcall.engines.settings import EngineSettings
 from rowcall.plan.aggregates import Aggregate, Answer
 from rowcall.plan.engine import Engine, Fields, Rows, Translated
@@ -111,8 +111,8 @@ class DuckDBEngine(Engine):
 
     def parquet(self, locations: Sequence[str]) -> str:
         files = [file for location in locations for file in _parts(location)]
-        paths = ", ".join(DIALECT.string(glob.escape(storage.local_copy(file, self.folder))) for file in files)
-        return f"read_parquet([{paths}], union_by_name = true, hive_partitioning = false)"
+        paths = path_list(storage.local_copy(file, self.folder) for file in files)
+        return f"read_parquet({paths}, union_by_name = true, hive_partitioning = false)"
 
     def register(self, data: Any) -> str:
         """The name of a view of a frame, or of an Arrow table, data set or stream."""

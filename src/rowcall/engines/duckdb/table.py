@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from rowcall.engines.duckdb.dialect import DIALECT, data_type
 from rowcall.plan.engine import Fields
-from rowcall.plan.table import Defects, Table
+from rowcall.plan.table import LINES_NAMED, Defects, Table
 from rowcall.plan.types import TEXT
 from rowcall.sources.names import folder_columns
 from rowcall.sources.source import Source
@@ -15,8 +15,6 @@ from rowcall.sources.storage import File
 if TYPE_CHECKING:
     from rowcall.engines.duckdb.engine import DuckDBEngine
     from rowcall.sources.text.plain import BadLine, BadLines
-
-_LINES_NAMED = 20
 
 
 class DuckDBTable(Table):
@@ -70,8 +68,8 @@ class TextTable(FilesTable):
 
     def defects(self) -> Defects:
         bad = self.bad_lines()
-        first = [(lines.name, number) for lines in bad for number in lines.numbers[:_LINES_NAMED]]
-        return Defects(sum(len(lines.numbers) for lines in bad), first[:_LINES_NAMED])
+        first = [(lines.name, number) for lines in bad for number in lines.numbers[:LINES_NAMED]]
+        return Defects(sum(len(lines.numbers) for lines in bad), first[:LINES_NAMED])
 
 
 def path_list(paths: Iterable[str]) -> str:

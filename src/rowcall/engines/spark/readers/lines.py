@@ -11,7 +11,7 @@ from rowcall.engines.spark.dialect import DIALECT
 from rowcall.engines.spark.errors import explained
 from rowcall.engines.spark.files import URI, Files, named
 from rowcall.engines.spark.table import FilesTable, union
-from rowcall.plan.table import Defects
+from rowcall.plan.table import LINES_NAMED, Defects
 from rowcall.sources import storage
 from rowcall.sources.storage import File
 from rowcall.sources.text.layout import read_head
@@ -20,7 +20,6 @@ from rowcall.sources.text.plain import BadLine
 WHOLE_BYTES = 2**27  # one task holds a few copies of a file that is read whole
 BLANK = r"\A[ \t]*+\z"
 _HEAD_LINES = 200
-_LINES_NAMED = 20
 _PACKED = {b"\x1f\x8b": ".gz", b"\x28\xb5\x2f\xfd": ".zst"}
 _JAVA_NAMES = {"utf-16-le": "UTF-16LE", "utf-16-be": "UTF-16BE", "mac-roman": "MacRoman", "euc_jp": "EUC-JP"}
 
@@ -141,7 +140,7 @@ class TextTable(FilesTable):
 
     def defects(self) -> Defects:
         if self._defects is None:
-            rows = self.engine.fetch(f"{self._bad_in_order('file, line')} LIMIT {_LINES_NAMED}") if self.bad else []
+            rows = self.engine.fetch(f"{self._bad_in_order('file, line')} LIMIT {LINES_NAMED}") if self.bad else []
             self._defects = Defects(self.malformed, [(file, line) for file, line in rows], self.empty_rows)
         return self._defects
 
