@@ -72,6 +72,7 @@ def main(argv: Sequence[str]) -> int:
 def script() -> NoReturn:
     """The `rowcall` command."""
     gc.set_threshold(1_000_000)  # most objects are imports or results, and live to the end
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's idle threads would spin on the cores that DuckDB needs
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as on Ctrl-C
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace", encoding=None if stream.isatty() else "utf-8")  # type: ignore[union-attr]

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from rowcall.engines.duckdb.chores import Chores
 from rowcall.engines.duckdb.engine import DuckDBEngine
 from rowcall.engines.duckdb.shortcuts import SAMPLE, distinct_shares
 from rowcall.plan import functions as fn
@@ -24,16 +26,19 @@ _by_chance = Function("by_chance", BOOLEAN, "(random() < {0})")
 
 
 def answer(
-    engine: DuckDBEngine, table: Table, passes: Sequence[Sequence[Counted]], rows: int
+    engine: DuckDBEngine, table: Table, passes: Sequence[Sequence[Counted]], rows: int, chores: Chores
 ) -> dict[Aggregate, Answer]:
     """Answers for those of the passes that suit sorting."""
     room = max(engine.memory // BYTES_A_VALUE, 1)
     found: dict[Aggregate, Answer] = {}
     for batch in passes:
         if quantiles := [each for each in batch if isinstance(each, Quantile)]:
-            found |= (_quantiles if rows <= room else _bracketed_quantiles)(engine, table, quantiles, rows, room)
+            if rows <= room:
+                found |= _quantiles(engine, table, quantiles, chores)
+            else:
+                found |= _bracketed_quantiles(engine, table, quantiles, rows, room)
         elif isinstance(batch[0], Repeats):
-            found |= _repeats(engine, table, batch[0], rows, room)
+            found |= _repeats(engine, table, batch[0], rows, room, chores)
     return found
 
 
@@ -44,7 +49,9 @@ def _values(engine: DuckDBEngine, table: Table, value: Expr, where: Expr, limit:
         return np.require(result.fetchnumpy()["v"], requirements="W")
 
 
-def _repeats(engine: DuckDBEngine, table: Table, asked: Repeats, rows: int, room: int) -> dict[Aggregate, Answer]:
+def _repeats(
+    engine: DuckDBEngine, table: Table, asked: Repeats, rows: int, room: int, chores: Chores
+) -> dict[Aggregate, Answer]:
     """Equal keys have equal hashes, so only rows with a repeated hash need the plain query."""
     digest = _hash(*asked.keys)
     if distinct_shares(engine, table, [digest], asked.where)[0] < NEAR_UNIQUE:
@@ -54,8 +61,7 @@ def _repeats(engine: DuckDBEngine, table: Table, asked: Repeats, rows: int, room
     for part in range(parts):
         mine = (digest % parts).eq(part) if parts > 1 else TRUE
         hashes = _values(engine, table, digest, asked.where & mine, room + 1 if parts > 1 else None)
-        hashes.sort()
-        suspects.append(hashes[1:][hashes[1:] == hashes[:-1]])
+        suspects.append(chores.during(partial(_seen_before, hashes)))
         if len(hashes) > room or sum(map(len, suspects)) > min(rows, room) // 4:
             return {}
         del hashes
@@ -64,6 +70,11 @@ def _repeats(engine: DuckDBEngine, table: Table, asked: Repeats, rows: int, room
         return {asked: {(): Found()}}
     closer = asked.but(where=asked.where & fn.among(digest, value=engine.register({"h": repeated})))
     return {asked: closer.read(engine, f"({closer.state(table)})")}
+
+
+def _seen_before(values: Any) -> Any:
+    values.sort()
+    return values[1:][values[1:] == values[:-1]]
 
 
 def _sortable(asked: Quantile) -> Expr:
@@ -82,10 +93,10 @@ def _around(values: Any, asked: Quantile, n: int, skipped: int = 0) -> Answer | 
 
 
 def _quantiles(
-    engine: DuckDBEngine, table: Table, asked: Sequence[Quantile], rows: int, room: int
+    engine: DuckDBEngine, table: Table, asked: Sequence[Quantile], chores: Chores
 ) -> dict[Aggregate, Answer]:
     values = _values(engine, table, _sortable(asked[0]), asked[0].where)
-    return {each: _around(values, each, len(values)) or {} for each in asked}
+    return chores.during(lambda: {each: _around(values, each, len(values)) or {} for each in asked})
 
 
 def _bracketed_quantiles(

@@ -1,14 +1,19 @@
 """Faster ways to some answers on large tables. Each equals the plain query, and a property test says so."""
 
+import importlib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 
+from rowcall.base.errors import CheckError
+from rowcall.engines.duckdb.chores import Chores
 from rowcall.engines.duckdb.engine import DuckDBEngine
 from rowcall.plan import functions as fn
-from rowcall.plan.aggregates import Aggregate, Answer, Count
+from rowcall.plan.aggregates import Aggregate, Answer, Count, Scalar
 from rowcall.plan.counted import Counted, N, Quantile, Repeats
 from rowcall.plan.expr import TRUE, Expr, Function, name
 from rowcall.plan.helpers import ELEMENT, LOOKUPS, STORED, USER_SQL
-from rowcall.plan.planner import batches, grouped
+from rowcall.plan.planner import batches, grouped, run_batch
 from rowcall.plan.query import numbered, parts_of, select, select_from
 from rowcall.plan.table import Table
 from rowcall.plan.types import BIGINT
@@ -32,11 +37,26 @@ def take_shortcuts(engine: DuckDBEngine, table: Table, asked: Sequence[Aggregate
     ((rows,),) = engine.fetch(select(table, {"n": fn.count_if(TRUE)}))
     if rows < LARGE:
         return {}
-    found = _test_each_value_once(engine, table, by_value) | _rule_out_by_bytes(engine, table, too_long)
-    if passes:
-        from rowcall.engines.duckdb import arrays
 
-        found |= arrays.answer(engine, table, passes, rows)
+    def scan() -> dict[Aggregate, Answer]:
+        """The plain query for what is left. If it fails, the planner finds out why."""
+        left = [each for each in whole if isinstance(each, Scalar) and each not in chores.found]
+        with suppress(CheckError):
+            return {each: got for batch in batches(left) for each, got in run_batch(table, batch).items()}
+        return {}
+
+    chores: Chores = Chores(
+        [
+            partial(_test_each_value_once, engine, table, by_value),
+            partial(_rule_out_by_bytes, engine, table, too_long),
+            scan,
+        ]
+    )
+    found: dict[Aggregate, Answer] = {}
+    if passes:
+        arrays = chores.during(partial(importlib.import_module, f"{__package__}.arrays"))
+        found = arrays.answer(engine, table, passes, rows, chores)
+    found |= chores.finish()
     if shared:
         from rowcall.engines.duckdb import profile
 

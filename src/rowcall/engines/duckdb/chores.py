@@ -1,0 +1,44 @@
+"""Keeps DuckDB's threads busy while Python does something that takes one core."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
+from typing import TypeVar
+
+from rowcall.plan.aggregates import Aggregate, Answer
+
+T = TypeVar("T")
+Chore = Callable[[], Mapping[Aggregate, Answer]]
+
+
+class Chores:
+    """Queries that may run at any time. `found` gathers their answers."""
+
+    def __init__(self, chores: Iterable[Chore]) -> None:
+        self._left = deque(chores)
+        self.found: dict[Aggregate, Answer] = {}
+
+    def during(self, work: Callable[[], T]) -> T:
+        """The result of work that needs no engine. It is done on another thread, and chores on this one meanwhile."""
+        results: list[T] = []
+        errors: list[Exception] = []
+
+        def attempt() -> None:
+            try:
+                results.append(work())
+            except Exception as error:
+                errors.append(error)
+
+        thread = threading.Thread(target=attempt, daemon=True)
+        thread.start()
+        while self._left and thread.is_alive():
+            self.found |= self._left.popleft()()
+        thread.join()
+        if errors:
+            raise errors[0]
+        return results[0]
+
+    def finish(self) -> dict[Aggregate, Answer]:
+        while self._left:
+            self.found |= self._left.popleft()()
+        return self.found
