@@ -16,7 +16,9 @@ from hypothesis import strategies as st
 
 import rowcall as rc
 from rowcall.engines.duckdb import arrays, shortcuts
+from rowcall.engines.duckdb.readers import csv_blocks
 from tests.laws.tables import assert_same, findings, suites, tables, told
+from tests.sources.reading import in_blocks
 
 
 def tried(usual):
@@ -81,6 +83,15 @@ def test_text_files_and_pandas_equal_parquet(table, suite):
     assert_same(findings(as_csv(table), suite), wanted)
     assert_same(findings(as_json(table), suite), wanted)
     assert_same(findings(table.to_pandas(types_mapper=pd.ArrowDtype), suite), wanted)
+
+
+@tried(15)
+@given(tables(richer=False, min_rows=8), suites(richer=False), st.sampled_from([0, 0.2]))
+def test_csv_in_blocks_equals_csv_through_the_parser(table, suite, held):
+    path = as_csv(table)
+    wanted = findings(path, suite)
+    with in_blocks(), patch.object(csv_blocks, "_HELD_SHARE", held):
+        assert_same(findings(path, suite), wanted)
 
 
 @tried(8)

@@ -1,13 +1,17 @@
 """Reads a source whole, as checks would see it."""
 
+from contextlib import contextmanager
 from dataclasses import dataclass
+from unittest.mock import patch
 
 from rowcall.engines.duckdb.engine import DuckDBEngine
+from rowcall.engines.duckdb.readers import csv
 from rowcall.engines.settings import EngineSettings
 from rowcall.plan import steps
 from rowcall.plan.aggregates import Count
 from rowcall.plan.query import numbered, select
 from rowcall.sources.source import Source
+from rowcall.sources.text import blocks
 
 
 @dataclass
@@ -20,6 +24,13 @@ class Seen:
 
 def new_engine():
     return DuckDBEngine(EngineSettings(threads=1))
+
+
+@contextmanager
+def in_blocks(size=200):
+    """Small CSV files are read as large ones are."""
+    with patch.object(csv, "WORTH_BLOCKS", 0), patch.object(blocks, "BYTES", size):
+        yield
 
 
 def settled(table, choose):

@@ -15,6 +15,7 @@ from rowcall.plan.query import numbered, parts_of, select
 from rowcall.plan.table import Table
 
 A = TypeVar("A", bound=Aggregate)
+T = TypeVar("T")
 Outcomes = dict[Aggregate, Answer | CheckError]
 
 # Engines take more than linear time to plan a query with thousands of outputs.
@@ -53,8 +54,8 @@ def batches(asked: Sequence[A]) -> list[list[A]]:
     ]
 
 
-def grouped(asked: Iterable[A], key: Callable[[A], Hashable]) -> list[list[A]]:
-    groups: dict[Hashable, list[A]] = {}
+def grouped(asked: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+    groups: dict[Hashable, list[T]] = {}
     for each in asked:
         groups.setdefault(key(each), []).append(each)
     return list(groups.values())

@@ -72,7 +72,7 @@ class Table:
         return f"(SELECT {', '.join(columns) or '1 AS rc_none'} FROM {self.sql} AS t)"
 
     def known(self, asked: "Sequence[Aggregate]") -> "Mapping[Aggregate, Answer]":
-        """Answers to any of the aggregates that the source can give without its rows being read."""
+        """Answers to any of the aggregates that the source has a way of its own to."""
         return {}
 
     def defects(self) -> Defects:

@@ -2,6 +2,7 @@
 
 import importlib
 import itertools
+import os
 import re
 import shutil
 import tempfile
@@ -34,7 +35,7 @@ class DuckDBEngine(Engine):
 
     def __init__(self, settings: EngineSettings) -> None:
         super().__init__()
-        self.memory = settings.memory_bytes
+        self.memory, self.threads = settings.memory_bytes, settings.threads or os.cpu_count() or 1
         try:
             self.folder = tempfile.mkdtemp(prefix="rowcall-")  # for spills and downloads; removed on close
         except OSError as error:

@@ -23,18 +23,19 @@ _BLOCK = 2**20
 class DelimitedFile:
     """`path` holds the rows as UTF-8 with standard quoting, after `skip` lines and with `padding` empty fields each.
 
-    Until `make_exact` is called, it may still hold malformed lines, at which a strict parser stops, and
-    `lines` says how many rows it should give. `longest` is the size of a long record in an exact copy.
+    That holds once `prepare` is called. Until `make_exact` is, it may still hold malformed lines, at which a strict
+    parser stops, and `lines` says how many rows it should give. `longest` is the size of a long record in an exact
+    copy.
     """
 
     def __init__(
         self, source: Source, file: File, plain: str, folder: str, like: "DelimitedFile | None" = None
     ) -> None:
         self.source, self.file, self.folder = source, file, folder
-        self.path = self._plain = plain
-        self.size = self._end = os.path.getsize(self._plain)
+        self.path = self.plain = plain
+        self.size = self._end = os.path.getsize(self.plain)
         if source.skip_footer:
-            with _mapped(self._plain) as data:
+            with _mapped(self.plain) as data:
                 self._end = footer_start(data, self.size, source.skip_footer)
         head = self._head()
         self._above = b""
@@ -46,9 +47,25 @@ class DelimitedFile:
         self._above = head[: self.layout.start]
         self.skip, self.padding = self.layout.lines_above, self.layout.padding
         self.is_exact, self.may_end_empty = False, True
-        self.lines = self.longest = self.empty_rows = 0
-        self.bad = BadLines(file.path, self._plain)
-        if _has_open_quote(head) or not self._looks_clean():
+        self.lines = self.longest = 0
+        self.bad = BadLines(file.path, self.plain)
+        self.spans_lines = _has_open_quote(head)
+        with open(self.plain, "rb") as opened:
+            tail = opened.read(self._end - opened.seek(max(self._end - 4096, min(self.layout.start, self._end))))
+        endings = tail[len(tail.rstrip(b"\r\n")) :]
+        self.span = self.layout.start, self._end - len(endings)  # of the rows in `plain`, less the last line ending
+        self.empty_rows = max(count_lines(endings) - 1, 0)
+        self._ends_well = endings != tail and not (self.empty_rows and len(self.layout.names) == 1)
+
+    @property
+    def may_be_regular(self) -> bool:
+        """Whether it is worth trying to split its `span` into `blocks`."""
+        layout = self.layout
+        is_simple = layout.grammar.is_standard and len(layout.grammar.delimiter) == 1
+        return is_simple and self._ends_well and not (layout.padding or layout.spaced or self.spans_lines)
+
+    def prepare(self) -> None:
+        if self.spans_lines or not self._looks_clean():
             self.make_exact()
 
     def sample(self, rows: int) -> list[list[str]]:
@@ -57,13 +74,13 @@ class DelimitedFile:
     def make_exact(self) -> None:
         """Copy the good rows, and note the others."""
         self.empty_rows = 0
-        with _mapped(self._plain) as data, scratch_file(self.folder) as copy:
+        with _mapped(self.plain) as data, scratch_file(self.folder) as copy:
             copy.write(b"rows\n")  # what follows cannot be taken for a byte order mark, nor set the line ending
             copy.writelines(self._good_lines(data))
         self.path, self.skip, self.is_exact, self.may_end_empty = copy.name, 1, True, True
 
     def _head(self) -> bytes:
-        return read_head(self._plain, "utf-8")[0][: self._end]
+        return read_head(self.plain, "utf-8")[0][: self._end]
 
     def _suits(self, head: bytes) -> bool:
         """Whether another file with the same header can skip the search for a layout."""
@@ -75,15 +92,8 @@ class DelimitedFile:
         simple_start = self.skip == 1 and above.endswith(b"\n") and not above.startswith(codecs.BOM_UTF8 + b'"')
         if not (grammar.is_standard and (simple_start or not above) and self._end == self.size):
             return False
-        with open(self._plain, "rb") as file:
-            file.seek(max(self.size - 4096, self.layout.start))
-            tail = file.read()
-        end = len(tail.rstrip(b"\r\n"))
-        self.empty_rows = max(count_lines(tail[end:]) - 1, 0)
-        if not end or (self.empty_rows and len(self.layout.names) == 1):
-            return False
-        span = self.layout.start, self.size - len(tail[end:])
-        self.lines, self.may_end_empty = scan_lines(self._plain, *span, grammar.delimiter)
+        if self._ends_well:
+            self.lines, self.may_end_empty = scan_lines(self.plain, *self.span, grammar.delimiter)
         return self.lines > 0
 
     def _good_lines(self, data: Any) -> Iterator[bytes]:

@@ -68,17 +68,17 @@ def plain_reading(sample: Sequence[str], rules: Rules) -> Reading | None:
 
 def cast(text: Expr, reading: Reading) -> Expr:
     """The value of plain text, before any `timezone` is applied."""
-    return _parsed(text, reading.plain or reading.type).cast(reading.type)
+    return parsed(text, reading.plain or reading.type).cast(reading.type)
 
 
-def _parsed(text: Expr, type: DataType) -> Expr:
+def parsed(text: Expr, type: DataType) -> Expr:
     return ONCE(sql.with_offset(text, type=type) if type.zoned else text.cast(type))
 
 
 def is_odd(text: Expr, reading: Reading) -> Expr:
     """True for a value that belies a plain reading. Casts alone would not show it: they round, and take too much."""
     type = reading.plain or reading.type
-    value = _parsed(text, type)
+    value = parsed(text, type)
     if type.kind == "integer":
         changed = sql.differs(value.cast(TEXT), text)
         return changed | (fn.length(fn.replace(text, "-", "")) > 38) if type.bits > 64 else changed
@@ -93,7 +93,7 @@ def is_odd(text: Expr, reading: Reading) -> Expr:
     if type == BOOLEAN:
         return ~fn.lower(text).is_in(["true", "false"])
     if type.kind == "date":
-        return sql.differs(value.cast(TEXT), text) | fn.length(text).ne(10)
+        return (sql.differs(value.cast(TEXT), text) | fn.length(text).ne(10)).is_true()
     timed = _TIME if Has.TIME in reading.moments.has else ""
     return ~fn.fits(text, _DATE + timed + (_ZONE if type.zoned else "")) | (value.is_null() & ~text.is_null())
 

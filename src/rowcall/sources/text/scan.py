@@ -30,8 +30,6 @@ def scan_lines(path: str, start: int, end: int, delimiter: bytes) -> Scanned:
 
 
 def _scan(path: str, start: int, end: int, delimiter: bytes, large: bool) -> Scanned:
-    blank = b' \t"\r' + delimiter
-    empty_row = re.compile(b"\n[%s]*+\n" % re.escape(blank))
     lines, may_end_empty = 0, not large
     with open(path, "rb") as file:
         while start < end:
@@ -48,9 +46,15 @@ def _scan(path: str, start: int, end: int, delimiter: bytes, large: bool) -> Sca
                 lines, may_end_empty = lines + len(firsts), may_end_empty or ends_empty
             else:
                 firsts, lines = b"\n", lines + block.count(b"\n") - 1
-            if firsts.translate(None, blank + b"\n") != firsts and empty_row.search(block):
+            if has_empty_row(firsts, block, delimiter):
                 return Scanned(0)
     return Scanned(lines, may_end_empty)
+
+
+def has_empty_row(firsts: bytes, block: bytes | memoryview, delimiter: bytes) -> bool:
+    """Whether a line between line feeds may be empty. `firsts` holds the first byte of each."""
+    blank = b' \t"\r' + delimiter
+    return firsts.translate(None, blank + b"\n") != firsts and bool(re.search(b"\n[%s]*+\n" % re.escape(blank), block))
 
 
 def _edges(block: bytes, delimiter: int) -> tuple[bytes, bool]:

@@ -7,7 +7,9 @@ from rowcall.base.errors import QueryError
 from rowcall.engines.duckdb.dialect import DIALECT
 from rowcall.engines.duckdb.engine import DuckDBEngine
 from rowcall.engines.duckdb.table import TextTable, file_number, path_list, union
-from rowcall.plan.aggregates import Aggregate, Answer, Count
+from rowcall.plan.aggregates import Aggregate, Answer, Count, Scalar
+from rowcall.plan.counted import Counted
+from rowcall.plan.examples import Examples
 from rowcall.plan.table import Defects, Table
 from rowcall.plan.types import TEXT
 from rowcall.sources.names import joined_names, repeated_names
@@ -18,6 +20,8 @@ from rowcall.sources.text.delimited import DelimitedFile
 from rowcall.sources.text.plain import BadLines, plain_copies
 from rowcall.sources.text.rules import habits_of
 from rowcall.sources.text.typist import SAMPLE_ROWS, TextTypist
+
+WORTH_BLOCKS = 2**24  # bytes; below this, DuckDB is done before NumPy and Arrow are imported
 
 _COMPLAINT = re.compile(r"CSV|[Ll]ine size|[Uu]nicode")
 _USUAL_LINE = 2**21
@@ -45,8 +49,12 @@ class CsvTable(TextTable):
         self._in_one_piece = self._will_be_counted = self.is_confirmed = False
         super().__init__(engine, source, files, f"rowcall_csv_{id(self)}", [(name, TEXT) for name in names])
         self.ambiguous |= repeated_names({source.column_names or part.layout.header or () for part in self.parts})
-        self._define()
-        engine.repairs.append(self._repair)
+        # Whether the lines can be split in blocks: None until that has been tried on them all.
+        self.is_regular: bool | None = None if self._suits_blocks() else False
+        self.left_as_text: set[int] = set()  # the columns whose values blocks could not convert
+        self._is_prepared = False
+        if self.is_regular is False:
+            self._prepare()
 
         samples: dict[int, list[str]] = {index: [] for index in range(len(names))}
         for part in self.parts[:: max(len(self.parts) // 4, 1)]:
@@ -61,10 +69,20 @@ class CsvTable(TextTable):
 
     def known(self, asked: Sequence[Aggregate]) -> Mapping[Aggregate, Answer]:
         self._will_be_counted |= Count() in asked
-        return {}
+        from_rows = [each for each in asked if isinstance(each, Scalar | Counted | Examples)]
+        if self.is_regular is False or not (from_rows and self.slow_to_read):
+            return {}
+        from rowcall.engines.duckdb.readers import csv_blocks
+
+        return csv_blocks.answer(self, from_rows)
+
+    def relation(self, indexes: Sequence[int]) -> str:
+        self._prepare()
+        return super().relation(indexes)
 
     def bad_lines(self) -> Sequence[BadLines]:
-        if not self.is_confirmed and not self._will_be_counted:
+        if not self.is_regular and not self.is_confirmed and not self._will_be_counted:
+            self._prepare()
             self.confirm(self.engine.fetch(f"SELECT count(*) FROM {self.sql}")[0][0])
         return [part.bad for part in self.parts]
 
@@ -85,10 +103,28 @@ class CsvTable(TextTable):
         If not, the files are made exact, which also serves those whose records span lines.
         """
         self.is_confirmed = True
+        if self.is_regular:
+            return True
+        self._prepare()
         doubtful = [part for part in self.parts if not part.is_exact]
         if not doubtful or (len(doubtful) == len(self.parts) and rows == sum(part.lines for part in doubtful)):
             return True
         return not self._mend(alone=len(self.parts) == 1)
+
+    def _suits_blocks(self) -> bool:
+        size = sum(part.size for part in self.parts)
+        is_alike = len({(part.layout.names, part.layout.delimiter) for part in self.parts}) == 1
+        is_large = size >= max(WORTH_BLOCKS, len(self.parts) * WORTH_BLOCKS // 128)
+        return is_large and is_alike and all(part.may_be_regular for part in self.parts)
+
+    def _prepare(self) -> None:
+        """Make the files fit for DuckDB's parser."""
+        if not self._is_prepared:
+            self._is_prepared = True
+            for part in self.parts:
+                part.prepare()
+            self._define()
+            self.engine.repairs.append(self._repair)
 
     def _repair(self, error: str) -> bool:
         """First make files exact. If that is not enough, read each from its start, and not in pieces."""

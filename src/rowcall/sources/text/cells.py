@@ -1,0 +1,168 @@
+"""A block's fields as Arrow arrays. Plain numbers and dates are proved and converted eight bytes at a time."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from rowcall.plan.types import DataType
+from rowcall.sources.text.blocks import Block
+
+LENGTH = DataType("integer", 32, signed=False)  # stands for the number of characters in a field
+
+_ALL = 2**64 - 1
+_LAST_BYTES = np.array([_ALL << 8 * (8 - n) & _ALL for n in range(9)], np.uint64)
+_INLINE = 12  # an Arrow string view holds so many bytes itself, after four for its length
+_VIEW_MASKS = np.array([(bytes(4) + b"\xff" * size).ljust(16, b"\0") for size in range(_INLINE + 1)], "V16")
+_ZEROS, _YEAR_AND_MONTH, _DASHES = (
+    int.from_bytes(text, "little") for text in (b"00000000", b"0000-00-", b"\0\0\0\0\xff\0\0\xff")
+)
+_MONTH_STARTS = np.arange("0000-01", "10000-02", dtype="M8[M]").astype("M8[D]").astype(np.int32)
+
+
+class NotPlain(Exception):
+    """Some value of the `columns` is not written in the one way that is converted here."""
+
+    def __init__(self, columns: list[int]) -> None:
+        self.columns = columns
+
+
+def converts(type: DataType) -> bool:
+    """Whether plain values of that type are converted here."""
+    return type.kind == "date" or (type.is_exact and type.bits <= 64 and type.precision <= 18)
+
+
+def arrow_type(type: DataType) -> Any:
+    if type.kind == "integer":
+        return pa.int32() if type.bits == 32 else pa.int64()
+    if type.kind == "decimal":
+        return (pa.decimal32 if type.precision <= 9 else pa.decimal64)(type.precision, type.scale)
+    return pa.date32() if type.kind == "date" else pa.string_view()
+
+
+def arrays(block: Block, columns: list[int], type: DataType) -> list[Any]:
+    """The columns as that type. An empty field is null."""
+    convert = _lengths if type is LENGTH else {"text": _views, "date": _dates}.get(type.kind, _numbers)
+    values, sizes, odd = convert(block, columns, type)
+    present, wanted = sizes > 0, arrow_type(type)
+    if (odd := odd & present).any():
+        raise NotPlain([columns[at] for at in np.flatnonzero(odd.any(axis=0))])
+    nulls = [None] * len(columns) if present.all() else np.packbits(present.T.copy(), axis=1, bitorder="little")
+    values = np.ascontiguousarray(values.T, None if type.kind == "text" else f"i{wanted.byte_width}")
+    rest = [block.data] if type.kind == "text" else []
+    return [_array(wanted, block.rows, *buffers, *rest) for buffers in zip(nulls, values, strict=True)]
+
+
+def repeated(number: int, rows: int) -> Any:
+    return _array(pa.int32(), rows, None, np.full(rows, number, np.int32))
+
+
+def compact(batch: Any) -> Any:
+    """The same values in memory of their own. Columns of one type share theirs, and text points into its block."""
+    own = [
+        each.cast(pa.string()) if each.type == pa.string_view() else pa.concat_arrays([each]) for each in batch.columns
+    ]
+    return pa.RecordBatch.from_arrays(own, batch.schema.names)
+
+
+def _array(type: Any, rows: int, *buffers: Any) -> Any:
+    return pa.Array.from_buffers(type, rows, [None if each is None else pa.py_buffer(each) for each in buffers])
+
+
+# Each gives the values, the sizes of their fields, and which are not plain.
+
+
+def _views(block: Block, columns: list[int], type: DataType) -> tuple[Any, Any, Any]:
+    starts, sizes, views = block.fields(columns, "V16", back=4)
+    words = views.view("<i8")
+    words &= _VIEW_MASKS.take(sizes, mode="clip").view("<i8")
+    words[:, 0::2] |= sizes
+    if (long := sizes > _INLINE).any():  # after four of its bytes come the number of its buffer, 0, and its place there
+        words[:, 1::2] = np.where(long, starts << 32, words[:, 1::2])
+    return views, sizes, False
+
+
+def _lengths(block: Block, columns: list[int], type: DataType) -> tuple[Any, Any, Any]:
+    starts, sizes, _ = block.fields(columns, "u1")
+    if block.is_ascii:
+        return sizes, sizes, False
+    later = np.flatnonzero(block.data.view(np.int8) < -64)  # the bytes of each character after its first
+    return sizes - later.searchsorted(starts + sizes) + later.searchsorted(starts), sizes, False
+
+
+def _numbers(block: Block, columns: list[int], type: DataType) -> tuple[Any, Any, Any]:
+    """A plain one is a minus, digits with no leading zero, and a fraction. A decimal's value is without its point."""
+    starts, sizes, heads = block.fields(columns, "<u8")
+    firsts, digits = heads.astype(np.uint8), sizes
+    if signed := (negative := firsts == ord("-")).any():
+        starts, digits = starts + negative, sizes - negative
+        heads = block.at(starts, "<u8")
+        firsts = heads.astype(np.uint8)
+    if scale := type.scale:
+        fractions, places, odd_fraction = _fractions(block, starts + digits, digits, scale)
+        digits = digits - (places + (places > 0))
+    most = type.precision - scale if type.kind == "decimal" else 9 if type.bits == 32 else 18
+    if (longest := digits.max()) <= 8:
+        heads ^= _ZEROS
+        heads <<= (64 - 8 * digits).view(np.uint64)
+        values, odd = _value_of(heads)
+    else:
+        values, odd = _digits(block, starts + digits, digits, min(most, longest))
+    zero_first = firsts == ord("0")
+    odd |= (digits < 1) | (zero_first & (digits > 1)) | (digits > most if most else ~zero_first)
+    if scale:
+        values, odd = values * 10**scale + fractions, odd | odd_fraction
+    if signed:
+        odd |= negative & zero_first & (type.kind == "integer")
+        values = np.where(negative, -values, values)
+    return values, sizes, odd
+
+
+def _fractions(block: Block, ends: Any, sizes: Any, scale: int) -> tuple[Any, Any, Any]:
+    """What follows the point, filled up to `scale` digits; how many digits were written; and whether any is none."""
+    places: Any = 0
+    for place in range(scale, 0, -1):
+        here = (block.at(ends - (place + 1), "u1") == ord(".")) & (sizes > place)
+        places = place if here.all() else np.where(here, place, places)
+        if np.all(places):
+            break
+    values, odd = _digits(block, ends, places, scale)
+    return values * (10 ** np.arange(scale, -1, -1)).take(places), places, odd
+
+
+def _digits(block: Block, ends: Any, sizes: Any, longest: int) -> tuple[Any, Any]:
+    """The number in the bytes before each end, and whether any of them is no digit."""
+    word = block.at(ends - 8, "<u8")
+    word ^= _ZEROS
+    word &= _LAST_BYTES.take(sizes, mode="clip")
+    values, odd = _value_of(word)
+    if longest > 8:
+        higher, also = _digits(block, ends - 8, sizes - 8, longest - 8)
+        return values + higher * 10**8, odd | also
+    return values, odd
+
+
+def _value_of(word: Any) -> tuple[Any, Any]:
+    """Eight digits, one in each byte, as a number; and whether any byte is over 9. Neighbours are joined in turn."""
+    odd = (word.view(np.uint8) > 9).view(np.uint64) != 0
+    for bits, factor, keep in ((8, 10, 0x00FF00FF00FF00FF), (16, 100, 0x0000FFFF0000FFFF), (32, 10_000, None)):
+        word *= (factor << bits) + 1
+        word >>= bits
+        if keep:
+            word &= keep
+    return word.view(np.int64), odd
+
+
+def _dates(block: Block, columns: list[int], type: DataType) -> tuple[Any, Any, Any]:
+    """A plain one is a real date from the year 1000 on, as in 2026-01-31. Its value is the days since 1970."""
+    _, sizes, heads = block.fields(columns, "V16")
+    word, rest = heads.view("<u8")[:, 0::2] ^ _YEAR_AND_MONTH, heads.view("<u8")[:, 1::2] ^ _ZEROS
+    odd = (word & _DASHES != 0) | (sizes != 10)
+    number, not_digits = _value_of((word & 0xFFFFFFFF) | (word >> 40 << 32) | (rest << 48))
+    number = number.astype(np.int32)  # as in 20260131
+    year, year_and_month = number // 10_000, number // 100
+    month, day = year_and_month - year * 100, number - year_and_month * 100
+    index = year * 12 + month
+    values = _MONTH_STARTS.take(index - 1, mode="clip") + (day - 1)
+    odd |= not_digits | (day < 1) | (month < 1) | (month > 12) | (year < 1000)
+    return values, sizes, odd | (values >= _MONTH_STARTS.take(index, mode="clip"))

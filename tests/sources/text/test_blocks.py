@@ -1,0 +1,133 @@
+"""Blocks give what the grammar and the typist's SQL give, or else say that they cannot."""
+
+import csv
+import io
+import re
+from datetime import date
+from decimal import Decimal
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rowcall.plan.types import BIGINT, DATE, INT, TEXT, decimal
+from rowcall.sources.text import blocks, cells
+from rowcall.sources.text.grammar import Grammar
+
+
+@pytest.fixture(scope="module")
+def block_of(tmp_path_factory):
+    path = tmp_path_factory.mktemp("blocks") / "t.csv"
+
+    def block(content, width):
+        data = content.encode() if isinstance(content, str) else content
+        path.write_bytes(data)
+        return blocks.Block(str(path), 0, len(data), ord(","), width)
+
+    return block
+
+
+def values(block, columns, type):
+    arrays = cells.arrays(block, columns, type)
+    for array in arrays:
+        array.validate(full=True)
+    return [array.to_pylist() for array in arrays]
+
+
+@settings(max_examples=600)
+@given(
+    st.lists(
+        st.sampled_from(["a", "a,b\n", "x" * 61, ",", '"', '""', '","', " ", "\n", "\r\n", "\r", "é"]), min_size=1
+    ),
+    st.integers(1, 3),
+)
+def test_any_bytes_are_irregular_or_split_as_the_grammar_does(block_of, pieces, width):
+    data = "".join(pieces).rstrip("\r\n").encode() or b"a"
+    try:
+        block = block_of(data, width)
+    except blocks.Irregular:
+        return
+    records = list(Grammar(",", '"', "").records(data, 0, len(data)))
+    assert not any(record.is_empty for record in records)
+    rows = [tuple(cell.decode() or None for cell in record.cells) for record in records]
+    assert list(zip(*values(block, list(range(width)), TEXT), strict=True)) == rows
+
+
+@settings(max_examples=150)
+@given(
+    st.lists(st.tuples(st.text('ab,"é𝄞 ', max_size=70), st.just("k"), st.text('a,"', max_size=14)), min_size=1),
+    st.sampled_from([csv.QUOTE_ALL, csv.QUOTE_MINIMAL]),
+    st.sampled_from(["\n", "\r\n"]),
+)
+def test_what_a_csv_writer_wrote_is_regular(block_of, rows, quoting, ending):
+    csv.writer(text := io.StringIO(), quoting=quoting, lineterminator=ending).writerows(rows)
+    block = block_of(text.getvalue(), 3)
+    wanted = [[row[at] or None for row in rows] for at in (2, 0)]
+    assert values(block, [2, 0], TEXT) == wanted
+    assert values(block, [2, 0], cells.LENGTH) == [[cell and len(cell) for cell in column] for column in wanted]
+
+
+@pytest.mark.parametrize(
+    "content", ["a,b\nc\nd,e,f", "a,b\n\nc,d", "a,b\n , \nc,d", 'a,"b\nc",d', 'a,b"', 'a,"b"c', "a\rb,c", b"a,\xff"]
+)
+def test_irregular_lines(block_of, content):
+    with pytest.raises(blocks.Irregular):
+        block_of(content, 2)
+
+
+def plain_value(text, type):
+    """Raises ValueError for what is not plain."""
+    if type == DATE:
+        return date.fromisoformat(text if re.fullmatch(r"[1-9]\d{3}-\d\d-\d\d", text) else "")
+    whole = type.precision - type.scale if type.kind == "decimal" else 9 if type == INT else 18
+    pattern = "-?(0" + (f"|[1-9][0-9]{{0,{whole - 1}}})" if whole else ")")
+    if not re.fullmatch(pattern + (f"([.][0-9]{{1,{type.scale}}})?" if type.scale else ""), text):
+        raise ValueError
+    if type.kind == "integer" and text == "-0":
+        raise ValueError
+    return Decimal(text)
+
+
+NUMBERS = st.from_regex(r"-?(0|[1-9][0-9]{0,3}|[0-9]{6,20})(\.[0-9]{1,2}|\.[0-9]{0,11})?", fullmatch=True)
+DATES = st.dates().map(str) | st.from_regex(r"(19|20)(00|04|97)-[01][0-3]-[0-3][0189]", fullmatch=True)
+
+
+@st.composite
+def typed_cells(draw):
+    type = draw(st.sampled_from([INT, BIGINT, DATE, decimal(9, 2), decimal(18, 2), decimal(18, 10), decimal(2, 2)]))
+    texts = draw(st.lists((DATES if type == DATE else NUMBERS) | st.just(""), min_size=1, max_size=3))
+    if draw(st.booleans()):
+        at = draw(st.integers(0, len(texts[0])))
+        texts[0] = texts[0][:at] + draw(st.sampled_from("-+./:e 0é")) + texts[0][at + draw(st.integers(0, 1)) :]
+    return type, texts
+
+
+@settings(max_examples=1000)
+@given(typed_cells(), st.sampled_from(["{}", '"{}"']))
+def test_exactly_the_plain_values_are_converted(block_of, typed, quoted):
+    type, texts = typed
+    block = block_of("\n".join(f"{quoted.format(text)},1.,{quoted.format(text)}" for text in texts), 3)
+    try:
+        wanted = [plain_value(text, type) if text else None for text in texts]
+    except ValueError:
+        with pytest.raises(cells.NotPlain) as raised:
+            values(block, [0, 2], type)
+        assert raised.value.columns == [0, 2]
+    else:
+        assert values(block, [0, 2], type) == [wanted, wanted]
+
+
+def test_every_day_of_some_centuries(block_of):
+    days = [date.fromordinal(n) for n in range(date(1896, 1, 1).toordinal(), date(2105, 1, 1).toordinal())]
+    days += [date(1000, 1, 1), date.max]
+    assert values(block_of("\n".join(map(str, days)), 1), [0], DATE) == [days]
+
+
+def test_spans_are_whole_lines_and_cover_the_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(blocks, "BYTES", 10)
+    (path := tmp_path / "t").write_bytes(data := b"head\n" + b"1234,56\n" * 9)
+    pieces = [data[start:end] for start, end in blocks.spans(str(path), 5, len(data) - 1)]
+    assert pieces == [b"1234,56\n" * 2] * 4 + [b"1234,56"]
+    path.write_bytes(b"x" * 50)
+    with pytest.raises(blocks.Irregular):
+        list(blocks.spans(str(path), 0, 50))
