@@ -27,7 +27,7 @@ LINES = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECO
         json.dumps(RECORDS),
         "\ufeff" + json.dumps(RECORDS, indent=2),
         "\n".join(json.dumps(record, indent=2) for record in RECORDS),
-        gzip.compress(LINES.encode()),
+        gzip.compress(LINES.encode(), mtime=0),
         LINES.encode("utf-16"),
     ],
     ids=lambda content: repr(content)[:30],
