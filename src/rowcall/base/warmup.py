@@ -1,6 +1,8 @@
-"""Opens DuckDB on another core while the command is still importing, which saves a small run a sixth of its time."""
+"""The command opens and closes DuckDB on another core, which saves a small run a sixth of its time."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from typing import Any
 
 _ahead: list[tuple[threading.Thread, list[Any]]] = []
@@ -15,13 +17,20 @@ def connect_ahead() -> None:
     _ahead.append((thread, opened))
 
 
-def connection() -> Any:
+@contextmanager
+def connection() -> Iterator[Any]:
     """A connection to a new database in memory."""
     if not _ahead:
-        return _connect()
+        with closing(_connect()) as own:
+            yield own
+        return
     thread, opened = _ahead.pop()
     thread.join()
-    return opened[0] if opened else _connect()
+    early = opened[0] if opened else _connect()
+    try:
+        yield early
+    finally:
+        threading.Thread(target=early.close, daemon=True).start()
 
 
 def _connect() -> Any:

@@ -29,6 +29,10 @@ from rowcall.sources.source import Source
 from rowcall.suite.suite import Suite
 
 _LIMIT = {"s": Decimal(3), "ms": Decimal(3000)}
+_BELOW_A_DAY = {
+    "daily": re.compile(r"[^/]+\.parquet", re.I),
+    "hourly": re.compile(r"[0-2]?[0-9]/[^/]+\.parquet", re.I),
+}
 _contains = Function("contains", BOOLEAN, "contains({0}, {1})")
 
 
@@ -88,7 +92,8 @@ def tally(
     ids = tuple(dict.fromkeys(convert(ids, tuple[str, ...], "ids")))
     folder = f"{os.fspath(path).rstrip('/')}/{name}"
     days = list(Period(Period.parse(first).start.replace(hour=0)).through(Period.parse(last or "today")))
-    found = {day: _files(folder, day, convert(type, Literal["daily", "hourly"], "type")) for day in days}
+    type = convert(type, Literal["daily", "hourly"], "type")
+    found = {day: _files(folder, day, type) for day in days}
     if not any(found.values()):
         raise MissingData(f"{folder} has no {type} Parquet files from {days[0]} to {days[-1]}")
 
@@ -129,7 +134,7 @@ def _in_order(keys: Iterable[Group]) -> list[Group]:
 
 
 def _files(folder: str, day: Period, type: str) -> list[storage.File]:
-    inside = day.start.strftime("%Y/%m/%d")
-    wanted = re.compile(rf"/{inside}/{'[0-2]?[0-9]/' * (type == 'hourly')}[^/]+\.parquet$", re.I)
-    location = f"{folder}/{inside}"
-    return [file for file in storage.find(location) if wanted.search(file.path) and is_data(file, location)]
+    inside = day.start.strftime("/%Y/%m/%d")
+    location, wanted = folder + inside, _BELOW_A_DAY[type].fullmatch
+    files = storage.find(location)
+    return [file for file in files if wanted(file.path.rpartition(f"{inside}/")[2]) and is_data(file, location)]

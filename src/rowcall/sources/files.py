@@ -44,7 +44,8 @@ def data_files(source: Source) -> FileSet:
     files = [file for file in files if file.size or not _PART.fullmatch(storage.file_name(file.path))] or files
     if source.format:
         return FileSet(_FORMATS[source.format], files)
-    named = {extension(file.path): file for file in reversed(files)}
+    by_name = {file.path.rpartition("/")[2]: file for file in reversed(files)}  # each folder may repeat the names
+    named = {extension(file.path): file for file in by_name.values()}
     formats = {_FORMATS.get(suffix) or _format_within(file): file for suffix, file in named.items()}
     if len(formats) > 1:
         found = listing(f"{format} ({redact_url(file.path)})" for format, file in formats.items())
@@ -54,6 +55,8 @@ def data_files(source: Source) -> FileSet:
 
 def is_data(file: File, location: str) -> bool:
     """False for what lies in or under a marker or hidden name, such as `_SUCCESS`, unless the location names it."""
+    if not (file.path.startswith(("_", ".")) or "/_" in file.path or "/." in file.path or "$" in file.path):
+        return True
     parts = set(file.path.split("/")) - set(location.split("/"))
     return not any((p.startswith(("_", ".", "~$")) and "=" not in p) or p.endswith("_$folder$") for p in parts)
 

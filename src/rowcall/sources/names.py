@@ -58,9 +58,11 @@ def folder_columns(source: Source, files: Sequence[File], taken: Iterable[str] =
     spelt, known = set((source.path or "").split("/")), set(map(folded, taken))
     found: dict[str, list[str | None]] = {}
     for number, file in enumerate(files):
-        for folder in file.path.split("/")[:-1] if file.path != source.path else ():
-            key, mark, value = map(unquote, folder.partition("="))
-            if key and mark and folder not in spelt and folded(key) not in known:
+        for folder in file.path.split("/")[:-1] if "=" in file.path and file.path != source.path else ():
+            if "=" not in folder or folder in spelt:
+                continue
+            key, _, value = map(unquote, folder.partition("="))
+            if key and folded(key) not in known:
                 if key not in found:
                     found[key] = [None] * len(files)
                 found[key][number] = None if value in _HIVE_NULLS else value

@@ -41,8 +41,7 @@ class DuckDBEngine(Engine):
         except OSError as error:
             raise RowcallError(f"cannot make a temporary folder: {error.strerror}. Set TMPDIR") from error
         self.cleanup.callback(shutil.rmtree, self.folder, ignore_errors=True)
-        self.connection: duckdb.DuckDBPyConnection = warmup.connection()
-        self.cleanup.callback(self.connection.close)
+        self.connection: duckdb.DuckDBPyConnection = self.cleanup.enter_context(warmup.connection())
         self.cleanup.enter_context(on_interrupt(self.connection.interrupt))
         self.connection.execute(
             f"SET memory_limit = '{int(self.memory * _ENGINE_SHARE)}B'; "

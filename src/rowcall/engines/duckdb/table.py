@@ -2,6 +2,7 @@
 
 import glob
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from rowcall.engines.duckdb.dialect import DIALECT, data_type
@@ -46,7 +47,10 @@ class FilesTable(Table):
         super().__init__(engine, sql, [*fields, *((key, TEXT) for key in found)])
         self.source, self.files = source, list(files)
         self.folders = dict(enumerate(found.values(), len(fields)))
-        self.file_sql = _of_file([file.path for file in files])
+
+    @cached_property
+    def file_sql(self) -> str | None:  # type: ignore[override]
+        return _of_file([file.path for file in self.files])
 
     def stored_sql(self, index: int) -> str:
         return _of_file(self.folders[index]) if index in self.folders else f"c{index}"
@@ -74,7 +78,8 @@ class TextTable(FilesTable):
 
 def path_list(paths: Iterable[str]) -> str:
     """Local paths for one of DuckDB's readers, which would take `*` or `[` for a pattern, and `~` for a home folder."""
-    escaped = (glob.escape(path if path.startswith("/") else f"./{path}") for path in paths)
+    anchored = [path if path.startswith("/") else f"./{path}" for path in paths]
+    escaped = map(glob.escape, anchored) if glob.has_magic("".join(anchored)) else anchored
     return f"[{', '.join(map(DIALECT.string, escaped))}]"
 
 

@@ -4,7 +4,7 @@ import glob
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
 from rowcall.base.errors import MissingData, RowcallError, SourceError
@@ -12,12 +12,12 @@ from rowcall.sources.storage.base import File, Storage
 
 
 class LocalStorage(Storage):
-    def find(self, location: str) -> Iterator[File]:
+    def find(self, location: str) -> set[File]:
         path = _path(location)
         # A name that exists is itself, even when it looks like a pattern.
         matches = [path] if os.path.lexists(path) else glob.glob(path, recursive=True)
         try:
-            yield from dict.fromkeys(file for match in matches for file in _below(match))
+            return {file for match in matches for file in _below(match)}
         except OSError as error:
             raise SourceError(f"cannot read {error.filename}: {error.strerror}") from error
 
@@ -74,11 +74,21 @@ def _path(location: str) -> str:
     return location.removeprefix("file://")
 
 
-def _below(path: str) -> Iterator[File]:
+def _below(path: str) -> list[File]:
     found = os.stat(path)
-    if stat.S_ISDIR(found.st_mode):
-        for name in os.listdir(path):
-            with suppress(FileNotFoundError) if name.startswith(".") else nullcontext():  # another writer's draft
-                yield from _below(os.path.join(path, name))
-    else:
-        yield File(path, found.st_size, found.st_mtime_ns)
+    if not stat.S_ISDIR(found.st_mode):
+        return [File(path, found.st_size, found.st_mtime_ns)]
+    files, folders = [], [path]
+    while folders:
+        with os.scandir(folders.pop()) as entries:
+            for entry in entries:
+                try:
+                    if entry.is_dir():
+                        folders.append(entry.path)
+                    else:
+                        found = entry.stat()
+                        files.append(File(entry.path, found.st_size, found.st_mtime_ns))
+                except FileNotFoundError:
+                    if not entry.name.startswith("."):  # another writer's draft may be gone already
+                        raise
+    return files

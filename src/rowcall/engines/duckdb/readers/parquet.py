@@ -12,7 +12,7 @@ from rowcall.engines.duckdb.table import FilesTable, file_number, path_list, uni
 from rowcall.plan import types
 from rowcall.plan.table import Table
 from rowcall.plan.types import DataType
-from rowcall.sources import storage
+from rowcall.sources import footers, storage
 from rowcall.sources.names import distinct_names, joined_names, repeated_names
 from rowcall.sources.source import Source
 from rowcall.sources.storage import File
@@ -63,6 +63,8 @@ class ParquetTable(FilesTable):
         self.ambiguous |= repeated_names(group.names for group in self._groups)
         # With many small files, opening each again for every query costs more than keeping what the checks read.
         self.slow_to_read = len(files) > _MANY_FILES and sum(file.size for file in files) < _SMALL_FILE * len(files)
+        if self.slow_to_read:  # handing each to a thread for input, and keeping its footer, cost more than reading it
+            engine.fetch("SET async_threads = 0; SET parquet_metadata_cache = false")
         self._fields, self._was_searched = fields, False
         engine.repairs.append(self._find_damage)
         self.typist = typist_for(self, source, typeless=self.folders)
@@ -80,16 +82,19 @@ class ParquetTable(FilesTable):
         return super().relation(indexes)
 
     def _by_schema(self) -> list[list[int]]:
-        if len(self.paths) == 1:
-            return [[0]]
+        """Writers spell one schema in different ways, so DuckDB is asked about a file of each spelling."""
+        alike = footers.by_schema(self.paths) if len(self.paths) > 1 else [[0]]
+        if len(alike) == 1:
+            return alike
+        firsts = [self.paths[numbers[0]] for numbers in alike]
         spelt = "concat_ws('/', name, type, num_children, converted_type, logical_type, duckdb_type, repetition_type)"
         digest = f"md5(string_agg({spelt}, chr(0) ORDER BY column_id))"
-        sql = f"SELECT file_name, {digest} FROM parquet_schema({path_list(self.paths)}) GROUP BY ALL"
+        sql = f"SELECT file_name, {digest} FROM parquet_schema({path_list(firsts)}) GROUP BY ALL"
         schemas = {path.removeprefix("./"): schema for path, schema in self.engine.fetch(sql)}
         groups: dict[object, list[int]] = {}
-        for number, path in enumerate(self.paths):
-            groups.setdefault(schemas.get(path.removeprefix("./"), number), []).append(number)
-        return list(groups.values())
+        for numbers, path in zip(alike, firsts, strict=True):
+            groups.setdefault(schemas.get(path.removeprefix("./"), path), []).extend(numbers)
+        return [sorted(numbers) for numbers in groups.values()]
 
     def _described(self, numbers: list[int]) -> _Alike:
         described = self.engine.describe(f"SELECT * FROM {self._reader(numbers[:1])}")

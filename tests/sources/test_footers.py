@@ -1,0 +1,57 @@
+import io
+from datetime import datetime
+from decimal import Decimal
+
+import duckdb
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rowcall.sources import footers
+
+TYPES = [
+    pa.int8(), pa.uint8(), pa.int64(), pa.float64(), pa.string(), pa.binary(), pa.decimal128(9, 2), pa.decimal128(9, 3),
+    pa.timestamp("us"), pa.timestamp("us", "UTC"), pa.timestamp("ns"), pa.list_(pa.int8()), pa.struct({"a": pa.int8()}),
+]  # fmt: skip
+SCHEMAS = st.lists(st.tuples(st.sampled_from(["a", "b", "é" * 80]), st.sampled_from(TYPES)), min_size=1, max_size=20)
+
+
+def footer_of(fields, rows):
+    table = pa.table([pa.nulls(rows, type) for _, type in fields], [name for name, _ in fields])
+    pq.write_table(table, file := io.BytesIO())
+    data = file.getvalue()
+    return data[-8 - int.from_bytes(data[-8:-4], "little") : -8]
+
+
+@given(SCHEMAS, st.sampled_from(TYPES))
+def test_the_bytes_are_equal_just_when_the_schemas_are(fields, last):
+    other = [*fields[:-1], (fields[-1][0], last)]
+    first, second = footers.schema_bytes(footer_of(fields, 1)), footer_of(other, 300)
+    assert first
+    assert second.startswith(first) == (footers.schema_bytes(second) == first) == (fields == other)
+
+
+@settings(max_examples=300)
+@given(st.integers(0, 60), st.binary(max_size=12), st.integers(0, 200))
+def test_damaged_footers_give_a_prefix_or_nothing(at, noise, length):
+    footer = footer_of([("a", TYPES[6]), ("b", TYPES[9])], 1)
+    damaged = (footer[:at] + noise + footer[at + len(noise) :])[:length]
+    assert damaged.startswith(footers.schema_bytes(damaged))
+
+
+def test_files_are_grouped_whoever_wrote_them(tmp_path):
+    table = pa.table({"n": [Decimal("1.5")], "at": [datetime(2026, 1, 1)]})
+    wide = pa.table({f"c{n}": [n] for n in range(300)})
+    writers = [
+        lambda path: pq.write_table(table, path),
+        lambda path: pq.write_table(wide, path),
+        lambda path: pl.from_arrow(table.select(["at"])).write_parquet(path),
+        lambda path: duckdb.from_arrow(table.select(["n"])).write_parquet(path),
+        lambda path: (tmp_path / path).write_bytes(b"PAR1 cut off"),
+    ]
+    paths = [str(tmp_path / f"{number}.parquet") for number in range(10)]
+    for write, path in zip(writers * 2, paths, strict=True):
+        write(path)
+    assert footers.by_schema([*paths, str(tmp_path / "gone")]) == [[0, 5], [1, 6], [2, 7], [3, 8], [4], [9], [10]]
