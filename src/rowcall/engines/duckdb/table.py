@@ -1,6 +1,7 @@
 """Tables that DuckDB reads: any relation, and the files of a source."""
 
 import glob
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -79,8 +80,7 @@ class TextTable(FilesTable):
 def path_list(paths: Iterable[str]) -> str:
     """Local paths for one of DuckDB's readers, which would take `*` or `[` for a pattern, and `~` for a home folder."""
     anchored = [path if path.startswith("/") else f"./{path}" for path in paths]
-    escaped = map(glob.escape, anchored) if glob.has_magic("".join(anchored)) else anchored
-    return f"[{', '.join(map(DIALECT.string, escaped))}]"
+    return _texts(list(map(glob.escape, anchored)) if glob.has_magic("".join(anchored)) else anchored)
 
 
 def file_number(numbers: Sequence[int]) -> str:
@@ -100,5 +100,9 @@ def union(queries: Sequence[str]) -> str:
 
 
 def _of_file(values: Sequence[str | None]) -> str:
-    spelt = [DIALECT.literal(None, TEXT) if value is None else DIALECT.string(value) for value in values]
-    return spelt[0] if len(set(spelt)) == 1 else f"[{', '.join(spelt)}][n + 1]"
+    return DIALECT.literal(values[0], TEXT) if len(set(values)) == 1 else f"{_texts(values)}[n + 1]"
+
+
+def _texts(values: Sequence[str | None]) -> str:
+    """A list as one constant. DuckDB takes a tenth of a second to parse ten thousand."""
+    return f"""from_json({DIALECT.string(json.dumps(values, ensure_ascii=False))}, '["VARCHAR"]')"""
