@@ -12,7 +12,7 @@ from rowcall.plan import types
 from rowcall.plan.expr import Expr
 from rowcall.plan.helpers import element
 from rowcall.plan.types import DataType
-from rowcall.sources.text import limits
+from rowcall.sources.text import familiar, limits
 
 LONG = "LONG"  # numbers that only their text holds exactly
 _MOST_FIELDS = 1000  # an object with more keys than this is a map from keys to text
@@ -47,6 +47,10 @@ class Merged:
         limits.check_columns(self.source, len(self._plain))
         self._huge |= huge
         return len(plain)
+
+    def familiar(self) -> str | None:
+        """A pattern that only records that would change nothing match, unless it would be too long."""
+        return familiar.pattern(self._plain, self._short)
 
     def result(self) -> dict[str, Any]:
         found = {key: _marked(inner, self._short.get(key), self._huge) for key, inner in self._plain.items()}

@@ -2,13 +2,15 @@ import gzip
 import json
 from decimal import Decimal
 
+import duckdb
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rowcall.base.errors import SourceError
+from rowcall.engines.duckdb.readers import json as reader
 from rowcall.sources.source import Source
-from rowcall.sources.text import jsonlines, limits
+from rowcall.sources.text import familiar, jsonlines, limits
 from tests.conformance.case import Case
 from tests.conformance.meanings import PASS, fails
 from tests.sources.reading import new_engine, read, settled, write
@@ -183,3 +185,57 @@ def test_a_line_is_a_row_exactly_when_it_is_an_object(tmp_path_factory, pieces):
     seen = read(write(tmp_path_factory.mktemp("t") / "t.jsonl", "\n".join(lines)))
     assert [text for _, text in seen.malformed] == [line for line in lines if not is_object(line)]
     assert len(seen.columns["k"]) == sum(map(is_object, lines))
+
+
+FIRST = '{"i": 1, "x": 1.5, "big": 1234567890123456, "m": 1, "o": {"é": "s", "l": [{"t": true}]}, "n": null}'
+NUMBERS = st.from_regex(r"-?(0|[1-9][0-9]{0,2}|[1-9][0-9]{13,20})(\.0{0,3}[0-9]{13,18}|\.5)?(e5)?", fullmatch=True)
+OTHERS = st.sampled_from(["null", "true", '"s"', '"a\\",}"', "{}", "[]", "[1]", "NaN", "-Infinity", "1,", '1, "i": 2'])
+PLACES = [
+    *(f'{{"{key}": %s}}' for key in ("i", "x", "big", "m", "o", "n", "new")),
+    '{"o": {"é": %s}, "n": null}',
+    '{"o":{"\\u00e9":"s","l":[%s]}}',
+    '{"o": {"l": [{"t": %s}, {}]}}',
+    '{"x": %s, "i": 1}',
+]
+
+
+@settings(max_examples=120)
+@given(st.lists(st.tuples(st.sampled_from(PLACES), NUMBERS | OTHERS), min_size=1, max_size=2))
+def test_skipping_familiar_records_changes_nothing(tmp_path_factory, later):
+    lines = [FIRST, '{"m": "s"}', *(place % value for place, value in later)]
+    source = Source(path=str(write(tmp_path_factory.mktemp("t") / "t.jsonl", "\n".join(lines))))
+
+    def found(worth):
+        with new_engine() as engine, pytest.MonkeyPatch.context() as patch:
+            patch.setattr(reader, "WORTH_A_PATTERN", worth)
+            patch.setattr(reader, "_IN_ORDER", 2)
+            table = engine.open(source)
+            return table.structure, table.defects()
+
+    assert found(0) == found(2**30)
+
+
+@pytest.mark.parametrize(
+    ("record", "is_familiar"),
+    [
+        ('{"x": 63.20037395317186, "o": {"l": [{"s": "a"}, {}]}}', True),
+        ('{"x":-0.00012345678901234567e-5}', True),
+        ('{"x": 123456789012345.67, "o": null}', True),
+        ("{}", True),
+        ('{"x": 1234567890123456}', False),
+        ('{"x": 1.23456789012345678}', False),
+        ('{"x": 1, "x": 2}', False),
+        ('{"o": {"l": [{"s": "a",}]}}', False),
+        ('{"o": {"l": [{"s": "a"},]}}', False),
+        ('{"o": {"l": [{"s": 1}]}}', False),
+    ],
+)
+def test_which_records_are_familiar(record, is_familiar):
+    structure = {"x": "DOUBLE", "o": {"l": [{"s": "VARCHAR"}]}}
+    pattern = familiar.pattern(structure, structure)
+    assert duckdb.execute("SELECT regexp_full_match(?, ?)", [record, pattern]).fetchall() == [(is_familiar,)]
+
+
+def test_a_wide_structure_has_no_pattern():
+    wide = {f"key{n}": "DOUBLE" for n in range(40)}
+    assert familiar.pattern(wide, wide) is None

@@ -1,7 +1,7 @@
 """JSON records. One pass finds the structure of all of them, and any file that has a malformed one."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -21,6 +21,8 @@ from rowcall.sources.text import limits, structure
 from rowcall.sources.text.jsonlines import JsonFile
 from rowcall.sources.text.plain import BadLines, plain_copies
 from rowcall.sources.text.typist import TextTypist
+
+WORTH_A_PATTERN = 2**20  # bytes
 
 _IN_ORDER = 1000  # the records that set the order of the columns
 _EMPTY_OBJECT = r"\{\s*\}"
@@ -111,7 +113,8 @@ class JsonTable(TextTable):
     def _survey(self) -> tuple[structure.Merged, set[JsonFile]]:
         """The structure of the records, and the files that may have a malformed one.
 
-        DuckDB's own merging takes memory for each row, so it only finds the distinct structures.
+        DuckDB's own merging takes memory for each row, so it only finds the distinct structures, of the records that
+        are unlike the first.
         """
         long = _BEFORE_VALUE + _LONG
         flags = f"json_structure(json) AS own, {_has(f'{_FORGIVEN}|{long}')} AS odd"
@@ -124,9 +127,16 @@ class JsonTable(TextTable):
             f"CASE WHEN odd THEN {_has(_FORGIVEN)} END",
             "len(json_keys(json))",
         ]
-        query = f"{', '.join(facts)} FROM (SELECT *, {flags} FROM {self._records()})"
         merged, doubtful = structure.Merged(self.source), set()
-        for sql in (f"SELECT {query} LIMIT {_IN_ORDER}", f"SELECT DISTINCT {query} ORDER BY own"):
+
+        def queries() -> Iterator[str]:
+            query = f"{', '.join(facts)} FROM (SELECT *, {flags} FROM {self._records()}"
+            yield f"SELECT {query}) LIMIT {_IN_ORDER}"
+            if sum(part.file.size for part in self.parts) >= WORTH_A_PATTERN and (familiar := merged.familiar()):
+                query += f" WHERE regexp_full_match(json, {DIALECT.string(familiar)}) IS NOT TRUE"
+            yield f"SELECT DISTINCT {query}) ORDER BY own"
+
+        for sql in queries():
             with self.engine.running(sql) as result:
                 while rows := result.fetchmany(_IN_ORDER):
                     for number, own, emptied, shortened, huge, forgiven, keys in dict.fromkeys(rows):
