@@ -1,7 +1,7 @@
 """Parquet files. Those with the same schema share a reader, so that DuckDB can answer from their footers."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rowcall.base.errors import QueryError, SourceError
@@ -57,21 +57,21 @@ class ParquetTable(FilesTable):
         for group, places in zip(self._groups, self._places, strict=True):
             for place, native in zip(places, group.native, strict=True):
                 wide[place] = widest(wide[place], data_type(native))
-        fields = list(zip(names, wide, strict=True))
-        sql = union([self._query(*each, fields) for each in zip(self._groups, self._places, strict=True)])
-        super().__init__(engine, source, files, sql, fields)
+        self._fields, self._was_searched = list(zip(names, wide, strict=True)), False
+        super().__init__(engine, source, files, "", self._fields)
         self.ambiguous |= repeated_names(group.names for group in self._groups)
         # With many small files, opening each again for every query costs more than keeping what the checks read.
         self.slow_to_read = len(files) > _MANY_FILES and sum(file.size for file in files) < _SMALL_FILE * len(files)
         if self.slow_to_read:  # handing each to a thread for input, and keeping its footer, cost more than reading it
             engine.fetch("SET async_threads = 0; SET parquet_metadata_cache = false")
-        self._fields, self._was_searched = fields, False
         engine.repairs.append(self._find_damage)
         self.typist = typist_for(self, source, typeless=self.folders)
 
     def relation(self, indexes: Sequence[int]) -> str:
+        """It names only those columns, since DuckDB takes long to parse thousands."""
+        wanted = set(indexes).intersection(range(len(self._fields)))
+        self.sql = union([self._query(*each, wanted) for each in zip(self._groups, self._places, strict=True)])
         if self._sparse:
-            wanted = set(indexes)
             self._sparse.fill(
                 {
                     number: [own for own, place in enumerate(places) if place in wanted]
@@ -122,16 +122,18 @@ class ParquetTable(FilesTable):
         paths = path_list(self.paths[number] for number in numbers)
         return f"read_parquet({paths}, can_have_nan = true, hive_partitioning = false)"
 
-    def _query(self, group: _Alike, places: Sequence[int], fields: Sequence[tuple[str, DataType]]) -> str:
-        own = {place: (f"f{at}", native) for at, (place, native) in enumerate(zip(places, group.native, strict=True))}
-        columns = ", ".join(
-            f"{self._widened(*own[place], *field) if place in own else DIALECT.literal(None, field[1])} AS c{place}"
-            for place, field in enumerate(fields)
-        )
-        aliases = ", ".join(alias for alias, _ in own.values())
+    def _query(self, group: _Alike, places: Sequence[int], wanted: Collection[int]) -> str:
+        own = {place: at for at, place in enumerate(places) if place in wanted}
+
+        def value(place: int) -> str:
+            if place not in own:
+                return DIALECT.literal(None, self._fields[place][1])
+            return self._widened(f"#{own[place] + 1}", group.native[own[place]], *self._fields[place])
+
+        columns = "".join(f"{value(place)} AS c{place}, " for place in sorted(wanted))
         hides_number = len(group.numbers) > 1 and "file_index" in map(str.lower, group.names)
         batches = [[number] for number in group.numbers] if hides_number else [group.numbers]
-        queries = [f"SELECT {columns}, {file_number(n)} AS n FROM {self._reader(n)} AS p({aliases})" for n in batches]
+        queries = [f"SELECT {columns}{file_number(n)} AS n FROM {self._reader(n)} AS p" for n in batches]
         return union(queries)
 
     def _widened(self, column: str, native: Any, name: str, wide: DataType) -> str:
@@ -157,7 +159,7 @@ class ParquetTable(FilesTable):
         for group, places in zip(self._groups, self._places, strict=True):
             columns = ", ".join(f"max(hash(c{place}))" for place in read) or "count(*)"
             for number in group.numbers:
-                rows = self._query(group._replace(numbers=[number]), places, self._fields)
+                rows = self._query(group._replace(numbers=[number]), places, read)
                 try:
                     self.engine.fetch(f"SELECT {columns} FROM {rows}")
                 except QueryError as own:
