@@ -13,7 +13,8 @@ from rowcall.kinds.core.metric import Metric
 from rowcall.kinds.core.privacy import PRIVATE
 from rowcall.kinds.numbers import OfPair
 from rowcall.plan import counted
-from rowcall.plan.aggregates import Aggregate, Answer, Count
+from rowcall.plan.aggregates import Aggregate, Count
+from rowcall.plan.by_group import ByGroup
 from rowcall.plan.constants import is_one_of
 from rowcall.plan.counted import Information, Ranked, Top
 from rowcall.plan.expr import Expr
@@ -149,14 +150,13 @@ class Histogram(Metric):
             bins[label] = bins.get(label, 0) + count
         return bins
 
-    def screened(self, data: Data, scope: Scope, values: Answer) -> Steps[Answer]:
+    def screened(self, data: Data, scope: Scope, values: ByGroup) -> Steps[ByGroup]:
         """Here it is the keys that are values. Those that look the same when masked are counted together."""
         if self.of is not None:
             return values
         if data.run.screen.is_private(data.used[0]):
-            return dict.fromkeys(values, PRIVATE)
+            return values.map(lambda bins: PRIVATE)
         (shown,) = yield from data.run.screen.filters(data.used)
-        return {
-            group: self.value(((None if key == "NullValue" else shown(key),), n) for key, n in bins.items())
-            for group, bins in values.items()
-        }
+        return values.map(
+            lambda bins: self.value(((None if key == "NullValue" else shown(key),), n) for key, n in bins.items())
+        )

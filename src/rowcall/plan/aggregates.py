@@ -7,13 +7,13 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 from rowcall.base.errors import CheckError
 from rowcall.base.record import Record
 from rowcall.plan import functions as fn
+from rowcall.plan.by_group import Group as Group
 from rowcall.plan.expr import TRUE, Expr
 from rowcall.plan.helpers import per
 from rowcall.plan.table import Table
 from rowcall.plan.types import DOUBLE
 
-Group = tuple[Any, ...]
-Answer = dict[Group, Any]  # an aggregate's result for each group; with no `by`, the one group is ()
+Answer = Mapping[Group, Any]  # an aggregate's result for each group; with no `by`, the one group is ()
 
 
 class Aggregate(Record):

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import TypeVar
+from operator import itemgetter
+from typing import Any, TypeVar
 
 from rowcall.base.errors import CheckError
 from rowcall.plan.aggregates import Aggregate, Answer, Count, Scalar
+from rowcall.plan.by_group import ByGroup
 from rowcall.plan.counted import Counted
 from rowcall.plan.engine import Engine, Rows
 from rowcall.plan.expr import FALSE, LITERAL, TRUE, Expr
@@ -84,13 +86,12 @@ def scan_outputs(asked: Sequence[Scalar]) -> dict[Expr, int]:
 def read_states(rows: Rows, asked: Sequence[Scalar], outputs: Mapping[Expr, int]) -> dict[Aggregate, Answer]:
     """Answers from rows that hold the groups and then the `scan_outputs`."""
     width = len(asked[0].by)
-    groups, columns = [row[:width] for row in rows], list(zip(*rows, strict=True))[width:]
-    return {
-        each: dict(zip(groups, map(each.result, *(columns[outputs[part]] for part in each.state())), strict=True))
-        if rows
-        else {}
-        for each in asked
-    }
+    groups = list(map(itemgetter(slice(width)), rows))
+
+    def cells(each: Scalar) -> list[Any]:
+        return list(map(each.result, *(map(itemgetter(width + outputs[part]), rows) for part in each.state())))
+
+    return {each: ByGroup(groups, cells(each)) for each in asked}
 
 
 def reduce_counts(engine: Engine, counts: str, asked: Sequence[Counted]) -> dict[Aggregate, Answer]:

@@ -2,11 +2,11 @@
 
 import math
 import operator
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from rowcall.base.errors import CheckError, SuiteError
 from rowcall.base.options import Value
@@ -15,8 +15,6 @@ from rowcall.base.values import as_text, in_utc, meaning
 from rowcall.base.words import show
 from rowcall.plan.constants import compare
 from rowcall.plan.expr import Expr, any_true
-
-K = TypeVar("K")
 
 _TOLERANCE = 1e-9
 
@@ -98,14 +96,14 @@ class Bounds(Record):
                 return False
         return True
 
-    def in_doubt(self, values: Mapping[K, Any]) -> list[K]:
-        """The keys of all the values but the numbers that are well within the bounds. `hold` judges the rest."""
+    def in_doubt(self, values: Sequence[Any]) -> Sequence[int]:
+        """The places of all the values but the numbers that are well within the bounds. `hold` judges the rest."""
         meant = {key: meaning(typed) for key, typed in self.given().items()}
         if not all(isinstance(bound, Decimal) and "equals" not in key for key, bound in meant.items()):
-            return list(values)
+            return range(len(values))
         low = max((math.nextafter(meant[k], math.inf) for k in ("at_least", "above") if k in meant), default=-math.inf)
         high = min((math.nextafter(meant[k], -math.inf) for k in ("at_most", "below") if k in meant), default=math.inf)
-        return [key for key, value in values.items() if not (type(value) in (int, float) and low < value < high)]
+        return [at for at, value in enumerate(values) if not (type(value) in (int, float) and low < value < high)]
 
     def breaches(self, value: Expr, tolerant: bool = False) -> dict[str, Expr]:
         """Each way for a value to break them, in words and in SQL. No value breaks them in two ways."""

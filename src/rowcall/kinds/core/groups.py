@@ -1,12 +1,13 @@
 """The names of a check's groups."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from rowcall.base.documents import plain
 from rowcall.base.values import as_text
 from rowcall.kinds.core.privacy import looks_personal
-from rowcall.plan.aggregates import Group
+from rowcall.plan.aggregates import Answer, Group
+from rowcall.plan.by_group import groups_of
 
 if TYPE_CHECKING:
     from rowcall.kinds.core.check import Check
@@ -23,27 +24,31 @@ def in_order(groups: Iterable[Group]) -> list[Group]:
         return sorted(found, key=lambda group: [(key is None, key) for key in group])
 
 
-def labels(check: "Check", data: "Data", groups: Iterable[Group]) -> dict[Group, str]:
+def with_rows(counts: Answer) -> list[Group]:
+    """The groups whose count is not 0: in order, unless they are more than anyone would read."""
+    groups = groups_of(counts) if all(counts.values()) else [group for group, rows in counts.items() if rows]
+    return in_order(groups) if len(groups) <= _WORTH_SORTING else groups
+
+
+def labels(check: "Check", data: "Data", groups: Sequence[Group]) -> list[str]:
     """Each group's keys as text. Where the keys may not be shown, the groups are numbered."""
     columns = [data.table.column(name) for name in check.by]
     screen = data.run.screen
-    ordered = list(groups)
-    ordered = in_order(ordered) if len(ordered) <= _WORTH_SORTING else ordered
-    some = ordered[:: len(ordered) // 100 + 1]
+    some = groups[:: len(groups) // 100 + 1]
     personal = any(looks_personal(column, [group[i] for group in some]) for i, column in enumerate(columns))
     if any(map(screen.is_private, columns)) or (personal and not screen.privacy.show_values):
-        return {group: f"<group {number}>" for number, group in enumerate(ordered, 1)}
+        return [f"<group {number}>" for number in range(1, len(groups) + 1)]
     if len(columns) == 1:
-        return {group: _label(group[0]) for group in ordered}
-    return {group: ", ".join(_label(key, ",") for key in group) for group in ordered}
+        return [key if type(key) is str and '"' not in key and key != "null" else _label(key) for (key,) in groups]
+    return [", ".join([_label(key, ",") for key in group]) for group in groups]
 
 
-def are_hidden(names: Mapping[Group, str]) -> bool:
-    return next(iter(names.values()), "") == "<group 1>"
+def are_hidden(names: Sequence[str]) -> bool:
+    return names[:1] == ["<group 1>"]
 
 
 def _label(key: Any, special: str = '"') -> str:
     """Text is quoted only where it could be taken for another label."""
     if type(key) is str:
         return '"' + key.replace('"', '""') + '"' if key == "null" or special in key or '"' in key else key
-    return "null" if key is None else as_text(plain(key))
+    return str(key) if type(key) is int else "null" if key is None else as_text(plain(key))

@@ -7,10 +7,12 @@ from rowcall.base.errors import SuiteError
 from rowcall.base.words import plural, show
 from rowcall.kinds.core.check import Check
 from rowcall.kinds.core.data import Data, Scope, Stray
+from rowcall.kinds.core.groups import with_rows
 from rowcall.kinds.core.kind import Kind, Outcome
 from rowcall.kinds.core.privacy import PRIVATE
 from rowcall.kinds.core.verdict import judge
 from rowcall.plan.aggregates import Aggregate, Answer, Count, Extreme, Group
+from rowcall.plan.by_group import ByGroup, cells_of
 from rowcall.plan.examples import Examples
 from rowcall.plan.expr import Expr
 from rowcall.plan.steps import Steps, ask, ask_groups
@@ -65,13 +67,13 @@ class Metric(Kind, listed=False):
             if count := sum(counts.values()):
                 return (yield from _strays_found(check, data, scope, stray, count))
 
-        groups = [group for group, rows in answers[-1].items() if rows] if check.by else [()]
+        groups = with_rows(answers[-1]) if check.by else [()]
         results = [_for_each(groups, answer, each) for each, answer in zip(needs, answers, strict=False)]
-        values = dict(zip(groups, map(self.value, *results), strict=True))
+        values = ByGroup(groups, list(map(self.value, *results)))
         shown = yield from self.screened(data, scope, values)
         return judge(self, check, data, values, shown)
 
-    def screened(self, data: Data, scope: Scope, values: Answer) -> Steps[Answer]:
+    def screened(self, data: Data, scope: Scope, values: ByGroup) -> Steps[ByGroup]:
         """The values as they may be shown."""
         screen = data.run.screen
         private = [column for column in data.used if screen.is_private(column)]
@@ -80,12 +82,11 @@ class Metric(Kind, listed=False):
         if self.reveals == "sometimes":
             ends = [Extreme(column.read("number"), end) for column in private for end in ("min", "max")]
             extremes = yield from ask_groups(*(each.within(*scope) for each in ends))
-            return {
-                group: PRIVATE if value is not None and _gives_away(value, [e.get(group) for e in extremes]) else value
-                for group, value in values.items()
-            }
+            beside = zip(values.cells, *(cells_of(each, values.groups) for each in extremes), strict=True)
+            cells = [PRIVATE if value is not None and _gives_away(value, ends) else value for value, *ends in beside]
+            return ByGroup(values.groups, cells)
         for shown in (yield from screen.filters(data.used)):
-            values = {group: shown(value) for group, value in values.items()}
+            values = values.map(shown)
         return values
 
 
@@ -107,8 +108,7 @@ class Share(Metric, listed=False):
 def _for_each(groups: list[Group], answer: Answer, asked: Aggregate) -> Iterable[Any]:
     if asked.table is not None:
         return [answer.get((), asked.of_nothing)] * len(groups)
-    # Answers from one scan list their groups in one order, which spares looking each up.
-    return answer.values() if list(answer) == groups else [answer.get(group, asked.of_nothing) for group in groups]
+    return cells_of(answer, groups, asked.of_nothing)
 
 
 def _gives_away(value: Any, extremes: Sequence[Any]) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
+from operator import add, sub
 from typing import Any, ClassVar, NamedTuple
 
 from rowcall.base.errors import CheckError, SuiteError
@@ -10,10 +11,11 @@ from rowcall.base.values import meaning
 from rowcall.base.words import listing, percent, plural, show
 from rowcall.kinds.core.check import Check
 from rowcall.kinds.core.data import Data, Scope
-from rowcall.kinds.core.groups import labels
+from rowcall.kinds.core.groups import labels, with_rows
 from rowcall.kinds.core.kind import Kind, Outcome
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Answer, Count, Group
+from rowcall.plan.by_group import ByGroup, cells_of, groups_of
 from rowcall.plan.column import Column
 from rowcall.plan.counted import Absent, Found, OtherKeys, Repeats
 from rowcall.plan.examples import Examples
@@ -83,11 +85,15 @@ class Rule(Kind, listed=False):
         counters = [Count(), Count(where=test.skipped), *map(_counter, test.faults.values())]
         rows, skips, *answers = yield from ask_groups(*(each.within(*test.scope) for each in counters))
         found = dict(zip(test.faults, answers, strict=True))
-        tested = {group: n - skips.get(group, 0) for group, n in rows.items() if n > skips.get(group, 0)}
-        failed = {group: sum(_rows(answer.get(group, 0)) for answer in answers) for group in tested}
+        every = groups_of(rows)
+        counts = ByGroup(every, list(map(sub, rows.values(), cells_of(skips, every, 0))))
+        groups = with_rows(counts)
+        tested, failed = cells_of(counts, groups), [0] * len(groups)
+        for answer in answers:
+            failed = list(map(add, failed, map(_rows, cells_of(answer, groups, 0))))
 
         noun = "row" if test.scope.each is None else "element"
-        total, bad, skipped = sum(tested.values()), sum(failed.values()), sum(skips.values())
+        total, bad, skipped = sum(tested), sum(failed), sum(skips.values())
         mostly = share_wanted(check)
         expected = self.expected(data) + ("" if mostly == 1 else f" in at least {percent(float(mostly))} of {noun}s")
         expected += f" in a share of {noun}s {check.share}" if check.share else ""
@@ -96,18 +102,22 @@ class Rule(Kind, listed=False):
         if not total:
             return outcome
 
-        short = {group for group, n in tested.items() if failed[group] and n - failed[group] < mostly * n}
+        pairs = enumerate(zip(tested, failed, strict=True))
         if check.share:
-            short = {group for group, n in tested.items() if not check.share.hold(Decimal(n - failed[group]) / n)}
+            short = [at for at, (n, wrong) in pairs if not check.share.hold(Decimal(n - wrong) / n)]
+        else:
+            short = [
+                at for at, (n, wrong) in pairs if wrong and (n - wrong) * mostly.denominator < mostly.numerator * n
+            ]
         message = _describe({words: sum(map(_rows, answer.values())) for words, answer in found.items()}, total, noun)
         examples = (yield from _examples(data, test, found)) if bad else []
         outcome = outcome.but(status="fail" if short else "pass", value=(total - bad) / total, examples=examples)
         if check.by:
-            names = labels(check, data, tested)
-            failing = (names[g] if len(g) == 1 else f"({names[g]})" for g in names if g in short)
+            names = labels(check, data, groups)
+            failing = (names[at] if len(check.by) == 1 else f"({names[at]})" for at in short)
             message += f", in {listing(failing)}" if short else ""
-            shares = {group: 1 - failed[group] / tested[group] for group in names}
-            outcome = outcome.but(details={"groups": {names[group]: share for group, share in shares.items()}})
+            shares = {name: 1 - wrong / n for name, n, wrong in zip(names, tested, failed, strict=True)}
+            outcome = outcome.but(details={"groups": shares})
         return outcome.but(message=message + aside)
 
 

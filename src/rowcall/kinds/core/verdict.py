@@ -7,10 +7,11 @@ from rowcall.base.words import listing, plural
 from rowcall.kinds.core.bounds import Bounds
 from rowcall.kinds.core.check import Check
 from rowcall.kinds.core.data import Data
-from rowcall.kinds.core.groups import are_hidden, in_order, labels
+from rowcall.kinds.core.groups import are_hidden, labels
 from rowcall.kinds.core.kind import Outcome, Status
 from rowcall.kinds.core.privacy import PRIVATE
 from rowcall.plan.aggregates import Answer
+from rowcall.plan.by_group import cells_of, groups_of
 
 if TYPE_CHECKING:
     from rowcall.kinds.core.metric import Metric
@@ -30,44 +31,49 @@ _PASS, _FAIL, _EMPTY = _Verdict("pass"), _Verdict("fail"), _Verdict("empty")
 
 def judge(metric: "Metric", check: Check, data: Data, values: Answer, shown: Answer) -> Outcome:
     """`values` are judged, and only `shown` is told."""
-    names = labels(check, data, values) if check.by else {(): ""}
-    if check.anomaly and (shown != values or are_hidden(names)):
+    groups = groups_of(values)
+    cells, visible = cells_of(values, groups), cells_of(shown, groups)
+    names = labels(check, data, groups) if check.by else [""]
+    if check.anomaly and (visible != cells or are_hidden(names)):
         raise CheckError("anomaly needs a history of values, and those of private or personal columns are not stored")
     # There may be millions of groups, so those that plainly pass get no verdict of their own.
-    doubtful = values if check.anomaly else (check.bounds or Bounds()).in_doubt(values)
-    verdicts = {group: _verdict(check, data, names[group], values[group]) for group in in_order(doubtful)}
-    failing = [group for group, verdict in verdicts.items() if verdict.status == "fail"]
-    empty = [group for group, verdict in verdicts.items() if verdict.status == "empty"]
+    doubtful = range(len(cells)) if check.anomaly else (check.bounds or Bounds()).in_doubt(cells)
+    verdicts = {at: _verdict(check, data, names[at], cells[at]) for at in doubtful}
+    failing = [at for at, verdict in verdicts.items() if verdict.status == "fail"]
+    empty = [at for at, verdict in verdicts.items() if verdict.status == "empty"]
     status: Status = "fail" if failing else "empty" if empty or not values else "pass"
-    young = status == "empty" and bool(empty) and all(verdicts[group].needed for group in empty)
+    young = status == "empty" and bool(empty) and all(verdicts[at].needed for at in empty)
 
-    def told(group: Any) -> str:
-        return _tell(metric, check, data, shown[group], verdicts.get(group, _PASS))
+    def told(at: int) -> str:
+        return _tell(metric, check, data, visible[at], verdicts.get(at, _PASS))
 
+    is_private = PRIVATE in visible
     wanted = [str(check.bounds or "")]
     details: dict[str, Any] = {}
     counts: dict[str, Any] = {}
     if not check.by:
-        message, value = told(()), _stored(shown[()])
-        if band := verdicts.get((), _PASS).band:
+        message, value = told(0), _stored(visible[0])
+        if band := verdicts.get(0, _PASS).band:
             details["band"] = band
             wanted.append(f"in line with its history ({_span(metric, band)})")
     else:
         odd = failing or empty
-        named = [f"{names[group]}: {told(group)}" for group in odd[:_NAMED_GROUPS]]
+        named = [f"{names[at]}: {told(at)}" for at in odd[:_NAMED_GROUPS]]
         verb = ("fails" if len(odd) == 1 else "fail") if failing else "cannot be judged"
         message = f"{len(odd):,} of {plural(len(names), 'group')} {verb} ({'; '.join(named)}{'; …' * (len(odd) > 5)})"
         message = message if odd else f"{plural(len(names), 'group')}, none out of bounds" if names else "no rows"
-        in_turn = shown.values() if list(shown) == list(names) else map(shown.get, names)
-        value = dict(zip(names.values(), map(_stored, in_turn), strict=True))
+        value = dict(zip(names, visible, strict=True))
+        value |= {names[at]: _stored(visible[at]) for at in (range(len(names)) if is_private else verdicts)}
         counts = {"tested": len(names), "failed": len(failing), "groups": None if are_hidden(names) else shown}
-        details = {"failed_groups": [names[group] for group in failing[:1000]]} if failing else {}
+        details = {"failed_groups": [names[at] for at in failing[:1000]]} if failing else {}
         if check.anomaly:
-            details["bands"] = {names[group]: verdict.band for group, verdict in verdicts.items() if verdict.band}
+            details["bands"] = {names[at]: verdict.band for at, verdict in verdicts.items() if verdict.band}
     if check.anomaly:
-        details["anomalous"] = [names[g] for g in failing if verdicts[g].unusual] if check.by else verdicts[()].unusual
+        details["anomalous"] = (
+            [names[at] for at in failing if verdicts[at].unusual] if check.by else verdicts[0].unusual
+        )
         wanted += [] if "band" in details else ["in line with its history"]
-    if PRIVATE in shown.values():
+    if is_private:
         details["private"] = True
     expected = listing(filter(None, wanted))
     return Outcome(status, message, value, expected, empty="warns" if young else None, details=details, **counts)
