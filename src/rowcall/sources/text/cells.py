@@ -5,8 +5,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from rowcall.plan.types import DataType
+from rowcall.plan.types import DATE, DOUBLE, TEXT, DataType
 from rowcall.sources.text.blocks import Block
+from rowcall.sources.text.guesses import is_plain_float
+from rowcall.sources.text.reading import Reading
+from rowcall.sources.text.shapes import Has
 
 LENGTH = DataType("integer", 32, signed=False)  # stands for the number of characters in a field
 
@@ -14,9 +17,9 @@ _ALL = 2**64 - 1
 _LAST_BYTES = np.array([_ALL << 8 * (8 - n) & _ALL for n in range(9)], np.uint64)
 _INLINE = 12  # an Arrow string view holds so many bytes itself, after four for its length
 _VIEW_MASKS = np.array([(bytes(4) + b"\xff" * size).ljust(16, b"\0") for size in range(_INLINE + 1)], "V16")
-_ZEROS, _YEAR_AND_MONTH, _DASHES = (
-    int.from_bytes(text, "little") for text in (b"00000000", b"0000-00-", b"\0\0\0\0\xff\0\0\xff")
-)
+_ZEROS, _YEAR_AND_MONTH, _TIME = (int.from_bytes(text, "little") for text in (b"00000000", b"0000-00-", b"00:00:00"))
+_DASHES, _COLONS = 0xFF0000FF00000000, 0x0000FF0000FF0000  # where those hold no digit
+_FEW = 16
 _MONTH_STARTS = np.arange("0000-01", "10000-02", dtype="M8[M]").astype("M8[D]").astype(np.int32)
 
 
@@ -27,9 +30,12 @@ class NotPlain(Exception):
         self.columns = columns
 
 
-def converts(type: DataType) -> bool:
-    """Whether plain values of that type are converted here."""
-    return type.kind == "date" or (type.is_exact and type.bits <= 64 and type.precision <= 18)
+def converts(reading: Reading) -> bool:
+    """Whether its plain values are converted here."""
+    type = reading.plain or TEXT
+    if type.is_exact:
+        return type.bits <= 64 and type.precision <= 18
+    return type in (DATE, DOUBLE) or (type.kind == "timestamp" and Has.TIME in reading.moments.has)
 
 
 def arrow_type(type: DataType) -> Any:
@@ -37,18 +43,20 @@ def arrow_type(type: DataType) -> Any:
         return pa.int32() if type.bits == 32 else pa.int64()
     if type.kind == "decimal":
         return (pa.decimal32 if type.precision <= 9 else pa.decimal64)(type.precision, type.scale)
-    return pa.date32() if type.kind == "date" else pa.string_view()
+    return {"date": pa.date32(), "timestamp": pa.timestamp("us"), "float": pa.float64()}.get(
+        type.kind, pa.string_view()
+    )
 
 
 def arrays(block: Block, columns: list[int], type: DataType) -> list[Any]:
     """The columns as that type. An empty field is null."""
-    convert = _lengths if type is LENGTH else {"text": _views, "date": _dates}.get(type.kind, _numbers)
+    convert = _lengths if type is LENGTH else _CONVERTERS.get(type.kind, _numbers)
     values, sizes, odd = convert(block, columns, type)
     present, wanted = sizes > 0, arrow_type(type)
     if (odd := odd & present).any():
         raise NotPlain([columns[at] for at in np.flatnonzero(odd.any(axis=0))])
     nulls = [None] * len(columns) if present.all() else np.packbits(present.T.copy(), axis=1, bitorder="little")
-    values = np.ascontiguousarray(values.T, None if type.kind == "text" else f"i{wanted.byte_width}")
+    values = np.ascontiguousarray(values.T, None if type.kind in ("text", "float") else f"i{wanted.byte_width}")
     rest = [block.data] if type.kind == "text" else []
     return [_array(wanted, block.rows, *buffers, *rest) for buffers in zip(nulls, values, strict=True)]
 
@@ -156,8 +164,33 @@ def _value_of(word: Any) -> tuple[Any, Any]:
 def _dates(block: Block, columns: list[int], type: DataType) -> tuple[Any, Any, Any]:
     """A plain one is a real date from the year 1000 on, as in 2026-01-31. Its value is the days since 1970."""
     _, sizes, heads = block.fields(columns, "V16")
+    days, odd = _days(heads)
+    return days, sizes, odd | (sizes != 10)
+
+
+def _timestamps(block: Block, columns: list[int], type: DataType) -> tuple[Any, Any, Any]:
+    """A date, a space or a T, a time as in 09:30:00, up to six digits after a point, and a Z if it has a zone."""
+    starts, sizes, heads = block.fields(columns, "V16")
+    days, odd = _days(heads)
+    between, word = heads.view(np.uint8)[:, 10::16], block.at(starts + 11, "<u8") ^ _TIME
+    odd |= ((between != ord(" ")) & (between != ord("T"))) | (word & _COLONS != 0)
+    number, not_digits = _value_of(word)  # as in 9030000
+    hours, minutes, seconds = number // 10**6, number // 1000 % 1000, number % 1000
+    odd |= not_digits | (hours > 23) | (minutes > 59) | (seconds > 59)
+    values = (((days.astype(np.int64) * 24 + hours) * 60 + minutes) * 60 + seconds) * 10**6
+    rest = sizes - (19 + type.zoned)
+    if type.zoned:
+        odd |= block.at(starts + sizes - 1, "u1") != ord("Z")
+    if (rest > 0).any():
+        fractions, not_digits = _digits(block, starts + 19 + rest, rest - 1, 6)
+        odd |= (rest > 0) & ((block.at(starts + 19, "u1") != ord(".")) | (rest == 1) | (rest > 7) | not_digits)
+        values += fractions * (10 ** np.arange(6, -1, -1)).take(rest - 1, mode="clip")
+    return values, sizes, odd | (rest < 0)
+
+
+def _days(heads: Any) -> tuple[Any, Any]:
     word, rest = heads.view("<u8")[:, 0::2] ^ _YEAR_AND_MONTH, heads.view("<u8")[:, 1::2] ^ _ZEROS
-    odd = (word & _DASHES != 0) | (sizes != 10)
+    odd = word & _DASHES != 0
     number, not_digits = _value_of((word & 0xFFFFFFFF) | (word >> 40 << 32) | (rest << 48))
     number = number.astype(np.int32)  # as in 20260131
     year, year_and_month = number // 10_000, number // 100
@@ -165,4 +198,35 @@ def _dates(block: Block, columns: list[int], type: DataType) -> tuple[Any, Any, 
     index = year * 12 + month
     values = _MONTH_STARTS.take(index - 1, mode="clip") + (day - 1)
     odd |= not_digits | (day < 1) | (month < 1) | (month > 12) | (year < 1000)
-    return values, sizes, odd | (values >= _MONTH_STARTS.take(index, mode="clip"))
+    return values, odd | (values >= _MONTH_STARTS.take(index, mode="clip"))
+
+
+def _floats(block: Block, columns: list[int], type: DataType) -> tuple[Any, Any, Any]:
+    values, sizes, odd = map(np.column_stack, zip(*(_floats_of(block, column) for column in columns), strict=True))
+    return values, sizes, odd
+
+
+def _floats_of(block: Block, column: int) -> tuple[Any, Any, Any]:
+    """Arrow converts them, but takes more than is plain. Those that are not plain at a glance get a closer look."""
+    texts = arrays(block, [column], TEXT)[0].cast(pa.string())
+    offsets = np.frombuffer(texts.buffers()[1], np.int32, block.rows + 1)
+    sizes, data = np.diff(offsets), np.frombuffer(texts.buffers()[2], np.uint8, offsets[-1])
+    try:
+        values = np.frombuffer(texts.cast(pa.float64()).buffers()[1], np.float64, block.rows)
+    except pa.ArrowInvalid:
+        raise NotPlain([column]) from None
+    odd = np.zeros(block.rows, bool)
+    if len(data):
+        negative = data.take(offsets[:-1], mode="clip") == ord("-")
+        places = offsets[:-1] + negative, offsets[:-1] + negative + 1, offsets[1:] - 1
+        first, second, last = (data.take(each, mode="clip") - ord("0") for each in places)
+        size, length = np.abs(values), sizes - negative
+        odd = (first > 9) | (last > 9) | ((first == 0) & (second <= 9) & (length > 1)) | ~(size < 1e12)
+        odd |= length - (size < 1) - (size < 0.1) - (size < 0.01) > 18  # the zeros before the first other digit
+        odd[offsets.searchsorted(np.flatnonzero(data > ord("9")), "right") - 1] = True  # an exponent, or a word
+    if len(doubtful := np.flatnonzero(odd & (sizes > 0))) <= _FEW + block.rows // 10:
+        odd[doubtful] = [not is_plain_float(texts[row].as_py()) for row in doubtful.tolist()]
+    return values, sizes, odd
+
+
+_CONVERTERS = {"text": _views, "date": _dates, "timestamp": _timestamps, "float": _floats}

@@ -21,6 +21,7 @@ _NUMBER = f"-?(?:0|([1-9][0-9]*))(?:[.]([0-9]+))?({numbers.EXPONENT})?"
 _DATE = "[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}"
 _TIME = "[T ](?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:[.][0-9]{1,6})?"
 _ZONE = "(?:Z|[+-](?:0[0-9]|1[0-7])(?::[0-5][0-9])?)"
+_FLOAT = f"-?(?:0|[1-9][0-9]{{0,11}})(?:[.][0-9]+)?(?:{numbers.EXPONENT})?"
 _MORE_DIGITS = "[-0.]*[1-9](?:[.]?[0-9]){17}.*"
 _SMALL_DIGITS = 5
 _OTHER_SHAPES = {
@@ -88,14 +89,18 @@ def is_odd(text: Expr, reading: Reading) -> Expr:
         odd = ~fn.fits(text, f"-?(?:{digits})" + (f"(?:[.][0-9]{{1,{type.scale}}})?" if type.scale else ""))
         return fn.choose(False, sql.starts_with(value.cast(TEXT), text), odd) if type.precision <= 18 else odd
     if type.kind == "float":
-        short = fn.fits(text, f"-?(?:0|[1-9][0-9]{{0,11}})(?:[.][0-9]+)?(?:{numbers.EXPONENT})?")
-        return ~short | fn.choose(fn.fits(text, _MORE_DIGITS), fn.length(text) > 18, False)
+        return (~fn.fits(text, _FLOAT) | fn.choose(fn.fits(text, _MORE_DIGITS), fn.length(text) > 18, False)).is_true()
     if type == BOOLEAN:
         return ~fn.lower(text).is_in(["true", "false"])
     if type.kind == "date":
         return (sql.differs(value.cast(TEXT), text) | fn.length(text).ne(10)).is_true()
     timed = _TIME if Has.TIME in reading.moments.has else ""
-    return ~fn.fits(text, _DATE + timed + (_ZONE if type.zoned else "")) | (value.is_null() & ~text.is_null())
+    written = fn.fits(text, _DATE + timed + (_ZONE if type.zoned else ""))
+    return (~written | (value.is_null() & ~text.is_null())).is_true()
+
+
+def is_plain_float(text: str) -> bool:
+    return bool(re.fullmatch(_FLOAT, text)) and not re.fullmatch(_MORE_DIGITS, text)
 
 
 def _number_shapes(values: set[str]) -> set[Shape] | None:

@@ -94,7 +94,7 @@ class _BlockTable(Table):
         used = [part for part in _parts(asked) if part.function is STORED and part.value in self._fields]
         for text in used:
             reading = None if text.value in self.whole.left_as_text else plain.get(text)
-            if reading and reading.plain and cells.converts(reading.plain):
+            if reading and reading.plain and cells.converts(reading):
                 value = self._derived(text, reading.plain)
                 instead |= {guesses.parsed(text, reading.plain): value, text.is_null(): value.is_null()}
                 oddities = guesses.is_odd(text, reading), sql.is_among(text, NULL_WORDS), sql.is_among(text, NAN)
