@@ -6,6 +6,7 @@ import os
 import re
 from datetime import date, datetime
 from decimal import Decimal
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
@@ -25,7 +26,8 @@ def block_of(tmp_path_factory):
         path.write_bytes(data)
         return blocks.Block(str(path), 0, len(data), ord(","), width)
 
-    return block
+    with patch.object(blocks, "_PIECE", 128):
+        yield block
 
 
 def values(block, columns, type):

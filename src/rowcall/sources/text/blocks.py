@@ -14,6 +14,8 @@ from rowcall.sources.text.scan import has_empty_row
 BYTES = 2**22
 MARGIN = 64  # the bytes before and after the lines, so that a word can be read at either end of any field
 
+_PIECE = 2**19  # the bytes that a core's own cache holds, along with what is made from them
+_SHORT = 2
 _FEED, _RETURN, _QUOTE = b'\n\r"'
 
 
@@ -33,47 +35,46 @@ def spans(path: str, start: int, end: int) -> Iterator[tuple[int, int]]:
 
 
 class Block:
-    """`data` holds the lines, with each doubled quote made single."""
+    """`data` holds the lines, with each doubled quote made single. Other arrays have a row for each column."""
 
     def __init__(self, path: str, start: int, end: int, delimiter: int, width: int) -> None:
         self.data = data = _lines(path, start, end)
+        feeds, returns, quotes, breaks = _bits(data, (_FEED, _RETURN, _QUOTE, delimiter))
         self.is_ascii = bool(data.max() < 128)
         if not self.is_ascii:
             _check_utf8(data)
-        feeds, returns, quotes = (_bits(data == byte) for byte in (_FEED, _RETURN, _QUOTE))
-        breaks = feeds | _bits(data == delimiter)
-        self._has_returns, self._has_quotes = bool(returns.any()), bool(quotes.any())
-        if self._has_returns and (_moved_on(returns) & ~feeds).any():
+        has_returns, self._has_quotes = returns.any(), quotes.any()
+        if has_returns and (_moved_on(returns) & ~feeds).any():
             raise Irregular
+        breaks |= feeds
         doubled = _skip_quoted(breaks, quotes, returns) if self._has_quotes else quotes
-        self._breaks = _places(breaks)  # the first is the line feed before the first line
         self.rows = int(np.bitwise_count(feeds).sum()) - 1
-        ends = self._breaks[::width]
-        if len(self._breaks) != self.rows * width + 1 or (data.take(ends) != _FEED).any():
+        self._breaks = _table_of(breaks, self.rows, width)
+        ends, firsts = data.take(self._breaks[0, :, None] + (0, 1)).T
+        if (ends != _FEED).any() or data[self._breaks[-1, -1]] != _FEED:
             raise Irregular
-        if has_empty_row(data.take(ends[:-1] + 1).tobytes(), data.data, bytes([delimiter])):
+        if has_empty_row(firsts.tobytes(), data.data, bytes([delimiter])):
             raise Irregular
+        if has_returns:
+            self._breaks[-1] -= data.take(self._breaks[-1] - 1) == _RETURN
         if doubled.any():
-            extra = _places(doubled)
+            extra = _places(doubled.view(np.uint8))
             self.data = np.delete(data, extra)
             self._breaks -= np.searchsorted(extra, self._breaks)
 
     def fields(self, columns: Sequence[int], type: str, back: int = 0) -> tuple[Any, Any, Any]:
-        """For each row and column: where the field starts, its size, and its head. Quotes are no part of it.
+        """Where each field starts, its size, and its head. Quotes are no part of it.
 
         The head is the value of that NumPy type whose bytes begin `back` bytes before the field.
         """
-        starts = self._breaks[:-1].reshape(self.rows, -1).take(columns, axis=1)
-        sizes = self._breaks[1:].reshape(self.rows, -1).take(columns, axis=1)
-        if self._has_returns:
-            sizes -= self.data.take(sizes - 1) == _RETURN
+        starts, sizes = self._breaks[columns], self._breaks[1:][columns]
         starts += 1
         sizes -= starts
-        heads = self.at(starts - back if back else starts, type)
+        heads = self._heads(starts, sizes, type, back)
         if self._has_quotes and (quoted := heads.view(np.uint8)[:, back :: heads.itemsize] == _QUOTE).any():
             starts += quoted
             sizes -= 2 * quoted
-            heads = self.at(starts - back, type)
+            heads = self._heads(starts, sizes, type, back)
         return starts, sizes, heads
 
     def at(self, places: Any, type: str) -> Any:
@@ -81,6 +82,15 @@ class Block:
         if type == "u1":
             return self.data.take(places)
         return np.ndarray(len(self.data) - 15, type, self.data, strides=(1,))[places.ravel()].reshape(places.shape)
+
+    def _heads(self, starts: Any, sizes: Any, type: str, back: int) -> Any:
+        """One byte at a time is quicker for the shortest fields."""
+        if type == "u1" or (longest := sizes.max()) > _SHORT:
+            return self.at(starts - back if back else starts, type)
+        heads = np.zeros(starts.shape, type)
+        for at in range(longest):
+            heads.view(np.uint8)[:, back + at :: heads.itemsize] = self.data[at:].take(starts)
+        return heads
 
 
 def _lines(path: str, start: int, end: int) -> Any:
@@ -116,8 +126,11 @@ def _skip_quoted(breaks: Any, quotes: Any, returns: Any) -> Any:
     return opening & after_closing
 
 
-def _bits(flags: Any) -> Any:
-    return np.packbits(flags, bitorder="little").view("<u8")
+def _bits(data: Any, wanted: Sequence[int]) -> Any:
+    """For each wanted byte, a bit for each byte of the data: whether it is that one."""
+    column = np.array(wanted, np.uint8)[:, None]
+    pieces = (data[at : at + _PIECE // 2] == column for at in range(0, len(data), _PIECE // 2))
+    return np.concatenate([np.packbits(each, axis=1, bitorder="little") for each in pieces], axis=1).view("<u8")
 
 
 def _moved_on(bits: Any) -> Any:
@@ -128,4 +141,23 @@ def _moved_on(bits: Any) -> Any:
 
 
 def _places(bits: Any) -> Any:
-    return np.flatnonzero(np.unpackbits(bits.view(np.uint8), bitorder="little").view(bool))
+    return np.flatnonzero(np.unpackbits(bits, bitorder="little").view(bool))
+
+
+def _table_of(breaks: Any, rows: int, width: int) -> Any:
+    """The place of the break before each field, and in a last row that of the break that ends each line."""
+    if np.bitwise_count(breaks).sum() != rows * width + 1:
+        raise Irregular
+    table, bits = np.empty((width + 1, rows), np.int64), breaks.view(np.uint8)
+    done, first, size = 0, 0, _PIECE // 8
+    while done < rows:
+        at = first // 8
+        places = _places(bits[at : at + size])
+        places = places[places.searchsorted(first % 8) :]
+        if count := max(len(places) - 1, 0) // width:
+            np.add(places[: count * width].reshape(count, width).T, 8 * at, out=table[:-1, done : done + count])
+            done, first = done + count, 8 * at + int(places[count * width])
+        else:
+            size *= 2
+    table[-1, :-1], table[-1, -1] = table[0, 1:], first
+    return table

@@ -54,9 +54,9 @@ def arrays(block: Block, columns: list[int], type: DataType) -> list[Any]:
     values, sizes, odd = convert(block, columns, type)
     present, wanted = sizes > 0, arrow_type(type)
     if (odd := odd & present).any():
-        raise NotPlain([columns[at] for at in np.flatnonzero(odd.any(axis=0))])
-    nulls = [None] * len(columns) if present.all() else np.packbits(present.T.copy(), axis=1, bitorder="little")
-    values = np.ascontiguousarray(values.T, None if type.kind in ("text", "float") else f"i{wanted.byte_width}")
+        raise NotPlain([columns[at] for at in np.flatnonzero(odd.any(axis=1))])
+    nulls = [None] * len(columns) if present.all() else np.packbits(present, axis=1, bitorder="little")
+    values = np.ascontiguousarray(values, None if type.kind in ("text", "float") else f"i{wanted.byte_width}")
     rest = [block.data] if type.kind == "text" else []
     return [_array(wanted, block.rows, *buffers, *rest) for buffers in zip(nulls, values, strict=True)]
 
@@ -202,7 +202,7 @@ def _days(heads: Any) -> tuple[Any, Any]:
 
 
 def _floats(block: Block, columns: list[int], type: DataType) -> tuple[Any, Any, Any]:
-    values, sizes, odd = map(np.column_stack, zip(*(_floats_of(block, column) for column in columns), strict=True))
+    values, sizes, odd = map(np.stack, zip(*(_floats_of(block, column) for column in columns), strict=True))
     return values, sizes, odd
 
 
