@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 import rowcall as rc
 from rowcall.engines.duckdb import arrays, shortcuts
-from rowcall.engines.duckdb.readers import csv_blocks
+from rowcall.engines.duckdb.readers import csv_stream
 from tests.laws.tables import assert_same, findings, suites, tables, told
 from tests.sources.reading import in_blocks
 
@@ -90,7 +90,7 @@ def test_text_files_and_pandas_equal_parquet(table, suite):
 def test_csv_in_blocks_equals_csv_through_the_parser(table, suite, held):
     path = as_csv(table)
     wanted = findings(path, suite)
-    with in_blocks(), patch.object(csv_blocks, "_HELD_SHARE", held):
+    with in_blocks(), patch.object(csv_stream, "_HELD_SHARE", held):
         assert_same(findings(path, suite), wanted)
 
 

@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import re
+from collections import Counter
 from datetime import date, datetime
 from decimal import Decimal
 from unittest.mock import patch
@@ -157,3 +158,14 @@ def test_spans_are_whole_lines_and_cover_the_file(tmp_path, monkeypatch):
     path.write_bytes(b"x" * 50)
     with pytest.raises(blocks.Irregular):
         list(blocks.spans(str(path), 0, 50))
+
+
+@given(st.lists(st.text('ab"é\0ÿ', max_size=9), min_size=1))
+def test_short_values_are_counted(block_of, texts):
+    csv.writer(text := io.StringIO()).writerows((each, "k") for each in texts)
+    block = block_of(text.getvalue(), 2)
+    if max(len(each.encode()) for each in texts) > 8:
+        with pytest.raises(cells.NotPlain):
+            cells.counted(block, 0)
+    else:
+        assert cells.counted(block, 0) == Counter(each or None for each in texts)

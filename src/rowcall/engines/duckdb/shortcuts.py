@@ -11,6 +11,7 @@ from rowcall.engines.duckdb.engine import DuckDBEngine
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Answer, Count, Scalar
 from rowcall.plan.counted import Counted, N, Quantile, Repeats
+from rowcall.plan.engine import Engine
 from rowcall.plan.expr import TRUE, Expr, Function, name
 from rowcall.plan.helpers import ELEMENT, LOOKUPS, STORED, USER_SQL
 from rowcall.plan.planner import batches, grouped, run_batch
@@ -27,7 +28,7 @@ _distinct = Function("distinct", BIGINT, "count(DISTINCT {0})")
 
 def take_shortcuts(engine: DuckDBEngine, table: Table, asked: Sequence[Aggregate]) -> Mapping[Aggregate, Answer]:
     whole = [each for each in asked if not each.by and each.each is None]
-    by_value = [each for each in whole if type(each) is Count and _only_column(each.where) is not None]
+    by_value = counts_by_column([each for each in whole if type(each) is Count and _is_costly(each)])
     counted = batches([each for each in whole if isinstance(each, Counted)])
     passes = [batch for batch in counted if _is_plain(batch)]
     shared = [batch for batch in counted if len(grouped(batch, type)) > 1]
@@ -78,15 +79,29 @@ def _is_plain(batch: Sequence[Counted]) -> bool:
     return kinds == {Repeats} or (kinds == {Quantile} and batch[0].keys[0].type.is_number)
 
 
-def _only_column(condition: Expr) -> Expr | None:
-    """The one text column that a costly condition depends on."""
-    parts = parts_of([condition])
-    columns = [part for part in parts if part.function is STORED]
-    if len(columns) != 1 or columns[0].type.kind != "text":
-        return None
-    functions = {part.function for part in parts}
-    costly = any(function.costly for function in functions)
-    return columns[0] if costly and not functions & {USER_SQL, ELEMENT, *LOOKUPS} else None
+def counts_by_column(asked: Sequence[Aggregate]) -> dict[Expr, list[Count]]:
+    """The counts of all rows whose condition depends on nothing but one text column."""
+    found: dict[Expr, list[Count]] = {}
+    for each in asked:
+        if type(each) is Count and not each.by and each.each is None:
+            parts = parts_of([each.where])
+            columns = [part for part in parts if part.function is STORED]
+            is_own = not any(part.function in (USER_SQL, ELEMENT, *LOOKUPS) for part in parts)
+            if is_own and len(columns) == 1 and columns[0].type.kind == "text":
+                found.setdefault(columns[0], []).append(each)
+    return found
+
+
+def from_value_counts(engine: Engine, counts: str, column: Expr, asked: Sequence[Count]) -> dict[Aggregate, Answer]:
+    """Answers from a relation of each value of the column, `k0`, and its number of rows, `n`."""
+    key = {column: name("k0", column.type)}
+    totals = [fn.add_up(N.only(each.where.swap(key.get))) for each in asked]
+    (row,) = engine.fetch(select_from(engine.dialect, counts, numbered("v", totals)))
+    return {each: {(): total or 0} for each, total in zip(asked, row, strict=True)}
+
+
+def _is_costly(asked: Aggregate) -> bool:
+    return any(part.function.costly for part in parts_of([asked.where]))
 
 
 def _rule_out_by_bytes(engine: DuckDBEngine, table: Table, asked: Sequence[Count]) -> dict[Aggregate, Answer]:
@@ -100,16 +115,12 @@ def _rule_out_by_bytes(engine: DuckDBEngine, table: Table, asked: Sequence[Count
     return {each: {(): 0} for (each, (_, n)), size in zip(limits.items(), longest, strict=True) if (size or 0) <= n}
 
 
-def _test_each_value_once(engine: DuckDBEngine, table: Table, asked: Sequence[Count]) -> dict[Aggregate, Answer]:
+def _test_each_value_once(
+    engine: DuckDBEngine, table: Table, asked: Mapping[Expr, Sequence[Count]]
+) -> dict[Aggregate, Answer]:
     """For a column with few values, count the values first."""
-    by_column = {_only_column(batch[0].where): batch for batch in grouped(asked, lambda each: _only_column(each.where))}
-    columns = [column for column in by_column if column is not None]
     found: dict[Aggregate, Answer] = {}
-    for column, share in zip(columns, distinct_shares(engine, table, columns) if columns else (), strict=True):
+    for column, share in zip(asked, distinct_shares(engine, table, list(asked)) if asked else (), strict=True):
         if share <= FEW_VALUES:
-            key = {column: name("k0", column.type)}
-            totals = [fn.add_up(N.only(each.where.swap(key.get))) for each in by_column[column]]
-            counts = f"({Counted((column,)).state(table)})"
-            (row,) = engine.fetch(select_from(engine.dialect, counts, numbered("v", totals)))
-            found |= {each: {(): total or 0} for each, total in zip(by_column[column], row, strict=True)}
+            found |= from_value_counts(engine, f"({Counted((column,)).state(table)})", column, asked[column])
     return found

@@ -11,6 +11,7 @@ from rowcall.sources.text.guesses import is_plain_float
 from rowcall.sources.text.reading import Reading
 from rowcall.sources.text.shapes import Has
 
+FEW_VALUES = 1000
 LENGTH = DataType("integer", 32, signed=False)  # stands for the number of characters in a field
 
 _ALL = 2**64 - 1
@@ -59,6 +60,21 @@ def arrays(block: Block, columns: list[int], type: DataType) -> list[Any]:
     values = np.ascontiguousarray(values, None if type.kind in ("text", "float") else f"i{wanted.byte_width}")
     rest = [block.data] if type.kind == "text" else []
     return [_array(wanted, block.rows, *buffers, *rest) for buffers in zip(nulls, values, strict=True)]
+
+
+def counted(block: Block, column: int) -> dict[str | None, int]:
+    """How often each value occurs in a column of few values, none of over eight bytes."""
+    _, sizes, heads = block.fields([column], "<u8")
+    if sizes.max() > 8:
+        raise NotPlain([column])
+    heads |= _LAST_BYTES[::-1].take(sizes)  # UTF-8 has no byte with every bit set
+    keys, counts = np.unique(heads, return_counts=True)
+    if len(keys) > FEW_VALUES:
+        raise NotPlain([column])
+    return {
+        key.rstrip(b"\xff").decode() or None: n
+        for key, n in zip(keys.view("V8").tolist(), counts.tolist(), strict=True)
+    }
 
 
 def repeated(number: int, rows: int) -> Any:

@@ -7,7 +7,7 @@ from unittest.mock import patch
 import pytest
 
 import rowcall as rc
-from rowcall.engines.duckdb.readers import csv_blocks
+from rowcall.engines.duckdb.readers import csv_stream
 from rowcall.sources.text.delimited import DelimitedFile
 from tests.sources.reading import in_blocks, write
 
@@ -57,7 +57,7 @@ def test_regular_lines_never_reach_the_parser(tmp_path, content, held):
     wanted = found(path)
     with (
         in_blocks(4000),
-        patch.object(csv_blocks, "_HELD_SHARE", held),
+        patch.object(csv_stream, "_HELD_SHARE", held),
         patch.object(DelimitedFile, "prepare") as parse,
     ):
         assert found(path) == wanted
@@ -73,6 +73,7 @@ def test_regular_lines_never_reach_the_parser(tmp_path, content, held):
         "NA,n/a,NULL,NA,x\n",
         "99999999999999999999,NaN,2026-01-01 10:00,A,x\n",
         "9000,1.5\n",
+        "9000,1.5,2026-01-01,a longer code,x\n",
         "9000,1.5,2026-01-01,A,x,\n",
         ",,,,\n",
         '9000,1.5,2026-01-01,A,"two\nlines"\n',

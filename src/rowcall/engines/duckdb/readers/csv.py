@@ -65,6 +65,7 @@ class CsvTable(TextTable):
         delimiters = [part.layout.delimiter for part in self.parts]
         habits = habits_of(delimiters, [cell for cells in samples.values() for cell in cells[:100]])
         samples |= {index: list(filter(None, values)) for index, values in self.folders.items()}
+        self.samples = samples  # the first values of each column
         self.typist = _Counting(self, source, lambda stored: True, habits, samples)
 
     def known(self, asked: Sequence[Aggregate]) -> Mapping[Aggregate, Answer]:
