@@ -19,27 +19,24 @@ from rowcall.plan.table import Table
 from rowcall.plan.types import BOOLEAN, DOUBLE, DataType
 
 NEAR_UNIQUE = 0.98  # distinct keys for each row of the sample
-BYTES_A_VALUE = 64  # of the budget: 8 bytes, held twice while it is fetched, within a quarter of the budget
+BYTES_A_VALUE = 64  # of the budget: 8 bytes, held twice while it is fetched, and once more in another array
 
 _hash = Function("hash", DataType("integer", 64, signed=False), "hash({all})")
 _by_chance = Function("by_chance", BOOLEAN, "(random() < {0})")
 
 
 def answer(
-    engine: DuckDBEngine, table: Table, passes: Sequence[Sequence[Counted]], rows: int, chores: Chores
+    engine: DuckDBEngine, table: Table, batch: Sequence[Counted], rows: int, chores: Chores
 ) -> dict[Aggregate, Answer]:
-    """Answers for those of the passes that suit sorting."""
+    """Answers for a pass, if it suits sorting."""
     room = max(engine.memory // BYTES_A_VALUE, 1)
-    found: dict[Aggregate, Answer] = {}
-    for batch in passes:
-        if quantiles := [each for each in batch if isinstance(each, Quantile)]:
-            if rows <= room:
-                found |= _quantiles(engine, table, quantiles, chores)
-            else:
-                found |= _bracketed_quantiles(engine, table, quantiles, rows, room)
-        elif isinstance(batch[0], Repeats):
-            found |= _repeats(engine, table, batch[0], rows, room, chores)
-    return found
+    if isinstance(batch[0], Repeats):
+        return _repeats(engine, table, batch[0], rows, room, chores)
+    quantiles = [each for each in batch if isinstance(each, Quantile)]
+    if rows > room:
+        return _bracketed_quantiles(engine, table, quantiles, rows, room)
+    values = _values(engine, table, _sortable(quantiles[0]), quantiles[0].where)
+    return chores.during(lambda: {each: _around(values, each, len(values)) or {} for each in quantiles})
 
 
 def _values(engine: DuckDBEngine, table: Table, value: Expr, where: Expr, limit: int | None = None) -> Any:
@@ -90,13 +87,6 @@ def _around(values: Any, asked: Quantile, n: int, skipped: int = 0) -> Answer | 
         return None
     values.partition(low)
     return {(): Ranked(n, values[low].item(), values[high:].min().item())}
-
-
-def _quantiles(
-    engine: DuckDBEngine, table: Table, asked: Sequence[Quantile], chores: Chores
-) -> dict[Aggregate, Answer]:
-    values = _values(engine, table, _sortable(asked[0]), asked[0].where)
-    return chores.during(lambda: {each: _around(values, each, len(values)) or {} for each in asked})
 
 
 def _bracketed_quantiles(

@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from rowcall.plan.aggregates import Aggregate, Answer
@@ -16,10 +16,16 @@ class Chores:
 
     def __init__(self, chores: Iterable[Chore]) -> None:
         self._left = deque(chores)
+        self._aside: threading.Thread | None = None
         self.found: dict[Aggregate, Answer] = {}
+
+    def put_first(self, chores: Sequence[Chore]) -> None:
+        self._left.extendleft(reversed(chores))
 
     def during(self, work: Callable[[], T]) -> T:
         """The result of work that needs no engine. It is done on another thread, and chores on this one meanwhile."""
+        if self._aside:  # a chore's own work: so no more than two are in memory
+            return work()
         results: list[T] = []
         errors: list[Exception] = []
 
@@ -29,16 +35,17 @@ class Chores:
             except Exception as error:
                 errors.append(error)
 
-        thread = threading.Thread(target=attempt, daemon=True)
+        self._aside = thread = threading.Thread(target=attempt, daemon=True)
         thread.start()
         while self._left and thread.is_alive():
-            self.found |= self._left.popleft()()
+            self.found.update(self._left.popleft()())
         thread.join()
+        self._aside = None
         if errors:
             raise errors[0]
         return results[0]
 
     def finish(self) -> dict[Aggregate, Answer]:
         while self._left:
-            self.found |= self._left.popleft()()
+            self.found.update(self._left.popleft()())
         return self.found

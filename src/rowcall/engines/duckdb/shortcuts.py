@@ -53,11 +53,10 @@ def take_shortcuts(engine: DuckDBEngine, table: Table, asked: Sequence[Aggregate
             scan,
         ]
     )
-    found: dict[Aggregate, Answer] = {}
     if passes:
         arrays = chores.during(partial(importlib.import_module, f"{__package__}.arrays"))
-        found = arrays.answer(engine, table, passes, rows, chores)
-    found |= chores.finish()
+        chores.put_first([partial(arrays.answer, engine, table, batch, rows, chores) for batch in passes])
+    found = chores.finish()
     if shared:
         from rowcall.engines.duckdb import profile
 

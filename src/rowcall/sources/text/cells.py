@@ -150,7 +150,11 @@ def _fractions(block: Block, ends: Any, sizes: Any, scale: int) -> tuple[Any, An
         places = place if here.all() else np.where(here, place, places)
         if np.all(places):
             break
-    values, odd = _digits(block, ends, places, scale)
+    if type(places) is int and 0 < places <= 2:  # one byte at a time is quicker
+        tens, ones = (block.at(ends - back, "u1") - ord("0") for back in (places, 1))
+        values, odd = (ones + tens * (10 * (places - 1))).astype(np.int64), (tens > 9) | (ones > 9)
+    else:
+        values, odd = _digits(block, ends, places, scale)
     return values * (10 ** np.arange(scale, -1, -1)).take(places), places, odd
 
 

@@ -89,7 +89,7 @@ class BlockTable(Table):
         held, room = [], whole.engine.memory * _HELD_SHARE
         work = ((n, span) for n, part in enumerate(whole.parts) for span in blocks.spans(part.plain, *part.span))
         try:
-            for batch, kept, more in _in_turn((self._pool.submit(split, *job) for job in work), self._threads):
+            for batch, kept, more in _in_turn((self._pool.submit(split, *job) for job in work), self._threads + 2):
                 held.append(kept)
                 if (room := room - kept.nbytes) < 0:
                     held.clear()
