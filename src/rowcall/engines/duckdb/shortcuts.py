@@ -8,11 +8,12 @@ from functools import partial
 from rowcall.base.errors import CheckError
 from rowcall.engines.duckdb.chores import Chores
 from rowcall.engines.duckdb.engine import DuckDBEngine
+from rowcall.engines.duckdb.table import FilesTable
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Answer, Count, Scalar
 from rowcall.plan.counted import Counted, N, Quantile, Repeats
 from rowcall.plan.engine import Engine
-from rowcall.plan.expr import TRUE, Expr, Function, name
+from rowcall.plan.expr import IS_IN, TRUE, Expr, Function, name
 from rowcall.plan.helpers import ELEMENT, LOOKUPS, STORED, USER_SQL
 from rowcall.plan.planner import batches, grouped, run_batch
 from rowcall.plan.query import numbered, parts_of, select, select_from
@@ -28,7 +29,7 @@ _distinct = Function("distinct", BIGINT, "count(DISTINCT {0})")
 
 def take_shortcuts(engine: DuckDBEngine, table: Table, asked: Sequence[Aggregate]) -> Mapping[Aggregate, Answer]:
     whole = [each for each in asked if not each.by and each.each is None]
-    by_value = counts_by_column([each for each in whole if type(each) is Count and _is_costly(each)])
+    by_value = counts_by_column([each for each in whole if type(each) is Count and _is_costly(each, table)])
     counted = batches([each for each in whole if isinstance(each, Counted)])
     passes = [batch for batch in counted if _is_plain(batch)]
     shared = [batch for batch in counted if len(grouped(batch, type)) > 1]
@@ -48,8 +49,8 @@ def take_shortcuts(engine: DuckDBEngine, table: Table, asked: Sequence[Aggregate
 
     chores: Chores = Chores(
         [
-            partial(_test_each_value_once, engine, table, by_value),
             partial(_rule_out_by_bytes, engine, table, too_long),
+            partial(_test_each_value_once, engine, table, by_value),
             scan,
         ]
     )
@@ -99,8 +100,10 @@ def from_value_counts(engine: Engine, counts: str, column: Expr, asked: Sequence
     return {each: {(): total or 0} for each, total in zip(asked, row, strict=True)}
 
 
-def _is_costly(asked: Aggregate) -> bool:
-    return any(part.function.costly for part in parts_of([asked.where]))
+def _is_costly(asked: Aggregate, table: Table) -> bool:
+    """Parquet holds a column of few values as a dictionary, which is quicker to count than to compare."""
+    functions = {part.function for part in parts_of([asked.where])}
+    return any(function.costly for function in functions) or (IS_IN in functions and isinstance(table, FilesTable))
 
 
 def _rule_out_by_bytes(engine: DuckDBEngine, table: Table, asked: Sequence[Count]) -> dict[Aggregate, Answer]:
