@@ -1,7 +1,7 @@
 """Random tables, and every built-in kind with random options."""
 
 import math
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 
 import pyarrow as pa
@@ -11,6 +11,7 @@ import rowcall as rc
 
 WORDS = ["a", "B", "ab", "é😀", "x y", "it's", 'q"r', "a,b", "two\nlines", "k1", "k2", "back\\slash"]
 FLOATS = [0.5, -1.25, 0.0, -0.0, 3.75, 1e9 + 0.5, 1e-7, 2.5]
+TICK = timedelta(hours=7, milliseconds=250)
 
 COLUMNS = {
     "id": (st.integers(0, 60), pa.int64()),
@@ -21,6 +22,7 @@ COLUMNS = {
     "word": (st.none() | st.sampled_from(WORDS), pa.string()),
     "shop": (st.none() | st.sampled_from(["north", "south"]), pa.string()),
     "day": (st.none() | st.integers(0, 40).map(lambda n: date(2026, 1, 1) + timedelta(n)), pa.date32()),
+    "at": (st.none() | st.integers(0, 40).map(lambda n: datetime(2026, 1, 1) + n * TICK), pa.timestamp("us")),
     "flag": (st.none() | st.booleans(), pa.bool_()),
 }
 # What text formats cannot hold.
@@ -43,7 +45,7 @@ def tables(draw, richer=True, min_rows=0):
 def suites(draw, richer=True):
     """One of every rule under `checks`, and of every metric under `metrics`."""
     numbers = ["id", "n", "big", "price", "x", *["items[]"] * richer]
-    everything = [*numbers, "word", "shop", "day", "flag"]
+    everything = [*numbers, "word", "shop", "day", "at", "flag"]
 
     def one(names):
         return draw(st.sampled_from(names))
@@ -63,7 +65,7 @@ def suites(draw, richer=True):
         rc.primary_key(some(), **scope()),
         rc.unique_rows(),
         rc.in_range(one(numbers), at_least=one([-1, 0, 0.5]), below=one([1, 2.5, 2**62 + 1]), **scope()),
-        rc.in_range("day", above="2026-01-09", **scope()),
+        rc.in_range(one(["day", "at"]), above="2026-01-09", **scope()),
         rc.in_set(one(["word", "n"]), [*some(WORDS), 1], **scope()),
         rc.not_in_set("word", some(WORDS), **scope()),
         rc.matches("word", one(["[a-z]+", r"\w\d", "(?i)b", r"\s"]), partial=draw(st.booleans()), **scope()),
@@ -79,7 +81,7 @@ def suites(draw, richer=True):
         rc.approx_quantile(one(numbers), 0.3, **scope()),
         rc.compliance("price > n", **scope()),
         rc.pattern_match("word", "[a-z]+", **scope()),
-        rc.freshness("day", **scope()),
+        rc.freshness(one(["day", "at"]), **scope()),
         rc.sql("select count(distinct word) + sum(n) from dataset"),
         rc.histogram(one(["word", "n", "flag", "day"]), **scope()),
         rc.mutual_information(some(least=2), **scope()),

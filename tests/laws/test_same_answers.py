@@ -9,6 +9,7 @@ from unittest.mock import patch
 
 import pandas as pd
 import polars as pl
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 from hypothesis import Phase, given, settings
@@ -17,6 +18,7 @@ from hypothesis import strategies as st
 import rowcall as rc
 from rowcall.engines.duckdb import arrays, shortcuts
 from rowcall.engines.duckdb.readers import csv_stream
+from rowcall.sources.text import blocks
 from tests.laws.tables import assert_same, findings, suites, tables, told
 from tests.sources.reading import in_blocks
 
@@ -88,10 +90,12 @@ def test_text_files_and_pandas_equal_parquet(table, suite):
 @tried(15)
 @given(tables(richer=False, min_rows=8), suites(richer=False), st.sampled_from([0, 0.2]))
 def test_csv_in_blocks_equals_csv_through_the_parser(table, suite, held):
-    path = as_csv(table)
+    one_line = pc.replace_substring(table["word"], "\n", " ")
+    path = as_csv(table.set_column(table.column_names.index("word"), "word", one_line))
     wanted = findings(path, suite)
-    with in_blocks(), patch.object(csv_stream, "_HELD_SHARE", held):
+    with in_blocks(), patch.object(csv_stream, "_HELD_SHARE", held), patch.object(blocks, "Block", wraps=blocks.Block):
         assert_same(findings(path, suite), wanted)
+        blocks.Block.assert_called()
 
 
 @tried(8)

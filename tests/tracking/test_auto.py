@@ -175,3 +175,10 @@ def test_any_series_gets_a_band_that_explains_its_verdict():
         if not found.needed:
             assert found.low <= found.expected <= found.high
             assert found.anomalous != (found.low <= value <= found.high)
+
+
+@pytest.mark.parametrize("spread", [0.05, 0.15, 0.3])
+def test_pure_noise_is_seldom_flagged(spread):
+    chance = random.Random(8)
+    points = dated([max(round(chance.gauss(10_000, 10_000 * spread)), 1) for _ in range(1500)])
+    assert len(flagged(points)) < 0.05 * len(points)

@@ -13,7 +13,8 @@ _LEAST_ALIKE = 6
 
 # In standard deviations. Counts and amounts spike upwards more than they dip, and a dip is how lost data shows.
 _NARROWEST = 3.5
-_NARROWEST_DIP = 2.25
+_NARROWEST_DIP = 1.75  # normal noise falls further on 4% of days
+_NARROWEST_SPIKE = 4.5
 _WIDEST = 5.0
 
 # As shares of the expected value.
@@ -63,14 +64,16 @@ def _reach(baseline: Baseline, forecasts: Sequence[Forecast], size: float) -> tu
         min(_WIDEST * deviation, _LARGE_CHANGE * size),
         # A metric that swings by itself also has holidays and busy spells that no past foretells.
         min(2 * swings[int(0.8 * len(swings))], _RHYTHM_CHANGE * size),
-        # Small jumps that have come three times are normal, as in a count that is often 0 or a share often 1.
-        min(2 * sorted(errors)[-3], _small_jump(baseline, size)),
         # Even a constant may move by a trifle, but a total that always grows may not stall.
         min(_NO_CHANGE * size, abs(drift) / 2 or math.inf),
         1e-9 * max(size, abs(drift)),
     )
-    dip = _NARROWEST_DIP if baseline.scales else _NARROWEST
-    return max(least, dip * deviation), max(least, _NARROWEST * deviation)
+    # Small jumps that have come three times are normal, as in a count that is often 0 or a share often 1.
+    jump = min(2 * sorted(errors)[-3], _small_jump(baseline, size))
+    if not baseline.scales:
+        return (max(least, jump, _NARROWEST * deviation),) * 2
+    dip = min(jump, max(_LARGE_CHANGE * size, 2 / 3 * jump))
+    return max(least, dip, _NARROWEST_DIP * deviation), max(least, jump, _NARROWEST_SPIKE * deviation)
 
 
 def _scaled_errors(baseline: Baseline, forecasts: Sequence[Forecast], size: float) -> list[float]:
