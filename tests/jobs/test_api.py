@@ -8,9 +8,11 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.dataset as ds
+import pyarrow.parquet as pq
 import pytest
 
 import rowcall as rc
+from tests.sources.reading import in_blocks
 
 TABLE = pa.table({"id": [1, 2, 2], "amount": [10.0, None, 50.0], "country": ["no", "no", "se"]})
 
@@ -110,3 +112,23 @@ def test_threads_do_not_disturb_each_other():
 
     with ThreadPoolExecutor(8) as pool:
         assert set(pool.map(total, range(1, 25))) == {"pass"}
+
+
+def test_different_jobs_on_different_sources_run_at_once(tmp_path, monkeypatch):
+    (scratch := tmp_path / "tmp").mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(scratch))
+
+    def figures(n):
+        frame = pd.DataFrame({"id": range(n), "code": ["a", "b"] * (n // 2)})
+        pq.write_table(pa.table(frame), tmp_path / f"{n}.parquet")
+        frame.to_csv(tmp_path / f"{n}.csv", index=False)
+        data = [frame, tmp_path / f"{n}.parquet", tmp_path / f"{n}.csv"][n % 3]
+        result = rc.check(data, [rc.in_set("code", values=["a"]), rc.median("id", above=0), rc.unique("id")])
+        compared = rc.compare(data, frame[1:], key="id").to_dict()
+        checked = result.checks[0].failed, result.checks[1].value, result.checks[2].status
+        return *checked, rc.profile(data)["id"].distinct, compared["target_rows"], compared["only_in_source"]
+
+    sizes = range(1000, 1012, 2)
+    with in_blocks(2000), ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(figures, sizes)) == [(n // 2, (n - 1) / 2, "pass", n, n - 1, 1) for n in sizes]
+    assert list(scratch.iterdir()) == []

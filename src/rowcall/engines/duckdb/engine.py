@@ -42,7 +42,7 @@ class DuckDBEngine(Engine):
             raise RowcallError(f"cannot make a temporary folder: {error.strerror}. Set TMPDIR") from error
         self.cleanup.callback(shutil.rmtree, self.folder, ignore_errors=True)
         self.connection: duckdb.DuckDBPyConnection = self.cleanup.enter_context(warmup.connection())
-        self.cleanup.enter_context(on_interrupt(self.connection.interrupt))
+        self._interrupted = self.cleanup.enter_context(on_interrupt(self.connection.interrupt))
         self.connection.execute(
             f"SET memory_limit = '{int(self.memory * _ENGINE_SHARE)}B'; "
             f"SET temp_directory = {DIALECT.string(self.folder)}"
@@ -92,7 +92,7 @@ class DuckDBEngine(Engine):
 
     def describe(self, sql: str) -> list[tuple[str, Any]]:
         """The names and DuckDB types of a query's columns, without running it."""
-        with _explained():
+        with self._explained():
             relation = self.connection.sql(sql)
             return list(zip(relation.columns, relation.types, strict=True))
 
@@ -117,7 +117,7 @@ class DuckDBEngine(Engine):
     def register(self, data: Any) -> str:
         """The name of a view of a frame, or of an Arrow table, data set or stream."""
         name = next(self._names)
-        with _explained():
+        with self._explained():
             self.connection.register(name, data)
         return name
 
@@ -135,13 +135,13 @@ class DuckDBEngine(Engine):
     @contextmanager
     def running(self, sql: str) -> Iterator[Any]:
         """The query's result, to be fetched inside the block."""
-        with _explained():
+        with self._explained():
             yield self.connection.execute(sql)
 
     @contextmanager
     def streaming(self, sql: str, batch_rows: int) -> Iterator[Any]:
         """An Arrow reader of the query's rows, in any order, to be read inside the block."""
-        with self.unordered(), _explained():
+        with self.unordered(), self._explained():
             yield self.connection.sql(sql).to_arrow_reader(batch_rows)
 
     @contextmanager
@@ -153,6 +153,23 @@ class DuckDBEngine(Engine):
         finally:
             self.connection.execute("SET preserve_insertion_order = true")
 
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        """Turns DuckDB's errors into rowcall's, without the SQL that they quote."""
+        self._heed_interrupt()
+        try:
+            yield
+        except (duckdb.Error, RuntimeError) as error:
+            if isinstance(error, duckdb.InterruptException) or isinstance(error.__cause__, KeyboardInterrupt):
+                raise KeyboardInterrupt from None
+            self._heed_interrupt()
+            raise _in_plain_words(error) from error
+
+    def _heed_interrupt(self) -> None:
+        """Ctrl-C in Python that DuckDB calls, such as a stream of rows, comes back as a mere fault of the query."""
+        if self._interrupted.is_set():
+            raise KeyboardInterrupt from None
+
 
 def _parts(folder: str) -> list[storage.File]:
     if files := [file for file in storage.find(folder) if file.path.endswith(".parquet")]:
@@ -160,19 +177,12 @@ def _parts(folder: str) -> list[storage.File]:
     raise SourceError(f"{folder} has no Parquet file")
 
 
-@contextmanager
-def _explained() -> Iterator[None]:
-    """Turns DuckDB's errors into rowcall's, without the SQL that they quote."""
-    try:
-        yield
-    except (duckdb.Error, RuntimeError) as error:
-        if isinstance(error, duckdb.InterruptException) or isinstance(error.__cause__, KeyboardInterrupt):
-            raise KeyboardInterrupt from None
-        message = re.sub(r"^[A-Za-z ]*Error: ", "", str(error).partition("\n")[0])
-        if isinstance(error, duckdb.OutOfMemoryException):
-            raise QueryError(f"out of memory or of temporary space ({message}). Raise --memory") from error
-        if isinstance(error, duckdb.IOException | duckdb.FatalException | duckdb.SerializationException):
-            raise SourceError("No space left on device" if "No space left" in message else message) from error
-        if isinstance(error, duckdb.OutOfRangeException | duckdb.ConversionException) and "Overflow" in str(error):
-            message += ". If this is SQL of yours, run it with --engine spark"
-        raise QueryError(message) from error
+def _in_plain_words(error: Exception) -> RowcallError:
+    message = re.sub(r"^[A-Za-z ]*Error: ", "", str(error).partition("\n")[0])
+    if isinstance(error, duckdb.OutOfMemoryException):
+        return QueryError(f"out of memory or of temporary space ({message}). Raise --memory")
+    if isinstance(error, duckdb.IOException | duckdb.FatalException | duckdb.SerializationException):
+        return SourceError("No space left on device" if "No space left" in message else message)
+    if isinstance(error, duckdb.OutOfRangeException | duckdb.ConversionException) and "Overflow" in str(error):
+        message += ". If this is SQL of yours, run it with --engine spark"
+    return QueryError(message)

@@ -8,10 +8,14 @@ from contextlib import contextmanager, suppress
 
 
 @contextmanager
-def on_interrupt(stop: Callable[[], object]) -> Iterator[None]:
-    """Call `stop`, from another thread, as soon as a signal arrives that Python turns into KeyboardInterrupt."""
+def on_interrupt(stop: Callable[[], object]) -> Iterator[threading.Event]:
+    """Call `stop`, from another thread, as soon as a signal arrives that Python turns into KeyboardInterrupt.
+
+    The event is set from then on.
+    """
+    interrupted = threading.Event()
     if threading.current_thread() is not threading.main_thread():
-        yield
+        yield interrupted
         return
     stopping = {
         each for each in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(each) is signal.default_int_handler
@@ -23,6 +27,7 @@ def on_interrupt(stop: Callable[[], object]) -> Iterator[None]:
     def watch() -> None:
         while arrived := os.read(reading, 64):
             if stopping.intersection(arrived):
+                interrupted.set()
                 stop()
             with suppress(OSError):
                 os.write(before, arrived)  # an event loop may have been waiting for these
@@ -30,7 +35,7 @@ def on_interrupt(stop: Callable[[], object]) -> Iterator[None]:
     watcher = threading.Thread(target=watch, daemon=True)
     watcher.start()
     try:
-        yield
+        yield interrupted
     finally:
         signal.set_wakeup_fd(before)
         os.close(writing)

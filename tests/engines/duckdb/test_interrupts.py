@@ -1,0 +1,31 @@
+"""Ctrl-C ends a run wherever it lands."""
+
+import signal
+import time
+
+import pyarrow as pa
+import pytest
+
+from rowcall.engines.duckdb.readers.stream import Stream
+from tests.sources.reading import new_engine
+
+
+def test_ctrl_c_inside_a_stream_is_not_taken_for_a_fault_of_the_query():
+    batch = pa.record_batch({"n": [1]})
+
+    def batches():
+        try:
+            signal.raise_signal(signal.SIGINT)
+        finally:
+            time.sleep(0.1)
+        yield batch
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with new_engine() as engine:
+            rows = engine.register(Stream(batch.schema, batches))
+            for query in (f"SELECT sum(n) FROM {rows}", "SELECT 1"):
+                with pytest.raises(KeyboardInterrupt):
+                    engine.fetch(query)
+    finally:
+        signal.signal(signal.SIGINT, before)
