@@ -34,7 +34,8 @@ class Check(Record):
         """Its name, or else one such as `mean(amount) by country`."""
         if self.name:
             return self.name
-        title = f"{self.kind.kind}({_short(self.kind.subject)})" if self.kind.subject else self.kind.kind
+        subject = self.kind.subject  # once: for checks inside checks, twice would double the work at each level
+        title = f"{self.kind.kind}({_short(subject)})" if subject else self.kind.kind
         title += f" where {_short(self.where)}" if self.where else ""
         return title + (f" by {', '.join(self.by)}" if self.by else "")
 
