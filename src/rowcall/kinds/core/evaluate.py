@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from rowcall.base.documents import plain, weight
-from rowcall.base.errors import CheckError, QueryError
+from rowcall.base.errors import CheckError, QueryError, RowcallError
 from rowcall.kinds.core.check import Check
 from rowcall.kinds.core.data import Data, Run
 from rowcall.kinds.core.kind import Outcome
@@ -57,6 +57,10 @@ def evaluate(check: Check, run: Run) -> Steps[CheckResult]:
             outcome = yield from _excuse(check, data, outcome)
     except CheckError as error:
         outcome = Outcome("error", without_values(error, run) if isinstance(error, QueryError) else str(error))
+    except Exception as error:
+        if isinstance(error, RowcallError) or type(check.kind).__module__.startswith("rowcall."):
+            raise
+        outcome = Outcome("error", _fault_of_own_kind(check, error, run))
     if check.line and outcome.status == "error":
         outcome = outcome.but(message=f"line {check.line}: {outcome.message}")
     return CheckResult.of(check, outcome, tuple(column.name for column in data.used[:20]))
@@ -75,7 +79,20 @@ def _excuse(check: Check, data: Data, outcome: Outcome) -> Steps[Outcome]:
     return outcome
 
 
-def without_values(error: QueryError, run: Run) -> str:
+def _fault_of_own_kind(check: Check, error: Exception, run: Run) -> str:
+    """A bug in a user's class, with the last line of theirs that it passed."""
+    import traceback
+
+    cls = type(check.kind)
+    places = [
+        f" ({frame.f_code.co_filename}, line {line})"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__") == cls.__module__
+    ]
+    return f"{cls.__name__} raised {type(error).__name__}: {without_values(error, run)}{''.join(places[-1:])}"
+
+
+def without_values(error: Exception, run: Run) -> str:
     """An engine's message may quote the value that it stumbled on."""
     privacy = run.screen.privacy
     if privacy.private or privacy.no_values:
