@@ -6,17 +6,18 @@ from typing import Any
 from rowcall.base.errors import CheckError
 from rowcall.base.words import plural, show
 from rowcall.kinds.core.check import Check
-from rowcall.kinds.core.data import Data
+from rowcall.kinds.core.data import Data, Scope, Stray
 from rowcall.kinds.core.kind import Outcome
-from rowcall.kinds.core.metric import Metric, Share
+from rowcall.kinds.core.metric import Metric, Share, _strays_found
 from rowcall.kinds.core.privacy import PRIVATE
 from rowcall.kinds.core.rule import Rule
+from rowcall.kinds.core.usersql import QueryTable, is_stray, meant_as
 from rowcall.kinds.core.verdict import judge
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Count, Extreme
 from rowcall.plan.column import Column
 from rowcall.plan.examples import Examples
-from rowcall.plan.expr import Expr, any_true
+from rowcall.plan.expr import TRUE, Expr, any_true
 from rowcall.plan.steps import Steps, ask
 from rowcall.plan.table import Table
 from rowcall.plan.types import DOUBLE
@@ -84,6 +85,8 @@ class Sql(Metric):
         result = data.query(self.query, check.where)
         if len(result.names) != 1:
             raise CheckError(f"the query must give one column, not {len(result.names)}")
+        if spoilt := (yield from _stray_words(check, data, result)):
+            return spoilt
         column = result.column_at(0)
         (rows,) = yield from ask(Examples((column.typed,), 2, table=result))
         shown = yield from self._filter(data)
@@ -106,6 +109,19 @@ class Sql(Metric):
             return value
 
         return shown
+
+
+def _stray_words(check: Check, data: Data, result: Table) -> Steps[Outcome | None]:
+    """As with any metric, a word in a column that is needed as numbers or dates leaves the query without a value."""
+    for table, column in result.strays if isinstance(result, QueryTable) else ():
+        stray, is_own = Stray(column, meant_as(column), is_stray(column)), table is data.table
+        scope = data.scope(check) if is_own else Scope(TRUE, (), None)
+        (count,) = yield from ask(Count(where=stray.where & scope.where, table=None if is_own else table))
+        if count and is_own:
+            return (yield from _strays_found(check, data, scope, stray, count))
+        if count:
+            raise CheckError(f"{column.name} of another source has {plural(count, 'stray word')} among its values")
+    return None
 
 
 def _judge_rows(check: Check, result: Table, first: list[Any], shown: Any) -> Steps[Outcome]:

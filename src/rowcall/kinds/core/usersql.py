@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, NamedTuple
 from rowcall.base.errors import CheckError, SourceError
 from rowcall.base.words import did_you_mean
 from rowcall.plan import functions as fn
-from rowcall.plan.column import Column
+from rowcall.plan.column import Column, Readable
 from rowcall.plan.constants import compare
 from rowcall.plan.engine import Fields, Translated
 from rowcall.plan.expr import COMPARE, TRUE, Expr, all_true, any_true, literal
 from rowcall.plan.helpers import USER_SQL, UserSql
 from rowcall.plan.query import select, with_views
 from rowcall.plan.table import Table
+from rowcall.plan.types import TEXT
 from rowcall.sparksql.errors import UnknownColumn
 
 if TYPE_CHECKING:
@@ -36,6 +37,12 @@ class Predicate(NamedTuple):
     columns: Sequence[Column]
 
 
+class QueryTable(Table):
+    """The result of a query. It takes the columns of `strays` for numbers or dates, and their stray words for nulls."""
+
+    strays: Sequence[tuple[Table, Column]] = ()
+
+
 def predicate(run: "Run", sql: str, nan_is_null: bool = False) -> Predicate:
     return plain_comparisons(run.table, sql) or translated_predicate(run, sql, nan_is_null)
 
@@ -45,21 +52,54 @@ def translated_predicate(run: "Run", sql: str, nan_is_null: bool = False) -> Pre
     values = {column: column.value if nan_is_null else column.typed for column in named}
     values |= {column: literal(None) for column in named if column.is_untyped}  # which suits any type
     as_written = _bound(run, sql, values)
-    numbers = {column: column.read("number") for column in as_written.columns if has_stray_words(column)}
-    if not numbers:
+    meant = {column: _meant(column) for column in as_written.columns if has_stray_words(column)}
+    if not meant:
         return as_written
     # Spark compares text with 99 as integers, so one stray word would let 99.4 pass `<= 99` on another row.
-    stray = any_true(~column.null & number.is_null() for column, number in numbers.items())
+    stray = any_true(map(is_stray, meant))
     try:
-        as_numbers = _bound(run, sql, values | numbers).holds
+        as_meant = _bound(run, sql, values | meant).holds
     except CheckError:
-        return as_written  # the text has no meaning for numbers
-    return as_written._replace(holds=fn.coalesce(as_numbers.only(~stray), as_written.holds))
+        return as_written  # the text has no meaning for numbers or dates
+    return as_written._replace(holds=fn.coalesce(as_meant.only(~stray), as_written.holds))
 
 
 def has_stray_words(column: Column) -> bool:
-    """Whether it is text only because of a few words among numbers. A source with types of its own has none."""
-    return column.type.kind == "text" and column.typeless and column.likely.is_number
+    """Whether it is text only because of a few words among numbers or dates. JSON that mixes types has them too."""
+    if column.type.kind != "text" or not (column.typeless or column.is_text != TRUE):
+        return False
+    return column.likely.is_number or column.likely.is_moment
+
+
+def meant_as(column: Column) -> Readable:
+    """What a column with stray words holds otherwise."""
+    return "number" if column.likely.is_number else "date" if column.likely.kind == "date" else "timestamp"
+
+
+def is_stray(column: Column) -> Expr:
+    return ~column.missing & _meant(column).is_null()
+
+
+def _meant(column: Column) -> Expr:
+    return column.read(meant_as(column))
+
+
+def _castable(column: Column) -> Expr:
+    """Its text, but with `1.234,5` or `25/03/2026` spelt so that a cast finds the same value as other checks do."""
+    value = _meant(column)
+    return fn.coalesce(column.text.only(value.is_null() | column.text.cast(value.type).eq(value)), value.cast(TEXT))
+
+
+def _as_queried(sql: str, columns: Sequence[Column]) -> tuple[dict[Column, Expr], list[Column]]:
+    """What a query sees of each column, and those among them whose stray words it does not see."""
+    values = {column: column.typed for column in columns}
+    if not (spoilt := [column for column in columns if has_stray_words(column)]):
+        return values, []
+    from rowcall.sparksql.uses import needing_values
+
+    needed = needing_values(sql, [column.name for column in spoilt])
+    values |= {column: _meant(column) if column.name in needed else _castable(column) for column in spoilt}
+    return values, [column for column in spoilt if column.name in needed]
 
 
 def _bound(run: "Run", sql: str, values: Mapping[Column, Expr]) -> Predicate:
@@ -70,7 +110,7 @@ def _bound(run: "Run", sql: str, values: Mapping[Column, Expr]) -> Predicate:
     return Predicate(USER_SQL(*(values[column] for column in columns), value=text), columns)
 
 
-def query(run: "Run", sql: str, where: Expr) -> tuple[Table, list[Column]]:
+def query(run: "Run", sql: str, where: Expr) -> tuple[QueryTable, list[Column]]:
     """The query's result as a table, and the columns of `dataset` that it reads."""
     engine = run.table.engine
     tables = {"dataset": run.table}
@@ -80,11 +120,14 @@ def query(run: "Run", sql: str, where: Expr) -> tuple[Table, list[Column]]:
                 tables[name] = run.table if source == run.source else engine.open(run.dated(source))
             except SourceError as error:
                 raise CheckError(str(error)) from error
-    visible = {name: _named_in(sql, table) for name, table in tables.items()}
-    views = {name: tuple((column.name, column.type) for column in columns) for name, columns in visible.items()}
+    visible, strays = {}, []
+    for name, table in tables.items():
+        visible[name], spoilt = _as_queried(sql, _named_in(sql, table))
+        strays += [(table, column) for column in spoilt]
+    views = {name: tuple((c.name, value.type) for c, value in values.items()) for name, values in visible.items()}
     done = _translate(run, sql, views, predicate=False)
 
-    class Answer(Table):
+    class Answer(QueryTable):
         def stored_sql(self, index: int) -> str:
             return f"c{index}"
 
@@ -93,17 +136,19 @@ def query(run: "Run", sql: str, where: Expr) -> tuple[Table, list[Column]]:
             views = {
                 name: select(
                     tables[name],
-                    {engine.dialect.quote(column.name): column.typed for column in columns} or {"rc_none": TRUE},
+                    {engine.dialect.quote(c.name): value for c, value in values.items()} or {"rc_none": TRUE},
                     where=where if tables[name] is run.table else TRUE,
                 )
-                for name, columns in visible.items()
+                for name, values in visible.items()
             }
             aliases = ", ".join(map(self.stored_sql, range(len(self.names))))
             self.sql = f"({with_views(engine.dialect, views)} SELECT * FROM ({done.sql}\n) AS q({aliases}))"
             return super().relation(indexes)
 
     own = [column for name, table in tables.items() if table is run.table for column in visible[name]]
-    return Answer(engine, "", done.fields), own
+    answer = Answer(engine, "", done.fields)
+    answer.strays = strays
+    return answer, own
 
 
 def plain_comparisons(table: Table, sql: str) -> Predicate | None:
@@ -116,6 +161,9 @@ def plain_comparisons(table: Table, sql: str) -> Predicate | None:
             return None
         sides = [_beyond_doubt(table.column(name)) for name in names]
         left, operator, kind = sides[0].typed, found[2].replace("!=", "<>"), sides[0].type.kind
+        is_word = operator in ("=", "<>") and not found[3] and not re.match(r"[ -]*\d", found[5] or "")
+        if kind == "text" and not is_word and any(map(has_stray_words, sides)):
+            return None
         if found[3] and sides[1].type == left.type and kind in ("integer", "decimal", "text", "date", "timestamp"):
             conditions.append(COMPARE(left, sides[1].typed, value=operator))
         elif found[4] and (kind == "integer" or (kind == "decimal" and left.type.precision <= 18)):
