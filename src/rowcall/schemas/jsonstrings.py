@@ -4,32 +4,60 @@ from collections.abc import Mapping
 from typing import Any
 
 from rowcall.plan import functions as fn
-from rowcall.plan.expr import FALSE, TRUE, Expr
-from rowcall.plan.helpers import ELEMENT, STORED
+from rowcall.plan.expr import FALSE, TRUE, Expr, Function
+from rowcall.plan.helpers import ELEMENT, ONCE, STORED
+from rowcall.plan.types import BOOLEAN
 from rowcall.schemas import jsontext
 from rowcall.sources.text.structure import LONG
 
 _NOT_A_STRING = r"(?s)true|false|NaN|-?Infinity|-?(?:0|[1-9][0-9]*)(?:[.][0-9]+)?(?:[eE][+-]?[0-9]+)?|\{.*\}|\[.*\]"
+_holds = Function("list_holds", BOOLEAN, duckdb="list_contains({0}, {1})", spark="array_contains({0}, {1})")
+_without = Function(
+    "list_without",
+    None,
+    duckdb="list_filter(list_distinct({0}), lambda rc_s: NOT list_contains({1}, rc_s))",
+    spark="array_except({0}, {1})",
+)
 
 
 def is_string(structure: Mapping[str, Any], record: Expr, stored: Expr) -> Expr:
-    """Of a text column. In a list that mixes types, a string that reads as another JSON value is taken for that."""
-    held, written = _trace(structure, record, stored)
+    """Of a text column. Where one record has both `"5"` and `5` in a list, neither counts as a string."""
+    held, written, is_list = _trace(structure, record, stored)
     if held != "JSON":
         return FALSE if held == LONG else TRUE
-    return ~fn.fits(stored, _NOT_A_STRING) if written is None else jsontext.type_of(written).eq("VARCHAR")
+    if not is_list:
+        return _is_quoted(written)
+    strings = jsontext.for_each(written, _lookalike)
+    others = jsontext.for_each(written, lambda each: jsontext.spelling(each).only(~_is_quoted(each)))
+    return ~fn.fits(stored, _NOT_A_STRING) | _holds(ONCE(_without(strings, others)), stored).is_true()
 
 
-def _trace(structure: Mapping[str, Any], record: Expr, value: Expr) -> tuple[Any, Expr | None]:
-    """The structure at a place, and its JSON text unless a list is on the way."""
+def _is_quoted(written: Expr) -> Expr:
+    return jsontext.type_of(written).eq("VARCHAR")
+
+
+def _lookalike(written: Expr) -> Expr:
+    """The text of a string that reads as another JSON value."""
+    text = jsontext.scalar(written)
+    return text.only(_is_quoted(written) & fn.fits(text, _NOT_A_STRING))
+
+
+def _trace(structure: Mapping[str, Any], record: Expr, value: Expr) -> tuple[Any, Expr, bool]:
+    """The structure at a place, its JSON text, and whether that is a list of the texts of all elements on the way."""
     if value.function is STORED:
         if value.value >= len(structure):
-            return "VARCHAR", None
+            return "VARCHAR", value, False
         key = list(structure)[value.value]
-        return structure[key], jsontext.member(jsontext.root(record), key)
-    outer, written = _trace(structure, record, value.args[0])
+        return structure[key], jsontext.member(jsontext.root(record), key), False
+    outer, written, is_list = _trace(structure, record, value.args[0])
     if value.function is ELEMENT:
-        return outer[0], None
+        items = jsontext.joined(jsontext.for_each(written, jsontext.items)) if is_list else jsontext.items(written)
+        return outer[0], items, True
     is_map = value.args[0].type.kind == "map"
     key = value.args[1].value if is_map else value.value
-    return "JSON" if is_map else outer[key], None if written is None else jsontext.member(written, key)
+    inner = (
+        jsontext.for_each(written, lambda each: jsontext.member(each, key))
+        if is_list
+        else jsontext.member(written, key)
+    )
+    return "JSON" if is_map else outer[key], inner, is_list

@@ -3,9 +3,11 @@
 Spark's parser drops the quotes of a string, so there every string and key is first given a leading `s`.
 """
 
+from collections.abc import Callable
+
 from rowcall.plan import types
 from rowcall.plan.dialect import Dialect
-from rowcall.plan.expr import Expr, Function
+from rowcall.plan.expr import Expr, Function, name
 
 _TEXTS = types.list_of(types.TEXT)
 _STRING = r'"((?:[^"\\]++|\\.)*+)"'
@@ -16,6 +18,11 @@ _ARRAY = "from_json(CASE WHEN ascii({0}) = 91 THEN {0} END, 'ARRAY<STRING>')"
 def _spark_root(e: Expr, d: Dialect) -> str:
     marked = d.string('"s$1"')
     return f"regexp_replace(regexp_replace({d.sql(e.args[0])}, {d.string(_STRING)}, {marked}), '^[^{{]+', '')"
+
+
+def _spark_spelling(e: Expr, d: Dialect) -> str:
+    marked, plain = d.string('"s' + _STRING[1:]), d.string('"$1"')
+    return f"regexp_replace({d.sql(e.args[0])}, {marked}, {plain})"
 
 
 def _duckdb_member(e: Expr, d: Dialect) -> str:
@@ -51,6 +58,21 @@ type_of = Function(
 scalar = Function(
     "json_scalar", types.TEXT, duckdb="json_extract_string({0}, '$')", spark="regexp_replace({0}, '^s', '')"
 )
+spelling = Function("json_spelling", types.TEXT, duckdb="CAST({0} AS VARCHAR)", spark=_spark_spelling)
+joined = Function(
+    "json_joined",
+    _TEXTS,
+    duckdb="flatten(list_filter({0}, lambda rc_l: rc_l IS NOT NULL))",
+    spark="flatten(filter({0}, rc_l -> rc_l IS NOT NULL))",
+)
+_for_each = Function(
+    "json_for_each", _TEXTS, duckdb="list_transform({0}, lambda rc_j: {1})", spark="transform({0}, rc_j -> {1})"
+)
+
+
+def for_each(values: Expr, change: Callable[[Expr], Expr]) -> Expr:
+    """A list with each of its values changed."""
+    return _for_each(values, change(name("rc_j", types.TEXT)))
 
 
 def member(value: Expr, key: str) -> Expr:

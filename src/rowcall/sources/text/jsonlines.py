@@ -18,8 +18,16 @@ _BLOCK = 2**20
 _SPACE = re.compile(r"[ \t\r\n]*")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
-# An object is read as its pairs, so that a repeated key shows. Numbers stay as they were written.
-_DECODER = json.JSONDecoder(object_pairs_hook=tuple, parse_int=str, parse_float=str)
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(found := dict(pairs)) < len(pairs):
+        raise KeyError
+    return found
+
+
+# Numbers stay as they were written.
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=str)
+_STRICT = json.JSONDecoder(object_pairs_hook=_object, parse_int=str, parse_float=str)
 
 
 class JsonFile:
@@ -49,8 +57,8 @@ class JsonFile:
             plain.seek(offset)
             for line, start, text, value in (self._values if self._spans_lines else self._lines)(plain, offset):
                 written = text.encode("latin-1")
-                if not written.isascii():
-                    decoded(written, self._name, line)
+                if not written.isascii() and "\\u" in (proper := decoded(written, self._name, line)) and value:
+                    value, _ = _value_at(proper.lstrip(), 0)  # a key may be there both with escapes and without
                 if _is_record(text, value):
                     copy.write(written.translate(None, b"\r\n") + b"\n")
                 else:
@@ -63,8 +71,8 @@ class JsonFile:
                 raise limits.long_line(self._name, line)
             if text.strip(" \t\r\n"):
                 try:
-                    value = _DECODER.decode(text)
-                except ValueError:
+                    value = _STRICT.decode(text)
+                except (ValueError, KeyError):
                     value = None
                 except RecursionError:
                     raise too_deep(self._name) from None
@@ -111,7 +119,7 @@ class _Text:
         self.peek()
         while True:
             try:
-                value, end = _DECODER.raw_decode(self.text, self.at)
+                value, end = _value_at(self.text, self.at)
                 if end < len(self.text) - 2 or not self._extend():
                     break
             except json.JSONDecodeError as error:
@@ -153,7 +161,15 @@ def is_indented(start: str) -> bool:
         return bool(re.match(r'\{\s*\n\s*"', start))
 
 
+def _value_at(text: str, at: int) -> tuple[Any, int]:
+    """A value and its end. One that repeats a key, at any depth, is None."""
+    try:
+        return _STRICT.raw_decode(text, at)
+    except KeyError:
+        return None, _DECODER.raw_decode(text, at)[1]
+
+
 def _is_record(text: str, value: Any) -> bool:
-    if not isinstance(value, tuple) or len(dict(value)) < len(value):
+    if not isinstance(value, dict):
         return False
     return not _SURROGATE.search(text) or not re.search("[\ud800-\udfff]", json.dumps(value, ensure_ascii=False))

@@ -28,6 +28,10 @@ _IN_ORDER = 1000  # the records that set the order of the columns
 _EMPTY_OBJECT = r"\{\s*\}"
 _BEFORE_VALUE = r"[:,\[]\s*"
 _FORGIVEN = rf",\s*[}}\]]|{_BEFORE_VALUE}-?(?:nan|inf)"  # not JSON, though DuckDB takes it
+_REPEATS_INSIDE = (
+    "CASE WHEN contains(own[2:], '{') OR contains(own, '\"JSON\"') "
+    "THEN len(list_filter(json_keys(json, '$..*'), lambda keys: len(keys) > list_unique(keys))) > 0 END"
+)
 
 # Numbers that a double cannot hold.
 _LONG_FRACTION = r"-?(?:0\.0*)?[1-9](?:\.?[0-9]){17}[0-9.]*(?:[eE][+-]?[0-9]+)?"
@@ -124,7 +128,7 @@ class JsonTable(TextTable):
             f"CASE WHEN contains(own, '\"JSON\"') THEN {_structure_with(_EMPTY_OBJECT, 'null')} END",
             f"CASE WHEN odd THEN {_structure_with(f'({_BEFORE_VALUE}){_LONG}', _SHORT)} END",
             f"CASE WHEN odd THEN {_has(_HUGE)} END",
-            f"CASE WHEN odd THEN {_has(_FORGIVEN)} END",
+            f"(CASE WHEN odd THEN {_has(_FORGIVEN)} END OR {_REPEATS_INSIDE}) IS TRUE",
             "len(json_keys(json))",
         ]
         merged, doubtful = structure.Merged(self.source), set()

@@ -3,7 +3,7 @@
 import codecs
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -12,7 +12,15 @@ from rowcall.base.secrets import redact_url
 from rowcall.engines.spark.dialect import DIALECT
 from rowcall.engines.spark.files import Files, named
 from rowcall.engines.spark.readers.lines import BLANK, Text, TextTable, like, numbered_lines, replaced
-from rowcall.engines.spark.readers.shapes import FRACTION, LONG, outside_strings, structure_of
+from rowcall.engines.spark.readers.shapes import (
+    FRACTION,
+    LONG,
+    RepeatedKey,
+    has_key_twice,
+    outside_strings,
+    repeats_inside,
+    structure_of,
+)
 from rowcall.engines.spark.table import union
 from rowcall.engines.spark.threads import side_by_side
 from rowcall.plan.expr import Expr
@@ -40,11 +48,11 @@ def _wrapped(array: str, element: str) -> str:
     return f"from_json({text}, 'items ARRAY<{element}>, rc_end BOOLEAN', {_STRICT})"
 
 
-def _is_record(text: str) -> str:
-    """Whether it is one object, with no key twice and no half of a surrogate pair."""
+def _is_record(text: str, closely: bool) -> str:
+    """Whether it is one object, with no key twice (`closely`, at any depth) and no half of a surrogate pair."""
     parsed = _wrapped(f"concat('[', {text}, ']')", "STRUCT<rc_none: INT>")
     whole = f"exists(array({parsed}), p -> p.rc_end AND size(p.items) = 1)"
-    distinct = f"exists(array(json_object_keys({text})), k -> size(k) = size(array_distinct(k)))"
+    distinct = f"NOT {repeats_inside(text) if closely else has_key_twice(text)}"
     unpaired = like(replaced(text, _WHOLE_ESCAPES, ""), r"\\u[dD][89a-fA-F]")
     return f"coalesce({like(text, _OPENS)} AND {whole} AND {distinct} AND NOT {unpaired}, false)"
 
@@ -61,8 +69,12 @@ class JsonTable(TextTable):
             sorts.setdefault("array" if is_array(start) else "indented" if is_indented(start) else "lines", []).append(
                 file
             )
-        records = files.engine.register(files.engine.frame(union([self._records(*each) for each in sorts.items()])))
-        found = structure_of(files.engine, records, files.source)
+        try:
+            records = self._good_records(sorts, closely=False)
+            found = structure_of(files.engine, records, files.source)
+        except RepeatedKey:
+            records = self._good_records(sorts, closely=True)
+            found = structure_of(files.engine, records, files.source)
         order = {key: place for place, key in reversed(list(enumerate(_keys_in(starts[0]))))}
         self._keys = sorted(found, key=lambda key: order.get(key, len(order)))
         self.structure = {key: found[key] for key in self._keys}  # "JSON" marks values of several types
@@ -105,9 +117,13 @@ class JsonTable(TextTable):
             raise SourceError(f"{named(file)} is empty")
         return start[: 2**16]
 
-    def _records(self, sort: str, files: Sequence[File]) -> str:
+    def _good_records(self, sorts: Mapping[str, Sequence[File]], closely: bool) -> str:
+        self.malformed, good = 0, _is_record("text", closely)
+        return self.engine.register(self.engine.frame(union([self._records(*each, good) for each in sorts.items()])))
+
+    def _records(self, sort: str, files: Sequence[File], good: str) -> str:
         """The query for the good records of some files. The others are noted."""
-        text, good = self._text, _is_record("text")
+        text = self._text
         pieces = text.plain_lines(files) if sort == "lines" else _split(sort, text.whole(files))
         filled = f"NOT {like('text', BLANK)}" if sort == "lines" else "true"
         path = text.files.path_sql("uri")
@@ -119,7 +135,9 @@ class JsonTable(TextTable):
             if garbled:
                 raise text.refuse_garbled(file)
             if sort != "lines":
-                raise SourceError(f"{redact_url(file)} is cut off, is not JSON, or holds a value that is no record")
+                raise SourceError(
+                    f"{redact_url(file)} is cut off, is not JSON, repeats a key or holds a value that is no record"
+                )
             self.malformed += bad
         if faulty := {file for file, *_ in faults}:
             lines = text.lines([file for file in files if file.path in faulty])

@@ -9,7 +9,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from rowcall.base.errors import SourceError
+from rowcall.engines.spark.dialect import DIALECT
 from rowcall.engines.spark.readers.lines import like, replaced
+from rowcall.plan.expr import name
+from rowcall.plan.types import TEXT
+from rowcall.schemas import jsontext
 from rowcall.sources.text import limits, structure
 
 if TYPE_CHECKING:
@@ -33,11 +37,41 @@ def outside_strings(sql: str, value: str, template: str) -> str:
     return replaced(sql, rf'(?s)\G((?:{_STRING}|[^"\w-]++|(?!{found})[\w.+-]++)*+)({found})', "$1" + template)
 
 
+class RepeatedKey(Exception):
+    """Some record has an object inside it with a key twice."""
+
+
+def has_key_twice(text: str) -> str:
+    """Of an object's own keys."""
+    return f"exists(array(json_object_keys({text})), k -> size(k) > size(array_distinct(k)))"
+
+
+def repeats_inside(text: str) -> str:
+    """Whether an object at any depth has a key twice. It is costly: the text is parsed again for each level."""
+    root, members, items = (
+        DIALECT.sql(function(name(of, TEXT)))
+        for function, of in ((jsontext.root, text), (jsontext.members, "t"), (jsontext.items, "t"))
+    )
+    inner = (
+        f"flatten(transform(s.level, t -> filter(coalesce({members}, {items}, array()), v -> ascii(v) IN (91, 123))))"
+    )
+    twice = f"s.twice OR exists(s.level, t -> ascii(t) = 123 AND coalesce({has_key_twice('t')}, false))"
+    start, step = (
+        f"named_struct('level', array({root}), 'twice', false)",
+        f"named_struct('level', {inner}, 'twice', {twice})",
+    )
+    return f"aggregate(sequence(1, {limits.DEPTH}), {start}, (s, depth) -> {step}).twice"
+
+
 def structure_of(engine: "SparkEngine", records: str, source: object) -> dict[str, Any]:
     """The merged structure (see `sources.text.structure`) of the `text` of a relation."""
     pieces = engine.keep(
         f"SELECT DISTINCT CAST(array() AS ARRAY<STRING>) AS path, {_shape('text')} AS shape FROM {records}"
     )
+    nested = like("shape", r"(?s)[{].*[{]")
+    if engine.fetch(f"SELECT 1 FROM {pieces} WHERE {nested} AND {repeats_inside('shape')} LIMIT 1"):
+        engine.drop(pieces)
+        raise RepeatedKey
     for depth in range(limits.DEPTH + 1):
         most = _MOST_PIECES if depth else _MOST_SHAPES
         rows = engine.fetch(f"SELECT path, shape FROM {pieces} LIMIT {most + 1}")
@@ -103,7 +137,7 @@ class _Seen:
             return [self.inside[None].structure()]
         if self.sorts == {"{"} and self.inside:
             return {key: inner.structure() for key, inner in self.inside.items()}
-        for sorts, name in (
+        for sorts, held in (
             ("T", "BOOLEAN"),
             ("IB", "BIGINT"),
             ("IBH", "HUGE"),
@@ -111,7 +145,7 @@ class _Seen:
             ("IBHDL", structure.LONG),
         ):
             if self.sorts and self.sorts <= set(sorts):
-                return name
+                return held
         return "VARCHAR" if self.sorts == {""} else "JSON" if self.sorts else "NULL"
 
 
