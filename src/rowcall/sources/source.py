@@ -53,7 +53,8 @@ class Source(Record):
     encoding: str | None = None
     header: bool | None = None
     column_names: tuple[str, ...] | None = None
-    skip_footer: int = 0
+    header_rows: int | None = None
+    skip_footer: int | None = None
     null_values: tuple[str, ...] | None = None
     types: Mapping[str, str] = field(default_factory=FrozenMap)
     date_format: str | Mapping[str, str] | None = None
@@ -74,7 +75,9 @@ class Source(Record):
             raise SuiteError('a source has a "path" or a "url", not both')
         if self.table and self.query:
             raise SuiteError('a source has a "table" or a "query", not both')
-        if self.skip_footer < 0:
+        if self.header_rows is not None and (self.header_rows < 1 or self.header is False):
+            raise SuiteError('"header_rows" is 1 or more, and is for a file that has a header', "header_rows")
+        if (self.skip_footer or 0) < 0:
             raise SuiteError('"skip_footer" cannot be negative', "skip_footer")
 
     @classmethod

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from rowcall.sources.text.scan import has_empty_row
+from rowcall.sources.text.scan import has_empty_row, has_header
 
 BYTES = 2**22
 MARGIN = 64  # the bytes before and after the lines, so that a word can be read at either end of any field
@@ -37,7 +37,9 @@ def spans(path: str, start: int, end: int) -> Iterator[tuple[int, int]]:
 class Block:
     """`data` holds the lines, with each doubled quote made single. Other arrays have a row for each column."""
 
-    def __init__(self, path: str, start: int, end: int, delimiter: int, width: int) -> None:
+    def __init__(
+        self, path: str, start: int, end: int, delimiter: int, width: int, header: Sequence[bytes] = ()
+    ) -> None:
         self.data = data = _lines(path, start, end)
         feeds, returns, quotes, breaks = _bits(data, (_FEED, _RETURN, _QUOTE, delimiter))
         self.is_ascii = bool(data.max() < 128)
@@ -53,7 +55,9 @@ class Block:
         ends, firsts = data.take(self._breaks[0, :, None] + (0, 1)).T
         if (ends != _FEED).any() or data[self._breaks[-1, -1]] != _FEED:
             raise Irregular
-        if has_empty_row(firsts.tobytes(), data.data, bytes([delimiter])):
+        if has_empty_row(firsts.tobytes(), data.data, bytes([delimiter])) or has_header(
+            header, data, self._breaks[0], firsts
+        ):
             raise Irregular
         if has_returns:
             self._breaks[-1] -= data.take(self._breaks[-1] - 1) == _RETURN

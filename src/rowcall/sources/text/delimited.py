@@ -13,9 +13,11 @@ from rowcall.sources.source import Source
 from rowcall.sources.storage import File
 from rowcall.sources.text import limits
 from rowcall.sources.text.grammar import count_lines
+from rowcall.sources.text.headings import is_value
 from rowcall.sources.text.layout import Layout, footer_start, layout_of, read_head, sample_rows
 from rowcall.sources.text.plain import BadLines, decoded
 from rowcall.sources.text.scan import scan_lines
+from rowcall.sources.text.totals import TAIL_BYTES, refuse_totals
 
 _BLOCK = 2**20
 
@@ -51,7 +53,9 @@ class DelimitedFile:
         self.bad = BadLines(file.path, self.plain)
         self.spans_lines = _has_open_quote(head)
         with open(self.plain, "rb") as opened:
-            tail = opened.read(self._end - opened.seek(max(self._end - 4096, min(self.layout.start, self._end))))
+            tail = opened.read(self._end - opened.seek(max(self._end - TAIL_BYTES, min(self.layout.start, self._end))))
+        if source.skip_footer is None:
+            refuse_totals(redact_url(file.path), self.layout, head, None if len(head) == self.size else tail)
         endings = tail[len(tail.rstrip(b"\r\n")) :]
         self.span = self.layout.start, self._end - len(endings)  # of the rows in `plain`, less the last line ending
         self.empty_rows = max(count_lines(endings) - 1, 0)
@@ -84,7 +88,9 @@ class DelimitedFile:
 
     def _suits(self, head: bytes) -> bool:
         """Whether another file with the same header can skip the search for a layout."""
-        return not self.layout.escape and b"\\" not in head and bool(sample_rows(self.layout, head, 1))
+        rows = [] if self.layout.escape or b"\\" in head else sample_rows(self.layout, head, 2)
+        has_values = [any(is_value(cell.encode()) for cell in row) for row in rows]
+        return bool(rows) and has_values != [False, True]  # the first may be more of the header
 
     def _looks_clean(self) -> bool:
         """Whether a strict parser would read it rightly or else complain. It takes no notice of empty rows."""
@@ -93,13 +99,15 @@ class DelimitedFile:
         if not (grammar.is_standard and (simple_start or not above) and self._end == self.size):
             return False
         if self._ends_well:
-            self.lines, self.may_end_empty = scan_lines(self.plain, *self.span, grammar.delimiter)
+            self.lines, self.may_end_empty = scan_lines(
+                self.plain, *self.span, grammar.delimiter, self.layout.header_lines
+            )
         return self.lines > 0
 
     def _good_lines(self, data: Any) -> Iterator[bytes]:
         layout, grammar, name = self.layout, self.layout.grammar, redact_url(self.file.path)
         width = len(layout.names)
-        run = grammar.standard_lines(width, layout.padding).match
+        run = grammar.standard_lines(width, layout.padding, layout.header_lines).match
         at, line, freed, blanks = layout.start, layout.lines_above + 1, 0, 0
         while at < self._end:
             found = run(data, at, min(at + _BLOCK, self._end))
@@ -111,7 +119,9 @@ class DelimitedFile:
                 if len(text) > limits.LINE_BYTES:
                     raise limits.long_line(name, line)
                 fits = cells and len(cells) == width + layout.padding and not any(cells[width:])
-                if cells and fits and (not record.is_empty or (width == 1 and text.strip(b"\r\n"))):
+                if layout.is_header(text):
+                    pass
+                elif cells and fits and (not record.is_empty or (width == 1 and text.strip(b"\r\n"))):
                     good = grammar.standard_line(cells)
                     self.longest = max(self.longest, len(good))
                 elif not record.is_empty:

@@ -1,7 +1,8 @@
 """How delimited text splits into records and fields."""
 
+import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -52,14 +53,15 @@ class Grammar:
                 return Parsed(start, at, cells)
         return Parsed(start, line.end(), None)
 
-    def standard_lines(self, width: int, padding: int) -> re.Pattern[bytes]:
-        """A run of good records, none empty, that mean the same when read as standard CSV."""
+    def standard_lines(self, width: int, padding: int, header: Sequence[bytes] = ()) -> re.Pattern[bytes]:
+        """A run of good records, none empty or a line of the header, that mean the same when read as standard CSV."""
         d, special = re.escape(self.delimiter), re.escape(self.escape + self.quote.replace(b'"', b""))
         field = self._until_delimiter(b'"' + special)
         if self.quote == b'"':
             inside = b'[^"\r' + special + b"]*+"
             field = b'(?:"%s(?:""%s)*+"|%s)' % (inside, inside, field)
         empty = b'[ \t"' + d + b"]*+[\r\n]"
+        empty += b"".join(b"|(?:%s)?%s[\r\n]" % (codecs.BOM_UTF8, re.escape(line)) for line in header)
         return re.compile(b"(?:(?!%s)%s(?:%s%s){%d}+%s\r?\n)*+" % (empty, field, d, field, width - 1, d * padding))
 
     def standard_line(self, cells: list[bytes]) -> bytes:

@@ -15,6 +15,7 @@ from rowcall.sources.names import distinct_names, folded
 from rowcall.sources.source import Source
 from rowcall.sources.text import limits
 from rowcall.sources.text.grammar import Grammar, Parsed, count_lines
+from rowcall.sources.text.headings import is_units, is_value, may_be_heading, names_from
 from rowcall.sources.text.plain import check_is_text, decoded, plain_stream
 
 _DELIMITERS = ("\t", ";", "|", ",")  # in the order that settles a tie
@@ -23,7 +24,6 @@ _RECORDS = 60
 _TITLE_ROWS = 30
 _DELIMITER_NAMES = {"\\t": "\t", "tab": "\t", "\\001": "\x01", "\\x01": "\x01", "\\u0001": "\x01"}
 
-_is_value = re.compile(rb" *(?:[+-]?[0-9][0-9.,]*|[0-9]+[-/.][0-9]+[-/.][0-9]+(?:[ T][0-9].*)?) *").fullmatch
 grammar_of = lru_cache(32)(Grammar)
 
 
@@ -37,10 +37,14 @@ class Layout(NamedTuple):
     start: int  # the offset of the data in the plain file, after any byte order mark, title and header
     lines_above: int  # the lines before that
     spaced: bool = False  # a space follows each delimiter, and is no part of the value
+    header_lines: tuple[bytes, ...] = ()  # which are no data where they come again, as in exports joined end to end
 
     @property
     def grammar(self) -> Grammar:
         return grammar_of(self.delimiter, self.quote, self.escape)
+
+    def is_header(self, line: bytes) -> bool:
+        return line.rstrip(b"\r\n").removeprefix(codecs.BOM_UTF8) in self.header_lines
 
 
 def read_head(location: str, encoding: str | None) -> tuple[bytes, bool]:
@@ -73,20 +77,25 @@ def layout_of(source: Source, location: str, head: bytes | None = None) -> Layou
     if all(record.is_empty for record in records):
         raise SourceError(f"{name} is empty")
     at = _header_at(source, name, records)
-    header = None if at is None else [cell.decode() for cell in records[at].cells or ()]
-    rows = [record.cells for record in records[0 if at is None else at + 1 :] if record.cells and not record.is_empty]
+    filled = [record for record in records[at or 0 :] if record.cells and not record.is_empty]
+    rows = [record.cells or [] for record in filled]
+    height = 0 if at is None else _header_height(source, name, rows)
+    heading, header, rows = filled[:height], names_from(rows[:height]) if height else None, rows[height:]
     names, padding = _columns(source, name, header, rows)
     limits.check_columns(name, len(names))
-    start = start if at is None else records[at].end
+    start = heading[-1].end if heading else start
     delimiter, quote, escape = (mark.decode() for mark in (grammar.delimiter, grammar.quote, grammar.escape))
     written = None if header is None else tuple(header[: len(names)])
     spaced = at is not None and all(
-        _is_spaced(text, grammar) for text in (head[records[at].start : start], head[start:])
+        _is_spaced(text, grammar) for text in (head[records[at].start : records[at].end], head[start:])
     )
-    return Layout(delimiter, quote, escape, names, written, padding, start, count_lines(head[:start]), spaced)
+    # A row of one column, or of nothing but numbers, may equal its header by chance.
+    telling = [each for each in heading if len(names) > 1 and not all(map(is_value, each.cells or ()))]
+    lines = tuple(head[each.start : each.end].rstrip(b"\r\n") for each in telling)
+    return Layout(delimiter, quote, escape, names, written, padding, start, count_lines(head[:start]), spaced, lines)
 
 
-def footer_start(data: bytes, end: int, lines: int) -> int:
+def footer_start(data: bytes, end: int, lines: int | None) -> int:
     """Where the last lines that are not blank begin."""
     while lines and end:
         start = max(data.rfind(b"\n", 0, end - 1), data.rfind(b"\r", max(end - 2**16, 0), end - 1)) + 1
@@ -103,6 +112,7 @@ def sample_rows(layout: Layout, head: bytes, most: int) -> list[list[str]]:
         for record in islice(layout.grammar.records(head, layout.start, len(head)), most)
         if record.cells and not record.is_empty and len(record.cells) == width + layout.padding
         if not any(record.cells[width:]) and b"\n" not in b"".join(record.cells)
+        if not layout.is_header(head[record.start : record.end])
     ]
 
 
@@ -161,10 +171,33 @@ def _header_at(source: Source, name: str, records: Sequence[Parsed]) -> int | No
     if cells is None:
         raise SourceError(f'the header of {name} has a broken quote. Set "quote" or "escape" if it uses others')
     filled = [cell for cell in cells if cell.strip()]
-    amounts = any(re.fullmatch(rb"-?[0-9]+[.,][0-9]{2,}", cell) for cell in filled) and _is_value(filled[0])
-    if source.header is None and (amounts or all(map(_is_value, filled))):
+    amounts = any(re.fullmatch(rb"-?[0-9]+[.,][0-9]{2,}", cell) for cell in filled) and is_value(filled[0])
+    if source.header is None and (amounts or all(map(is_value, filled))):
         raise SourceError(f'{name} starts with values where names were expected. Set "header", or "column_names"')
     return at
+
+
+def _header_height(source: Source, name: str, rows: Sequence[list[bytes]]) -> int:
+    """How many of the rows, from the header on, are no data."""
+    if source.header_rows:
+        if source.header_rows > len(rows):
+            raise SourceError(f'"header_rows" is {source.header_rows}, more than {name} can have')
+        return source.header_rows
+    nulls = [word.encode() for word in source.null_values or ()]
+    header, *rest = rows
+    alike = [[b"" if cell in nulls else cell for cell in row] for row in rest if len(row) == len(rest[0])]
+    alike = [row for row in alike if row != header]
+    if len(header) < 2 or len(alike) < 2 or rest[0] == header:
+        return 1
+    second, below = alike[0], [row for row in alike if row != alike[0]]
+    if is_units(second, below):
+        return 2
+    if may_be_heading(header, second, below):
+        raise SourceError(
+            f'the row under the header of {name} seems to hold units or more names. Set "header_rows" to 2 to leave '
+            "it out of the data, or to 1 if it is data"
+        )
+    return 1
 
 
 def _title_rows(records: Sequence[Parsed]) -> int:
@@ -186,12 +219,12 @@ def _title_rows(records: Sequence[Parsed]) -> int:
         if not above:
             return at
         captions = all(len(_unpadded(rows[title])) == 1 or rows[title][0].startswith(b"#") for title in above)
-        values = [cell for cell in names if _is_value(cell)]
+        values = [cell for cell in names if is_value(cell)]
         if _heads_values(row, below) or (apart and not values):
             return at
         prose = any(cell.startswith(b" ") for cell in row)
         spoken = apart or (not prose and (len(row) > 2 or len(rows[above[0]]) > 1 or b" " in rows[above[0]][0]))
-        if captions and spoken and (not values or (apart and not _is_value(names[0]))):
+        if captions and spoken and (not values or (apart and not is_value(names[0]))):
             return at
         break
     return filled[0]
@@ -205,7 +238,7 @@ def _is_caption(cells: Sequence[bytes]) -> bool:
 def _heads_values(row: Sequence[bytes], below: Sequence[Sequence[bytes]]) -> bool:
     """Whether it holds only names, one of which stands above numbers or dates."""
     columns = ([other[at] for other in below if at < len(other) and other[at]] for at, cell in enumerate(row) if cell)
-    return not any(map(_is_value, row)) and any(4 * sum(bool(_is_value(v)) for v in c) > 3 * len(c) for c in columns)
+    return not any(map(is_value, row)) and any(4 * sum(bool(is_value(v)) for v in c) > 3 * len(c) for c in columns)
 
 
 def _columns(

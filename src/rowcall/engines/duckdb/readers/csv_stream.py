@@ -78,7 +78,8 @@ class BlockTable(Table):
         counts = {column: Counter[str | None]() for column in self.to_count}
 
         def split(number: int, span: tuple[int, int]) -> tuple[Any, Any, Any]:
-            block = blocks.Block(whole.parts[number].plain, *span, layout.grammar.delimiter[0], len(layout.names))
+            part, delimiter = whole.parts[number], layout.grammar.delimiter[0]
+            block = blocks.Block(part.plain, *span, delimiter, len(layout.names), part.layout.header_lines)
             found = {FILE: cells.repeated(number, block.rows)} if FILE in wanted else {}
             for alike in by_type:
                 columns, type = [self.fields[index][0] for index in alike], self.fields[alike[0]][1]

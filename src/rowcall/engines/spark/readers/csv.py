@@ -1,7 +1,8 @@
 """Delimited text. Spark's own parser forgives too much, so lines are read as text and split in SQL.
 
 A scan cannot tell a file's first and last lines from the others. So it leaves out all lines that read the same as a
-title, header or footer, and a survey counts them: any that the file has more often than expected are put back.
+title, header or footer, and a survey counts them: any that the file has more often than expected are put back,
+but for those of the header.
 """
 
 import re
@@ -23,6 +24,7 @@ from rowcall.sources.storage import File
 from rowcall.sources.text import limits
 from rowcall.sources.text.layout import Layout, footer_start, layout_of, sample_rows
 from rowcall.sources.text.rules import habits_of
+from rowcall.sources.text.totals import LAST_LINES, refuse_totals
 from rowcall.sources.text.typist import SAMPLE_ROWS, TextTypist
 
 _BLANK_TAIL = 1000
@@ -86,7 +88,11 @@ class _Group:
         cell = "ltrim(get(cells, {}))" if self.layout.spaced else "get(cells, {})"
         own = {place: f"nullif({cell.format(i)}, '')" for i, place in enumerate(places)}
         columns = ", ".join(f"{own.get(i, 'CAST(NULL AS STRING)')} AS c{i}" for i in range(width))
-        good = f" WHERE {self._state()} = 'good'" if self.counts["bad"] or self.counts["empty"] else ""
+        good = (
+            f" WHERE {self._state()} = 'good'"
+            if any(self.counts[state] for state in ("bad", "empty", "header"))
+            else ""
+        )
         return f"SELECT {columns}, uri FROM {self._parsed(f'({pieces})')}{good}"
 
     def bad_lines(self) -> str:
@@ -130,7 +136,9 @@ class _Group:
         empty = f"WHEN {like('cells[0]', BLANK)} AND {like('array_join(cells, ' + repr('') + ')', BLANK)}"
         if width == 1:
             return f"CASE WHEN {fits} THEN 'good' {empty} THEN 'good' ELSE 'bad' END"
-        return f"CASE {empty} THEN 'empty' WHEN {fits} THEN 'good' ELSE 'bad' END"
+        lines = [DIALECT.string(mark + line.decode()) for line in self.layout.header_lines for mark in ("", "\ufeff")]
+        header = f"WHEN text IN ({', '.join(lines)}) THEN 'header' " if lines else ""
+        return f"CASE {header}{empty} THEN 'empty' WHEN {fits} THEN 'good' ELSE 'bad' END"
 
 
 class CsvTable(TextTable):
@@ -180,9 +188,9 @@ def _part(text: Text, file: File) -> _Part:
     layout = layout_of(source, file.path, data)
     below, blank_end = [], 0
     if source.skip_footer or len(layout.names) == 1:
-        most = source.skip_footer + _BLANK_TAIL
+        left = source.skip_footer or 0
+        most = left + _BLANK_TAIL
         lines = [line.decode() for line in head[layout.start :].splitlines()] if whole else text.tail(file, most)
-        left = source.skip_footer
         while lines and (left or (len(layout.names) == 1 and not lines[-1])):
             below.append(lines.pop())
             blank_end += not left
@@ -191,6 +199,12 @@ def _part(text: Text, file: File) -> _Part:
             raise SourceError(f"Spark cannot find the end of {named(file)}, which ends with many blank lines")
     above = head[: layout.start].decode().removeprefix("\ufeff")
     sampled = file in text.files.all[:: max(len(text.files.all) // 4, 1)]  # a few files, far apart
+    if source.skip_footer is None and len(layout.names) > 1:
+        tail = None if whole else text.last_bytes(file)
+        if tail is None and not whole and sampled:  # it takes a job, which reads all of a compressed file
+            tail = "\n".join(["", *text.tail(file, 2 * LAST_LINES)]).encode()
+        if whole or tail:
+            refuse_totals(named(file), layout, head, tail)
     return _Part(file, layout, sample_rows(layout, data, SAMPLE_ROWS) if sampled else [], above, below, blank_end)
 
 

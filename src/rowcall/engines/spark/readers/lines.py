@@ -16,6 +16,7 @@ from rowcall.sources import storage
 from rowcall.sources.storage import File
 from rowcall.sources.text.layout import read_head
 from rowcall.sources.text.plain import BadLine
+from rowcall.sources.text.totals import TAIL_BYTES
 
 WHOLE_BYTES = 2**27  # one task holds a few copies of a file that is read whole
 BLANK = r"\A[ \t]*+\z"
@@ -64,6 +65,14 @@ class Text:
     def tail(self, file: File, lines: int) -> list[str]:
         with explained():
             return [row[0] for row in self.engine.frame(f"SELECT text FROM {self.lines([file])}").tail(lines)]
+
+    def last_bytes(self, file: File) -> bytes | None:
+        """As UTF-8, if the driver can read them without the rest."""
+        if not self.files.direct or not self.has_lines or file.path.endswith(tuple(_PACKED.values())):
+            return None
+        with storage.open_file(file.path) as opened:
+            opened.seek(max(file.size - TAIL_BYTES, 0))
+            return opened.read().decode(self.codec, errors="replace").encode()
 
     def lines(self, files: Sequence[File]) -> str:
         """With `block` and `place`, by which a file's lines are in order."""
