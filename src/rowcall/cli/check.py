@@ -3,11 +3,12 @@
 import argparse
 import importlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rowcall.base.errors import RowcallError, SuiteError
 from rowcall.base.period import Period, moment, utc_now
 from rowcall.cli import shared
+from rowcall.cli.earlier import named_inputs, remove_outputs
 from rowcall.jobs.api import check_job
 from rowcall.jobs.check import CheckJob
 from rowcall.jobs.result import Result, Summary
@@ -34,59 +35,83 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    shared.check_outputs(args)
-    for module in args.kinds:
-        _load_kinds(module)
-    files = [file for location in args.suites for file in suite_files(location)]
+    periods: list[Period | None] = []
+    try:
+        periods = periods_of(args)
+        shared.check_outputs(args)
+        for module in args.kinds:
+            _load_kinds(module)
+        files = [file for location in args.suites for file in suite_files(location)]
+    except Exception:
+        remove_outputs(args, _possible_inputs(args.suites), periods)
+        raise
     alone = files == args.suites[:1]
-    periods = _periods(args)
+    jobs = [(file, _job(file, args)) for file in files]
+    remove_outputs(args, (place for file, job in jobs for place in _inputs(file, job, periods)), periods)
     for rows in filter(None, [args.failed_rows, args.clean_rows]):
         if len(files) > 1 or (len(periods) > 1 and "{date" not in rows):
             raise SuiteError("row files are for one suite, and for one date unless their names hold {date}")
 
     results = []
-    for file in files:
-        for result in _job(file, args).run_for(periods) if alone else _results(file, args, periods):
+    for file, job in jobs:
+        for result in job.run_for(periods) if isinstance(job, CheckJob) else [_unloaded(file, job, args)]:
             results.append(result)
             if args.json and args.first:
                 print(result.to_json(), flush=True)
             if result.message and (args.json or result.status == "error"):
                 shared.say(result.message)
-            for note in result.notes if args.json else ():
+            for note in result.notes if args.json or (alone and not result.job) else ():
                 shared.say(note)
     whole = results[0] if alone and not args.first else Summary.of(results)
     told = alone and not args.first and results[0].rows is None and not args.json
     return shared.deliver(whole, args, printed=told or bool(args.json and args.first))
 
 
-def _job(file: str, args: argparse.Namespace) -> CheckJob:
-    return check_job(
-        load_suite(file),
-        args.data,
-        now=args.now,
-        strict=args.strict,
-        history=args.history,
-        tags=shared.pairs(args.tag, "--tag"),
-        refs=shared.pairs(args.ref, "--ref"),
-        failed_rows=args.failed_rows,
-        clean_rows=args.clean_rows,
-        date_column=args.date_column,
-        **shared.keywords(args),
-    )
-
-
-def _results(file: str, args: argparse.Namespace, periods: list[Period | None]) -> Iterator[Result]:
+def _job(file: str, args: argparse.Namespace) -> CheckJob | RowcallError:
     """Among several suites, a broken one stops no other."""
     try:
-        job = _job(file, args)
+        return check_job(
+            load_suite(file),
+            args.data,
+            now=args.now,
+            strict=args.strict,
+            history=args.history,
+            tags=shared.pairs(args.tag, "--tag"),
+            refs=shared.pairs(args.ref, "--ref"),
+            failed_rows=args.failed_rows,
+            clean_rows=args.clean_rows,
+            date_column=args.date_column,
+            **shared.keywords(args),
+        )
     except RowcallError as error:
-        name = "suite" if is_inline(file) else os.path.splitext(os.path.basename(file))[0]
-        yield Result(name, "error", message=str(error), inputs=(file,))
+        return error
+
+
+def _inputs(file: str, job: CheckJob | RowcallError, periods: list[Period | None]) -> Iterator[str]:
+    if isinstance(job, CheckJob):
+        yield from dict.fromkeys(place for period in periods for place in job.pinned(period).inputs)
     else:
-        yield from job.run_for(periods)
+        yield from _possible_inputs([file])
 
 
-def _periods(args: argparse.Namespace) -> list[Period | None]:
+def _possible_inputs(files: Iterable[str]) -> Iterator[str]:
+    from rowcall.suite.remains import places_in
+
+    for file in files:
+        yield from places_in(file)
+
+
+def _unloaded(file: str, error: RowcallError, args: argparse.Namespace) -> Result:
+    """A suite that cannot be loaded has a result too, which goes to its reports and its webhook."""
+    from rowcall.outputs.notify import notify
+    from rowcall.suite.remains import webhook_of
+
+    name = "suite" if is_inline(file) else os.path.splitext(os.path.basename(file))[0]
+    result = Result(name, "error", message=str(error), inputs=(*_possible_inputs([file]), *named_inputs(args)))
+    return result.but(notes=tuple(notify(result.to_dict(), None, webhook_of(file))))
+
+
+def periods_of(args: argparse.Namespace) -> list[Period | None]:
     if (args.date and args.first) or (args.last and not args.first):
         raise SuiteError("give --date, or else --from with or without --to")
     if not args.first:

@@ -5,7 +5,9 @@ import sys
 
 from rowcall.base.words import plural
 from rowcall.cli import shared
+from rowcall.cli.earlier import remove_outputs
 from rowcall.jobs.history import history
+from rowcall.suite.remains import places_in
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     shared.check_outputs(args)
+    remove_outputs(args, places_in(args.suite))
     tags = shared.pairs(args.tag, "--tag")
     found = history(
         args.suite, history=args.history, first=args.first, last=args.last, tags=tags, prune_before=args.prune_before

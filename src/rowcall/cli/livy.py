@@ -22,11 +22,14 @@ from rowcall.base.options import build
 from rowcall.base.secrets import redact_url
 from rowcall.base.spark import SparkSettings
 from rowcall.cli import shared
+from rowcall.cli.check import periods_of
+from rowcall.cli.earlier import remove_outputs
 from rowcall.cli.livy_batch import FORMAT, read_json, write_bytes
 from rowcall.engines.spark.livy import Livy
 from rowcall.jobs.check import every_check
 from rowcall.sources import storage
 from rowcall.suite.load import is_inline, load_suite, suite_files
+from rowcall.suite.remains import places_in
 from rowcall.suite.suite import Suite
 
 _SCRIPT = b"import sys\n\nfrom rowcall.cli.livy_batch import serve\n\nserve(sys.argv[1])\n"
@@ -39,6 +42,8 @@ def run(args: argparse.Namespace) -> int:
         raise SuiteError("--livy runs on the Spark master that Livy has: leave out --master and --engine")
     livy = Livy(args.livy)
     files = [file for location in getattr(args, "suites", ()) for file in suite_files(location)]
+    periods = periods_of(args) if args.command == "check" else [None]
+    remove_outputs(args, (place for file in files for place in places_in(file)), periods)
     suites = [load_suite(file) for file in files]
     settings = build(SparkSettings, shared.keywords(args)["spark"] or {})
     for suite in suites:

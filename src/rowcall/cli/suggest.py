@@ -4,6 +4,7 @@ import argparse
 
 from rowcall.base.words import plural
 from rowcall.cli import shared
+from rowcall.cli.earlier import remove_outputs
 from rowcall.jobs.suggest import suggest
 
 
@@ -17,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     shared.check_outputs(args)
+    remove_outputs(args)
     suggestion = suggest(args.source, rules=args.rules, **shared.keywords(args))
     if args.output:
         suggestion.save(args.output)

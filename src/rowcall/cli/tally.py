@@ -5,6 +5,7 @@ import argparse
 from rowcall.base.secrets import redact_url
 from rowcall.base.words import listing, plural
 from rowcall.cli import shared
+from rowcall.cli.earlier import remove_outputs
 from rowcall.jobs.tally import tally
 from rowcall.sources import storage
 
@@ -28,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     shared.check_outputs(args)
+    remove_outputs(args)
     own = ("type", "ids", "id_column", "response_column", "latency_column", "latency_unit")
     options = {name: getattr(args, name) for name in own} | shared.keywords(args)
     found = tally(args.path, args.name, args.first, args.last, counts=shared.pairs(args.count, "--count"), **options)

@@ -194,13 +194,15 @@ class CheckJob(Record):
         source = str(on_date(self.source, self.period))
         date = str(self.period) if self.date_given or self.suite.history or is_dated(self.source) else None
         result = Result(self.suite.name, status, checks=checks, metrics=metrics, source=source, date=date, job=self)
-        return result.but(tags=self._all_tags(), inputs=self._inputs(self.period))
+        return result.but(tags=self._all_tags(), inputs=self.inputs)
 
-    def _inputs(self, period: Period) -> tuple[str, ...]:
+    @property
+    def inputs(self) -> tuple[str, ...]:
         """The files that the suite names, whether or not the run came to open them."""
+        assert self.period
         kinds = [check.kind for check in every_check((*self.suite.checks, *self.suite.metrics))]
         options = [self.source, *self.suite.refs.values(), *(value for kind in kinds for value in vars(kind).values())]
-        sources = [on_date(each, period) for each in options if isinstance(each, Source)]
+        sources = [on_date(each, self.period) for each in options if isinstance(each, Source)]
         places = [
             self.suite.file,
             *(each.file_location for each in sources),

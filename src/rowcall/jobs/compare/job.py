@@ -39,14 +39,17 @@ class CompareJob(Record):
     def start_engine(self) -> Engine:
         return engines.start(self.options.engine, self.source, self.target)
 
-    def run(self) -> Comparison:
-        """Sources that cannot be read or compared give a result too."""
+    def refuse_wrong_output(self) -> None:
         if self.failed_rows:
             from rowcall.engines.writers import RowFile
             from rowcall.outputs.inputs import refuse_input
 
             RowFile.named(self.failed_rows)
             refuse_input(self.failed_rows, self.inputs)
+
+    def run(self) -> Comparison:
+        """Sources that cannot be read or compared give a result too."""
+        self.refuse_wrong_output()
         try:
             with self.start_engine() as engine:
                 return self._compare(engine)
@@ -92,5 +95,5 @@ class CompareJob(Record):
                 nothing = "SELECT '' AS _difference LIMIT 0"
                 write_query(engine, differences.query() if differences else nothing, self.failed_rows)
             except RowcallError as error:
-                return result.but(status="error", message=str(error))
+                return self.unfinished("error", str(error)).but(findings=result.findings)
         return result

@@ -39,10 +39,11 @@ def _compare_one(whole: CompareJob, name: str, private: tuple[str, ...]) -> Comp
         failed_rows=whole.failed_rows and whole.failed_rows.replace(_TABLE, name.replace("/", "_")),
         table=name,
     )
+    job.refuse_wrong_output()
     try:
         key = databases.primary_key(job.source) if job.source.url else ()
     except RowcallError as error:
-        return job.but(failed_rows=None).unfinished("error", str(error))
+        return job.unfinished("error", str(error))
     return job.but(terms=job.terms.but(key=tuple(key) or job.terms.key)).run()
 
 
