@@ -9,7 +9,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import rowcall as rc
-from rowcall.comparison import checksums, compare
+from rowcall.base.errors import QueryError
+from rowcall.comparison import checksums, compare, sides
+from rowcall.engines.duckdb.engine import DuckDBEngine
 
 SCHEMA = pa.schema({"k": pa.int64(), "j": pa.string(), "x": pa.float64(), "s": pa.string()})
 
@@ -20,6 +22,8 @@ def road(monkeypatch, request):
     if request.param == "buckets":
         monkeypatch.setattr(compare, "LARGE", 0)
         monkeypatch.setattr(checksums, "ROWS_A_BUCKET", 0.01)
+    if request.param == "parts":
+        monkeypatch.setattr(sides, "_PARTS", (4,))
 
 
 def by(*roads):
@@ -67,7 +71,7 @@ def table(rows):
     return pa.Table.from_pylist([dict(zip(SCHEMA.names, row, strict=True)) for row in rows], SCHEMA)
 
 
-@by("join", "buckets")
+@by("join", "buckets", "parts")
 @pytest.mark.parametrize("seed", range(8))
 def test_counts_equal_those_of_plain_python(road, seed):
     source, target = faulty_copy(seed)
@@ -108,6 +112,18 @@ def wide(*numbers):
         ({"a": ["ab"], "b": ["c"]}, {"a": ["a"], "b": ["bc"]}),
         ({"a": wide(0)}, {"a": wide(-1)}),
         ({"a": [b"\0"]}, {"a": [b""]}),
+        ({"a": [1]}, {"a": [1 + 2**32]}),
+        ({"a": [2**32 + 2]}, {"a": [2 * 2**32 + 1]}),
+        ({"a": wide(2**64 + 2)}, {"a": wide(2 * 2**64 + 1)}),
+        ({"a": [1.0], "b": [1.0]}, {"a": [-1.0], "b": [-1.0]}),
+        ({"a": [float("nan"), 1.0]}, {"a": [None, 1.0]}),
+        ({"a": [False, True]}, {"a": [None, True]}),
+        ({"a": pa.array([1], pa.timestamp("ns"))}, {"a": pa.array([2], pa.timestamp("ns"))}),
+        ({"a": pa.array([b"a" * 16], pa.uuid())}, {"a": pa.array([b"b" * 16], pa.uuid())}),
+        ({"a": ["aaaaaaaabbbbbbbb"]}, {"a": ["bbbbbbbbaaaaaaaa"]}),
+        ({"a": [bytes(16)]}, {"a": [(bytes(7) + b"\x80") * 2]}),
+        ({"a": [[], [1]]}, {"a": [None, [1]]}),
+        ({"a": [[[1], [2]]]}, {"a": [[[1, 2]]]}),
     ],
 )
 def test_checksums_miss_nothing_that_a_weak_hash_would(road, source, target):
@@ -137,3 +153,19 @@ def test_a_table_larger_than_the_memory(tmp_path):
         duckdb.execute(f"COPY ({rows}) TO '{tmp_path / name}.parquet'")
     result = rc.compare(tmp_path / "a.parquet", tmp_path / "b.parquet", "k", memory="128MB", threads=1)
     assert result.columns == {"x": 600_000}
+
+
+@pytest.mark.parametrize("key", ["k", ()])
+def test_a_join_that_runs_out_of_memory_is_made_in_parts(monkeypatch, key):
+    keep, threads = DuckDBEngine.keep, []
+
+    def short_of_memory(engine, sql):
+        threads.extend(engine.fetch("SELECT current_setting('threads')")[0])
+        if len(threads) <= 2:
+            raise QueryError("out of memory")
+        return keep(engine, sql)
+
+    monkeypatch.setattr(DuckDBEngine, "keep", short_of_memory)
+    source, target = faulty_copy(11)
+    assert counts(rc.compare(table(source), table(target), key, threads=2)) == expected(source, target, len(key))
+    assert threads[:9] == [2] + [1] * 8

@@ -56,6 +56,11 @@ _bucket = Function(
 )
 
 
+def bucket_of(side: Side, key: Sequence[int], buckets: int) -> Expr:
+    """Which of so many buckets, a power of two, each row's key falls in."""
+    return _bucket(*(side.forms[i] for i in key), value=buckets)
+
+
 def suspects(
     sides: Sequence[Side], key: Sequence[int], rows: Sequence[int], null_keys: bool, store: Store
 ) -> Sequence[Side]:
@@ -66,7 +71,7 @@ def suspects(
     embedded = cast("DuckDBEngine", store.engine) if store.engine.dialect.name == "duckdb" else None
     most = embedded.memory // _BUDGET_A_BUCKET if embedded else _SHUFFLED_BUCKETS
     size = 1 << max(min(int(max(rows) / ROWS_A_BUCKET), most).bit_length() - 1, 0)
-    buckets = [_bucket(*(side.forms[i] for i in key), value=size) for side in sides]
+    buckets = [bucket_of(side, key, size) for side in sides]
     if embedded:
         differing, count = _added_in_numpy(embedded, sides, buckets, size, rows)
     else:

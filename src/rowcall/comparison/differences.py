@@ -1,12 +1,15 @@
 """The rows that differ, found value by value."""
 
 from collections.abc import Sequence
+from functools import partial
 
+from rowcall.comparison.checksums import bucket_of
 from rowcall.comparison.columns import SIDE_NAMES, SIDES, SOURCE, TARGET, Pair
 from rowcall.comparison.sides import Side, Store
 from rowcall.plan import functions as fn
 from rowcall.plan.expr import FALSE, Expr, Function, all_true, any_true, literal, name
 from rowcall.plan.query import numbered, renamed, select, select_from
+from rowcall.plan.table import Table
 from rowcall.plan.types import BIGINT, TEXT
 
 _copies = Function("copies", BIGINT, duckdb="unnest(range({0}))", spark="explode(sequence(1, {0}))")
@@ -32,16 +35,21 @@ class Differences:
             dict(zip(side.exprs, renamed(f"{letter}_", side.exprs), strict=True))
             for side, letter in zip(sides, _LETTERS, strict=True)
         ]
-        on = all_true(map(self._same, key))
+        self.table = store.in_parts(partial(self._joined, unique, store), divisible=bool(key))
+
+    def _joined(self, unique: bool, store: Store, part: int, parts: int) -> Table:
+        """The differences among one part of the keys."""
+        sides = [side if parts == 1 else side.only(bucket_of(side, self.key, parts).eq(part)) for side in self._sides]
+        on = all_true(map(self._same, self.key))
         if unique:
             source, target = (sides[at].select(self._row(at, sides[at].exprs, literal(1))) for at in SIDES)
         else:
-            source, target = self._uncancelled(store)
+            source, target = self._uncancelled(sides, store)
             on &= _NUMBERS[SOURCE].eq(_NUMBERS[TARGET])
         joined = f"(SELECT * FROM ({source}) AS a FULL JOIN ({target}) AS b ON {self._dialect.sql(on)})"
         outputs = self._outputs()
         wanted = any_true([~outputs["a"], ~outputs["b"], *(outputs[f"d{i}"] for i in self.others)])
-        self.table = store.table(select_from(self._dialect, joined, outputs, where=wanted), outputs)
+        return store.table(select_from(self._dialect, joined, outputs, where=wanted), outputs)
 
     def only_in(self, side: int) -> Expr:
         return ~self.table.column(_LETTERS[1 - side]).stored
@@ -96,12 +104,12 @@ class Differences:
             outputs[f"d{i}"] = outputs["a"] & outputs["b"] & ~equal
         return outputs
 
-    def _uncancelled(self, store: Store) -> list[str]:
+    def _uncancelled(self, sides: Sequence[Side], store: Store) -> list[str]:
         """For each side, the rows that the other has fewer of."""
-        dialect, forms = self._dialect, renamed("f", self._sides[SOURCE].forms)
+        dialect, forms = self._dialect, renamed("f", sides[SOURCE].forms)
         carried = {
             f"x{at}_{j}": (at, expr)
-            for at, side in enumerate(self._sides)
+            for at, side in enumerate(sides)
             for j, expr in enumerate(side.exprs)
             if expr not in side.forms
         }
@@ -111,7 +119,7 @@ class Differences:
                 | {alias: expr if of == at else literal(None, expr.type) for alias, (of, expr) in carried.items()}
                 | {"sign": literal(1 if at == SOURCE else -1)}
             )
-            for at, side in enumerate(self._sides)
+            for at, side in enumerate(sides)
         )
         outputs = numbered("f", forms) | {"net": fn.add_up(name("sign")).cast(BIGINT)}
         outputs |= {alias: fn.greatest(name(alias, expr.type)) for alias, (_, expr) in carried.items()}
@@ -119,7 +127,7 @@ class Differences:
         left = store.table(f"SELECT * FROM ({counted}) AS t WHERE net <> 0", outputs).sql
 
         found = []
-        for at, side in enumerate(self._sides):
+        for at, side in enumerate(sides):
             surplus = name("net", BIGINT) * (1 if at == SOURCE else -1)
             rows = f"(SELECT *, {dialect.sql(_copies(surplus))} AS copy FROM {left} WHERE {dialect.sql(surplus > 0)})"
             known = dict(zip(side.forms, forms, strict=True))

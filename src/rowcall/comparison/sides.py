@@ -1,8 +1,9 @@
 """The rows of one side that take part in a comparison."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
+from rowcall.base.errors import QueryError
 from rowcall.comparison.columns import Pair
 from rowcall.plan.aggregates import Aggregate
 from rowcall.plan.engine import Engine
@@ -12,6 +13,8 @@ from rowcall.plan.query import numbered, select
 from rowcall.plan.table import Table
 
 A = TypeVar("A", bound=Aggregate)
+
+_PARTS = (1, 8, 64)  # powers of two. Each part reads both sides again
 
 
 class Side(NamedTuple):
@@ -56,11 +59,44 @@ class Store:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self._relations: list[str] = []
+        self._threads: int | None = None  # the engine's own number, while it is held to one
 
     def table(self, sql: str, outputs: Mapping[str, Expr]) -> Table:
-        self._relations.append(self.engine.keep(sql))
+        """Each thread has buffers for every column that cannot spill, so where memory runs out, one goes on alone."""
+        try:
+            self._relations.append(self.engine.keep(sql))
+        except QueryError as error:
+            if not self.is_short_of_memory(error) or self._threads:
+                raise
+            [(self._threads,)] = self.engine.fetch("SELECT current_setting('threads')")
+            self.engine.fetch("SET threads = 1")
+            self._relations.append(self.engine.keep(sql))
         return Table(self.engine, self._relations[-1], [(alias, expr.type) for alias, expr in outputs.items()])
 
+    def in_parts(self, part: Callable[[int, int], Table], divisible: bool) -> Table:
+        """The tables `part(i, n)` as one, for the least `n` tried at which each can be made within the memory."""
+        held, tries = len(self._relations), list(_PARTS if divisible else _PARTS[:1])
+        while True:
+            count = tries.pop(0)
+            try:
+                first, *others = (part(i, count) for i in range(count))
+                break
+            except QueryError as error:
+                if not (tries and self.is_short_of_memory(error)):
+                    raise
+                self._drop_after(held)
+        whole = " UNION ALL ".join(f"SELECT * FROM {each.sql}" for each in (first, *others))
+        return Table(self.engine, f"({whole})", list(zip(first.names, first.types, strict=True))) if others else first
+
+    def is_short_of_memory(self, error: QueryError) -> bool:
+        return self.engine.dialect.name == "duckdb" and str(error).startswith("out of memory")
+
     def free(self) -> None:
-        while self._relations:
+        self._drop_after(0)
+        if self._threads:
+            self.engine.fetch(f"SET threads = {self._threads}")
+            self._threads = None
+
+    def _drop_after(self, count: int) -> None:
+        while len(self._relations) > count:
             self.engine.drop(self._relations.pop())
