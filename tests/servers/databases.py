@@ -206,12 +206,12 @@ def postgres(*settings):
         def stop(process):
             process.send_signal(signal.SIGINT)
 
-        with running([*command, "-p", str(server.port), *options], folder, ready, stop, user=user):
+        with running([*command, "-p", str(server.port), *options], folder, ready, stop, user=user) as server.process:
             yield server
 
 
 @contextmanager
-def mariadb():
+def mariadb(*settings):
     install, daemon = program("mariadb-install-db"), program("mariadbd")
     server = MariaDB(free_port())
     with scratch() as folder:
@@ -222,8 +222,8 @@ def mariadb():
         (folder / "init.sql").write_text(f"CREATE DATABASE {server.database};\n{grant};\n")
         place = ["--bind-address=127.0.0.1", f"--port={server.port}", f"--socket={folder}/socket"]
         options = ["--skip-name-resolve", "--character-set-server=utf8mb4", "--default-time-zone=+05:30"]
-        command = [daemon, *common, *place, *options, f"--init-file={folder}/init.sql"]
-        with running(command, folder, lambda: server.run("SELECT 1")):
+        command = [daemon, *common, *place, *options, *settings, f"--init-file={folder}/init.sql"]
+        with running(command, folder, lambda: server.run("SELECT 1")) as server.process:
             yield server
 
 

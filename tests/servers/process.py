@@ -51,7 +51,7 @@ def running(command, folder, ready, stop=subprocess.Popen.terminate, **options):
                         f"{command[0]} did not start:\n{(folder / 'log').read_text()[-3000:]}"
                     ) from error
                 time.sleep(0.1)
-        yield
+        yield server
     finally:
         stop(server)
         try:

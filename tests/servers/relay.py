@@ -20,6 +20,7 @@ class _Handler(socketserver.BaseRequestHandler):
                     server.sendall(data)
                     continue
                 relay.received += len(data)
+                relay.on_data()
                 client.sendall(data[: relay.cut_after - passed])
                 if (passed := passed + len(data)) >= relay.cut_after:
                     return
@@ -31,6 +32,7 @@ def relay(target, cut_after=2**62):
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), _Handler) as server:
         server.daemon_threads, server.port = True, server.server_address[1]
         server.target, server.cut_after, server.asked, server.received = target, cut_after, b"", 0
+        server.on_data = lambda: None  # called before each piece of the server's is passed on
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield server

@@ -47,5 +47,5 @@ def minio():
         def ready():
             urlopen(f"{server.endpoint}/minio/health/cluster", timeout=5).close()
 
-        with running(command, folder, ready, env=os.environ | env):
+        with running(command, folder, ready, env=os.environ | env) as server.process:
             yield server
