@@ -76,9 +76,12 @@ def script() -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as on Ctrl-C
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace", encoding=None if stream.isatty() else "utf-8")  # type: ignore[union-attr]
-    if len(sys.argv) > 2 and not {"-h", "--help", "spark", "--master", "--livy"} & set(sys.argv):
-        warmup.connect_ahead()
-    status = main(sys.argv[1:])
+    try:
+        if len(sys.argv) > 2 and not {"-h", "--help", "spark", "--master", "--livy"} & set(sys.argv):
+            warmup.connect_ahead()
+        status = main(sys.argv[1:])
+    except KeyboardInterrupt:
+        status = _fail("interrupted", 130)
     with suppress(OSError):
         sys.stdout.flush()
     if "pyspark" in sys.modules:
