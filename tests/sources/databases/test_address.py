@@ -12,6 +12,7 @@ from rowcall.sources.source import Source
 
 LOGIN = ("me", "pw-1")
 NOBODY = (None, None)
+MSSQL, VERIFIED = "mssql+mssqlpython", {"Encrypt": "yes", "TrustServerCertificate": "no"}
 URLS = [
     ("postgresql://me:pw-1@h:1/d?sslmode=require", "postgresql", "h", 1, "d", LOGIN, {"sslmode": "require"}),
     ("postgres://h/d?user=me@corp&password=pw-1", "postgres", "h", None, "d", ("me@corp", "pw-1"), {}),
@@ -25,13 +26,13 @@ URLS = [
     ),
     ("jdbc:mysql://h:1/d?user=me&password=pw-1", "mysql", "h", 1, "d", LOGIN, {}),
     ("jdbc:mariadb:replication://h,i/?permitMysqlScheme", "mysql", "h", None, None, NOBODY, {"permitMysqlScheme": ""}),
-    ("jdbc:sqlserver://h:1;databaseName=d;user=me;password=pw-1", "mssql+pymssql", "h", 1, "d", LOGIN, {}),
+    ("jdbc:sqlserver://h:1;databaseName=d;user=me;password=pw-1", MSSQL, "h", 1, "d", LOGIN, VERIFIED),
     (
         r"jdbc:sqlserver://h\i;USER=me;password={a;b}}=c};encrypt=true;",
-        "mssql+pymssql", r"h\i", None, None, ("me", "a;b}=c"), {"encryption": "require"},
+        MSSQL, r"h\i", None, None, ("me", "a;b}=c"), VERIFIED,
     ),
-    (r"jdbc:sqlserver://h\i:1", "mssql+pymssql", "h", 1, None, NOBODY, {}),
-    ("jdbc:sqlserver://;serverName=h;portNumber=1", "mssql+pymssql", "h", 1, None, NOBODY, {}),
+    (r"jdbc:sqlserver://h\i:1", MSSQL, "h", 1, None, NOBODY, VERIFIED),
+    ("jdbc:sqlserver://;serverName=h;portNumber=1", MSSQL, "h", 1, None, NOBODY, VERIFIED),
     ("jdbc:oracle:thin:me/pw-1@//h:1/s", "oracle+oracledb", "h:1/s", None, None, LOGIN, {}),
     (
         "jdbc:oracle:thin:@tcps://h/s?user=me&password=pw-1&a=b",

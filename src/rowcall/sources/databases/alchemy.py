@@ -17,8 +17,8 @@ from rowcall.plan.types import DataType
 from rowcall.sources.databases.base import MOST_DIGITS, Batch, Database, Field, Name, Relation, fetched, number_type
 
 _PACKAGES = {
-    "mssql": "pymssql", "oracle": "oracledb", "db2": "ibm_db_sa", "impala": "impyla", "hive": "pyhive",
-    "bigquery": "sqlalchemy-bigquery",
+    "mssql": "mssql-python 'sqlalchemy>=2.1'", "oracle": "oracledb", "db2": "ibm_db_sa",
+    "impala": "impyla", "hive": "pyhive", "bigquery": "sqlalchemy-bigquery",
 }  # fmt: skip
 # By the names that drivers give types, or Python's for their values.
 _TYPES = {
@@ -41,6 +41,8 @@ class Alchemy(Database):
 
     def open(self) -> None:
         self.library, address = require("sqlalchemy", "sql"), self.address
+        if address.scheme == "mssql+mssqlpython" and address.host and not address.database:
+            raise SourceError(f"{address.shown} must name its database, as with ;databaseName=NAME")
         url = self.library.URL.create(
             address.scheme,
             address.user,

@@ -14,6 +14,7 @@ from rowcall.base.errors import RowcallError, SourceError
 from rowcall.base.words import did_you_mean
 from rowcall.plan import types
 from rowcall.plan.types import DataType
+from rowcall.sources.databases.tls import JAVA_ONLY, refuse_unmet
 from rowcall.sources.databases.url import Address
 from rowcall.sources.source import Source
 
@@ -60,6 +61,7 @@ class Database(ABC):
 
     def __init__(self, address: Address) -> None:
         self.address = address
+        refuse_unmet(address, address.unmet, JAVA_ONLY)
         with self.explained():
             self.open()
 

@@ -8,6 +8,7 @@ from urllib.parse import unquote, unquote_plus
 from rowcall.base.errors import SourceError
 from rowcall.base.options import FrozenMap
 from rowcall.base.words import listing
+from rowcall.sources.databases.tls import bare, is_on, unmet
 from rowcall.sources.databases.url import Address, parse_hosts, parse_url
 
 # JDBC's name for each option of libpq.
@@ -15,6 +16,7 @@ POSTGRES_OPTIONS = {
     "sslmode": "sslmode", "sslrootcert": "sslrootcert", "sslcert": "sslcert", "sslkey": "sslkey",
     "sslpassword": "sslpassword", "options": "options", "application_name": "ApplicationName",
     "connect_timeout": "connectTimeout", "channel_binding": "channelBinding", "gssencmode": "gssEncMode",
+    "require_auth": "requireAuth", "sslnegotiation": "sslNegotiation",
 }  # fmt: skip
 
 
@@ -29,35 +31,55 @@ def _postgres(rest: str) -> Address:
     address = parse_url(
         f"postgresql:{rest if rest.startswith('//') else '//localhost/' + rest.lstrip('/')}", unquote_plus
     )
-    given = address.options
-    options = FrozenMap({name: given[java] for name, java in POSTGRES_OPTIONS.items() if java in given})
-    if given.get("ssl", "false").lower() != "false":
+    given = {name.lower(): value for name, value in address.options.items()}
+    options = FrozenMap({name: given[java.lower()] for name, java in POSTGRES_OPTIONS.items() if java.lower() in given})
+    if is_on(given.get("ssl")):
         options.setdefault("sslmode", "verify-full")
-    if schema := given.get("currentSchema"):
+    if schema := given.get("currentschema"):
         setting = "-csearch_path=" + re.sub(r"([ \\])", r"\\\1", schema)
         options["options"] = f"{options.get('options', '')} {setting}".strip()
-    return address.but(options=options)
+    met = ["ssl", "sslResponseTimeout", *POSTGRES_OPTIONS.values()]
+    if given.get("sslfactory", "").endswith((".NonValidatingFactory", ".LibPQFactory")):
+        met.append("sslfactory")
+    return address.but(options=options, unmet=unmet(address.options, met))
 
 
 def _mysql(rest: str) -> Address:
     return parse_url("mysql:" + re.sub(r"^[a-z-]+:(?=//)", "", rest))  # without a mode, such as `replication:`
 
 
+def _mariadb(rest: str) -> Address:
+    """Unlike MySQL's driver, MariaDB's verifies the server on `useSsl`."""
+    address = _mysql(rest)
+    on = {bare(name) for name, value in address.options.items() if is_on(value)}
+    if "usessl" not in on or "sslmode" in on or "trustservercertificate" in on:
+        return address
+    mode = "verify-ca" if "disablesslhostnameverification" in on else "verify-full"
+    return address.but(options=FrozenMap({**address.options, "sslMode": mode}))
+
+
 def _sql_server(rest: str) -> Address:
+    """Microsoft's Python driver has the TLS options of its Java driver, which encrypts unless it is told not to."""
     place, given = _match(r"//([^;]*)(.*)", rest, "jdbc:sqlserver://HOST:PORT;databaseName=NAME")
     found = _properties(given)
     [(server, port), *_] = parse_hosts(place or found.get("servername", "")) or [("localhost", None)]
     host, _, instance = server.partition("\\")
     instance = instance or found.get("instancename", "")
     [(_, port)] = parse_hosts(f":{port or found.get('portnumber') or found.get('port') or ''}")
-    encrypted = found.get("encrypt", "").lower() in ("true", "strict")
+    encrypt = found.get("encrypt", "true").strip().lower()
+    tls = {
+        "Encrypt": "strict" if encrypt == "strict" else "yes" if is_on(encrypt) and encrypt != "optional" else "no",
+        "TrustServerCertificate": "yes" if found.get("trustservercertificate", "").strip().lower() == "true" else "no",
+        "HostNameInCertificate": found.get("hostnameincertificate"),
+        "ServerCertificate": found.get("servercertificate"),
+    }
     return _address(
-        "mssql+pymssql",
+        "mssql+mssqlpython",
         ((f"{host}\\{instance}" if instance and not port else host, port),),
         found.get("databasename") or found.get("database"),
         found,
-        encryption="require" if encrypted else None,
-    )
+        **tls,
+    ).but(unmet=unmet(found, tls))
 
 
 def _oracle(rest: str) -> Address:
@@ -70,15 +92,22 @@ def _oracle(rest: str) -> Address:
     pairs = [pair.partition("=") for pair in query.split("&") if pair]
     login |= {key.lower(): unquote(value) for key, _, value in pairs if key.lower() in login}
     others = "&".join("".join(pair) for pair in pairs if pair[0].lower() not in login)
-    return _address("oracle+oracledb", ((place.removeprefix("//") + (others and f"?{others}"), None),), None, login)
+    address = _address("oracle+oracledb", ((place.removeprefix("//") + (others and f"?{others}"), None),), None, login)
+    return address.but(unmet=unmet({key: value for key, _, value in pairs if "." in key}))  # Java's own properties
 
 
 def _db2(rest: str) -> Address:
     place, database, given = _match(r"//([^/]+)/([^:]+):?(.*)", rest, "jdbc:db2://HOST:PORT/DATABASE")
     found = _properties(given)
-    security = "SSL" if found.get("sslconnection", "").lower() == "true" else None
-    options = {"Security": security, "CurrentSchema": found.get("currentschema")}
-    return _address("db2+ibm_db", _with_port(place, 50000), database, found, **options)
+    options = {
+        "Security": "SSL" if is_on(found.get("sslconnection")) else None,
+        "SSLServerCertificate": found.get("sslcertlocation"),
+        "SSLClientHostnameValidation": found.get("sslclienthostnamevalidation"),
+        "CurrentSchema": found.get("currentschema"),
+    }
+    met = ["sslConnection", "sslCertLocation", "sslClientHostnameValidation"]
+    met += ["securityMechanism"] * (found.get("securitymechanism") == "3")  # a plain user and password
+    return _address("db2+ibm_db", _with_port(place, 50000), database, found, **options).but(unmet=unmet(found, met))
 
 
 def _hive(rest: str) -> Address:
@@ -87,7 +116,8 @@ def _hive(rest: str) -> Address:
     if "servicediscoverymode" in found:
         raise SourceError("expected a HiveServer2 host, not ZooKeeper's")
     service = found.get("principal", "").partition("/")[0]
-    tls = "true" if found.get("ssl", "").lower() == "true" else None
+    tls = "true" if is_on(found.get("ssl")) else None
+    met = ["ssl", *(name for name, value in found.items() if "qop" in name and value.lower() == "auth")]
     return _address(
         "impala",
         _with_port(place, 10000),
@@ -99,7 +129,8 @@ def _hive(rest: str) -> Address:
         verify_cert=tls,
         use_http_transport="true" if found.get("transportmode", "").lower() == "http" else None,
         http_path=found.get("httppath"),
-    )
+        ca_cert=found.get("ca_cert"),
+    ).but(unmet=unmet(found, [*met, "ca_cert"]))
 
 
 def _bigquery(rest: str) -> Address:
@@ -116,7 +147,7 @@ def _bigquery(rest: str) -> Address:
         credentials_path=None if inline else key,
         credentials_base64=base64.b64encode(f"{{{key}}}".encode()).decode() if inline else None,
         location=found.get("location"),
-    )
+    ).but(unmet=unmet(found))
 
 
 def _match(pattern: str, text: str, form: str) -> tuple[str, ...]:
@@ -148,6 +179,6 @@ def _address(
 
 
 _READERS: dict[str, Callable[[str], Address]] = {
-    "postgresql": _postgres, "mysql": _mysql, "mariadb": _mysql, "sqlserver": _sql_server, "oracle": _oracle,
+    "postgresql": _postgres, "mysql": _mysql, "mariadb": _mariadb, "sqlserver": _sql_server, "oracle": _oracle,
     "db2": _db2, "hive2": _hive, "bigquery": _bigquery,
 }  # fmt: skip

@@ -1,8 +1,7 @@
 """MySQL and MariaDB. The server writes each row as a line of CSV, which spares the driver most of its work."""
 
-import re
 import ssl
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -19,6 +18,8 @@ from rowcall.sources.databases.base import (
     csv_batches,
     number_type,
 )
+from rowcall.sources.databases.tls import JAVA_ONLY, bare, mysql_tls, refuse_unmet
+from rowcall.sources.databases.url import Address
 
 # By the protocol's numbers for types.
 _INTEGER_BITS = {1: 8, 2: 16, 3: 32, 8: 64, 9: 32, 13: 16}
@@ -43,7 +44,7 @@ class MySQL(Database):
 
     def open(self) -> None:
         self.pymysql, address = require("pymysql", "mysql"), self.address
-        options = {re.sub("[_-]", "", key).lower(): value for key, value in address.options.items()}
+        options = {bare(key): value for key, value in address.options.items()}
         self.connection = self.pymysql.connect(
             host=address.host,
             port=address.port or 3306,
@@ -54,7 +55,7 @@ class MySQL(Database):
             read_default_file=options.get("readdefaultfile"),
             charset="utf8mb4",
             connect_timeout=30,
-            **_encryption(options),
+            **_encryption(address),
         )
         self.stream: Any = None
         for statement in _SNAPSHOT:
@@ -149,20 +150,14 @@ class MySQL(Database):
             self.stream._result.unbuffered_active = False
 
 
-def _encryption(options: Mapping[str, str]) -> dict[str, Any]:
-    """What SQLAlchemy, Connector/J and MariaDB's connector call it, in the driver's words."""
-    on = {key for key, value in options.items() if value.lower() in ("true", "1", "yes")}
-    mode = re.sub("[_-]", "", options.get("sslmode", "")).lower()
-    authority = options.get("sslca") or options.get("serversslcert")
-    by_name = mode in ("verifyidentity", "verifyfull") or bool(on & {"sslverifyidentity", "sslcheckhostname"})
-    verified = by_name or mode == "verifyca" or bool(authority or on & {"sslverifycert", "verifyservercertificate"})
-    if mode in ("disabled", "disable") or "ssldisabled" in on or options.get("usessl", "").lower() == "false":
-        return {"ssl_disabled": True}
-    if not (verified or mode in ("required", "trust") or on & {"ssl", "usessl", "requiressl"} or "sslcert" in options):
-        return {}
-    context = ssl.create_default_context(cafile=authority)
-    context.check_hostname = by_name
-    context.verify_mode = ssl.CERT_REQUIRED if verified else ssl.CERT_NONE
-    if "sslcert" in options:
-        context.load_cert_chain(options["sslcert"], options.get("sslkey"))
+def _encryption(address: Address) -> dict[str, Any]:
+    tls = mysql_tls(address)
+    refuse_unmet(address, tls.others, JAVA_ONLY)
+    if tls.mode in ("disable", "prefer"):
+        return {"ssl_disabled": tls.mode == "disable"}
+    context = ssl.create_default_context(cafile=tls.authority)
+    context.check_hostname = tls.mode == "verify-full"
+    context.verify_mode = ssl.CERT_NONE if tls.mode == "trust" else ssl.CERT_REQUIRED
+    if tls.certificate:
+        context.load_cert_chain(tls.certificate, tls.key)
     return {"ssl": context}

@@ -27,6 +27,7 @@ class Address(Record):
     password: str | None = field(default=None, repr=False)
     options: Mapping[str, str] = field(default_factory=FrozenMap, repr=False)
     shown: str = ""
+    unmet: tuple[str, ...] = ()  # a JDBC URL's demands for safety that only its Java driver can meet
 
     @property
     def kind(self) -> str:
