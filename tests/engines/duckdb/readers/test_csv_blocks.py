@@ -9,7 +9,7 @@ import pytest
 import rowcall as rc
 from rowcall.engines.duckdb.readers import csv_stream
 from rowcall.sources.text.delimited import DelimitedFile
-from tests.sources.reading import in_blocks, write
+from tests.sources.reading import in_blocks, read, write
 
 HEADER = "id,amount,day,code,note\n"
 LINES = [f'{n},{n % 90}.{n % 7}5,2026-03-{n % 28 + 1:02},{"ABÄ"[n % 3]},"say ""{n}"", twice"\n' for n in range(1500)]
@@ -83,9 +83,9 @@ def test_regular_lines_never_reach_the_parser(tmp_path, content, held):
 def test_a_late_surprise_gives_the_parsers_result(tmp_path, line, monkeypatch):
     monkeypatch.setattr("rowcall.sources.text.layout._HEAD_BYTES", 1000)
     path = write(tmp_path / "t.csv", with_line(line))
-    wanted = found(path)
+    wanted = found(path), repr(read(path))  # NaN equals nothing
     with in_blocks(4000):
-        assert found(path) == wanted
+        assert (found(path), repr(read(path))) == wanted
 
 
 def test_several_files_in_hive_folders(tmp_path):

@@ -15,11 +15,11 @@ from rowcall.engines.duckdb.readers.csv_stream import BlockTable
 from rowcall.engines.duckdb.shortcuts import counts_by_column, from_value_counts
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Answer, Count, Scalar
-from rowcall.plan.expr import FALSE, Expr
+from rowcall.plan.expr import Expr, Function
 from rowcall.plan.helpers import STORED
 from rowcall.plan.planner import batches, compute
 from rowcall.plan.query import parts_of
-from rowcall.plan.types import BIGINT
+from rowcall.plan.types import BIGINT, BOOLEAN
 from rowcall.sources.text import blocks, cells, guesses, sql
 from rowcall.sources.text.numbers import NAN
 from rowcall.sources.text.rules import NULL_WORDS
@@ -30,6 +30,9 @@ if TYPE_CHECKING:
 _MOST_THREADS = 8  # more would only wait for the interpreter
 _MEMORY_A_THREAD = 2**28
 _MOST_COUNTED = 16  # columns
+
+# Converting a column proves it plain. So that it is converted, whatever says so must name it.
+_false_once_read = Function("false_once_read", BOOLEAN, "(false AND {0} IS NULL)")
 
 
 def answer(whole: "CsvTable", asked: Sequence[Aggregate]) -> Mapping[Aggregate, Answer]:
@@ -95,7 +98,7 @@ def _sparing_text(table: BlockTable, asked: Sequence[Aggregate]) -> dict[Aggrega
             value = table.derived(text, reading.plain)
             instead |= {guesses.parsed(text, reading.plain): value, text.is_null(): value.is_null()}
             oddities = guesses.is_odd(text, reading), sql.is_among(text, NULL_WORDS), sql.is_among(text, NAN)
-            instead |= dict.fromkeys(oddities, FALSE)
+            instead |= dict.fromkeys(oddities, _false_once_read(value))
 
     def rewritten() -> list[Aggregate]:
         return [each.rewrite(lambda expr: expr.swap(instead.get)) for each in asked]
