@@ -33,10 +33,10 @@ def compare(value: Expr, operator: str, bound: Decimal | date | time | str | boo
 
 def is_one_of(column: Column, values: Iterable[Any]) -> Expr:
     """Numbers, dates and booleans match by meaning, and all else, `007` too, as text."""
-    typed, texts = [], []
+    typed, texts, of = [], [], column.type
     for value in values:
         if value is not None:
-            constant = None if column.type.kind == "text" else _constant(value, column.type)
+            constant = None if of.kind == "text" else _constant(value, of)
             typed.append(constant) if constant is not None else texts.append(as_text(value))
     return column.typed.is_in(typed) | (column.text.is_in(texts) if texts else FALSE)
 
