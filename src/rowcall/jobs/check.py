@@ -27,7 +27,7 @@ from rowcall.plan.aggregates import Count
 from rowcall.plan.engine import Engine
 from rowcall.plan.planner import compute
 from rowcall.plan.steps import Steps, ask, both, together
-from rowcall.sources.dated import OnePeriod, is_dated, on_date
+from rowcall.sources.dated import is_dated, on_date
 from rowcall.sources.source import Source
 from rowcall.suite.suite import Suite
 
@@ -100,7 +100,10 @@ class CheckJob(Record):
         source = dated(self.source).but(expected_types=self._expected_types())
         table = engine.open(source)
         if source.date_column:
-            table = OnePeriod(table, source.date_column, self.period)
+            from rowcall.jobs.undated import rows_of_period
+
+            checks = every_check((*self.suite.checks, *self.suite.metrics))
+            table = rows_of_period(table, source.date_column, self.period, checks)
         privacy = self.options.privacy
         screen = Screen(privacy.but(private=privacy.private + self.suite.private), table)
         key = next((check.kind.columns for check in self.suite.checks if isinstance(check.kind, PrimaryKey)), ())
@@ -157,7 +160,7 @@ class CheckJob(Record):
 
             answer = Incremental(self.suite, run, notes).compute
         rows, results = steps.run(run.table, work, answer or compute)
-        if run.source.date_column and not rows:
+        if run.source.date_column and not (rows and _has_dated_rows(run)):
             raise MissingData(f"{run.source} has no rows for {self.period}")
         judged, recorded = tuple(results[: len(checks)]), tuple(results[len(checks) :])
         status = worst([*(check.weight for check in judged), *map(_weight_of_metric, recorded)])
@@ -230,6 +233,13 @@ def every_check(checks: Iterable[Check]) -> Iterator[Check]:
     for check in checks:
         yield check
         yield from every_check(vars(check.kind).get("checks", ()))
+
+
+def _has_dated_rows(run: Run) -> bool:
+    """Rows with no readable date are in every period, and must not hide that one is missing."""
+    assert run.source.date_column
+    dated = Count(where=~run.table.column(run.source.date_column).read("timestamp").is_null())
+    return bool(steps.run(run.table, lambda: ask(dated))[0])
 
 
 def _weight_of_metric(metric: CheckResult) -> str:
