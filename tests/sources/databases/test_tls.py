@@ -77,6 +77,7 @@ def test_options_reach_the_driver(url, options):
     ("url", "named"),
     [
         ("jdbc:sqlserver://{};encrypt=true;trustStore=t.jks", "with truststore"),
+        ("jdbc:sqlserver://{};encrypt=true;serverCertificate=c", "with servercertificate"),
         ("jdbc:postgresql://{}/d?sslmode=require&sslfactory=org.postgresql.ssl.DefaultJavaSSLFactory", "with sslfac"),
         ("jdbc:mysql://{}/d?sslMode=VERIFY_CA&trustCertificateKeyStoreUrl=file:t.jks", "with trustCertificate"),
         ("mysql://{}/d?ssl_capath=certs", "with ssl_capath"),

@@ -71,8 +71,9 @@ def _sql_server(rest: str) -> Address:
         "Encrypt": "strict" if encrypt == "strict" else "yes" if is_on(encrypt) and encrypt != "optional" else "no",
         "TrustServerCertificate": "yes" if found.get("trustservercertificate", "").strip().lower() == "true" else "no",
         "HostNameInCertificate": found.get("hostnameincertificate"),
-        "ServerCertificate": found.get("servercertificate"),
     }
+    if encrypt == "strict":  # in any other mode the driver ignores it
+        tls["ServerCertificate"] = found.get("servercertificate")
     return _address(
         "mssql+mssqlpython",
         ((f"{host}\\{instance}" if instance and not port else host, port),),
