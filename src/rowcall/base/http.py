@@ -7,7 +7,7 @@ import time
 from collections.abc import Mapping
 from http.client import HTTPException
 from string import punctuation
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.error import HTTPError, URLError
 from urllib.parse import quote, unquote, urlsplit
 from urllib.request import HTTPRedirectHandler, Request, build_opener
@@ -78,7 +78,7 @@ def _within(seconds: float, request: Request) -> Reply | str:
 def _send(request: Request, seconds: float) -> Reply | str:
     try:
         try:
-            response = build_opener(*([] if request.data is None else [_Stay])).open(request, timeout=seconds)
+            response = build_opener(KeepsTls if request.data is None else _Stay).open(request, timeout=seconds)
         except HTTPError as refusal:
             response = refusal
         with response:
@@ -90,6 +90,22 @@ def _send(request: Request, seconds: float) -> Reply | str:
         return "its answer is not HTTP"
     except ValueError:
         return "its address or login holds a character that HTTP does not allow"
+
+
+def refuse_downgrade(asked: str, redirected: str) -> None:
+    """What was asked over TLS is not sent on, with its tokens, or answered without it."""
+    if urlsplit(asked).scheme == "https" and urlsplit(redirected).scheme != "https":
+        raise OSError(0, "the server redirects to an address without TLS")
+
+
+class KeepsTls(HTTPRedirectHandler):
+    def redirect_request(self, req: Request, fp: Any, code: int, msg: str, headers: Any, newurl: str) -> Request | None:
+        try:
+            refuse_downgrade(req.full_url, newurl)
+        except OSError:
+            fp.close()
+            raise
+        return super().redirect_request(req, fp, code, msg, headers, newurl)
 
 
 class _Stay(HTTPRedirectHandler):

@@ -16,8 +16,9 @@ from string import punctuation
 from typing import BinaryIO
 from urllib.error import HTTPError
 from urllib.parse import quote, unquote, urlsplit
-from urllib.request import Request, urlopen
+from urllib.request import HTTPSHandler, Request, build_opener
 
+from rowcall.base.http import KeepsTls
 from rowcall.sources.storage.base import File
 from rowcall.sources.storage.remote import BLOCK, DROPPED, Entry, Parts, RemoteStorage, explained
 
@@ -85,7 +86,8 @@ def request(method: str, url: str, headers: Mapping[str, str] = {}, body: Binary
         asking.add_unredirected_header("Authorization", f"Basic {base64.b64encode(pair.encode()).decode()}")
     if body:
         asking.add_header("Content-Length", str(os.fstat(body.fileno()).st_size))
-    response: HTTPResponse = urlopen(asking, timeout=_PATIENCE, context=_trust(os.environ.get("SSL_CERT_FILE")))
+    opener = build_opener(HTTPSHandler(context=_trust(os.environ.get("SSL_CERT_FILE"))), KeepsTls)
+    response: HTTPResponse = opener.open(asking, timeout=_PATIENCE)
     return response
 
 
