@@ -1,4 +1,4 @@
-"""Tables that DuckDB reads: any relation, and the files of a source."""
+"""The files of a source, as a table that DuckDB reads."""
 
 import glob
 import json
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from rowcall.engines.duckdb.dialect import DIALECT, data_type
+from rowcall.engines.duckdb.dialect import DIALECT
 from rowcall.plan.engine import Fields
 from rowcall.plan.table import LINES_NAMED, Defects, Table
 from rowcall.plan.types import TEXT
@@ -17,22 +17,6 @@ from rowcall.sources.storage import File
 if TYPE_CHECKING:
     from rowcall.engines.duckdb.engine import DuckDBEngine
     from rowcall.sources.text.plain import BadLine, BadLines
-
-
-class DuckDBTable(Table):
-    """Each column is cast to rowcall's type where DuckDB's differs: zones go, and enums become text."""
-
-    engine: "DuckDBEngine"
-
-    def __init__(self, engine: "DuckDBEngine", sql: str) -> None:
-        described = engine.describe(f"SELECT * FROM {sql} AS t")
-        super().__init__(engine, sql, [(name, data_type(native)) for name, native in described])
-        self.native = dict(enumerate(described))
-
-    def stored_sql(self, index: int) -> str:
-        name, native = self.native[index]
-        wanted = DIALECT.type_name(self.types[index])
-        return DIALECT.quote(name) if str(native) == wanted else f"CAST({DIALECT.quote(name)} AS {wanted})"
 
 
 class FilesTable(Table):
