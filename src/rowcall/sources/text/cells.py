@@ -8,11 +8,12 @@ import pyarrow as pa
 from rowcall.plan.types import DATE, DOUBLE, TEXT, DataType
 from rowcall.sources.text.blocks import Block
 from rowcall.sources.text.guesses import is_plain_float
+from rowcall.sources.text.numbers import NAN
 from rowcall.sources.text.reading import Reading
+from rowcall.sources.text.rules import NULL_WORDS
 from rowcall.sources.text.shapes import Has
 
 FEW_VALUES = 1000
-LENGTH = DataType("integer", 32, signed=False)  # stands for the number of characters in a field
 
 _ALL = 2**64 - 1
 _LAST_BYTES = np.array([_ALL << 8 * (8 - n) & _ALL for n in range(9)], np.uint64)
@@ -21,7 +22,17 @@ _VIEW_MASKS = np.array([(bytes(4) + b"\xff" * size).ljust(16, b"\0") for size in
 _ZEROS, _YEAR_AND_MONTH, _TIME = (int.from_bytes(text, "little") for text in (b"00000000", b"0000-00-", b"00:00:00"))
 _DASHES, _COLONS = 0xFF0000FF00000000, 0x0000FF0000FF0000  # where those hold no digit
 _FEW = 16
+_STARTS_A_WORD = np.isin(np.arange(256), [ord(word[:1] or " ") for word in (*NULL_WORDS, *NAN)])
 _MONTH_STARTS = np.arange("0000-01", "10000-02", dtype="M8[M]").astype("M8[D]").astype(np.int32)
+
+
+class Length(DataType):
+    """Stands for the number of characters in a field. If `wordless`, none may start like a null word or NaN."""
+
+    wordless: bool = False
+
+
+LENGTH, WORDLESS = Length("integer", 32), Length("integer", 32, wordless=True)
 
 
 class NotPlain(Exception):
@@ -44,14 +55,13 @@ def arrow_type(type: DataType) -> Any:
         return pa.int32() if type.bits == 32 else pa.int64()
     if type.kind == "decimal":
         return (pa.decimal32 if type.precision <= 9 else pa.decimal64)(type.precision, type.scale)
-    return {"date": pa.date32(), "timestamp": pa.timestamp("us"), "float": pa.float64()}.get(
-        type.kind, pa.string_view()
-    )
+    others = {"date": pa.date32(), "timestamp": pa.timestamp("us"), "float": pa.float64(), "text": pa.string_view()}
+    return others[type.kind]
 
 
 def arrays(block: Block, columns: list[int], type: DataType) -> list[Any]:
     """The columns as that type. An empty field is null."""
-    convert = _lengths if type is LENGTH else _CONVERTERS.get(type.kind, _numbers)
+    convert = _lengths if isinstance(type, Length) else _CONVERTERS.get(type.kind, _numbers)
     values, sizes, odd = convert(block, columns, type)
     present, wanted = sizes > 0, arrow_type(type)
     if (odd := odd & present).any():
@@ -107,11 +117,12 @@ def _views(block: Block, columns: list[int], type: DataType) -> tuple[Any, Any, 
 
 
 def _lengths(block: Block, columns: list[int], type: DataType) -> tuple[Any, Any, Any]:
-    starts, sizes, _ = block.fields(columns, "u1")
+    starts, sizes, firsts = block.fields(columns, "u1")
+    odd = type == WORDLESS and _STARTS_A_WORD.take(firsts)
     if block.is_ascii:
-        return sizes, sizes, False
+        return sizes, sizes, odd
     later = np.flatnonzero(block.data.view(np.int8) < -64)  # the bytes of each character after its first
-    return sizes - later.searchsorted(starts + sizes) + later.searchsorted(starts), sizes, False
+    return sizes - later.searchsorted(starts + sizes) + later.searchsorted(starts), sizes, odd
 
 
 def _numbers(block: Block, columns: list[int], type: DataType) -> tuple[Any, Any, Any]:

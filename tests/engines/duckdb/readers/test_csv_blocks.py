@@ -88,6 +88,13 @@ def test_a_late_surprise_gives_the_parsers_result(tmp_path, line, monkeypatch):
         assert (found(path), repr(read(path))) == wanted
 
 
+@pytest.mark.parametrize(("late", "nulls"), [("7", 0), ("NA", 1), (" ", 1), ('"\\N"', 1), ("nan", 1), ("Nord", 0)])
+def test_a_late_null_word_in_a_column_whose_values_are_not_needed(tmp_path, late, nulls):
+    path = write(tmp_path / "t.csv", with_line(f"{late},1.5,2026-01-01,A,x\n"))
+    with in_blocks(4000):
+        assert rc.check(path, [rc.not_null("id")]).checks[0].failed == nulls
+
+
 def test_several_files_in_hive_folders(tmp_path):
     for number in range(3):
         write(tmp_path / f"part={number}/t.csv", HEADER + "".join(LINES[number::3]))

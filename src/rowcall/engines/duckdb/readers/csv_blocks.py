@@ -89,16 +89,19 @@ def _sparing_text(table: BlockTable, asked: Sequence[Aggregate]) -> dict[Aggrega
     """The same questions, asked of values and lengths where those will do."""
     instead: dict[Expr, Expr] = {}
     plain = table.whole.typist.plain_readings()
+    parts = set(_parts(asked))
     used = [text for text in _stored(asked) if text.value in table.fields]
     for text in used:
-        length = table.derived(text, cells.LENGTH)
-        instead |= {fn.length(text): length.cast(BIGINT), text.is_null(): length.is_null()}
-        reading = None if text.value in table.whole.left_as_text else plain.get(text)
-        if reading and reading.plain and cells.converts(reading):
-            value = table.derived(text, reading.plain)
-            instead |= {guesses.parsed(text, reading.plain): value, text.is_null(): value.is_null()}
-            oddities = guesses.is_odd(text, reading), sql.is_among(text, NULL_WORDS), sql.is_among(text, NAN)
+        may_convert, reading = text.value not in table.whole.left_as_text, plain.get(text)
+        oddities = [sql.is_among(text, NULL_WORDS), sql.is_among(text, NAN)]
+        is_searched = may_convert and not reading and not parts.isdisjoint(oddities)
+        value = length = table.derived(text, cells.WORDLESS if is_searched else cells.LENGTH)
+        if may_convert and reading and reading.plain and cells.converts(reading):
+            value = instead[guesses.parsed(text, reading.plain)] = table.derived(text, reading.plain)
+            oddities.append(guesses.is_odd(text, reading))
+        if is_searched or value is not length:
             instead |= dict.fromkeys(oddities, _false_once_read(value))
+        instead |= {fn.length(text): length.cast(BIGINT), text.is_null(): value.is_null()}
 
     def rewritten() -> list[Aggregate]:
         return [each.rewrite(lambda expr: expr.swap(instead.get)) for each in asked]
@@ -108,5 +111,9 @@ def _sparing_text(table: BlockTable, asked: Sequence[Aggregate]) -> dict[Aggrega
     return dict(zip(asked, rewritten(), strict=True))
 
 
+def _parts(asked: Sequence[Aggregate]) -> list[Expr]:
+    return parts_of(expr for each in asked for expr in each.inputs())
+
+
 def _stored(asked: Sequence[Aggregate]) -> list[Expr]:
-    return [part for part in parts_of(expr for each in asked for expr in each.inputs()) if part.function is STORED]
+    return [part for part in _parts(asked) if part.function is STORED]

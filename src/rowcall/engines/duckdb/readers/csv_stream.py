@@ -42,10 +42,10 @@ class BlockTable(Table):
         self._trouble: Exception | None = None
 
     def derived(self, text: Expr, type: DataType) -> Expr:
-        """The plain values of a column, or its `cells.LENGTH`."""
+        """The plain values of a column, or its length."""
         index = len(self.whole.names) + len(self.fields)
         self.fields[index] = text.value, type
-        return ONCE(stored(index, INT if type is cells.LENGTH else type))
+        return ONCE(stored(index, INT if isinstance(type, cells.Length) else type))
 
     def check(self) -> None:
         """Raise what ended a read early. Raised in the read, DuckDB would have made it a fault of the query."""
