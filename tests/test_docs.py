@@ -11,9 +11,11 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
+from rowcall.kinds.core.kind import KINDS
 from rowcall.suite.reference import reference_page
 from tests.conftest import ROOT
 
@@ -30,10 +32,11 @@ RUN = [
 def test_the_examples_run(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("COLUMNS", "120")
     names = {"__name__": "__main__"}
-    with socket.socket(type=socket.SOCK_DGRAM) as statsd:
+    with socket.socket(type=socket.SOCK_DGRAM) as statsd, patch.dict(KINDS):
         statsd.bind(("127.0.0.1", 0))
         monkeypatch.setenv("DD_DOGSTATSD_URL", f"udp://127.0.0.1:{statsd.getsockname()[1]}")
         for kind, title, text in BLOCK.findall(page.read_text()):
