@@ -117,7 +117,7 @@ def test_long_chains_run():
         ("1" + " " * 200_000, "the limit is 200,000"),
         ("+".join(["a"] * 3000), "nests too deeply"),
         (nested("case {} when 1 then 1 when 2 then 2 when 3 then 3 end", 25, "a"), "passes 2,000,000 characters"),
-        (f"from_json(b, '{nested('array<{}>', 9, 'int')}')", "more than 8 levels deep"),
+        (f"from_json(b, '{nested('array<{}>', 4, 'int')}')", "more than 10 levels deep"),
     ],
     ids=["brackets", "length", "chain", "output", "schema"],
 )

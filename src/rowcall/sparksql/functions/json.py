@@ -12,7 +12,7 @@ from rowcall.sparksql.quoting import quote, refusal
 from rowcall.sparksql.values import Value, element_of, fields_of, fill, key_of, make, named, spelled, struct_of
 
 family = Family("JSON")
-MAX_SCHEMA_DEPTH = 8
+MAX_SCHEMA_DEPTH = 10
 _a_document = of_kind("text", "null")
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _OUTSIDE = f'(?s)^(?:[^"]|{_STRING})*'
@@ -124,7 +124,7 @@ def _json_object_keys(text: Value) -> Value:
 def _from_json(text: Value, schema: Value) -> Value:
     of = read_schema(schema.constant("a schema"))
     if _depth(of) > MAX_SCHEMA_DEPTH:
-        raise Unsupported(f"from_json() with a schema more than {MAX_SCHEMA_DEPTH} levels deep")
+        raise Unsupported(f"from_json() with a schema more than {MAX_SCHEMA_DEPTH} levels deep (an array or map is 3)")
     read = _read("$1", of, alone=True, top=True)
     if of.kind == "struct":  # what is no object gives a struct of nulls
         nulls = struct_of([(name, Value(f"CAST(NULL AS {spelled(inner)})", inner)) for name, inner in of.fields])
@@ -139,8 +139,9 @@ def _from_json(text: Value, schema: Value) -> Value:
 
 
 def _depth(of: DataType) -> int:
+    """DuckDB's work doubles with each lambda inside another, and an array or a map takes three."""
     inner = [each for _, each in of.fields] or ([of.element] if of.element else [])
-    return 1 + max(map(_depth, inner)) if inner else 0
+    return (3 if of.element else 1) + max(map(_depth, inner)) if inner else 0
 
 
 def _read(node: str, of: DataType, alone: bool, top: bool = False) -> str:
