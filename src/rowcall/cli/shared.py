@@ -26,6 +26,7 @@ _SOURCE_FLAGS = {
     "encoding": "of a text file, if not UTF-8",
     "header": "true or false: whether a CSV file has one",
     "column_names": "a,b,…",
+    "header_rows": "the number of rows that the header takes up",
     "skip_footer": "the number of lines to leave out at the end",
     "null_values": "the words that mean null: a,b,…",
     "types": "column=type,…",

@@ -90,7 +90,7 @@ def test_a_row_of_units_is_part_of_the_header(tmp_path, units):
         ("shop,n,price\nLaden,Anzahl,Preis\n", ["shop", "n", "price"]),
         ("shop,n,price\nShop,N,Price\n", ["shop", "n", "price"]),
         ("shop,n,price\nwhere sold,,EUR\n", ["shop", "n", "price"]),
-        ("shop,Sales,\n,Q1,Q2\n", ["shop", "Sales Q1", "Sales Q2"]),
+        ("shop,Sales,\n,Q1,Q2\n", ["shop", "Q1", "Q2"]),
     ],
 )
 def test_a_second_header_is_refused_until_the_option_is_set(tmp_path, header, names):
@@ -98,6 +98,11 @@ def test_a_second_header_is_refused_until_the_option_is_set(tmp_path, header, na
     with pytest.raises(SourceError, match='Set "header_rows" to 2'):
         read(path)
     assert read(path, header_rows=2).columns == dict(zip(names, [["a", "b"], [1, 3], [2, 4]], strict=True))
+
+
+def test_groups_tell_names_apart(tmp_path):
+    path = write(tmp_path / "t.csv", "shop,Sales,,Costs,\n,Q1,Q2,Q1,Q2\na,1,2,3,4\n")
+    assert list(read(path, header_rows=2).columns) == ["shop", "Sales Q1", "Sales Q2", "Costs Q1", "Costs Q2"]
 
 
 @pytest.mark.parametrize("top", [HEADER, '\ufeff"shop","city, or town","amount"\r\n,,EUR\r\n'])
@@ -125,3 +130,15 @@ def test_a_workbook(tmp_path):
     with pytest.raises(SourceError, match="row of totals"):
         read(path)
     assert read(path, skip_footer=1).columns == {"shop": ["a", "b"], "kg": [1.5, 2]}
+
+
+def test_a_sheet_of_notes_before_the_data(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "t.xlsx"
+    book.active.append(["Exported from the tills"])
+    data = book.create_sheet("Sales")
+    for row in [["n", "price"], [1, "1.234,5"], [2, "3,25"]]:
+        data.append(row)
+    book.save(path)
+    with pytest.raises(SourceError, match='Set "sheet" to "Sales"'):
+        read(path)
+    assert read(path, sheet="Sales").columns == {"n": [1, 2], "price": [1234.5, 3.25]}

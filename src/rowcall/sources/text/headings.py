@@ -53,16 +53,18 @@ def may_be_heading(header: Row, row: Row, below: Sequence[Row]) -> bool:
 
 
 def names_from(rows: Sequence[Row]) -> list[str]:
-    """The first row's names. Where it names groups of columns, as merged cells do, the second's are added to them."""
+    """The first row's names; or, where it names groups of columns as merged cells do, the second's."""
     names = [cell.decode() for cell in rows[0]]
     if len(rows) == 1:
         return names
-    groups, parts = _texts(rows[0]), _texts(rows[1]) + [""] * len(names)
+    groups, parts = _texts(rows[0]), (_texts(rows[1]) + [""] * len(names))[: len(names)]
+    if all(group and groups.count(group) == 1 for group, part in zip(groups[1:], parts[1:], strict=True) if part):
+        return names
     for at in range(1, len(groups)):
-        groups[at] = groups[at] or (groups[at - 1] if parts[at] and parts[at - 1] else "")
+        groups[at] = groups[at] or groups[at - 1]
     return [
-        group if group and groups.count(group) == 1 else f"{group} {part}".strip()
-        for group, part in zip(groups, parts, strict=False)
+        name if not part else part if parts.count(part) == 1 else f"{group} {part}".strip()
+        for name, group, part in zip(names, groups, parts, strict=True)
     ]
 
 

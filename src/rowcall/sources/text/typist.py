@@ -92,10 +92,8 @@ class TextTypist:
         return bool(wrong) or any(self._readings[text] != reading for text, reading in guessed.items())
 
     def plain_readings(self) -> dict[Expr, Reading]:
-        """Of each text that has been taken for plain, or that looks it and is about to be searched for rarities."""
-        searched = (column for claim, column in self._claims.items() if claim in self._rarities)
-        likely = {column.written: guesses.plain_reading(self._sample(column), column.rules) for column in searched}
-        return {text: reading for text, reading in (likely | self._readings).items() if reading and reading.plain}
+        """Of each text that has so far been taken for plain."""
+        return {text: reading for text, reading in self._readings.items() if reading.plain}
 
     def findings(self) -> dict[str, object]:
         """The options that would pin what the columns examined so far were found to hold."""

@@ -18,6 +18,8 @@ from rowcall.sources.scratch import scratch_file
 from rowcall.sources.source import Source
 from rowcall.sources.storage import File
 
+_NOTE_LINES = 10
+
 
 class SheetTable(CsvTable):
     def findings(self) -> dict[str, object]:
@@ -25,28 +27,46 @@ class SheetTable(CsvTable):
 
 
 def read(engine: DuckDBEngine, source: Source, files: Sequence[File]) -> Table:
-    paths = [_csv_copy(engine, source, file) for file in files]
-    as_csv = source.but(delimiter=",", quote=None, escape='"', encoding=None, decimal=source.decimal or ".")
+    paths, fractions = zip(*(_csv_copy(engine, source, file) for file in files), strict=True)
+    mark = source.decimal or ("." if any(fractions) else None)  # with none, numbers typed as text settle it
+    as_csv = source.but(delimiter=",", quote=None, escape='"', encoding=None, decimal=mark)
     table = SheetTable(engine, as_csv, files, paths)
     table.is_text = bool(table.defects().malformed)  # a value beyond the last named column
     return table
 
 
-def _csv_copy(engine: DuckDBEngine, source: Source, file: File) -> str:
+def _csv_copy(engine: DuckDBEngine, source: Source, file: File) -> tuple[str, bool]:
+    """Its path, and whether any number has a fraction."""
     calamine, name = require("python_calamine", "excel"), redact_url(file.path)
     try:
         with storage.open_file(storage.local_copy(file, engine.folder)) as opened:
             book = calamine.CalamineWorkbook.from_filelike(opened)
         sheet = book.get_sheet_by_name(_sheet_name(calamine, book, source.sheet, name), load_merged_cells=False)
+        if source.sheet is None:
+            _refuse_notes(calamine, book, sheet, name)
     except calamine.CalamineError as error:
         raise SourceError(
             f"{name} is cut off, locked or not xlsx: {error}" if file.size else f"{name} is empty"
         ) from error
+    has_fractions = False
     with scratch_file(engine.folder) as copy, io.TextIOWrapper(copy, "utf-8", newline="") as text:
         for row in sheet.iter_rows(preserve_errors=True) if sheet.start else ():
             cells = [_written(cell, source.decimal or ".") for cell in row]
             csv.writer(text).writerow(cells if any(cells) else [])
-        return str(copy.name)
+            has_fractions = has_fractions or any(isinstance(cell, float) and cell % 1 for cell in row)
+        return str(copy.name), has_fractions
+
+
+def _refuse_notes(calamine: Any, book: Any, first: Any, name: str) -> None:
+    """A few lines in one column, before a sheet with a table, are more likely about the data than the data."""
+    if first.width > 1 or first.height > _NOTE_LINES:
+        return
+    for each in book.sheets_metadata:
+        is_shown = each.typ == calamine.SheetTypeEnum.WorkSheet and each.visible == calamine.SheetVisibleEnum.Visible
+        if is_shown and book.get_sheet_by_name(each.name, load_merged_cells=False).width > 1:
+            raise SourceError(
+                f'the first sheet of {name} seems to hold no table. Set "sheet" to "{each.name}", or to "{first.name}"'
+            )
 
 
 def _sheet_name(calamine: Any, book: Any, wanted: str | None, name: str) -> str:
