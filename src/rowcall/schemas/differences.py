@@ -43,13 +43,16 @@ class Breach(NamedTuple):
 
 
 class Comparison:
-    def __init__(self) -> None:
+    """With `exact`, extra keys are also sought where only each record's JSON text shows them."""
+
+    def __init__(self, exact: bool) -> None:
+        self.exact = exact
         self.differences: list[Difference] = []
         self.breaches: list[Breach] = []
 
     @classmethod
-    def of(cls, schema: Expected, table: Table) -> "Comparison":
-        found = cls()
+    def of(cls, schema: Expected, table: Table, exact: bool = False) -> "Comparison":
+        found = cls(exact)
         found._records(schema.branches, Place.columns_of(table), _At("", TRUE))
         found.differences = list(dict.fromkeys(found.differences))
         alike: dict[object, list[Breach]] = {}
@@ -108,6 +111,9 @@ class Comparison:
             )
             if isinstance(place, Written):
                 fields: Mapping[str, Place] = {f.name: place.field(f.name) for each in records for f in each.fields}
+                if self.exact:
+                    more = here.present & place.has_other_keys(fields)
+                    self._breach(joined(at.path, "*"), "extra", records[0], "an object with an extra key", more, place)
             else:
                 fields = place.fields()
             self._records(records, fields, here)
@@ -124,7 +130,7 @@ class Comparison:
         under_keys = []
         for inner in place.fields().values():
             if inner.column.stored.type.is_nested:
-                under_keys.append(Comparison())
+                under_keys.append(Comparison(self.exact))
                 under_keys[-1]._value(expected, inner, at)
         seen = Counter(d for each in under_keys for d in set(each.differences))
         found = (d for each in under_keys for d in each.differences)
@@ -136,7 +142,7 @@ class Comparison:
         """Of several kinds of record, each value must be one."""
         if len(records) == 1:
             return self._record(records[0], places, at)
-        tried = [Comparison() for _ in records]
+        tried = [Comparison(self.exact) for _ in records]
         for each, record in zip(tried, records, strict=True):
             each._record(record, places, at)
         possible = [each for each in tried if not any(d.fails for d in each.differences)]

@@ -72,7 +72,7 @@ def leaves(type: Expected, path: str = "") -> dict[str, Expected]:
     """The type at each leaf path. Lists add nothing to a path, and a record inside itself is a leaf."""
     found: dict[str, Expected] = {}
     for count, (leaf, inner) in enumerate(_leaves(type, path, ())):
-        if count > MOST_PATHS:
+        if count >= MOST_PATHS:
             raise CheckError(f"a schema may have at most {MOST_PATHS:,} leaf paths")
         found.setdefault(leaf, inner)
     return found

@@ -4,6 +4,7 @@ JSON is read as typed columns, in which values of several JSON types become text
 asked what each value was.
 """
 
+from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
@@ -11,7 +12,7 @@ from rowcall.base.record import Record
 from rowcall.plan import functions as fn
 from rowcall.plan import types
 from rowcall.plan.column import Column
-from rowcall.plan.expr import FALSE, TRUE, Expr, Function, any_true
+from rowcall.plan.expr import FALSE, TRUE, Expr, Function, any_true, literal
 from rowcall.plan.helpers import STORED, element
 from rowcall.plan.table import Table
 from rowcall.schemas import jsontext
@@ -176,6 +177,11 @@ class Written(Place):
     def field(self, key: str) -> "Written":
         assert self.source is not None
         return Written.at(self, jsontext.member(self.source, key))
+
+    def has_other_keys(self, keys: Iterable[str]) -> Expr:
+        assert self.source is not None
+        known = (fn.choose(0, jsontext.member(self.source, key).is_null(), 1) for key in keys)
+        return fn.size(jsontext.members(self.source)) > sum(known, literal(0))
 
     def element(self, of_map: bool) -> Place:
         return Written.at(self, element((jsontext.members if of_map else jsontext.items)(self.source)))
