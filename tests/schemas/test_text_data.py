@@ -199,3 +199,12 @@ def test_json_records_are_judged_as_fastavro_judges_them(tmp_path_factory, type,
     invalid = [n for n, row in enumerate(rows, 1) if not fastavro.validation.validate(row, schema, raise_errors=False)]
     result = judged(tmp_path_factory.mktemp("json"), schema, rows)
     assert sorted({n for numbers in faults(result).values() for n in numbers}) == invalid
+
+
+def test_exact_finds_extra_keys_where_objects_are_mixed_with_other_values(tmp_path, engine):
+    schema = record(v=["string", record("Inner", a=["null", "long"], b=["null", "long"])])
+    good, more = [{"v": "x"}, {"v": {"a": 1, "b": None}}, {"v": {}}], {"v": {"a": 1, "c": 2}}
+    assert judged(tmp_path, schema, good, exact=True, engine=engine).status == "pass"
+    found = judged(tmp_path, schema, [*good, more], exact=True, engine=engine)
+    assert (found.status, found.extra, found.failed) == ("fail", ["v.*"], 1)
+    assert judged(tmp_path, schema, [*good, more]).status == "pass"

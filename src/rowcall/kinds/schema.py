@@ -150,7 +150,7 @@ class Schema(Kind):
         fetched = self._of_run(data)
         if not fetched.type:
             raise CheckError(fetched.error)
-        found = Comparison.of(fetched.type, data.table)
+        found = Comparison.of(fetched.type, data.table, self.exact)
         for i, breach in enumerate(found.breaches):
             if breach.problem == "symbol" and data.run.screen.is_private(breach.place.owner):
                 found.breaches[i] = breach._replace(words="not one of its symbols")
