@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from datetime import date, datetime, time
 from decimal import Decimal
 from typing import ClassVar
@@ -33,6 +34,10 @@ class Dialect(ABC):
             raise CheckError(f"{expr.function.name} does not run on the {self.name} engine")
         args = [self.sql(arg) for arg in expr.args]
         return spelling.format(*args, all=", ".join(args))
+
+    def choices(self, values: Sequence[Expr]) -> str:
+        """What stands in the brackets of IN."""
+        return ", ".join(map(self.sql, values))
 
     def literal(self, value: object, type: DataType) -> str:
         match value:

@@ -158,7 +158,7 @@ ARITHMETIC = Function("arithmetic", None, _infix)
 DIVIDE = Function("divide", types.DOUBLE, "(CAST({0} AS DOUBLE) / nullif({1}, 0))")
 IS_NULL = Function("is_null", BOOLEAN, "({0} IS NULL)")
 IS_TRUE = Function("is_true", BOOLEAN, "coalesce({0}, false)")
-IS_IN = Function("is_in", BOOLEAN, lambda e, d: f"({d.sql(e.args[0])} IN ({', '.join(map(d.sql, e.args[1:]))}))")
+IS_IN = Function("is_in", BOOLEAN, lambda e, d: f"({d.sql(e.args[0])} IN ({d.choices(e.args[1:])}))")
 ONLY = Function("only", None, "(CASE WHEN {1} THEN {0} END)")
 CAST = Function("cast", None, lambda e, d: f"TRY_CAST({d.sql(e.args[0])} AS {d.type_name(e.type)})")
 

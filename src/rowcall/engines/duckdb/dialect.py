@@ -1,11 +1,15 @@
 """DuckDB's spelling, and its types in rowcall's words."""
 
+import json
+from collections.abc import Sequence
 from typing import Any
 
 from rowcall.plan import types
 from rowcall.plan.dialect import Dialect
+from rowcall.plan.expr import LITERAL, Expr
 from rowcall.plan.types import DataType
 
+_MANY = 1000
 _INTEGERS = {8: "TINYINT", 16: "SMALLINT", 32: "INTEGER", 64: "BIGINT", 128: "HUGEINT"}
 _NAMES = {"null": "INTEGER", "text": "VARCHAR", "binary": "BLOB", "other": "VARCHAR"}
 _TYPES = {
@@ -36,6 +40,17 @@ class DuckDBDialect(Dialect):
     def string(self, text: str) -> str:
         quoted = "'" + text.replace("'", "''") + "'"
         return "(" + quoted.replace("\0", "' || chr(0) || '") + ")" if "\0" in text else quoted
+
+    def listed(self, values: Sequence[object], type: DataType) -> str:
+        """A list as one constant. DuckDB takes a tenth of a second and 70 MB to parse ten thousand."""
+        texts = json.dumps([None if value is None else str(value) for value in values], ensure_ascii=False)
+        return f"""CAST(from_json({self.string(texts)}, '["VARCHAR"]') AS {self.type_name(type)}[])"""
+
+    def choices(self, values: Sequence[Expr]) -> str:
+        kinds = {value.type for value in values} if len(values) > _MANY else set()
+        if len(kinds) != 1 or any(value.function is not LITERAL for value in values) or values[0].type.kind == "float":
+            return super().choices(values)
+        return f"SELECT unnest({self.listed([value.value for value in values], values[0].type)})"
 
     def type_name(self, type: DataType) -> str:
         match type.kind:

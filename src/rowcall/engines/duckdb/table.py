@@ -1,7 +1,6 @@
 """The files of a source, as a table that DuckDB reads."""
 
 import glob
-import json
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -64,7 +63,7 @@ class TextTable(FilesTable):
 def path_list(paths: Iterable[str]) -> str:
     """Local paths for one of DuckDB's readers, which would take `*` or `[` for a pattern, and `~` for a home folder."""
     anchored = [path if path.startswith("/") else f"./{path}" for path in paths]
-    return _texts(list(map(glob.escape, anchored)) if glob.has_magic("".join(anchored)) else anchored)
+    return DIALECT.listed(list(map(glob.escape, anchored)) if glob.has_magic("".join(anchored)) else anchored, TEXT)
 
 
 def file_number(numbers: Sequence[int]) -> str:
@@ -84,9 +83,4 @@ def union(queries: Sequence[str]) -> str:
 
 
 def _of_file(values: Sequence[str | None]) -> str:
-    return DIALECT.literal(values[0], TEXT) if len(set(values)) == 1 else f"{_texts(values)}[n + 1]"
-
-
-def _texts(values: Sequence[str | None]) -> str:
-    """A list as one constant. DuckDB takes a tenth of a second to parse ten thousand."""
-    return f"""from_json({DIALECT.string(json.dumps(values, ensure_ascii=False))}, '["VARCHAR"]')"""
+    return DIALECT.literal(values[0], TEXT) if len(set(values)) == 1 else f"{DIALECT.listed(values, TEXT)}[n + 1]"
