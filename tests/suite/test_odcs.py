@@ -201,6 +201,13 @@ def test_prose_warns(cli):
     assert "# Left out, line 6" in cli("convert", "c.odcs.yaml").out
 
 
+def test_a_latency_is_not_passed_over_in_silence(cli):
+    levels = "slaProperties: [{property: retention, value: 3, unit: y}, {property: latency, value: 4, unit: d}]\n"
+    write(cli.folder, HEAD + levels + "schema: [{name: t, quality: [{metric: rowCount, mustBe: 4}]}]")
+    ran = cli("check", "c.odcs.yaml", "--data", "orders.csv", "--json")
+    assert (ran.json["status"], [*statuses(ran).items()][1:]) == ("warn", [("sla latency", "empty")])
+
+
 def test_no_object_passes_unchecked(cli):
     write(cli.folder, TWO)
     (cli.folder / "today.csv").write_text("id,rank\n1,1\n")

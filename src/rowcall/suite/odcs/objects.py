@@ -89,10 +89,17 @@ class Contract:
         data = data.over(Source.from_option(Properties(main, self.old).reading()))
         others = FrozenMap({**suite.refs, **{key: source for key, source in sources.items() if key != name}})
         tables = FrozenMap({**others, name: data})
-        checks = [*self.checks(main, tables), *misplaced(self.keys, "the contract", ())]
+        checks = [*self.checks(main, tables), *misplaced(self.keys, "the contract", ()), *self._latencies()]
         for each in self.objects:
             checks += self._elsewhere(each, tables) if each is not main else ()
         return suite.but(data=data if data != Source() else None, checks=tuple(checks), refs=others)
+
+    def _latencies(self) -> Iterator[Check]:
+        """The other service levels, such as retention, are not about the rows."""
+        for level in list_of(self.keys, "slaProperties"):
+            if str(level.get("property")).lower() in ("latency", "ly", "freshness"):
+                reason = "a service level is not checked: write it as a freshness check in a suite"
+                yield Check(Unchecked(reason), name=f"sla {level['property']}", line=line_at(level, "property"))
 
     def _main(self, given: Source, sources: Mapping[str, Source]) -> Place:
         parts = reversed(re.split(r"[/\\]", given.path or ""))
