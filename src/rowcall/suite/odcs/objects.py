@@ -89,7 +89,11 @@ class Contract:
         data = data.over(Source.from_option(Properties(main, self.old).reading()))
         others = FrozenMap({**suite.refs, **{key: source for key, source in sources.items() if key != name}})
         tables = FrozenMap({**others, name: data})
-        checks = [*self.checks(main, tables), *misplaced(self.keys, "the contract", ()), *self._latencies()]
+        checks = [
+            *self.checks(main, tables),
+            *misplaced(self.keys, "the contract", ("slaProperties",)),
+            *self._latencies(),
+        ]
         for each in self.objects:
             checks += self._elsewhere(each, tables) if each is not main else ()
         return suite.but(data=data if data != Source() else None, checks=tuple(checks), refs=others)
