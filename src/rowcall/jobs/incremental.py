@@ -186,7 +186,8 @@ class Incremental:
         }
         found = [(file.path, Defects(*kept)) for version, file in self.files.items() if (kept := known[version])]
         lines = [(path, line) for path, each in found for _, line in each.lines][:LINES_NAMED]
-        return Defects(sum(each.malformed for _, each in found), lines, sum(each.empty_rows for _, each in found))
+        skipped = sum(each.empty_rows for _, each in found), sum(each.headings for _, each in found)
+        return Defects(sum(each.malformed for _, each in found), lines, *skipped)
 
     def _remove(self, segments: Iterable[Segment]) -> None:
         for segment in segments:

@@ -62,6 +62,8 @@ class WellFormed(Kind):
             message = f"{bad:,} of {plural(lines, 'line')} cannot be parsed: {place}{within}"
         if defects.empty_rows:
             message += f"; skipped {plural(defects.empty_rows, 'empty row')}"
+        if defects.headings:
+            message += f"; skipped {plural(defects.headings, 'row')} of units or of the header again"
         return Outcome(
             "pass" if rows >= mostly * lines else "fail",
             message,
@@ -69,6 +71,6 @@ class WellFormed(Kind):
             expected="lines that can be parsed" + ("" if mostly == 1 else f", at least {percent(float(mostly))}"),
             tested=lines,
             failed=bad,
-            skipped=defects.empty_rows,
+            skipped=defects.empty_rows + defects.headings,
             details={"lines": [{"file": file, "line": line} for file, line in found]} if bad else {},
         )

@@ -39,6 +39,7 @@ class Defects(NamedTuple):
     malformed: int = 0
     lines: Sequence[tuple[str, int]] = ()  # the file and line number of the first few malformed lines
     empty_rows: int = 0
+    headings: int = 0  # rows of units, and repeats of the header
 
 
 class Table:

@@ -142,3 +142,10 @@ def test_a_sheet_of_notes_before_the_data(tmp_path):
     with pytest.raises(SourceError, match='Set "sheet" to "Sales"'):
         read(path)
     assert read(path, sheet="Sales").columns == {"n": [1, 2], "price": [1234.5, 3.25]}
+
+
+def test_well_formed_counts_the_rows_that_were_left_out(tmp_path, engine):
+    path = write(tmp_path / "t.csv", f"{HEADER},,EUR\n{ROWS}{HEADER}{ROWS}")
+    result = rc.check(path, [rc.row_count(equals=6)], engine=engine)
+    assert (result.status, result.checks[-1].skipped) == ("pass", 2)
+    assert "skipped 2 rows of units or of the header again" in result.checks[-1].message

@@ -49,7 +49,7 @@ class DelimitedFile:
         self._above = head[: self.layout.start]
         self.skip, self.padding = self.layout.lines_above, self.layout.padding
         self.is_exact, self.may_end_empty = False, True
-        self.lines = self.longest = 0
+        self.lines, self.longest, self.headings = 0, 0, self.layout.unit_rows
         self.bad = BadLines(file.path, self.plain)
         self.spans_lines = _has_open_quote(head)
         with open(self.plain, "rb") as opened:
@@ -77,7 +77,7 @@ class DelimitedFile:
 
     def make_exact(self) -> None:
         """Copy the good rows, and note the others."""
-        self.empty_rows = 0
+        self.empty_rows, self.headings = 0, self.layout.unit_rows
         with _mapped(self.plain) as data, scratch_file(self.folder) as copy:
             copy.write(b"rows\n")  # what follows cannot be taken for a byte order mark, nor set the line ending
             copy.writelines(self._good_lines(data))
@@ -120,7 +120,7 @@ class DelimitedFile:
                     raise limits.long_line(name, line)
                 fits = cells and len(cells) == width + layout.padding and not any(cells[width:])
                 if layout.is_header(text):
-                    pass
+                    self.headings += 1
                 elif cells and fits and (not record.is_empty or (width == 1 and text.strip(b"\r\n"))):
                     good = grammar.standard_line(cells)
                     self.longest = max(self.longest, len(good))

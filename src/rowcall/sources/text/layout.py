@@ -38,6 +38,7 @@ class Layout(NamedTuple):
     lines_above: int  # the lines before that
     spaced: bool = False  # a space follows each delimiter, and is no part of the value
     header_lines: tuple[bytes, ...] = ()  # which are no data where they come again, as in exports joined end to end
+    unit_rows: int = 0  # those that were taken for part of the header without being asked
 
     @property
     def grammar(self) -> Grammar:
@@ -92,7 +93,8 @@ def layout_of(source: Source, location: str, head: bytes | None = None) -> Layou
     # A row of one column, or of nothing but numbers, may equal its header by chance.
     telling = [each for each in heading if len(names) > 1 and not all(map(is_value, each.cells or ()))]
     lines = tuple(head[each.start : each.end].rstrip(b"\r\n") for each in telling)
-    return Layout(delimiter, quote, escape, names, written, padding, start, count_lines(head[:start]), spaced, lines)
+    above, units = count_lines(head[:start]), 0 if source.header_rows else max(height - 1, 0)
+    return Layout(delimiter, quote, escape, names, written, padding, start, above, spaced, lines, units)
 
 
 def footer_start(data: bytes, end: int, lines: int | None) -> int:

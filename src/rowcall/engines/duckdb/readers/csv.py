@@ -88,7 +88,8 @@ class CsvTable(TextTable):
         return [part.bad for part in self.parts]
 
     def defects(self) -> Defects:
-        return super().defects()._replace(empty_rows=sum(part.empty_rows for part in self.parts))
+        found = super().defects()._replace(empty_rows=sum(part.empty_rows for part in self.parts))
+        return found._replace(headings=sum(part.headings for part in self.parts))
 
     def findings(self) -> dict[str, object]:
         found: dict[str, object] = {"encoding": self.source.encoding} if self.source.encoding else {}

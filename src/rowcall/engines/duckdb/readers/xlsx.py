@@ -31,7 +31,8 @@ def read(engine: DuckDBEngine, source: Source, files: Sequence[File]) -> Table:
     mark = source.decimal or ("." if any(fractions) else None)  # with none, numbers typed as text settle it
     as_csv = source.but(delimiter=",", quote=None, escape='"', encoding=None, decimal=mark)
     table = SheetTable(engine, as_csv, files, paths)
-    table.is_text = bool(table.defects().malformed)  # a value beyond the last named column
+    defects = table.defects()
+    table.is_text = bool(defects.malformed or defects.headings)  # malformed is a value beyond the last named column
     return table
 
 

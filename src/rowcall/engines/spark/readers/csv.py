@@ -156,6 +156,7 @@ class CsvTable(TextTable):
         self.ambiguous |= repeated_names({files.source.column_names or part.layout.header or () for part in self.parts})
         self.malformed = sum(group.counts["bad"] for group in groups)
         self.empty_rows = sum(group.counts["empty"] for group in groups) + sum(part.blank_end for part in self.parts)
+        self.headings = sum(g.counts["header"] for g in groups) + sum(part.layout.unit_rows for part in self.parts)
         self.bad = [group.bad_lines() for group in groups if group.faulty]
 
         samples: dict[int, list[str]] = {index: [] for index in range(len(names))}

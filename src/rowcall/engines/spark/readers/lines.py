@@ -133,7 +133,7 @@ class TextTable(FilesTable):
     """CSV or JSON. `bad` has a query for the `file`, `line` and `text` of each group of files' malformed lines."""
 
     is_text = slow_to_read = True
-    malformed = empty_rows = 0
+    malformed = empty_rows = headings = 0
     bad: Sequence[str] = ()
     _defects: Defects | None = None
 
@@ -150,7 +150,8 @@ class TextTable(FilesTable):
     def defects(self) -> Defects:
         if self._defects is None:
             rows = self.engine.fetch(f"{self._bad_in_order('file, line')} LIMIT {LINES_NAMED}") if self.bad else []
-            self._defects = Defects(self.malformed, [(file, line) for file, line in rows], self.empty_rows)
+            lines = [(file, line) for file, line in rows]
+            self._defects = Defects(self.malformed, lines, self.empty_rows, self.headings)
         return self._defects
 
     def findings(self) -> dict[str, object]:
