@@ -5,7 +5,7 @@ import sys
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from benchmarks.harness import WORK, query
+from benchmarks.harness import HERE, WORK, query
 
 
 def lineitem(format="parquet", scale=1, parts=None):
@@ -61,6 +61,15 @@ def events(format="parquet"):
             'u' || n || '@example.com' as email, timestamp '2026-01-01' + to_seconds(n) as at
         from range(3000000) t(n)""",
     )
+
+
+def million(format):
+    """The first million events, but in xlsx a tenth of those."""
+    if format in ("parquet", "csv", "csv.gz", "json"):
+        return made(f"million.{format}", f"from '{events()}' limit 1000000")
+    if not (path := WORK / f"million.{format}").exists():
+        subprocess.run([sys.executable, HERE / "formats.py", million("parquet"), path], check=True)
+    return path
 
 
 def nested():

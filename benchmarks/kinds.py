@@ -99,8 +99,7 @@ def checked(source, suite):
 
 
 def main(wanted):
-    first = f"from '{data.events()}' limit 1000000"
-    files = {name: str(data.made(f"million.{name}", first)) for name in ("parquet", "csv", "json")}
+    files = {name: str(data.million(name)) for name in ("parquet", "csv", "json")}
     sources = files | {"pandas": pd.read_parquet(files["parquet"]), "Polars": pl.read_parquet(files["parquet"])}
     print(f"| kind | {' | '.join(sources)} |\n|---{'|---' * len(sources)}|")
     ratios = {name: [] for name in sources}

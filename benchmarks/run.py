@@ -189,6 +189,18 @@ def shapes():
     )
 
 
+def formats():
+    suite = data.suite("formats", "unique: id", "not_null: account", "mean: {column: latency, above: 0}")
+    for format in ("csv.gz", "orc", "delta", "avro", "xlsx", "sqlite"):
+        path = data.million(format)
+        ours = check(suite, f"sqlite:///{path}#t" if format == "sqlite" else path)
+        race(f"three checks on {format}", ours, {"by hand": script("sql_format.py", path)}, repeats=3)
+
+
+def kinds():
+    subprocess.run([sys.executable, "-m", "benchmarks.kinds"], check=True)
+
+
 def daily():
     history = WORK / "history"
     checks = "row_count: {at_least: 1, anomaly: auto}", "not_null: identifier", "mean: {column: latency, anomaly: auto}"
@@ -255,10 +267,12 @@ ALL = [
     compare,
     postgres,
     shapes,
+    formats,
     daily,
     incremental,
     large,
     large_jobs,
+    kinds,
 ]
 
 if __name__ == "__main__":
