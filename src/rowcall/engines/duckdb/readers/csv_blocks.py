@@ -2,8 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -42,8 +41,8 @@ def answer(whole: "CsvTable", asked: Sequence[Aggregate]) -> Mapping[Aggregate, 
     threads = min(whole.engine.threads, _MOST_THREADS, whole.engine.memory // _MEMORY_A_THREAD + 1)
     while True:
         try:
-            with ThreadPoolExecutor(threads) as pool:
-                return _answer(BlockTable(whole, pool, threads), asked)
+            with closing(BlockTable(whole, threads)) as table:
+                return _answer(table, asked)
         except cells.NotPlain as error:
             whole.left_as_text.update(error.columns)
         except blocks.Irregular:

@@ -31,9 +31,10 @@ class BlockTable(Table):
 
     slow_to_read = True
 
-    def __init__(self, whole: "CsvTable", pool: ThreadPoolExecutor, threads: int) -> None:
+    def __init__(self, whole: "CsvTable", threads: int) -> None:
         super().__init__(whole.engine, "", [])
-        self.whole, self.file_sql, self._pool, self._threads = whole, whole.file_sql, pool, threads
+        self.whole, self.file_sql = whole, whole.file_sql
+        self._pool, self._threads = ThreadPoolExecutor(threads), threads
         self.fields = {column: (column, TEXT) for column in range(len(whole.layout.names))}
         self.to_hold: Collection[int] = ()
         self.to_count: Collection[int] = ()
@@ -46,6 +47,11 @@ class BlockTable(Table):
         index = len(self.whole.names) + len(self.fields)
         self.fields[index] = text.value, type
         return ONCE(stored(index, INT if isinstance(type, cells.Length) else type))
+
+    def close(self) -> None:
+        """The engine's views of it outlive it, and must not keep its memory."""
+        self._pool.shutdown(cancel_futures=True)
+        self._held.clear()
 
     def check(self) -> None:
         """Raise what ended a read early. Raised in the read, DuckDB would have made it a fault of the query."""
