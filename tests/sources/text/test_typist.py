@@ -1,5 +1,6 @@
 import csv
 import math
+from contextlib import nullcontext
 from datetime import date, datetime, time
 from decimal import Decimal as D
 
@@ -12,11 +13,11 @@ from hypothesis import strategies as st
 from rowcall.base.errors import CheckError, SourceError
 from rowcall.sources.source import Source
 from rowcall.sources.text import guesses, typist
-from tests.sources.reading import new_engine, read, settled, write
+from tests.sources.reading import in_blocks, new_engine, read, settled, write
 
 
-@pytest.fixture(scope="module")
-def column_of(tmp_path_factory):
+@pytest.fixture(scope="module", params=[nullcontext, in_blocks], ids=["parser", "blocks"])
+def column_of(request, tmp_path_factory):
     """Asks something of a CSV column, and gives the answer for each value with the column's type and likely type."""
     with new_engine() as engine:
 
@@ -25,7 +26,8 @@ def column_of(tmp_path_factory):
             with path.open("w", newline="", encoding="utf-8") as file:
                 csv.writer(file, delimiter=delimiter).writerows([("k", "v"), *(("x", value) for value in values)])
             engine.tables.clear()
-            table = engine.open(Source.from_option({"path": str(path), **options}))
+            with request.param():
+                table = engine.open(Source.from_option({"path": str(path), **options}))
             column = table.column("v")
 
             def choose():
