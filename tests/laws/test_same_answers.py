@@ -93,7 +93,13 @@ def test_csv_in_blocks_equals_csv_through_the_parser(table, suite, held):
     one_line = pc.replace_substring(table["word"], "\n", " ")
     path = as_csv(table.set_column(table.column_names.index("word"), "word", one_line))
     wanted = findings(path, suite)
-    with in_blocks(), patch.object(csv_stream, "_HELD_SHARE", held), patch.object(blocks, "Block", wraps=blocks.Block):
+    with (
+        in_blocks(),
+        patch.object(csv_stream, "_HELD_SHARE", held),
+        patch.object(blocks, "Block", wraps=blocks.Block),
+        patch.object(shortcuts, "LARGE", 0),
+        patch.object(arrays, "NEAR_UNIQUE", 0),
+    ):
         assert_same(findings(path, suite), wanted)
         blocks.Block.assert_called()
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from rowcall.engines.duckdb.chores import Chores
 from rowcall.engines.duckdb.engine import DuckDBEngine
+from rowcall.engines.duckdb.held import exact_numbers
 from rowcall.engines.duckdb.shortcuts import SAMPLE, distinct_shares
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Answer
@@ -20,6 +21,8 @@ from rowcall.plan.types import BOOLEAN, DOUBLE, DataType
 
 NEAR_UNIQUE = 0.98  # distinct keys for each row of the sample
 BYTES_A_VALUE = 64  # of the budget: 8 bytes, held twice while it is fetched, and once more in another array
+
+_ODD = 0x5851F42D4C957F2D  # large and odd, so that multiplying by it loses nothing
 
 _hash = Function("hash", DataType("integer", 64, signed=False), "hash({all})")
 _by_chance = Function("by_chance", BOOLEAN, "(random() < {0})")
@@ -35,8 +38,11 @@ def answer(
     quantiles = [each for each in batch if isinstance(each, Quantile)]
     if rows > room:
         return _bracketed_quantiles(engine, table, quantiles, rows, room)
-    values = _values(engine, table, _sortable(quantiles[0]), quantiles[0].where)
-    return chores.during(lambda: {each: _around(values, each, len(values)) or {} for each in quantiles})
+    (key,), where = quantiles[0].keys, quantiles[0].where
+    held = exact_numbers(table, [key], where)
+    values = np.concatenate(held[0]) if held else _values(engine, table, _sortable(quantiles[0]), where)
+    unit = 10**key.type.scale if held and key.type.kind == "decimal" else None
+    return chores.during(lambda: {each: _around(values, each, len(values), unit=unit) or {} for each in quantiles})
 
 
 def _values(engine: DuckDBEngine, table: Table, value: Expr, where: Expr, limit: int | None = None) -> Any:
@@ -53,6 +59,9 @@ def _repeats(
     digest = _hash(*asked.keys)
     if distinct_shares(engine, table, [digest], asked.where)[0] < NEAR_UNIQUE:
         return {}
+    held = exact_numbers(table, asked.keys, asked.where) if rows <= room else None
+    if held and not len(chores.during(lambda: _seen_before(_mixed(held, rows)))):
+        return {asked: {(): Found()}}
     parts = 1 if rows <= room else math.ceil(1.1 * rows / room)
     suspects = []
     for part in range(parts):
@@ -69,6 +78,17 @@ def _repeats(
     return {asked: closer.read(engine, f"({closer.state(table)})")}
 
 
+def _mixed(columns: Sequence[Sequence[Any]], rows: int) -> Any:
+    """A number for each row, equal where the rows are."""
+    mixed, start = np.zeros(rows, np.int64), 0
+    for pieces in zip(*columns, strict=True):
+        own = mixed[start : (start := start + len(pieces[0]))]
+        for piece in pieces:
+            own *= _ODD
+            own += piece
+    return mixed
+
+
 def _seen_before(values: Any) -> Any:
     values.sort()
     return values[1:][values[1:] == values[:-1]]
@@ -80,13 +100,17 @@ def _sortable(asked: Quantile) -> Expr:
     return key if key.type.kind == "integer" and key.type.bits <= 64 else key.cast(DOUBLE)
 
 
-def _around(values: Any, asked: Quantile, n: int, skipped: int = 0) -> Answer | None:
-    """The answer, from the values that come after the `skipped` lowest of n. None if it lies outside them."""
+def _around(values: Any, asked: Quantile, n: int, skipped: int = 0, unit: int | None = None) -> Answer | None:
+    """The answer, from the values that come after the `skipped` lowest of n. None if it lies outside them.
+
+    Decimals that are given without their point have a `unit`, which stands for 1.
+    """
     low, high = (end(asked.position(n)) - skipped for end in (math.floor, math.ceil))
     if not 0 <= low <= high < len(values):
         return None
     values.partition(low)
-    return {(): Ranked(n, values[low].item(), values[high:].min().item())}
+    ends = values[low].item(), values[high:].min().item()
+    return {(): Ranked(n, *(end / unit if unit else end for end in ends))}
 
 
 def _bracketed_quantiles(

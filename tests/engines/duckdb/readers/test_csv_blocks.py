@@ -7,6 +7,7 @@ from unittest.mock import patch
 import pytest
 
 import rowcall as rc
+from rowcall.engines.duckdb import arrays, shortcuts
 from rowcall.engines.duckdb.readers import csv_stream
 from rowcall.sources.text.delimited import DelimitedFile
 from tests.sources.reading import in_blocks, read, write
@@ -93,6 +94,21 @@ def test_a_late_null_word_in_a_column_whose_values_are_not_needed(tmp_path, late
     path = write(tmp_path / "t.csv", with_line(f"{late},1.5,2026-01-01,A,x\n"))
     with in_blocks(4000):
         assert rc.check(path, [rc.not_null("id")]).checks[0].failed == nulls
+
+
+@pytest.mark.parametrize(
+    ("line", "is_held"), [("", True), ("7,7.05,2026-01-01,A,x\n", False), (",,2026-01-01,A,x\n", False)]
+)
+def test_keys_and_quantiles_of_held_columns(tmp_path, line, is_held):
+    path = write(tmp_path / "t.csv", with_line(line))
+    checks = [rc.unique(["id", "amount"]), rc.quantile("amount", 0.3, above=0), rc.median("id", above=0)]
+    filtered = [rc.unique(["amount", "id"], where="id < 9"), rc.median("amount", above=0, where="id < 9")]
+    wanted = found(path, checks), found(path, filtered)
+    with in_blocks(4000), patch.object(shortcuts, "LARGE", 0):
+        with patch.object(arrays, "_values", wraps=arrays._values) as fetch:
+            assert found(path, checks) == wanted[0]
+        assert fetch.called != is_held
+        assert found(path, filtered) == wanted[1]
 
 
 def test_several_files_in_hive_folders(tmp_path):

@@ -48,6 +48,11 @@ class BlockTable(Table):
         self.fields[index] = text.value, type
         return ONCE(stored(index, INT if isinstance(type, cells.Length) else type))
 
+    def held(self, index: int) -> list[Any]:
+        """A column's arrays, if it is held. They start where their buffers do."""
+        is_held = self._held and f"c{index}" in self._held[0].schema.names
+        return [batch.column(f"c{index}") for batch in self._held] if is_held else []
+
     def close(self) -> None:
         """The engine's views of it outlive it, and must not keep its memory."""
         self._pool.shutdown(cancel_futures=True)
