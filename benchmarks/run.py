@@ -56,7 +56,7 @@ def frames():
 
 def csv():
     source = data.lineitem("csv")
-    race("lineitem, CSV", check(SUITE, source), lineitem_peers(source), repeats=3)
+    race("lineitem, CSV", check(SUITE, source), lineitem_peers(source), repeats=15)
 
 
 def spark():
@@ -224,7 +224,7 @@ def daily():
         count_if(contains(response, 'Failure') and latency < 3)
         from '{hourly}/2025/*/*/*/*.parquet' group by 1 order by 1"""
     flags = ["-n", "hourly", "-p", WORK, "-t", "hourly", "-df", "2025-01-01", "-dt", "2025-12-31", "-pts", WORK]
-    race("tally of a year of hourly folders", [*ROWCALL, "tally", *flags], {"one query": query(by_hand)}, repeats=3)
+    race("tally of a year of hourly folders", [*ROWCALL, "tally", *flags], {"one query": query(by_hand)}, repeats=15)
 
 
 def incremental():

@@ -154,7 +154,7 @@ def test_spans_are_whole_lines_and_cover_the_file(tmp_path, monkeypatch):
     monkeypatch.setattr(blocks, "BYTES", 10)
     (path := tmp_path / "t").write_bytes(data := b"head\n" + b"1234,56\n" * 9)
     pieces = [data[start:end] for start, end in blocks.spans(str(path), 5, len(data) - 1)]
-    assert pieces == [b"1234,56\n" * 2] * 4 + [b"1234,56"]
+    assert pieces == [b"1234,56\n"] * 3 + [b"1234,56\n" * 2] * 2 + [b"1234,56\n1234,56"]
     path.write_bytes(b"x" * 50)
     with pytest.raises(blocks.Irregular):
         list(blocks.spans(str(path), 0, 50))

@@ -15,7 +15,6 @@ BYTES = 2**22
 MARGIN = 64  # the bytes before and after the lines, so that a word can be read at either end of any field
 
 _PIECE = 2**19  # the bytes that a core's own cache holds, along with what is made from them
-_SHORT = 2
 _FEED, _RETURN, _QUOTE = b'\n\r"'
 
 
@@ -24,10 +23,11 @@ class Irregular(Exception):
 
 
 def spans(path: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    """Stretches of whole lines."""
+    """Stretches of whole lines. The first are short, for the queries that want only a few rows."""
+    size = BYTES // 64
     with open(path, "rb") as file:
         while start < end:
-            cut = file.seek(start + BYTES)
+            cut = file.seek(start + (size := min(2 * size + 1, BYTES)))
             rest = file.readline(BYTES)
             if len(rest) == BYTES and rest[-1] != _FEED:
                 raise Irregular
@@ -41,23 +41,24 @@ class Block:
         self, path: str, start: int, end: int, delimiter: int, width: int, header: Sequence[bytes] = ()
     ) -> None:
         self.data = data = _lines(path, start, end)
-        feeds, returns, quotes, breaks = _bits(data, (_FEED, _RETURN, _QUOTE, delimiter))
+        feeds, quotes, breaks = _bits(data, (_FEED, _QUOTE, delimiter))
+        has_returns = any((data[at : at + _PIECE] == _RETURN).any() for at in range(0, len(data), _PIECE))
+        returns = _bits(data, [_RETURN])[0] if has_returns else 0
         self.is_ascii = bool(data.max() < 128)
         if not self.is_ascii:
             _check_utf8(data)
-        has_returns, self._has_quotes = returns.any(), quotes.any()
+        self._has_quotes = quotes.any()
         if has_returns and (_moved_on(returns) & ~feeds).any():
             raise Irregular
         breaks |= feeds
         doubled = _skip_quoted(breaks, quotes, returns) if self._has_quotes else quotes
         self.rows = int(np.bitwise_count(feeds).sum()) - 1
         self._breaks = _table_of(breaks, self.rows, width)
-        ends, firsts = data.take(self._breaks[0, :, None] + (0, 1)).T
+        ends, firsts = data.take(self._breaks[0]), data[1:].take(self._breaks[0])
         if (ends != _FEED).any() or data[self._breaks[-1, -1]] != _FEED:
             raise Irregular
-        if has_empty_row(firsts.tobytes(), data.data, bytes([delimiter])) or has_header(
-            header, data, self._breaks[0], firsts
-        ):
+        is_data = not has_empty_row(firsts.tobytes(), data.data, bytes([delimiter]))
+        if not is_data or has_header(header, data, self._breaks[0], firsts):
             raise Irregular
         if has_returns:
             self._breaks[-1] -= data.take(self._breaks[-1] - 1) == _RETURN
@@ -71,11 +72,14 @@ class Block:
 
         The head is the value of that NumPy type whose bytes begin `back` bytes before the field.
         """
-        starts, sizes = self._breaks[columns], self._breaks[1:][columns]
-        starts += 1
-        sizes -= starts
+        if list(columns) == list(range(first := columns[0], first + len(columns))):  # neighbours need no copy
+            before, after = self._breaks[first:][: len(columns)], self._breaks[first + 1 :][: len(columns)]
+        else:
+            before, after = self._breaks[columns], self._breaks[1:][columns]
+        sizes = after - (starts := before + 1)
         heads = self._heads(starts, sizes, type, back)
-        if self._has_quotes and (quoted := heads.view(np.uint8)[:, back :: heads.itemsize] == _QUOTE).any():
+        firsts = heads.view(np.uint8)[:, back::16] if type == "V16" else heads.astype(np.uint8)
+        if self._has_quotes and (quoted := firsts == _QUOTE).any():
             starts += quoted
             sizes -= 2 * quoted
             heads = self._heads(starts, sizes, type, back)
@@ -89,12 +93,12 @@ class Block:
 
     def _heads(self, starts: Any, sizes: Any, type: str, back: int) -> Any:
         """One byte at a time is quicker for the shortest fields."""
-        if type == "u1" or (longest := sizes.max()) > _SHORT:
+        if type != "<u8" or (longest := sizes.max()) > 2:
             return self.at(starts - back if back else starts, type)
-        heads = np.zeros(starts.shape, type)
-        for at in range(longest):
-            heads.view(np.uint8)[:, back + at :: heads.itemsize] = self.data[at:].take(starts)
-        return heads
+        heads = self.data.take(starts).astype(np.uint16)
+        if longest == 2:
+            heads |= self.data[1:].take(starts).astype(np.uint16) << 8
+        return heads.astype(type)
 
 
 def _lines(path: str, start: int, end: int) -> Any:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from itertools import islice
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -89,7 +90,7 @@ def _sparing_text(table: BlockTable, asked: Sequence[Aggregate]) -> dict[Aggrega
     instead: dict[Expr, Expr] = {}
     plain = table.whole.typist.plain_readings()
     parts = set(_parts(asked))
-    used = [text for text in _stored(asked) if text.value in table.fields]
+    used = [text for text in sorted(_stored(asked), key=attrgetter("value")) if text.value in table.fields]
     for text in used:
         may_convert, reading = text.value not in table.whole.left_as_text, plain.get(text)
         oddities = [sql.is_among(text, NULL_WORDS), sql.is_among(text, NAN)]

@@ -84,7 +84,7 @@ class BlockTable(Table):
 
     def _batches(self, wanted: list[int], schema: Any) -> Iterator[Any]:
         whole, layout = self.whole, self.whole.layout
-        by_type = grouped((index for index in wanted if index != FILE), lambda index: self.fields[index][1])
+        by_type = grouped(sorted(set(wanted) - {FILE}), lambda index: self.fields[index][1])
         to_hold = sorted(set(map(self._name, self.to_hold)))
         counts = {column: Counter[str | None]() for column in self.to_count}
 
