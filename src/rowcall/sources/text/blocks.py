@@ -11,7 +11,7 @@ import numpy as np
 
 from rowcall.sources.text.scan import has_empty_row, has_header
 
-BYTES = 2**22
+BYTES = 6 * 2**20
 MARGIN = 64  # the bytes before and after the lines, so that a word can be read at either end of any field
 
 _PIECE = 2**19  # the bytes that a core's own cache holds, along with what is made from them
