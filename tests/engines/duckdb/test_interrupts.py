@@ -23,7 +23,7 @@ def test_ctrl_c_inside_a_stream_is_not_taken_for_a_fault_of_the_query():
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with new_engine() as engine:
-            rows = engine.register(Stream(batch.schema, batches))
+            rows = engine.register(Stream.of_batches(batch.schema, batches))
             for query in (f"SELECT sum(n) FROM {rows}", "SELECT 1"):
                 with pytest.raises(KeyboardInterrupt):
                     engine.fetch(query)

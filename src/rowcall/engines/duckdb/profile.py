@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from rowcall.engines.duckdb.engine import DuckDBEngine
-from rowcall.engines.duckdb.readers.frame import Unfiltered
+from rowcall.engines.duckdb.readers.stream import Stream
 from rowcall.engines.duckdb.shortcuts import SAMPLE, distinct_shares
 from rowcall.plan.aggregates import Aggregate, Answer
 from rowcall.plan.counted import Counted, Quantile
@@ -168,7 +168,7 @@ def _reduce(engine: DuckDBEngine, counts: str, asked: Sequence[Counted]) -> Answ
 
 def _register(engine: DuckDBEngine, columns: Mapping[str, Any]) -> str:
     whole = pa.Table.from_arrays(list(columns.values()), list(columns))
-    return engine.register(Unfiltered(pa.Table.from_batches(whole.to_batches(_BATCH_ROWS))))
+    return engine.register(Stream.of_table(whole, _BATCH_ROWS))
 
 
 def _dtype(type: Any) -> Any:

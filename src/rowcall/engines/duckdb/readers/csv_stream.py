@@ -67,11 +67,11 @@ class BlockTable(Table):
         self.check()
         names = {self._name(index): index for index in (*indexes, *self.to_hold)}
         if self._held and names.keys() <= set(self._held[0].schema.names):
-            rows = Stream(self._held[0].schema, lambda: self._held)
+            rows = Stream.of_batches(self._held[0].schema, lambda: self._held)
         else:
             wanted = [index if index in self.fields else FILE for index in names.values()] or [FILE]
             schema = pa.schema([(self._name(at), cells.arrow_type(self.fields.get(at, (0, INT))[1])) for at in wanted])
-            rows = Stream(schema, lambda: self._batches(wanted, schema))
+            rows = Stream.of_batches(schema, lambda: self._batches(wanted, schema))
         self.sql = self.whole.engine.register(rows)
         return super().relation(indexes)
 

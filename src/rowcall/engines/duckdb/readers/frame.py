@@ -8,6 +8,7 @@ import pyarrow as pa
 from rowcall.base.errors import SourceError
 from rowcall.engines.duckdb.dialect import DIALECT, data_type
 from rowcall.engines.duckdb.engine import DuckDBEngine
+from rowcall.engines.duckdb.readers.stream import Stream
 from rowcall.plan.helpers import stored_name
 from rowcall.plan.table import Table
 from rowcall.plan.types import OTHER, DataType
@@ -70,20 +71,7 @@ class FrameTable(Table):
         if not arrays:
             return f"range({self._count()})"
         table = pa.table({stored_name(index): array for index, array in arrays.items()})
-        return self.engine.register(Unfiltered(pa.Table.from_batches(table.to_batches(_BATCH_ROWS), table.schema)))
-
-
-class Unfiltered:
-    """An Arrow table as a plain stream, so that DuckDB filters it. Arrow's own filters differ on NaN."""
-
-    def __init__(self, table: Any) -> None:
-        self.table = table
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self.table.__arrow_c_stream__(requested_schema)
-
-    def __arrow_c_schema__(self) -> object:
-        return self.table.schema.__arrow_c_schema__()
+        return self.engine.register(Stream.of_table(table, _BATCH_ROWS))
 
 
 def read(engine: DuckDBEngine, source: Source) -> Table:
