@@ -8,7 +8,7 @@ from rowcall.base.words import plural, show
 from rowcall.kinds.core.check import Check
 from rowcall.kinds.core.data import Data, Scope, Stray
 from rowcall.kinds.core.kind import Outcome
-from rowcall.kinds.core.metric import Metric, Share, _strays_found
+from rowcall.kinds.core.metric import Metric, Share, strays_found
 from rowcall.kinds.core.privacy import PRIVATE
 from rowcall.kinds.core.rule import Rule
 from rowcall.kinds.core.usersql import QueryTable, is_stray, meant_as
@@ -118,7 +118,7 @@ def _stray_words(check: Check, data: Data, result: Table) -> Steps[Outcome | Non
         scope = data.scope(check) if is_own else Scope(TRUE, (), None)
         (count,) = yield from ask(Count(where=stray.where & scope.where, table=None if is_own else table))
         if count and is_own:
-            return (yield from _strays_found(check, data, scope, stray, count))
+            return (yield from strays_found(check, data, scope, stray, count))
         if count:
             raise CheckError(f"{column.name} of another source has {plural(count, 'stray word')} among its values")
     return None

@@ -65,7 +65,7 @@ class Metric(Kind, listed=False):
         answers = yield from ask_groups(*(each if each.table else each.within(*scope) for each in needs + counters))
         for stray, counts in zip(data.strays, answers[len(needs) :], strict=False):
             if count := sum(counts.values()):
-                return (yield from _strays_found(check, data, scope, stray, count))
+                return (yield from strays_found(check, data, scope, stray, count))
 
         groups = with_rows(answers[-1]) if check.by else [()]
         results = [_for_each(groups, answer, each) for each, answer in zip(needs, answers, strict=False)]
@@ -115,7 +115,7 @@ def _gives_away(value: Any, extremes: Sequence[Any]) -> bool:
     return any(end is not None and abs(float(value)) == abs(float(end)) for end in extremes)
 
 
-def _strays_found(check: Check, data: Data, scope: Scope, stray: Stray, count: int) -> Steps[Outcome]:
+def strays_found(check: Check, data: Data, scope: Scope, stray: Stray, count: int) -> Steps[Outcome]:
     column = stray.column
     (rows,) = yield from ask(Examples((column.text,), where=stray.where).within(scope.where, each=scope.each))
     (shown,) = yield from data.run.screen.filters([column])
