@@ -40,6 +40,11 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.xdist_group("spark"))
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("heavy") and not os.environ.get("ROWCALL_HEAVY"):
+        pytest.skip("it needs a large server or another tool: `.ci/run` installs those, and sets ROWCALL_HEAVY")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     """In CI every server and engine is installed, so a skip is a failure."""

@@ -14,8 +14,13 @@ class Absent(Exception):
     """This machine lacks a program that the server needs."""
 
 
+def tool_folder(name):
+    """Where `.ci/run` has the script `.ci/tools/NAME` install its tool."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "rowcall-tools", name)
+
+
 def program(name, *folders):
-    found = shutil.which(name, path=os.pathsep.join([os.environ["PATH"], "/usr/sbin", *folders]))
+    found = shutil.which(name, path=os.pathsep.join([os.environ["PATH"], "/usr/sbin", *map(str, folders)]))
     if not found:
         raise Absent(f"{name} is not installed")
     return found

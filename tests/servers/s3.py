@@ -4,7 +4,7 @@ import os
 from contextlib import contextmanager
 from urllib.request import urlopen
 
-from tests.servers.process import free_port, program, running, scratch
+from tests.servers.process import free_port, program, running, scratch, tool_folder
 
 
 class MinIO:
@@ -36,7 +36,7 @@ class MinIO:
 
 @contextmanager
 def minio():
-    binary = program("minio")
+    binary = program("minio", tool_folder("minio") / "bin")
     os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
     server = MinIO(free_port())
     with scratch() as folder:
