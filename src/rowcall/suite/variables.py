@@ -13,6 +13,10 @@ _MARK = re.compile(r"\$\$\{|\$\{|[{}]")
 _SYNTAX_ERROR = "expected ${NAME} or ${NAME:-default} after ${. For the two characters themselves, write $${"
 
 
+class UnsetVariable(SuiteError):
+    """A variable that has no default is not in the environment."""
+
+
 class Variable(NamedTuple):
     name: str
     default: "list[str | Variable] | None"
@@ -40,7 +44,7 @@ def values(pieces: list[str | Variable]) -> Iterator[tuple[str, str]]:
         elif piece.name in os.environ:
             yield piece.name, os.environ[piece.name]
         else:
-            raise SuiteError(f"the environment variable {piece.name} is not set")
+            raise UnsetVariable(f"the environment variable {piece.name} is not set")
 
 
 def filled(text: str) -> str:

@@ -79,15 +79,20 @@ def parse(source: bytes | str) -> Any:
         raise SuiteError(f"not valid YAML: {str(error).splitlines()[0]}. Save it as UTF-8") from None
 
 
-def fill_variables(node: Any) -> Any:
-    """Fill in each `${NAME}`, in place. Text that several aliases share is filled in only once."""
+def fill_variables(node: Any, may_be_unset: bool = False) -> Any:
+    """Fill in each `${NAME}`, in place. Text that several aliases share is filled in only once.
+
+    A webhook whose variable is unset stays as it is written, since the checks can run without it.
+    """
     if isinstance(node, MappingNode | ListNode):
         for key, item in list(node.items() if isinstance(node, MappingNode) else enumerate(node)):
-            node[key] = fill_variables(item)
+            node[key] = fill_variables(item, may_be_unset=key == "webhook")
     elif isinstance(node, Text) and "${" in node and node.template is None:
         try:
             values = list(variables.values(variables.split(node)))
         except SuiteError as error:
+            if may_be_unset and isinstance(error, variables.UnsetVariable):
+                return node
             raise SuiteError(str(error), node) from None
         filled = Text("".join(value for _, value in values))
         filled.line, filled.secret, filled.template = node.line, node.secret, node
