@@ -37,6 +37,13 @@ def thrift():
     yield from _started(databases.thrift())
 
 
+@pytest.fixture(scope="session")
+def trino():
+    from tests.servers import trino
+
+    yield from _started(trino.trino())
+
+
 @pytest.fixture
 def sqlite(tmp_path):
     from tests.servers import databases
