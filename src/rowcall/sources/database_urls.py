@@ -28,6 +28,7 @@ class Address(Record):
     shown: str = ""
     secrets: tuple[str, ...] = field(default=(), repr=False)  # to take out of the driver's errors
     unmet: tuple[str, ...] = ()  # a JDBC URL's demands for safety that only its Java driver can meet
+    timeout: float | None = None  # the seconds that one query may take
 
     @property
     def host(self) -> str | None:

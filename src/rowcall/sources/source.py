@@ -48,6 +48,7 @@ class Source(Record):
     user: str | None = None
     password: str | None = field(default=None, repr=False)
     driver: str | None = None
+    timeout: float | str | None = None
     delimiter: str | None = None
     quote: str | None = None
     escape: str | None = None

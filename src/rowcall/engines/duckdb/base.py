@@ -12,10 +12,10 @@ from typing import Any, TypeVar
 import duckdb
 
 from rowcall.base.errors import CheckError, EngineError, OutOfMemory, QueryError, RowcallError, SourceError
+from rowcall.base.interrupts import on_interrupt
 from rowcall.base.tempfolders import temporary_folder
 from rowcall.engines.duckdb import warmup
 from rowcall.engines.duckdb.dialect import DIALECT
-from rowcall.engines.duckdb.interrupts import on_interrupt
 from rowcall.engines.settings import EngineSettings
 from rowcall.plan.engine import Fields, Rows, Translated
 from rowcall.sources.engine import SourceEngine

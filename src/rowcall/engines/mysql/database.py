@@ -1,5 +1,6 @@
 """MySQL and MariaDB. The server writes each row as a line of CSV, which spares the driver most of its work."""
 
+import socket
 import ssl
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -12,6 +13,8 @@ from rowcall.plan.server import PORTABLE, ServerDialect, of_column
 from rowcall.plan.types import DataType
 from rowcall.sources.database_urls import Address
 from rowcall.sources.databases.base import (
+    APPLICATION,
+    LABEL,
     MOST_DIGITS,
     Batch,
     Database,
@@ -21,6 +24,7 @@ from rowcall.sources.databases.base import (
     csv_batches,
     number_type,
 )
+from rowcall.sources.databases.catalog import Key, keys_from
 from rowcall.sources.databases.tls import JAVA_ONLY, bare, refuse_unmet
 
 # The keys are the protocol's type codes.
@@ -39,6 +43,14 @@ _SNAPSHOT = (
     "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
     "START TRANSACTION WITH CONSISTENT SNAPSHOT",
 )
+_FOREIGN_KEYS = """
+    SELECT constraint_name, 'FOREIGN KEY', column_name, nullif(referenced_table_schema, table_schema),
+        referenced_table_name, referenced_column_name
+    FROM information_schema.key_column_usage
+    WHERE table_schema = coalesce(%s, database()) AND table_name = %s AND referenced_table_name IS NOT NULL
+    ORDER BY constraint_name, ordinal_position
+"""
+_GRANTS_AND_QUOTAS = (1044, 1049, 1104, 1142, 1143, 1203, 1226, 1227, 1370)  # their SQLSTATE is that of wrong SQL
 
 
 class MySQLDialect(ServerDialect):
@@ -54,9 +66,20 @@ class MySQL(Database):
     dialect = MySQLDialect()
 
     def open(self) -> None:
-        self.pymysql, address = require("pymysql", "mysql"), self.address
+        self.pymysql = require("pymysql", "mysql")
+        self.stream: Any = None
+        self.connection = self._connect()
+        self.is_mariadb = "MariaDB" in self.connection.get_server_info()
+        if self.address.timeout:
+            limit = "max_statement_time = {}" if self.is_mariadb else "max_execution_time = {}000"
+            self.rows(f"SET {limit.format(self.server_timeout)}")
+        for statement in _SNAPSHOT:
+            self.rows(statement)
+
+    def _connect(self, **more: Any) -> Any:
+        address = self.address
         options = {bare(key): value for key, value in address.options.items()}
-        self.connection = self.pymysql.connect(
+        return self.pymysql.connect(
             host=address.host,
             port=address.port or self.vendor.port,
             user=address.user,
@@ -66,11 +89,21 @@ class MySQL(Database):
             read_default_file=options.get("readdefaultfile"),
             charset="utf8mb4",
             connect_timeout=30,
+            program_name=APPLICATION,
             **_encryption(address),
+            **more,
         )
-        self.stream: Any = None
-        for statement in _SNAPSHOT:
-            self.rows(statement)
+
+    def cancel(self) -> None:
+        """A query is killed from a second connection."""
+        line = self.connection._sock
+        with suppress(self.pymysql.Error), self._connect(read_timeout=5) as other:
+            other.query(f"{LABEL}KILL {self.connection.thread_id()}")
+        line.shutdown(socket.SHUT_RDWR)  # or a server that has stopped answering would be awaited for ever
+
+    def is_statement_error(self, error: Exception) -> bool:
+        state = getattr(error, "sqlstate", None) or ""
+        return state.startswith(("21", "22", "25", "42")) and error.args[0] not in _GRANTS_AND_QUOTAS
 
     def close(self) -> None:
         self._abandon()
@@ -84,7 +117,7 @@ class MySQL(Database):
         if self.stream or not self.connection.open:
             raise SourceError(f"cannot read {self.address.shown}: the connection was lost")
         cursor = self.connection.cursor()
-        cursor.execute(sql, parameters)
+        cursor.execute(LABEL + sql, parameters)
         return cursor.fetchall()  # type: ignore[no-any-return]
 
     def table_names(self, schema: str | None = None, views: bool = False) -> list[str]:
@@ -93,15 +126,24 @@ class MySQL(Database):
         )
         return [name for name, kind in self.rows(sql, [schema]) if views or kind in ("BASE TABLE", "SYSTEM VERSIONED")]
 
-    def primary_key(self, table: Name) -> list[str]:
-        key = [row[4] for row in self.rows(f"SHOW KEYS FROM {self.qualified(table)} WHERE Key_name = 'PRIMARY'")]
-        return key if set(key) <= self._columns(table).keys() else []
+    def keys(self, table: Name) -> list[Key]:
+        """MariaDB's `table_constraints` shows nothing to a user who may only read the table."""
+        columns = self._columns(table)
+        indexes = self.rows(f"SHOW KEYS FROM {self.qualified(table)} WHERE Non_unique = 0")
+        unique = [(row[2], "PRIMARY KEY" if row[2] == "PRIMARY" else "UNIQUE", row[4], *[None] * 3) for row in indexes]
+        keys = keys_from([*unique, *self.rows(_FOREIGN_KEYS, table)])
+        return [key for key in keys if set(key.columns) <= columns.keys()]
+
+    def not_null(self, table: Name) -> list[str]:
+        columns = self._columns(table)
+        found = self.rows(f"SHOW COLUMNS FROM {self.qualified(table)} WHERE `Null` = 'NO'")
+        return [row[0] for row in found if row[0] in columns]
 
     def fields(self, relation: Relation) -> list[Field]:
         columns = self._columns(relation.table) if relation.table else {}
         wanted = ", ".join(map(self.quote, columns)) if any(columns.values()) else "*"
         cursor = self.connection.cursor()
-        cursor.execute(f"SELECT {wanted} FROM {relation.sql} LIMIT 0")
+        cursor.execute(f"{LABEL}SELECT {wanted} FROM {relation.sql} LIMIT 0")
         return [self._field(column) for column in cursor._result.fields]  # `description` omits sign and charset
 
     def batches(self, relation: Relation, fields: Sequence[Field], clauses: str = "") -> Iterator[Batch]:
@@ -159,7 +201,7 @@ class MySQL(Database):
     def _lines(self, sql: str) -> Iterator[bytes]:
         self.stream = self.connection.cursor(self.pymysql.cursors.SSCursor)
         try:
-            self.stream.execute(sql)
+            self.stream.execute(LABEL + sql)
             for (line,) in iter(self.stream.read_next, None):
                 if line is None or _TOO_LONG in line:
                     raise ValueError("a row is longer than the server's max_allowed_packet")

@@ -1,7 +1,9 @@
 """PostgreSQL, read with COPY."""
 
+import os
 import re
 import selectors
+import socket
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -12,6 +14,8 @@ from rowcall.plan import types
 from rowcall.plan.server import PORTABLE, ServerDialect, of_column
 from rowcall.plan.types import DataType
 from rowcall.sources.databases.base import (
+    APPLICATION,
+    LABEL,
     MOST_DIGITS,
     Batch,
     Database,
@@ -21,6 +25,7 @@ from rowcall.sources.databases.base import (
     csv_batches,
     number_type,
 )
+from rowcall.sources.databases.catalog import Key, keys_from
 
 # Whatever is not here, such as JSON, a UUID, an enum or an interval, is text.
 _TYPES = {
@@ -48,9 +53,20 @@ _TABLES = """
     AND (%(schema)s::name IS NOT NULL OR pg_table_is_visible(c.oid))
     AND (relkind IN ('r', 'p') AND NOT relispartition OR %(views)s AND relkind IN ('r', 'p', 'v', 'm', 'f'))
 """
-_KEY = """
-    SELECT attname FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY(conkey)
-    WHERE conrelid = %s::regclass AND contype = 'p' ORDER BY array_position(conkey, attnum)
+# The information_schema shows no constraints to a user who may only read the table.
+_KEYS = """
+    SELECT conname, CASE contype WHEN 'p' THEN 'PRIMARY KEY' WHEN 'u' THEN 'UNIQUE' ELSE 'FOREIGN KEY' END, a.attname,
+        CASE WHEN parent.relnamespace <> own.relnamespace THEN nspname END, parent.relname, p.attname
+    FROM pg_constraint JOIN pg_class own ON own.oid = conrelid
+    CROSS JOIN unnest(conkey, confkey) WITH ORDINALITY AS k(own_number, parent_number, place)
+    JOIN pg_attribute a ON a.attrelid = conrelid AND a.attnum = own_number
+    LEFT JOIN pg_attribute p ON p.attrelid = confrelid AND p.attnum = parent_number
+    LEFT JOIN pg_class parent ON parent.oid = confrelid LEFT JOIN pg_namespace n ON n.oid = parent.relnamespace
+    WHERE conrelid = %s::regclass AND contype IN ('p', 'u', 'f') AND (conparentid = 0 OR own.relispartition)
+    ORDER BY conname, place
+"""
+_NOT_NULL = """
+    SELECT attname FROM pg_attribute WHERE attrelid = %s::regclass AND attnum > 0 AND attnotnull ORDER BY attnum
 """
 # The catalog's rows are as of the snapshot, but its functions give current values, so a rebuilt table's differ.
 _RELOADED = """
@@ -83,7 +99,7 @@ class Postgres(Database):
             "user": address.user,
             "password": address.password,
             "connect_timeout": "30",
-            "fallback_application_name": "rowcall",
+            "fallback_application_name": APPLICATION,
             **address.options,
             "client_encoding": "UTF8",
         }
@@ -92,6 +108,19 @@ class Postgres(Database):
         self.arrivals = selectors.DefaultSelector()
         self.arrivals.register(self.connection.fileno(), selectors.EVENT_READ)
         self.connection.execute(_SNAPSHOT)
+        if address.timeout:
+            self.connection.execute(f"SET LOCAL statement_timeout = {self.server_timeout * 1000}")
+
+    def cancel(self) -> None:
+        with socket.socket(fileno=os.dup(self.connection.fileno())) as line:
+            with suppress(self.psycopg.Error):
+                self.connection.cancel_safe(timeout=5)
+            line.shutdown(socket.SHUT_RDWR)  # or a server that has stopped answering would be awaited for ever
+
+    def is_statement_error(self, error: Exception) -> bool:
+        """The classes of SQLSTATE for SQL, values and writes. 42501 is a missing grant."""
+        state = getattr(error, "sqlstate", None) or ""
+        return state.startswith(("0A", "21", "22", "42", "25006", "54")) and state != "42501"
 
     def close(self) -> None:
         if self.connection.info.transaction_status == self.psycopg.pq.TransactionStatus.ACTIVE:
@@ -107,13 +136,16 @@ class Postgres(Database):
     def rows(self, sql: str, parameters: Any = None) -> Sequence[Sequence[Any]]:
         with self._savepoint():
             # Asking for binary results makes the server refuse a second statement.
-            return self.connection.execute(sql, parameters, binary=True).fetchall()  # type: ignore[no-any-return]
+            return self.connection.execute(LABEL + sql, parameters, binary=True).fetchall()  # type: ignore[no-any-return]
 
     def table_names(self, schema: str | None = None, views: bool = False) -> list[str]:
         return [name for (name,) in self.rows(_TABLES, {"schema": schema, "views": views})]
 
-    def primary_key(self, table: Name) -> list[str]:
-        return [name for (name,) in self.rows(_KEY, [self.qualified(table)])]
+    def keys(self, table: Name) -> list[Key]:
+        return keys_from(self.rows(_KEYS, [self.qualified(table)]))
+
+    def not_null(self, table: Name) -> list[str]:
+        return [name for (name,) in self.rows(_NOT_NULL, [self.qualified(table)])]
 
     def fields(self, relation: Relation) -> list[Field]:
         """A statement that is only described needs no right to read each column."""
@@ -167,8 +199,7 @@ class Postgres(Database):
         return None
 
     def batches(self, relation: Relation, fields: Sequence[Field], clauses: str = "") -> Iterator[Batch]:
-        columns = ", ".join(self._select_item(field) for field in fields)
-        sql = f"COPY (SELECT {columns} FROM {relation.sql} {clauses}) TO STDOUT (FORMAT csv)"
+        sql = f"{LABEL}COPY (SELECT {self.select_list(fields)} FROM {relation.sql} {clauses}) TO STDOUT (FORMAT csv)"
         return csv_batches(self._copy_lines(sql))
 
     def _field(self, name: str, modifier: int, native: str, is_array: bool) -> Field:
@@ -202,7 +233,7 @@ class Postgres(Database):
         inside = (f"max((SELECT max({measure}) FROM unnest({column}) e))" for measure in measures)
         return Field(name, types.list_of(declared), (*depths, *inside), array, f"{native}[]", padded=native == "bpchar")
 
-    def _select_item(self, field: Field) -> str:
+    def select_item(self, field: Field) -> str:
         column = self.quote(field.name)
         if field.native.startswith("money"):
             column += f"::{field.native.replace('money', 'numeric')}"

@@ -16,6 +16,7 @@ from rowcall.plan import types
 from rowcall.plan.server import ServerDialect
 from rowcall.plan.types import DataType
 from rowcall.sources.databases.base import (
+    APPLICATION,
     MOST_DIGITS,
     Batch,
     Database,
@@ -26,6 +27,7 @@ from rowcall.sources.databases.base import (
     is_padded,
     number_type,
 )
+from rowcall.sources.databases.catalog import Key
 
 # The keys are drivers' type names, and the names of Python's classes.
 _TYPES = {
@@ -72,11 +74,25 @@ class Alchemy(Database):
             package = getattr(error, "name", None) or self.vendor.package
             advice = f"Run: pip install {package}" if package else "Install its SQLAlchemy dialect"
             raise SourceError(f"there is no driver for {address.scheme}. {advice}") from None
-        self.cleanup = ExitStack()
+        self.cleanup, self.cursor = ExitStack(), None
+        self.library.event.listen(engine, "before_cursor_execute", self._before_statement, retval=True)
         self.connection = self.cleanup.enter_context(engine.connect()).execution_options(no_parameters=True)
         self.dialect = AlchemyDialect(self.connection.dialect.identifier_preparer)
         self.catalog = self.library.inspect(self.connection)
         self.spools: dict[Relation, tuple[list[str], IO[bytes]]] = {}
+
+    def _before_statement(self, _: Any, cursor: Any, sql: str, parameters: Any, *rest: Any) -> tuple[str, Any]:
+        """The label goes last, since some drivers go by a statement's first word."""
+        self.cursor = cursor
+        return f"{sql}\n-- {APPLICATION}\n" if sql.startswith("SELECT") else sql, parameters
+
+    def cancel(self) -> None:
+        """DB-API has no way to cancel, so each driver has its own."""
+        driver = self.connection.connection.driver_connection
+        for owner, name in ((self.cursor, "cancel_operation"), (self.cursor, "cancel"), (driver, "cancel")):
+            if hasattr(owner, name):
+                getattr(owner, name)()
+                return
 
     def close(self) -> None:
         with suppress(Exception):
@@ -96,9 +112,21 @@ class Alchemy(Database):
             return names + (self.catalog.get_view_names(schema) if views else [])
         return names
 
-    def primary_key(self, table: Name) -> list[str]:
-        found = self.catalog.get_pk_constraint(table[1], table[0])
-        return list(found["constrained_columns"]) if found else []
+    def keys(self, table: Name) -> list[Key]:
+        schema, name = table
+        found = self.catalog.get_pk_constraint(name, schema)
+        keys = [Key("PRIMARY KEY", tuple(found["constrained_columns"]) if found else ())]
+        with suppress(NotImplementedError):
+            for key in self.catalog.get_foreign_keys(name, schema):
+                parent = key["referred_schema"], key["referred_table"]
+                keys += [Key("FOREIGN KEY", tuple(key["constrained_columns"]), parent, tuple(key["referred_columns"]))]
+        with suppress(NotImplementedError):
+            unique = self.catalog.get_unique_constraints(name, schema)
+            keys += [Key("UNIQUE", tuple(key["column_names"])) for key in unique]
+        return [key for key in keys if key.columns]
+
+    def not_null(self, table: Name) -> list[str]:
+        return [name for name, column in self._reflected(table).items() if column.get("nullable") is False]
 
     def fields(self, relation: Relation) -> list[Field]:
         with closing(self.connection.exec_driver_sql(f"SELECT * FROM {relation.sql} WHERE 1 = 0")) as result:
@@ -107,10 +135,10 @@ class Alchemy(Database):
         reflected = self._reflected(relation.table) if relation.table and {None, types.TEXT} & set(declared) else {}
         fields = []
         for name, type, column in zip(names, declared, described, strict=True):
-            type = type or (self.reflected_type(reflected[name]) if name in reflected else None)
+            type = type or (self.reflected_type(reflected[name]["type"]) if name in reflected else None)
             # Drivers name a type in a word, or by an object such as Oracle's DB_TYPE_CHAR.
             type_name = str(getattr(column[1], "name", column[1])).removeprefix("DB_TYPE_")
-            padded = is_padded(type_name) or is_padded(reflected.get(name).__class__.__name__)
+            padded = is_padded(type_name) or is_padded(reflected.get(name, {}).get("type").__class__.__name__)
             fields.append(Field(name, type or types.TEXT, decide=None if type else _ValueTypes().type, padded=padded))
         return fields
 
@@ -142,9 +170,9 @@ class Alchemy(Database):
             yield [[bytes(v) if isinstance(v, memoryview) else v for v in values] for values in zip(*rows, strict=True)]
 
     def _reflected(self, table: Name) -> dict[str, Any]:
-        """SQLAlchemy's type for each column."""
+        """SQLAlchemy's description of each column."""
         with suppress(Exception), warnings.catch_warnings(action="ignore"):  # dialects trip over types that they lack
-            return {column["name"]: column["type"] for column in self.catalog.get_columns(table[1], table[0])}
+            return {column["name"]: column for column in self.catalog.get_columns(table[1], table[0])}
         return {}
 
     def reflected_type(self, type: Any) -> DataType | None:

@@ -13,6 +13,7 @@ from rowcall.plan import types
 from rowcall.plan.server import PORTABLE, ServerDialect, of_column
 from rowcall.plan.types import DataType
 from rowcall.sources.databases.base import MOST_DIGITS, Batch, Database, Field, Name, Relation, fetch_batches, is_padded
+from rowcall.sources.databases.catalog import Key, keys_from
 
 _DECLARED = (
     ("BOOL", types.BOOLEAN), ("INT", types.BIGINT), ("DATETIME|TIMESTAMP", types.TIMESTAMP), ("DATE", types.DATE),
@@ -28,6 +29,16 @@ _FITS = {
     "time": "time({0}) = substr({0}, 1, 8) AND {0} NOT GLOB '*[^0-9:.]*'",
 }
 _INTEGER, _REAL, _TEXT, _BLOB = 1, 2, 4, 8
+# A foreign key that names no columns points to its parent's primary key.
+_KEYS = """
+    SELECT '', 'PRIMARY KEY', name, NULL, NULL, NULL, pk FROM pragma_table_info(:table) WHERE pk
+    UNION ALL SELECT i.name, 'UNIQUE', c.name, NULL, NULL, NULL, c.seqno
+    FROM pragma_index_list(:table) i, pragma_index_info(i.name) c WHERE i.`unique` AND NOT partial AND origin <> 'pk'
+    UNION ALL SELECT id, 'FOREIGN KEY', `from`, NULL, f.`table`,
+        coalesce(`to`, (SELECT name FROM pragma_table_info(f.`table`) WHERE pk = f.seq + 1)), seq
+    FROM pragma_foreign_key_list(:table) f
+    ORDER BY 1, 7
+"""
 
 
 class SQLiteDialect(ServerDialect):
@@ -50,10 +61,16 @@ class SQLite(Database):
     def close(self) -> None:
         self.connection.close()
 
+    def cancel(self) -> None:
+        self.connection.interrupt()
+
+    def is_statement_error(self, error: Exception) -> bool:
+        return getattr(error, "sqlite_errorname", "") == "SQLITE_ERROR"
+
     def reason(self, error: Exception) -> str:
         return str(error).partition(" with text ")[0]  # without the data
 
-    def rows(self, sql: str, parameters: Sequence[Any] = ()) -> Sequence[Sequence[Any]]:
+    def rows(self, sql: str, parameters: Any = ()) -> Sequence[Sequence[Any]]:
         return self.connection.execute(sql, parameters).fetchall()
 
     def table_names(self, schema: str | None = None, views: bool = False) -> list[str]:
@@ -61,8 +78,11 @@ class SQLite(Database):
         found = [] if schema else self.rows(sql)
         return [name for name, kind in found if kind == "table" or (views and kind == "view")]
 
-    def primary_key(self, table: Name) -> list[str]:
-        return [name for (name,) in self.rows("SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk", table[1:])]
+    def keys(self, table: Name) -> list[Key]:
+        return keys_from(row[:-1] for row in self.rows(_KEYS, {"table": table[1]}))
+
+    def not_null(self, table: Name) -> list[str]:
+        return [name for (name,) in self.rows("SELECT name FROM pragma_table_info(?) WHERE `notnull`", table[1:])]
 
     def fields(self, relation: Relation) -> list[Field]:
         self.rows("DROP VIEW IF EXISTS temp.rowcall_described")
@@ -71,11 +91,11 @@ class SQLite(Database):
         return [self._field(name, _declared(type.upper()))._replace(padded=is_padded(type)) for name, type in found]
 
     def batches(self, relation: Relation, fields: Sequence[Field], clauses: str = "") -> Iterator[Batch]:
-        columns = ", ".join(map(self._select_item, fields))
+        columns = self.select_list(fields)
         for rows in fetch_batches(self.connection.execute(f"SELECT {columns} FROM {relation.sql} {clauses}")):
             yield partial(_table, rows, fields)
 
-    def _select_item(self, field: Field) -> str:
+    def select_item(self, field: Field) -> str:
         """SQLite pads nothing, but keeps the padding of rows that were copied from elsewhere."""
         column = self.quote(field.name)
         return f"CASE typeof({column}) WHEN 'text' THEN rtrim({column}) ELSE {column} END" if field.padded else column

@@ -1,5 +1,6 @@
 """Reads tables and queries from databases."""
 
+from collections.abc import Callable
 from contextlib import closing
 from pkgutil import resolve_name
 from weakref import WeakKeyDictionary
@@ -8,10 +9,20 @@ from rowcall.plan.engine import Engine
 from rowcall.sources.database_urls import Address
 from rowcall.sources.databases.address import address_of
 from rowcall.sources.databases.base import Database
+from rowcall.sources.databases.catalog import Declared
 from rowcall.sources.source import Source
 from rowcall.sources.vendors import vendor_of
 
-__all__ = ["Database", "address_of", "connect", "primary_key", "shared_connection", "stop_sharing", "table_names"]
+__all__ = [
+    "Database",
+    "address_of",
+    "connect",
+    "declared_tables",
+    "primary_key",
+    "shared_connection",
+    "stop_sharing",
+    "table_names",
+]
 
 _connections: WeakKeyDictionary[Engine, dict[Address, Database]] = WeakKeyDictionary()
 
@@ -25,7 +36,7 @@ def connect(address: Address) -> Database:
 def shared_connection(engine: Engine, source: Source) -> Database:
     """The tables of one run share a connection to each database, and with it a snapshot."""
     address, connections = address_of(source), _connections.setdefault(engine, {})
-    if address not in connections:
+    if address not in connections or connections[address].stopped:
         connections[address] = connect(address)
         engine.cleanup.callback(connections[address].close)
     return connections[address]
@@ -47,4 +58,17 @@ def primary_key(source: Source) -> list[str]:
     if not source.table or source.table.startswith("("):
         return []
     with closing(connect(address_of(source))) as database, database.explained():
-        return database.primary_key(database.find(source.table))
+        keys = database.keys(database.find(source.table))
+    return next((list(key.columns) for key in keys if key.kind == "PRIMARY KEY"), [])
+
+
+def declared_tables(source: Source, wanted: Callable[[str], bool] = bool) -> dict[str, Declared]:
+    """The constraints of each wanted table, without views, of the schema that the source's URL leads to, by name."""
+    with closing(connect(address_of(source))) as database:
+        with database.explained():
+            names = sorted(filter(wanted, database.table_names()))
+        declared = {}
+        for name in names:
+            with database.explained():
+                declared[name] = Declared(database.keys((None, name)), database.not_null((None, name)))
+        return declared

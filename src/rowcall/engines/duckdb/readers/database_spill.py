@@ -2,8 +2,9 @@
 
 import glob
 import os
+import re
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -33,18 +34,22 @@ class Spill:
                 paths.append(os.path.join(self.folder, f"{len(paths)}.parquet"))
                 writing = writer.submit(self._write, batch, paths[-1])
         if writing is None:
-            nulls = ", ".join(f"CAST(NULL AS VARCHAR) AS {name}" for name in self.inputs)
-            return f"(SELECT {self._outputs(False)} FROM (SELECT {nulls}) LIMIT 0)"
+            nulls = ", ".join(f"NULL AS {name}" for name in self.inputs)
+            return f"(SELECT {self._outputs((), False)} FROM (SELECT {nulls}) LIMIT 0)"
         writing.result()
         return f"read_parquet([{', '.join(map(_path_sql, paths))}], hive_partitioning = false)"
 
-    def _outputs(self, eras: bool) -> str:
-        named = zip(self.inputs.items(), self.names, strict=True)
-        return ", ".join(f"{_typed(text, type, eras)} AS {name}" for (text, type), name in named)
+    def _outputs(self, texts: Collection[str], eras: bool) -> str:
+        """`texts` are the inputs whose values arrive as text."""
+        values = (
+            _typed(given, type, eras) if given in texts else f"CAST({given} AS {DIALECT.type_name(type)})"
+            for given, type in self.inputs.items()
+        )
+        return ", ".join(f"{value} AS {name}" for value, name in zip(values, self.names, strict=True))
 
     def _write(self, batch: Batch, path: str) -> None:
-        outputs = self._outputs(eras=isinstance(batch, Lines) and b" BC" in batch.data)
-        with self._readable(batch) as rows:
+        with self._readable(batch) as (rows, texts):
+            outputs = self._outputs(texts, eras=isinstance(batch, Lines) and b" BC" in batch.data)
             sql = f"COPY (SELECT {outputs} FROM {rows}) TO {DIALECT.string(path)} ({_QUICK_TO_WRITE})"
             try:
                 [(written,)] = self.engine.fetch(sql)
@@ -56,10 +61,14 @@ class Spill:
             raise ValueError(f"the server sent {batch.rows:,} rows, which were read as {written:,}")
 
     @contextmanager
-    def _readable(self, batch: Batch) -> Iterator[str]:
+    def _readable(self, batch: Batch) -> Iterator[tuple[str, Collection[str]]]:
         if not isinstance(batch, Lines):
-            view = self.engine.register(batch())
-            yield view
+            table = batch()
+            view = self.engine.register(table)
+            yield (
+                view,
+                [field.name for field in table.schema if re.fullmatch(r"(large_)?string(_view)?", str(field.type))],
+            )
             self.engine.connection.unregister(view)
             return
         path = os.path.join(self.folder, "batch.csv")
@@ -71,10 +80,11 @@ class Spill:
             name: DIALECT.type_name(type if type.is_number else types.TEXT) for name, type in self.inputs.items()
         }
         quote = DIALECT.string(batch.quote)
-        yield rf"""read_csv(
+        rows = rf"""read_csv(
             {_path_sql(path)}, columns = {columns}, auto_detect = false, header = true, hive_partitioning = false,
             quote = {quote}, escape = {quote}, new_line = '\n', allow_quoted_nulls = false, parallel = false,
             max_line_size = {size}, buffer_size = {size})"""
+        yield rows, self.inputs
         os.remove(path)
 
 
