@@ -39,7 +39,9 @@ _EXPORTS = {
     "plan.expr": ("Expr",),
     "plan.types": ("BIGINT", "BOOLEAN", "DOUBLE", "TEXT", "DataType"),
     "plan.value_counts": ("Top",),
+    "suite.find_project": ("load_project",),
     "suite.load": ("load_suite",),
+    "suite.project": ("Project",),
     "suite.suite": ("Suite",),
 }
 

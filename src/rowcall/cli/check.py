@@ -92,7 +92,7 @@ def _load_job(file: str, args: argparse.Namespace) -> CheckJob | RowcallError:
     """The suite's job, or the error that kept it from loading. One broken suite must not stop the others."""
     try:
         job = check_job(
-            load_suite(file),
+            load_suite(file, args.env),
             args.data,
             now=args.now,
             strict=args.strict,

@@ -58,9 +58,14 @@ def add_output_arguments(parser: argparse.ArgumentParser) -> None:
     add("--force", action="store_true", help=FORCE_HELP)
 
 
+def add_env_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--env", metavar="NAME", help="an environment of the project (default: $ROWCALL_ENV)")
+
+
 def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
     """Output, privacy, source and engine flags. `keywords` reads them."""
     add_output_arguments(parser)
+    add_env_argument(parser)
     add = parser.add_argument_group("private values").add_argument
     add("--private", type=names, action="extend", metavar="COLUMNS", help="never show values of these, as in iban,name")
     add("--no-values", action="store_true", help="treat every column as private")
@@ -90,7 +95,7 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
 
 def keywords(args: argparse.Namespace) -> dict[str, Any]:
     """The shared flags, as the keyword arguments that the Python interface takes (see `Options.from_keywords`)."""
-    given = {name: getattr(args, name) for name in (*_SOURCE_FLAGS, "private", "no_values", "show_values")}
+    given = {name: getattr(args, name) for name in (*_SOURCE_FLAGS, "private", "no_values", "show_values", "env")}
     spark = {name: getattr(args, name) for name in options_of(SparkSettings) if getattr(args, name)}
     if args.conf:
         spark["conf"] = pairs(args.conf, "--conf")

@@ -3,6 +3,7 @@
 import os
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
+from rowcall.base.errors import SuiteError
 from rowcall.base.keywords import keyword_options
 from rowcall.base.options import FrozenMap, convert, refuse_unknown
 from rowcall.base.period import Period, parse_time
@@ -13,7 +14,8 @@ from rowcall.jobs.result import Result, report_writer
 from rowcall.kinds.core.check import Checks
 from rowcall.kinds.core.keywords import Names
 from rowcall.sources.source import Source
-from rowcall.suite.suite import Suite, validated
+from rowcall.suite.find_project import connected, with_connections
+from rowcall.suite.suite import Suite, environment_history, validated
 
 if TYPE_CHECKING:
     from rowcall.jobs.suggest.result import Suggestion
@@ -29,7 +31,8 @@ def check(data: object, checks: SuiteLike = None, *, metrics: Checks = (), **opt
     `metrics` are recorded and not judged.
     """
     is_suite_alone = checks is None and not metrics
-    job = check_job(suite_of(data if is_suite_alone else checks, metrics), None if is_suite_alone else data, **options)
+    suite = suite_of(data if is_suite_alone else checks, metrics, options.get("env"))
+    job = check_job(suite, None if is_suite_alone else data, **options)
     inputs = job.for_period(job.period).inputs if options.get("report") else ()
     with_reports = report_writer(options, inputs, has_other_files=bool(job.failed_rows or job.clean_rows))
     return with_reports(run_job(job))
@@ -50,12 +53,12 @@ def measure(
     return check(data, (), metrics=items, **options)
 
 
-def suite_of(checks: Any, metrics: Any = ()) -> Suite:
+def suite_of(checks: Any, metrics: Any = (), env: str | None = None) -> Suite:
     """A suite from checks, a suite, a suggestion or a path, with further metrics."""
     if isinstance(checks, str | os.PathLike):
         from rowcall.suite.load import load_suite
 
-        checks = load_suite(checks)
+        checks = load_suite(checks, env)
     checks, recorded = getattr(checks, "suite", checks), validated(metrics, judged=False)
     if isinstance(checks, Suite):
         return checks.replace(metrics=checks.metrics + recorded)
@@ -68,7 +71,10 @@ def check_job(suite: Suite, data: Any = None, **given: Any) -> CheckJob:
     date, now = given.get("date"), given.get("now")
     paths = {key: os.path.expanduser(given[key]) for key in ("history", "failed_rows", "clean_rows") if given.get(key)}
     keys = {key: (given | paths).get(key) for key in ("name", "allow_empty", "history", "incremental")}
-    refs = {key: Source.from_option(ref) for key, ref in (given.get("refs") or {}).items()}
+    refs = {key: connected(Source.from_option(ref), options.env) for key, ref in (given.get("refs") or {}).items()}
+    if suite.in_project and options.env not in (None, suite.environment):
+        raise SuiteError(f"{suite.name} was not loaded for the environment {options.env}: pass env to load_suite")
+    keys["history"] = environment_history(keys["history"], suite.environment)
     replaced = [None if data is None else suite.data, *map(suite.refs.get, refs)]
     suite = suite.replace(
         data=options.source(data, suite.data),
@@ -76,7 +82,7 @@ def check_job(suite: Suite, data: Any = None, **given: Any) -> CheckJob:
         **{key: value for key, value in keys.items() if value is not None},
     )
     return CheckJob(
-        suite.resolved(),
+        (suite if suite.in_project else with_connections(suite, options.env)).resolved(),
         options,
         period=Period.parse(date) if date else None,
         now=parse_time(now) if now else None,

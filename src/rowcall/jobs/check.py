@@ -122,6 +122,7 @@ def _result(
     source = str(on_date(job.source, job.period))
     date = str(job.period) if job.date_given or job.suite.history or is_dated(job.source) else None
     result = Result(job.suite.name, status, checks=checks, metrics=metrics, source=source, date=date)
+    result = result.described_by(job.suite)
     return result.replace(tags=job.all_tags, inputs=job.inputs, unread=job.unread, read_rows=partial(_read_rows, job))
 
 

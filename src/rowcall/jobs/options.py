@@ -13,6 +13,7 @@ from rowcall.engines.settings import EngineSettings
 from rowcall.kinds.core.keywords import Names
 from rowcall.kinds.core.privacy import Privacy
 from rowcall.sources.source import Format, Source
+from rowcall.suite.find_project import connected
 
 R = TypeVar("R", bound=Record)
 Path = str | os.PathLike[str]
@@ -26,6 +27,7 @@ class ReadOptions(TypedDict, total=False):
     threads: Annotated[int | None, "By default, the number of cores."]
     spark: Annotated[Mapping[str, Any] | SparkSettings | None, "Spark's settings, such as `master` and `conf`."]
     session: Annotated[object, "A Spark session to run in. rowcall does not stop it."]
+    env: Annotated[str | None, "The project's environment. By default, the one that ROWCALL_ENV names, if any."]
     progress: Annotated[bool, "Show the progress of a long run on stderr.", False]
 
     private: Annotated[Names | None, "Columns whose values appear in no output."]
@@ -93,6 +95,7 @@ class Options(Record):
     engine: EngineSettings = field(default_factory=EngineSettings)
     privacy: Privacy = field(default_factory=Privacy)
     reading: Source = field(default_factory=Source)  # source options, with no location
+    env: str | None = None
 
     @classmethod
     def from_keywords(cls, given: Mapping[str, Any]) -> "Options":
@@ -101,8 +104,9 @@ class Options(Record):
         def part(record: type[R]) -> R:
             return build(record, {k: v for k, v in given.items() if k in options_of(record) and v is not None})
 
-        return cls(part(EngineSettings), part(Privacy), part(Source))
+        return cls(part(EngineSettings), part(Privacy), part(Source), given.get("env"))
 
     def source(self, data: Any, defaults: Source | None = None) -> Source:
         """The source for `data`. These options override its own, and its own override the `defaults`."""
-        return self.reading.over(defaults if data is None else Source.from_option(data).over(defaults))
+        own = defaults if data is None else connected(Source.from_option(data), self.env).over(defaults)
+        return connected(self.reading, self.env).over(own)

@@ -10,6 +10,7 @@ from rowcall.base.errors import RowcallError
 from rowcall.base.options import convert
 from rowcall.base.record import Record
 from rowcall.kinds.core.evaluate import CheckResult
+from rowcall.suite.suite import Suite
 
 if TYPE_CHECKING:
     from rowcall.sources.storage import File
@@ -119,13 +120,22 @@ class Result(Reportable):
     """Remarks that leave the status alone."""
     trends: Mapping[str, Any] = field(default_factory=dict)
     """For each name, the latest [period, value] pairs from the history."""
+    owner: str | None = None
+    """The suite's owner."""
+    description: str | None = None
+    """The suite's description."""
+    labels: tuple[str, ...] = ()
+    """The suite's labels."""
+    environment: str | None = None
+    """The project's environment, if one was named."""
     files: "tuple[File, ...]" = field(default=(), repr=False)  # the versions that were checked
     # Reads the source again, for the failed rows or the clean ones.
     read_rows: "Callable[[Result, bool], Any] | None" = field(default=None, repr=False, compare=False)
 
     def to_dict(self) -> Document:
         document = {"format": FORMAT, "name": self.name, "status": self.status, "rows": self.rows}
-        extra = ("source", "column_count", "date", "tags", "message", "notes", "trends")
+        extra: tuple[str, ...] = ("source", "column_count", "date", "tags", "message", "notes", "trends")
+        extra += ("owner", "description", "labels", "environment")
         return document | {
             "checks": [check.to_dict() for check in self.checks],
             "metrics": [metric.to_dict(judged=False) for metric in self.metrics],
@@ -139,6 +149,15 @@ class Result(Reportable):
 
     def __getitem__(self, name: str) -> CheckResult:
         return {each.name: each for each in (*self.metrics, *self.checks)}[name]
+
+    def described_by(self, suite: Suite) -> "Result":
+        # Its checks inherit the suite's owner and labels.
+        def inherit(check: CheckResult) -> CheckResult:
+            labels = tuple(dict.fromkeys(suite.labels + check.labels))
+            return check.replace(owner=check.owner or suite.owner, labels=labels) if suite.owner or labels else check
+
+        about = {key: getattr(suite, key) for key in ("owner", "description", "labels", "environment")}
+        return self.replace(checks=tuple(map(inherit, self.checks)), metrics=tuple(map(inherit, self.metrics)), **about)
 
     def with_notes(self, *notes: str) -> "Result":
         return self.replace(notes=(*self.notes, *notes))

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import field
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from rowcall.base.errors import SuiteError
 from rowcall.base.options import INTERNAL, FrozenMap, Location, build
@@ -35,6 +35,13 @@ class Frame:
         """The top package of the frame's class, or of the nearest base class that rowcall knows."""
         packages = [cls.__module__.partition(".")[0].lstrip("_") for cls in type(self.data).__mro__]
         return next((name for name in packages if name in ("pandas", "polars", "pyspark", "duckdb")), packages[0])
+
+
+class Connection(NamedTuple):
+    """How a source named a project's connection."""
+
+    name: str
+    rest: str  # what followed the name, such as `#orders` or `/orders/{date}`
 
 
 class Source(Record):
@@ -71,6 +78,7 @@ class Source(Record):
     files: tuple[File, ...] | None = field(default=None, metadata=INTERNAL)  # read these instead of listing `path`
     expected_types: Mapping[str, str] = field(default_factory=FrozenMap, metadata=INTERNAL)  # the suite's schema's
     folder: str = field(default="", metadata=INTERNAL, repr=False)  # where a relative database file lies
+    connection: Connection | None = field(default=None, metadata=INTERNAL)
 
     def __post_init__(self) -> None:
         if self.path and self.url:
@@ -123,6 +131,16 @@ class Source(Record):
         """What must be taken out of the errors of the libraries that read it."""
         return (*parse_location(self.path or self.url or "").secrets, *filter(None, [self.password]))
 
+    def as_written(self) -> "Source":
+        """As a suite has it. One that is in a project's connection goes by that name, and has no login."""
+        if not self.connection:
+            return self
+        name, rest = self.connection
+        location = f"{name}#{self.table}" if self.table else name + rest * bool(self.path)
+        return self.replace(
+            path=location, **dict.fromkeys(("url", "table", "user", "password", "driver", "connection"))
+        )
+
     def unproved(self) -> "Source":
         """As it may be shown when it could not be read. In `?password=ab#cd`, the table may be part of the password."""
         is_doubtful = self.table and parse_location(self.url or "").shown.endswith(HIDDEN)
@@ -134,7 +152,7 @@ class Source(Record):
             return self
         unset = vars(Source())
         if self.path or self.url or self.frame:
-            elsewhere = ["path", "url", "frame", "folder"]
+            elsewhere = ["path", "url", "frame", "folder", "connection"]
             if not (self.url and defaults.url):
                 elsewhere += ["table", "query", "user", "password"]
             defaults = defaults.replace(**{key: unset[key] for key in elsewhere})

@@ -10,6 +10,7 @@ from rowcall.base.secrets import HIDDEN, UNPARSED, redact, redact_url
 from rowcall.kinds.core.check import Check
 from rowcall.sources import storage
 from rowcall.suite import yaml_tree
+from rowcall.suite.find_project import project_of
 from rowcall.suite.suite import Suite, validated
 
 _EXTENSIONS = (".yaml", ".yml", ".dqdl")
@@ -30,9 +31,18 @@ def is_inline(location: str) -> bool:
     return location.lstrip().startswith("{")
 
 
-def load_suite(location: str | os.PathLike[str]) -> Suite:
-    """Read a suite, a DQDL file, a data contract or a job JSON. The JSON may stand in place of a path."""
-    location = os.path.expanduser(location)
+def load_suite(location: str | os.PathLike[str], env: str | None = None) -> Suite:
+    """Read a suite, a DQDL file, a data contract or a job JSON. The JSON may stand in place of a path.
+
+    A project's suite gets its connections, history and alerts, as they are in the environment `env`.
+    """
+    suite = read_suite(location := os.path.expanduser(location))
+    project = project_of(location, env) if suite.file else None
+    return project.connect(project.adopt(suite)) if project else suite
+
+
+def read_suite(location: str) -> Suite:
+    """The suite as its file has it, without anything from a project."""
     return parse_suite(read_suite_bytes(location), None if is_inline(location) else location)
 
 

@@ -1,6 +1,6 @@
 """A suite: a source, the checks to judge on it and the metrics to record."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import field
 from itertools import islice
 from typing import Any
@@ -11,6 +11,7 @@ from rowcall.base.record import Record
 from rowcall.base.spark import SparkSettings
 from rowcall.kinds.core.check import Check, read_checks, written_options
 from rowcall.sources.source import Source
+from rowcall.suite.alert_routes import AlertRoute
 
 MOST_CHECKS = 100_000
 MOST_NESTED = 10_000  # checks inside `all_of` and `any_of`
@@ -57,8 +58,14 @@ class Suite(Record):
     statsd: Statsd | None = None
     webhook: str | None = field(default=None, repr=False)
     spark: SparkSettings | None = None
+    owner: str | None = None
+    description: str | None = None
+    labels: tuple[str, ...] = ()
     file: str | None = field(default=None, metadata=INTERNAL)
     secrets: tuple[str, ...] = field(default=(), metadata=INTERNAL, repr=False)  # to be redacted from its results
+    in_project: bool = field(default=False, metadata=INTERNAL)
+    environment: str | None = field(default=None, metadata=INTERNAL)  # the project's, which has a history of its own
+    alerts: tuple[AlertRoute, ...] = field(default=(), metadata=INTERNAL)  # the project's
 
     def __post_init__(self) -> None:
         if not self.checks and not self.metrics:
@@ -99,3 +106,32 @@ def nested_checks(check: Check) -> Iterator[Check]:
     for part in vars(check.kind).get("checks", ()):
         yield part
         yield from nested_checks(part)
+
+
+def sources_of(suite: Suite) -> list[Source]:
+    """Its data, its refs and the sources that its checks name."""
+    checks = [each for check in (*suite.checks, *suite.metrics) for each in (check, *nested_checks(check))]
+    options = [suite.data, *suite.refs.values(), *(value for check in checks for value in vars(check.kind).values())]
+    return [each for each in options if isinstance(each, Source)]
+
+
+def map_sources(suite: Suite, change: Callable[[Source], Source]) -> Suite:
+    """The suite, with its data, its refs and the sources that its checks name each changed."""
+    data = suite.data and change(suite.data)
+    refs = FrozenMap({name: change(ref) for name, ref in suite.refs.items()})
+    checks, metrics = (tuple(with_sources(each, change) for each in items) for items in (suite.checks, suite.metrics))
+    return suite.replace(data=data, refs=refs, checks=checks, metrics=metrics)
+
+
+def with_sources(check: Check, change: Callable[[Source], Source]) -> Check:
+    options = vars(check.kind)
+    new: dict[str, Any] = {name: change(value) for name, value in options.items() if isinstance(value, Source)}
+    if "checks" in options:
+        new["checks"] = tuple(with_sources(part, change) for part in options["checks"])
+    is_changed = any(value != options[name] for name, value in new.items())
+    return check.replace(kind=check.kind.replace(**new)) if is_changed else check
+
+
+def environment_history(history: str | None, environment: str | None) -> str | None:
+    """An environment's folder inside a history. No suite's folder has `=` in its name."""
+    return f"{history.rstrip('/')}/env={environment}" if history and environment else history

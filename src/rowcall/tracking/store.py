@@ -67,7 +67,8 @@ class History:
         return document
 
     def connection_of(self, source: Source) -> str:
-        return connection_of(source, self.location) or UNKNOWN
+        """A project's connection goes by its name, so that a failover changes nothing."""
+        return source.connection.name if source.connection else connection_of(source, self.location) or UNKNOWN
 
     def connection(self, run: Document) -> str | None:
         """The connection that a stored run read from, or None if that cannot be told."""

@@ -14,6 +14,7 @@ from rowcall.jobs.options import CommonOptions, Options, Path
 from rowcall.jobs.result import report_writer
 from rowcall.kinds.core.keywords import Names, Scalar
 from rowcall.sources.source import Source
+from rowcall.suite.find_project import connected
 
 __all__ = ["Comparison", "Comparisons", "compare"]
 
@@ -68,7 +69,7 @@ def compare(
 
 def _side(data: Any, options: Options) -> Source:
     """One side's source. The run's source options fill in whatever the side does not set itself."""
-    own, shared = Source.from_option(data), options.reading
+    own, shared = connected(Source.from_option(data), options.env), options.reading
     if not own.has_location:
         raise SuiteError('each side needs a "path", a "url" or a "table"')
     if own.path or own.frame:

@@ -14,8 +14,9 @@ from rowcall.kinds.core.bounds import BOUND_NAMES, Bounds
 from rowcall.kinds.core.data import Data
 from rowcall.kinds.core.outcome import Outcome
 from rowcall.plan.steps import Steps
+from rowcall.sources.source import Source
 
-ALWAYS = ("name", "severity", "allow_empty")
+ALWAYS = ("name", "severity", "allow_empty", "owner", "description", "labels")
 _NAME_WIDTH = 70
 
 KINDS: "dict[str, type[Kind]]" = {}  # those that suites can name
@@ -85,6 +86,9 @@ class Check(Record):
     share: Bounds | None = None  # on the share of rows that pass, in place of `mostly`
     nulls: Literal["skip", "fail", "pass"] = "skip"
     anomaly: Any = None  # a Strategy
+    owner: str | None = None
+    description: str | None = None
+    labels: tuple[str, ...] = ()
     bounds: Bounds | None = field(default=None, metadata=INTERNAL)
     line: int = field(default=0, metadata=INTERNAL)  # of the rule in a DQDL file or a contract
 
@@ -199,7 +203,7 @@ def written_options(record: Record, secrets: bool = True) -> dict[str, Any]:
         if isinstance(value, Check):
             return value.to_dict(secrets)
         if isinstance(value, Record):
-            options = written_options(value, secrets)
+            options = written_options(value.as_written() if isinstance(value, Source) else value, secrets)
             return options["path"] if list(options) == ["path"] else options
         if isinstance(value, Mapping):
             return {key: written(item) for key, item in value.items()}

@@ -75,11 +75,18 @@ class CheckResult(Outcome, _Details):
     """The columns that it tested."""
     severity: Literal["error", "warn"] = "error"
     """`error` or `warn`."""
+    owner: str | None = None
+    """Who answers for it: its own owner, or else its suite's."""
+    description: str | None = None
+    """Its description."""
+    labels: tuple[str, ...] = ()
+    """Its suite's labels, and its own."""
 
     @classmethod
     def of(cls, check: Check, outcome: Outcome, columns: tuple[str, ...] = ()) -> "CheckResult":
         columns = check.kind.column_names or columns
-        return cls(**vars(outcome), name=check.title, kind=check.kind.kind, columns=columns, severity=check.severity)
+        own = {key: getattr(check, key) for key in ("severity", "owner", "description", "labels")}
+        return cls(**vars(outcome), **own, name=check.title, kind=check.kind.kind, columns=columns)
 
     @property
     def weight(self) -> RunStatus:
@@ -92,6 +99,7 @@ class CheckResult(Outcome, _Details):
         if judged:
             keys[3:] = ["severity", "status", "value", "tested", "failed", "skipped", "expected", "message", "examples"]
         found = {key: getattr(self, key) for key in keys}
+        found |= {key: value for key in ("owner", "description", "labels") if (value := getattr(self, key))}
         if judged and self.empty:
             found["empty"] = self.empty
         if not judged and self.value is None and self.status in ("fail", "error"):

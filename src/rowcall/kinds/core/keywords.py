@@ -23,6 +23,9 @@ class _AnyCheckOptions(TypedDict, total=False):
     name: Annotated[str | None, "Its name in the result. By default, one such as `mean(amount)`."]
     severity: Annotated[Literal["error", "warn"], "`error`, or `warn` if a failure should not fail the run.", "error"]
     allow_empty: Annotated[bool | None, "Whether it may have nothing to judge. By default, as the suite says."]
+    owner: Annotated[str | None, "The person or team who answers for it. By default, the suite's."]
+    description: Annotated[str | None, "Why it matters, or what to do when it fails."]
+    labels: Annotated[Names, "Words such as `pii`, by which checks are selected and alerts are routed.", ()]
 
 
 class RuleOptions(_AnyCheckOptions, total=False):
