@@ -17,14 +17,16 @@ from rowcall.jobs.api import SuiteLike
 from rowcall.kinds.core.keywords import Names, Scalar
 from rowcall.base.documents import RunStatus
 from rowcall.base.errors import CheckError, RowcallError, SourceError, SuiteError
-from rowcall.jobs.accept import Acceptance, accept
+from rowcall.jobs.accept import accept
 from rowcall.jobs.compare import Comparison, Comparisons
+from rowcall.jobs.decisions import Decisions
 from rowcall.jobs.history import Runs, history
 from rowcall.jobs.options import CheckOptions, CommonOptions
 from rowcall.jobs.profile.column import ColumnProfile
 from rowcall.jobs.profile.findings import Finding
 from rowcall.jobs.profile.result import Profile
 from rowcall.jobs.result import Result
+from rowcall.jobs.snooze import snooze
 from rowcall.jobs.states import States
 from rowcall.jobs.suggest.result import Suggestion
 from rowcall.jobs.tally import Tally
@@ -46,7 +48,7 @@ from rowcall.suite.project import Project
 from rowcall.suite.suite import Suite
 
 __version__: str
-__all__ = ['Acceptance', 'Aggregate', 'BIGINT', 'BOOLEAN', 'Check', 'CheckError', 'CheckOptions', 'CheckResult', 'Checks', 'Column', 'ColumnProfile', 'CommonOptions', 'Comparison', 'Comparisons', 'Count', 'DOUBLE', 'Data', 'DataType', 'Expr', 'Extreme', 'Finding', 'Function', 'Metric', 'Moments', 'Profile', 'Project', 'Result', 'RowcallError', 'Rule', 'RunStatus', 'Runs', 'Share', 'SourceError', 'Spread', 'States', 'Status', 'Suggestion', 'Suite', 'SuiteError', 'Sum', 'TEXT', 'Tally', 'Top', 'accept', 'all_of', 'any_of', 'approx_distinct_count', 'approx_quantile', 'check', 'column_count', 'compare', 'completeness', 'compliance', 'correlation', 'distinct_count', 'distinctness', 'drift', 'duplicate_row_count', 'entropy', 'freshness', 'has_format', 'has_length', 'has_timezone', 'has_type', 'histogram', 'history', 'in_range', 'in_set', 'iqr', 'kurtosis', 'load_project', 'load_suite', 'matches', 'max', 'max_length', 'mean', 'measure', 'median', 'min', 'min_length', 'mutual_information', 'not_in_set', 'not_null', 'null_count', 'pattern_match', 'primary_key', 'profile', 'quantile', 'ratio_of_sums', 'references', 'row_count', 'same_as', 'satisfies', 'schema', 'skewness', 'spread', 'sql', 'stddev', 'suggest', 'sum', 'tally', 'type_counts', 'unique', 'unique_rows', 'unique_value_ratio', 'uniqueness', 'variance', 'well_formed', 'zero_count']
+__all__ = ['Aggregate', 'BIGINT', 'BOOLEAN', 'Check', 'CheckError', 'CheckOptions', 'CheckResult', 'Checks', 'Column', 'ColumnProfile', 'CommonOptions', 'Comparison', 'Comparisons', 'Count', 'DOUBLE', 'Data', 'DataType', 'Decisions', 'Expr', 'Extreme', 'Finding', 'Function', 'Metric', 'Moments', 'Profile', 'Project', 'Result', 'RowcallError', 'Rule', 'RunStatus', 'Runs', 'Share', 'SourceError', 'Spread', 'States', 'Status', 'Suggestion', 'Suite', 'SuiteError', 'Sum', 'TEXT', 'Tally', 'Top', 'accept', 'all_of', 'any_of', 'approx_distinct_count', 'approx_quantile', 'check', 'column_count', 'compare', 'completeness', 'compliance', 'correlation', 'distinct_count', 'distinctness', 'drift', 'duplicate_row_count', 'entropy', 'freshness', 'has_format', 'has_length', 'has_timezone', 'has_type', 'histogram', 'history', 'in_range', 'in_set', 'iqr', 'kurtosis', 'load_project', 'load_suite', 'matches', 'max', 'max_length', 'mean', 'measure', 'median', 'min', 'min_length', 'mutual_information', 'not_in_set', 'not_null', 'null_count', 'pattern_match', 'primary_key', 'profile', 'quantile', 'ratio_of_sums', 'references', 'row_count', 'same_as', 'satisfies', 'schema', 'skewness', 'snooze', 'spread', 'sql', 'stddev', 'suggest', 'sum', 'tally', 'type_counts', 'unique', 'unique_rows', 'unique_value_ratio', 'uniqueness', 'variance', 'well_formed', 'zero_count']
 
 def all_of(checks: Checks, *_more: Checks, where: str | None = None, name: str | None = None, severity: Literal['error', 'warn'] = 'error', allow_empty: bool | None = None, owner: str | None = None, description: str | None = None, labels: Names = ()) -> Check:
     """Every one of `checks` passes.

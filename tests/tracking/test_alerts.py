@@ -105,7 +105,8 @@ def test_an_alert_that_was_not_delivered_is_sent_by_the_next_run(run, hook, cli)
     run(2, GOOD)
     cli("history", "s.yaml", "--prune-before", "2026-03-02")
     hook.pages["/SECRET"] = "ok"
-    assert [text[:17] for text in run(3, GOOD)] == ["FAIL s 2026-03-01", "PASS s 2026-03-02"]
+    (text,) = run(3, GOOD)
+    assert [part[:17] for part in text.split("\n\n")] == ["FAIL s 2026-03-01", "PASS s 2026-03-02"]
     assert run(4, GOOD) == []
     assert not any("SECRET" in file.read_text() for file in Path("past").rglob("*.json"))
 
@@ -114,7 +115,7 @@ def test_pruning_keeps_what_the_webhook_knows(run, cli):
     for day, rows in enumerate([NULL, GOOD, NULL, NULL], 1):
         run(day, rows)
     cli("history", "s.yaml", "--prune-before", "2026-03-04")
-    assert len(list(Path("past").glob("s/alerts/*/*"))) == 2
+    assert len(list(Path("past").glob("s/alerts/*/*/*"))) == 2
     assert run(5, NULL) == [] and run.last.json["checks"][0]["since"] == "2026-03-03"
 
 
@@ -126,7 +127,7 @@ def test_each_series_has_alerts_of_its_own(run):
 
 def test_a_history_that_cannot_be_used_silences_nothing(run):
     run(1, NULL)
-    for file in Path("past").glob("s/alerts/*/*"):
+    for file in Path("past").glob("s/alerts/*/*/*"):
         file.write_text("{")
     assert len(run(2, NULL)) == 1 and "is damaged" in run.last.err
     Path("file").write_text("")

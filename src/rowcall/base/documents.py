@@ -94,6 +94,8 @@ def loads(text: str | bytes) -> Any:
 def run_status(check: Mapping[str, Any]) -> RunStatus:
     """What a check's result means for its run: pass, warn, fail or error."""
     status = check["status"]
+    if "snoozed" in check:
+        return "warn"
     if status in ("pass", "error"):
         return "pass" if status == "pass" else "error"
     if status == "empty" and check.get("empty") == "allowed":

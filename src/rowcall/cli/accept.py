@@ -16,17 +16,22 @@ rowcall accept orders.yaml 'mean(amount)' --reason 'prices are in cents now'
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.introduce(parser, "SUITE [CHECK] [options]", _EXAMPLES)
+    add_decision_arguments(parser, needs_reason=False)
+    parser.add_argument("check", nargs="?", metavar="CHECK", help="a check's name, as results give it; default: all")
+
+
+def add_decision_arguments(parser: argparse.ArgumentParser, needs_reason: bool) -> None:
     add = parser.add_argument
-    add("suite", metavar="SUITE", help="a suite file, or with --history a suite's name")
-    add("check", nargs="?", metavar="CHECK", help="a check's name, as results give it; default: every check")
-    add("--reason", metavar="TEXT", help="why, for those who read the history later")
+    add("suite", metavar="SUITE", help="a suite file, or in a project or with --history a suite's name")
+    add("--reason", required=needs_reason, metavar="TEXT", help="why, for those who read the history later")
     add("--history", metavar="DIR", help="the history's folder, in place of the suite's own")
     add("--tag", action="append", default=[], metavar="KEY=VALUE", help="only the series with this tag")
     add("--json", action="store_true", help="print what was stored, as JSON")
+    shared.add_env_argument(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     tags = shared.pairs(args.tag, "--tag")
-    done = accept(args.suite, args.check, history=args.history, tags=tags, reason=args.reason)
+    done = accept(args.suite, args.check, history=args.history, tags=tags, reason=args.reason, env=args.env)
     print(dumps(done.to_dict()) if args.json else done)
     return 0

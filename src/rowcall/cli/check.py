@@ -3,6 +3,7 @@
 import argparse
 import importlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 
 from rowcall.base.errors import RowcallError, SuiteError
@@ -75,7 +76,11 @@ def run(args: argparse.Namespace) -> int:
 
     results = []
     for file, job in jobs:
-        for result in run_periods(job, periods) if isinstance(job, CheckJob) else [_load_failure(file, job, args)]:
+        if isinstance(job, CheckJob):
+            own: Iterable[Result] = run_periods(job.replace(hold_alerts=len(jobs) > 1), periods)
+        else:
+            own = [_load_failure(file, job, args, is_alone=len(jobs) == 1)]
+        for result in own:
             results.append(result)
             if args.json and args.first:
                 print(result.to_json(), flush=True)
@@ -83,6 +88,10 @@ def run(args: argparse.Namespace) -> int:
                 shared.say(result.message)
             for note in result.notes if args.json or (is_one_suite and not isinstance(job, CheckJob)) else ():
                 shared.say(note)
+    held, results = results, _with_alerts_sent(results)
+    for before, after in zip(held, results, strict=True) if args.json else ():
+        for note in after.notes[len(before.notes) :]:
+            shared.say(note)
     whole = results[0] if is_one_suite and not args.first else Summary.of(results)
     is_explained = is_one_suite and not args.first and results[0].rows is None and not args.json
     return shared.deliver(whole, args, printed=is_explained or bool(args.json and args.first))
@@ -116,14 +125,26 @@ def _possible_inputs(files: Iterable[str]) -> Iterator[str]:
         yield from locations_in(file)
 
 
-def _load_failure(file: str, error: RowcallError, args: argparse.Namespace) -> Result:
+def _load_failure(file: str, error: RowcallError, args: argparse.Namespace, is_alone: bool) -> Result:
     """A suite that cannot be loaded has a result too, which goes to its reports and its webhook."""
-    from rowcall.outputs.notify import notify
-    from rowcall.suite.partial_load import webhook_of
+    from rowcall.jobs.alerts import load_failure
+    from rowcall.suite.find_project import project_of
 
     name = name_of_suite(None if is_inline(file) else file)
     result = Result(name, "error", message=str(error), inputs=(*_possible_inputs([file]), *named_inputs(args)))
-    return result.replace(notes=tuple(notify(result.to_dict(), None, webhook_of(file))))
+    project = None
+    with suppress(RowcallError):  # the project's own file may be the fault
+        project = project_of(file, args.env)
+    result = load_failure(result, file, project, args.history, backfill=bool(args.first))
+    return _with_alerts_sent([result])[0] if is_alone else result
+
+
+def _with_alerts_sent(results: list[Result]) -> list[Result]:
+    if not any(result.due for result in results):
+        return results
+    from rowcall.jobs.alerts import send_alerts
+
+    return send_alerts(results)
 
 
 def periods_of(args: argparse.Namespace) -> list[Period | None]:

@@ -20,7 +20,7 @@ rowcall history orders.yaml --from 2026-03-01 --report history.html
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.introduce(parser, "SUITE [options]", _EXAMPLES)
     add = parser.add_argument
-    add("suite", metavar="SUITE", help="a suite file, or with --history a suite's name")
+    add("suite", metavar="SUITE", help="a suite file, or in a project or with --history a suite's name")
     add("--history", metavar="DIR", help="the history's folder, in place of the suite's own")
     add("--from", dest="first", metavar="DATE", help="leave out earlier runs")
     add("--to", dest="last", metavar="DATE", help="leave out later runs")
@@ -28,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--prune-before", metavar="DATE", help="remove the runs of earlier dates, and those that are superseded")
     add("--csv", action="store_true", help="print a row for each value of each run")
     shared.add_output_arguments(parser)
+    shared.add_env_argument(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -35,7 +36,13 @@ def run(args: argparse.Namespace) -> int:
     refuse_outputs(args)
     tags = shared.pairs(args.tag, "--tag")
     found = history(
-        args.suite, history=args.history, first=args.first, last=args.last, tags=tags, prune_before=args.prune_before
+        args.suite,
+        history=args.history,
+        first=args.first,
+        last=args.last,
+        tags=tags,
+        prune_before=args.prune_before,
+        env=args.env,
     )
     if found.removed is not None:
         shared.say(f"removed {plural(found.removed, 'stored run')}")

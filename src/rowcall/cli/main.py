@@ -24,6 +24,7 @@ COMMANDS = {
     "compare": "prove that a copy equals its source",
     "history": "show past runs and the trends of metrics",
     "accept": "take the present level of an anomaly as the new normal",
+    "snooze": "let a check's failure only warn, until a date",
     "tally": "count outcomes for each identifier over dated folders",
     "convert": "rewrite a DQDL file, a data contract or a job JSON as a suite",
     "schema": "print the JSON Schema of suites, for editors",

@@ -1,111 +1,146 @@
-"""With a history, a webhook hears only of changes: a check starts to fail, gets worse or recovers.
+"""Decides which webhooks hear of a run. With a history, each hears only of changes."""
 
-Each alert is stored before it is sent, along with what the webhook then knows of each failing check. A receipt is
-stored beside it once it is delivered, and an alert that has none is sent by the next run.
-"""
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from collections.abc import Mapping
-from typing import Any
-
-from rowcall.base.documents import FORMAT, Document, run_status
+from rowcall.base.documents import STATUSES, Document, plain
 from rowcall.base.errors import RowcallError
-from rowcall.outputs.history import tag_text
-from rowcall.outputs.notify import post
-from rowcall.outputs.terminal import is_unread
-from rowcall.outputs.webhook import alert_text
-from rowcall.tracking.past import Past, entries
-from rowcall.tracking.store import RECEIPT, Series, read_document, unsent, write_document, written_at
-from rowcall.tracking.verdicts import Entry, changes_in, checks_by_key, is_failing
+from rowcall.base.period import Period, utc_now
+from rowcall.jobs.alert_delivery import Due, deliver
+from rowcall.jobs.incidents import Audience, Failures, has_same_verdicts, news_for
+from rowcall.jobs.result import Result
+from rowcall.outputs.terminal import headline, is_unread
+from rowcall.plan.planner import grouped
+from rowcall.suite.alert_routes import AlertRoute, with_own_webhook
+from rowcall.suite.load import name_of_suite
+from rowcall.suite.partial_load import heading_of
+from rowcall.suite.suite import environment_history
+from rowcall.tracking.locks import locked
+from rowcall.tracking.past import Past
+from rowcall.tracking.store import RECEIPT, History, Series, read_document, read_runs, unsent, written_at
 
-# For each failing check's key: the `faults` that were reported since it began to fail, and the number (`failed`) and
-# `share` of failing rows in its latest alert.
-Failures = Mapping[str, Mapping[str, Any]]
+if TYPE_CHECKING:
+    from rowcall.suite.project import Project
 
-_RUN = "run"
-_MORE_ROWS = 10  # a rule is worse when its share of failing rows has doubled, by at least this many rows
+_ABOUT_SUITE = ("date", "environment", "owner", "labels", "description", "source")
 
 
-def queue_alert(document: Document, past: Past) -> None:
-    """Store an alert if anything changed. Call it before storing the run, which supersedes its period's last run."""
-    series, now = past.series, _failures(document)
-    if (last := series.on(str(past.period))) and _faults(_failures(last[1])) == _faults(now):
-        return
-    stored = [path for path in series.files("alerts") if not path.endswith(RECEIPT)]
-    before: Failures = read_document(stored[-1], failing=dict)["failing"] if stored else {}
-    # A run that could not read its data says nothing of each check.
-    reported = {key: each for key, each in before.items() if key in now or is_unread(document)}
-    present = _as_checks(document)
-    known = {key: before[key] for key in now if key in before and not _is_accepted(present[key], past, stored[-1])}
-    worse = [key for key, each in now.items() if key not in known or _is_worse(each, known[key])]
-    for key in worse:
-        reported[key] = now[key] | {"faults": sorted({*now[key]["faults"], *known.get(key, {}).get("faults", ())})}
-    recovered = [present[key]["name"] for key in before if key not in reported and key in present]
-    has_new_level = any(change["what"] == "new level" for entry in entries(document) for _, change in changes_in(entry))
-    has_news = worse or recovered or has_new_level
-    if has_news or reported != before:
-        text = (
-            alert_text(document, recovered, tag_text({**series.all_tags, **document.get("tags", {})}))
-            if has_news
-            else None
+def send_alerts(results: Sequence[Result]) -> list[Result]:
+    """Post the alerts that the results hold: one message for each webhook. A result gets a note for each that fails."""
+    sent = [result.replace(due=()) for result in results]
+    due = [(index, each) for index, result in enumerate(results) for each in result.due]
+    for own in grouped(due, lambda pair: (pair[1].route.webhook, pair[1].route.format)):
+        if note := deliver([each for _, each in own]):
+            worst = max((index for index, _ in own), key=lambda index: STATUSES.index(results[index].status))
+            sent[worst] = sent[worst].with_notes(note)
+    return sent
+
+
+def due_without_history(document: Document, routes: Sequence[AlertRoute]) -> tuple[Due, ...]:
+    """Every failure is news to a webhook that cannot be remembered."""
+    found = []
+    for own in _by_channel(routes):
+        checks = news_for(_audience(own), document, {}).checks
+        found.append(Due(own[0], alert=_alert(document, checks, {}) if checks else None))
+    return tuple(found)
+
+
+def queue_alerts(document: Document, past: Past, routes: Sequence[AlertRoute], may_be_old: bool) -> tuple[Due, ...]:
+    """Store an alert for each webhook that has news. Call it before storing the run, so that a kill loses no alert.
+
+    `may_be_old` says that the run is a backfill if a later period turns out to have alerted in the meantime.
+    """
+    series, period = past.series, str(past.period)
+    is_repeat = bool((last := series.on(period)) and has_same_verdicts(last[1], document))
+    present = str(Period(utc_now(), past.period.hourly))
+
+    def news(wants: Audience, told: Document, written: int) -> tuple[Failures, list[Document]]:
+        # The period's last run has told the webhook, or was a backfill. But if the webhook's latest alert is about this
+        # period, it may be from a run that was killed or overtaken, so the run is compared with that.
+        if (is_repeat and told["date"] != period) or (may_be_old and period < told["date"] <= present):
+            return told["failing"], []
+        accepted = [identity for (identity, _), each in past.accepted.items() if each[-1].written > written]
+        return news_for(wants, document, told["failing"], accepted, is_repeat)
+
+    loaded = [{"name": "loading the suite", "change": "recovered", "status": "pass"}]
+    recoveries = _queue(
+        series.history.loading, routes, document, lambda _, told, __: ({}, loaded * len(told["failing"]))
+    )
+    return recoveries + _queue(series, routes, document, news)
+
+
+def load_failure(
+    result: Result, file: str, project: "Project | None", history: str | None = None, backfill: bool = False
+) -> Result:
+    """Record that a suite cannot be loaded, and give its result the alerts that are due. `history` is `--history`."""
+    keys, env = heading_of(file), project.env if project else None
+    routes = with_own_webhook(project.active_alerts if project else (), keys.get("webhook"))
+    document = result.to_dict() | {key: plain(keys[key]) for key in ("owner", "labels") if key in keys}
+    document["environment"] = env
+    location = environment_history(history or keys.get("history"), env) or (project and project.active_history)
+    if location and (project or os.path.isfile(file) or keys):
+        if "name" in keys and result.name == name_of_suite(file):  # or else another suite has that name too
+            document["name"] = keys["name"]
+        store = History(location, document["name"])
+        document |= {"date": str(utc_now().date()), "now": plain(utc_now())}
+        try:
+            return result.replace(due=_store_load_failure(document, store, () if backfill else routes))
+        except RowcallError as error:
+            result = result.with_notes(f"the history cannot tell which alerts were sent: {error}")
+    return result.replace(due=due_without_history(document, routes))
+
+
+def _store_load_failure(document: Document, history: History, routes: Sequence[AlertRoute]) -> tuple[Due, ...]:
+    # The file may be too broken to say whose it is, so the owners and labels of its latest run count too.
+    with suppress(RowcallError):
+        for last in read_runs(history, [run.path for run in history.runs()[-1:]]):
+            if isinstance(last, dict):
+                checks = [{key: each[key] for key in ("owner", "labels") if key in each} for each in last["checks"]]
+                document = {key: last[key] for key in ("owner", "labels") if key in last} | document
+                document["checks"] = [check for check in checks if check]
+    with locked([history.folder]):
+        due = _queue(
+            history.loading, routes, document, lambda wants, told, _: news_for(wants, document, told["failing"])
         )
-        series.add_file("alerts", {"date": str(past.period), "text": text, "failing": reported})
+        history.loading.add_file("load_errors", document | {"checks": []})
+    return due
 
 
-def send_alerts(series: Series, webhook: str) -> list[str]:
-    """Send the alerts that have no receipt, oldest first. Returns a note if one could not be sent."""
-    try:
-        for path in unsent(series.files("alerts")):
-            if (text := read_document(path).get("text")) and (notes := post(text, webhook)):
-                return [f"{notes[0]}. The next run will send it"]
-            write_document(path.removesuffix(".json") + RECEIPT, {"format": FORMAT})
-    except RowcallError as error:
-        return [f"the history could not keep track of alerts, so one may come late or twice: {error}"]
-    return []
+def _queue(
+    series: Series,
+    routes: Sequence[AlertRoute],
+    document: Document,
+    news: Callable[[Audience, Document, int], tuple[Failures, list[Document]]],
+) -> tuple[Due, ...]:
+    """`news` is given a webhook's audience, its latest alert, and the time at which that was written."""
+    due, files = [], series.files("alerts")
+    for own in _by_channel(routes):
+        channel = own[0].channel
+        stored = [path for path in files if path.split("/")[-2] == channel]
+        latest = next((path for path in reversed(stored) if not path.endswith(RECEIPT)), None)
+        told = read_document(latest, date=str, failing=dict) if latest else {"date": "", "failing": {}}
+        failing, checks = news(_audience(own), told, written_at(latest) if latest else 0)
+        if checks or failing != told["failing"]:
+            tags = {} if series.connection == series.history.loading.connection else series.all_tags
+            alert = _alert(document, checks, {**tags, **document.get("tags", {})}) if checks else None
+            content = {"date": document["date"], "alert": alert, "failing": failing}
+            stored.append(series.add_file("alerts", content, channel))
+        due.append(Due(own[0], series.history.location, unsent(stored)))
+    return tuple(due)
 
 
-def _is_accepted(check: Entry, past: Past, alert: str) -> bool:
-    """Whether someone accepted a change in it after that alert. If it fails now, that is a new failure."""
-    accepted = {identity for (identity, _), each in past.accepted.items() if each[-1].written > written_at(alert)}
-    return any(part.get("id") in accepted for part in entries({"checks": [check], "metrics": []}))
+def _by_channel(routes: Sequence[AlertRoute]) -> list[list[AlertRoute]]:
+    return list(grouped(routes, lambda route: route.channel))
 
 
-def _as_checks(document: Document) -> dict[str, Entry]:
-    """Everything that can fail, each in the form of a check: the run itself, its checks and its metrics."""
-    passing = {"status": "pass", "severity": "error"}
-    run = passing | {"name": "the run"}
-    if "message" in document:
-        run["status"] = document["status"]
-    elif document["status"] != "pass" and not any(map(_has_problem, entries(document))):
-        run |= {"status": "fail", "severity": "warn"}  # as when the source hides rows
-    parts: dict[str, Entry] = {_RUN: run}
-    if is_unread(document):
-        return parts
-    for metric in document["metrics"]:
-        parts[f"metric {metric.get('id')}"] = {**metric, **passing, "status": "error" if "error" in metric else "pass"}
-    return parts | checks_by_key(document)
+def _audience(routes: Sequence[AlertRoute]) -> Audience:
+    return lambda owner, labels, status: any(route.takes(owner, labels, status) for route in routes)
 
 
-def _has_problem(entry: Entry) -> bool:
-    return "error" in entry or ("status" in entry and run_status(entry) != "pass")
-
-
-def _failures(document: Document) -> dict[str, dict[str, Any]]:
-    found = {}
-    for key, check in _as_checks(document).items():
-        if is_failing(check):
-            parts = list(entries({"checks": [check], "metrics": []}))
-            faults: set[str] = {"warn", run_status(check)}  # a warning after a failure is no news
-            faults |= {f"group {group}" for part in parts for group in part.get("failed_groups", ())}
-            faults |= {"gross" for part in parts for _, change in changes_in(part) if change["what"] == "gross"}
-            failed, tested = check.get("failed") or 0, check.get("tested") or 0
-            found[key] = {"faults": sorted(faults), "failed": failed, "share": failed / tested if tested else 0}
-    return found
-
-
-def _faults(failing: Failures) -> dict[str, list[str]]:
-    return {key: each["faults"] for key, each in failing.items()}
-
-
-def _is_worse(now: Mapping[str, Any], before: Mapping[str, Any]) -> bool:
-    has_spread = now["share"] >= 2 * before["share"] > 0 and now["failed"] >= before["failed"] + _MORE_ROWS
-    return has_spread or not set(now["faults"]) <= set(before["faults"])
+def _alert(document: Document, checks: list[Document], tags: dict[str, str]) -> Document:
+    """An alert, as the JSON format sends it."""
+    about = {key: document[key] for key in _ABOUT_SUITE if document.get(key)} | ({"tags": tags} if tags else {})
+    run = {"suite": document["name"], "status": document["status"], "summary": headline(document)}
+    return run | about | {"ran": not is_unread(document), "checks": checks}

@@ -127,18 +127,27 @@ def _result(
 
 
 def _store_and_notify(job: CheckJob, result: Result, past: "Past | None", is_last: bool) -> Result:
-    result, webhook = without_secrets(result, job.suite.secrets), job.suite.webhook
-    notes: list[str] = []
+    result = without_secrets(result, job.suite.secrets)
     if past:
-        from rowcall.jobs.save_history import save_and_alert, with_history
+        from rowcall.jobs.save_history import save_run, with_history
 
-        result, is_alerted = save_and_alert(job, with_history(job, result, past, is_last), past, notes)
-        webhook = None if is_alerted else webhook
-    if job.suite.statsd or webhook:
-        from rowcall.outputs.notify import notify
+        result = save_run(job, with_history(job, result, past, is_last), past)
+    elif job.routes:
+        from rowcall.jobs.alerts import due_without_history
 
-        notes += notify(result.to_dict(), vars(job.suite.statsd) if job.suite.statsd else None, webhook)
-    return result.with_notes(*notes)
+        result = result.replace(due=due_without_history(result.to_dict(), job.routes))
+    if job.suite.statsd:
+        from rowcall.outputs.statsd import send_figures
+
+        try:
+            send_figures(result.to_dict(), vars(job.suite.statsd))
+        except RowcallError as error:
+            result = result.with_notes(f"the StatsD figures were not delivered: {error}")
+    if result.due and not job.hold_alerts:
+        from rowcall.jobs.alerts import send_alerts
+
+        (result,) = send_alerts([result])
+    return result
 
 
 def _series(job: CheckJob) -> "Series | None":

@@ -22,6 +22,7 @@ from rowcall.sources import storage
 from rowcall.sources.dated import on_date
 from rowcall.sources.engine import SourceEngine
 from rowcall.sources.source import Source
+from rowcall.suite.alert_routes import AlertRoute, with_own_webhook
 from rowcall.suite.suite import Suite
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ class CheckJob(Record):
     clean_rows: str | None = None
     date_given: bool = False
     backfill: bool | None = None  # a backfill sends no alerts; None means any period before the newest stored one
+    hold_alerts: bool = False  # leave the alerts for the caller to send, together with those of other suites
     unread: tuple[str, ...] = ()  # where the suite's own data is, when other data is checked in its place
 
     def __post_init__(self) -> None:
@@ -61,6 +63,11 @@ class CheckJob(Record):
     @property
     def privacy(self) -> Privacy:
         return self.options.privacy.replace(private=self.options.privacy.private + self.suite.private)
+
+    @property
+    def routes(self) -> tuple[AlertRoute, ...]:
+        """The project's alerts, and the suite's own webhook."""
+        return with_own_webhook(self.suite.alerts, self.suite.webhook)
 
     def start_engine(self) -> SourceEngine:
         settings = self.options.engine

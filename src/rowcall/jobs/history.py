@@ -2,16 +2,23 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import field
 from datetime import date as Date
 from typing import Any
 
 from rowcall.base.documents import FORMAT, Document
-from rowcall.base.errors import SourceError, SuiteError
+from rowcall.base.errors import RowcallError, SourceError, SuiteError
 from rowcall.base.period import Period
+from rowcall.base.wording import did_you_mean, show
 from rowcall.jobs.check_job import former_identities
 from rowcall.jobs.result import Reportable
-from rowcall.suite.suite import Suite
+from rowcall.sources import storage
+from rowcall.suite.find_project import find_project, project_of
+from rowcall.suite.load import is_inline, read_suite
+from rowcall.suite.project import Project
+from rowcall.suite.project_suites import project_suites
+from rowcall.suite.suite import Suite, environment_history
 from rowcall.tracking.all_series import ListedRun, newest, prune, read_listed, series_in
 from rowcall.tracking.connections import TAG
 from rowcall.tracking.decisions import read_decision
@@ -29,7 +36,7 @@ class Runs(Reportable):
     problems: tuple[str, ...] = ()
     """The files that could not be read."""
     decisions: tuple[Document, ...] = ()
-    """What was accepted, oldest first."""
+    """What was accepted or snoozed, oldest first."""
     removed: int | None = field(default=None, repr=False)
     kept: int = field(default=0, repr=False)  # old runs that pruning left, as a failing check is judged against them
 
@@ -64,12 +71,14 @@ def history(
     last: str | Date | None = None,
     tags: Mapping[str, object] | None = None,
     prune_before: str | Date | None = None,
+    env: str | None = None,
 ) -> Runs:
-    """The runs of a suite, or with `history` of a suite's name, from `first` to `last`, that have all the tags.
+    """The runs of a suite from `first` to `last` that have all the tags.
 
+    In a project, or with `history`, `suite` may be a name. `env` is one of the project's environments.
     `prune_before` first removes those runs of earlier dates, and every run of those tags that is superseded.
     """
-    store, loaded = locate(suite, history)
+    store, loaded = locate(suite, history, env)
     wanted = {key: str(value) for key, value in (tags or {}).items()}
     since, until, start = (Period.parse(each) if each else None for each in (first, last, prune_before))
 
@@ -127,13 +136,36 @@ def _verdict_fields(entry: Mapping[str, Any], group: str | None) -> Document:
     return {key: value for key, value in {"status": status, "band": band, "anomalous": anomalous}.items() if value}
 
 
-def locate(suite: Any, location: str | os.PathLike[str] | None) -> tuple[History, Suite | None]:
-    """The history of a suite, and the suite itself unless only its name is given."""
-    from rowcall.suite.load import load_suite
-
-    if not isinstance(suite, Suite) and location and not os.path.isfile(suite):
-        return History(os.path.expanduser(location), str(suite)), None
-    loaded = suite if isinstance(suite, Suite) else load_suite(suite)
-    if not (folder := os.path.expanduser(location) if location else loaded.history):
-        raise SuiteError(f'{loaded.file or "the suite"} has no "history" key: add one, or pass --history')
+def locate(suite: Any, location: str | os.PathLike[str] | None, env: str | None) -> tuple[History, Suite | None]:
+    """The history of a suite, and the suite itself unless only its name is known. No password is needed."""
+    project: Project | None = None
+    if isinstance(suite, Suite):
+        loaded: Suite | None = suite
+    elif os.path.isfile(suite := os.path.expanduser(suite)) or not ((project := find_project(env=env)) or location):
+        loaded, project = read_suite(suite), project_of(suite, env)
+    else:
+        loaded = _named(project, suite, is_needed=not location) if project else None
+    if project and loaded and not loaded.in_project:
+        loaded = project.adopt(loaded)
+        with suppress(RowcallError):  # such as a variable that only the scheduler has
+            loaded = project.connect(loaded)
+    environment = loaded.environment if loaded else project.env if project else env
+    given = environment_history(os.path.expanduser(location), environment) if location else None
+    if not (folder := given or (loaded.history if loaded else project and project.active_history)):
+        where = project.file if project else loaded and loaded.file
+        raise SuiteError(f'{where or "the suite"} has no "history" key: add one, or pass --history')
+    if not loaded:
+        return History(folder, str(suite)), None
     return History(folder, loaded.name, loaded.data.folder if loaded.data else "", former_identities(loaded)), loaded
+
+
+def _named(project: Project, name: str, is_needed: bool) -> Suite | None:
+    """The project's suite of that name. None if it cannot be loaded, since its past can still be read."""
+    listed = {each.name: each.suite for each in project_suites(project)}
+    if name not in listed and is_needed:
+        if not storage.is_local(name) or is_inline(name):
+            return read_suite(name)
+        raise SuiteError(
+            f"the project has no suite {show(name)}, and there is no such file.{did_you_mean(name, listed)}"
+        )
+    return listed.get(name)

@@ -13,6 +13,7 @@ from rowcall.kinds.core.evaluate import CheckResult
 from rowcall.suite.suite import Suite
 
 if TYPE_CHECKING:
+    from rowcall.jobs.alert_delivery import Due
     from rowcall.sources.storage import File
 
 R = TypeVar("R", bound="Reportable")
@@ -129,6 +130,7 @@ class Result(Reportable):
     environment: str | None = None
     """The project's environment, if one was named."""
     files: "tuple[File, ...]" = field(default=(), repr=False)  # the versions that were checked
+    due: "tuple[Due, ...]" = field(default=(), repr=False, compare=False)  # the alerts for `send_alerts` to post
     # Reads the source again, for the failed rows or the clean ones.
     read_rows: "Callable[[Result, bool], Any] | None" = field(default=None, repr=False, compare=False)
 

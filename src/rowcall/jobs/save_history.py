@@ -7,7 +7,7 @@ from itertools import islice
 from os.path import dirname
 from typing import Any
 
-from rowcall.base.documents import Document, plain
+from rowcall.base.documents import Document, plain, worst
 from rowcall.base.errors import CheckError, RowcallError, SourceError
 from rowcall.base.period import Period
 from rowcall.base.wording import listing
@@ -17,6 +17,7 @@ from rowcall.kinds.combined import AllOf
 from rowcall.kinds.core.check import Check
 from rowcall.kinds.table import WellFormed
 from rowcall.tracking.connections import TAG
+from rowcall.tracking.decisions import snoozes
 from rowcall.tracking.past import Past, entries, is_number
 from rowcall.tracking.strategies.auto import LEAST_POINTS
 from rowcall.tracking.verdicts import changes_in, checks_by_key, failing_since, is_failing
@@ -25,7 +26,7 @@ _TREND_RUNS = 29
 
 
 def with_history(job: CheckJob, result: Result, past: Past, is_last: bool) -> Result:
-    """The result with what the history adds: trends, since when each check has failed, and notes.
+    """The result with what the history adds: trends, since when each check has failed, snoozes and notes.
 
     `is_last` is false if the same command goes on to check a later period.
     """
@@ -38,6 +39,7 @@ def with_history(job: CheckJob, result: Result, past: Past, is_last: bool) -> Re
                 since = failing_since(key, str(past.period), (run.document for run in past.runs()))
                 checks[index] = checks[index].replace(details={**checks[index].details, "since": since})
         result = result.replace(checks=tuple(checks), trends=_trends(document, past))
+        result = _with_snoozes(job, result, document, past)
         notes += _how_to_accept(document, past) if is_last else []
         notes += [] if TAG in job.tags else _how_to_continue(past)
         notes += _how_to_keep_apart(document, past)
@@ -46,29 +48,58 @@ def with_history(job: CheckJob, result: Result, past: Past, is_last: bool) -> Re
     return result.with_notes(*notes)
 
 
-def save_and_alert(job: CheckJob, result: Result, past: Past, notes: list[str]) -> tuple[Result, bool]:
-    """Store the result and send its alerts. Returns the result, and whether the webhook has been dealt with.
+def save_run(job: CheckJob, result: Result, past: Past) -> Result:
+    """Store the result and its alerts. It comes back with the alerts that are due.
 
-    If the history cannot tell what has changed, the caller posts to the webhook as it would with no history.
+    If the history cannot tell what has changed, every failure is due, as it would be with no history.
     """
-    document, webhook, is_alerted = stored_form(job, result) | {"now": plain(job.now)}, job.suite.webhook, True
-    if webhook:
-        from rowcall.jobs import alerts
+    document = stored_form(job, result) | {"now": plain(job.now)}
+    if not job.routes or job.backfill:
+        return _with_stored_run(result, document, past)
+    from rowcall.jobs.alerts import due_without_history, queue_alerts
+    from rowcall.tracking.locks import locked
 
+    due = None
+    with locked([past.series.history.folder]):
         try:
-            if job.backfill or (job.backfill is None and past.series.is_past(past.period)):
-                webhook = None
-            else:
-                alerts.queue_alert(document, past)
+            may_be_old = job.backfill is None
+            is_backfill = may_be_old and past.series.is_past(past.period)
+            due = () if is_backfill else queue_alerts(document, past, job.routes, may_be_old)
         except RowcallError as error:
-            notes.append(f"the history cannot tell which alerts were sent: {error}")
-            webhook, is_alerted = None, False
+            result = result.with_notes(f"the history cannot tell which alerts were sent: {error}")
+        stored = _with_stored_run(result, document, past)
+    if due is None or stored is not result:
+        problem = {"status": stored.status, "message": stored.message} if stored.message else {}
+        due = due_without_history(document | problem, job.routes)
+    return stored.replace(due=due)
+
+
+def _with_stored_run(result: Result, document: Document, past: Past) -> Result:
     try:
         past.series.add(past.period, document)
     except RowcallError as error:
-        return result.with_problems(f"the result was not stored: {error}"), bool(job.backfill)
-    notes += alerts.send_alerts(past.series, webhook) if webhook else []
-    return result, is_alerted
+        return result.with_problems(f"the result was not stored: {error}")
+    return result
+
+
+def _with_snoozes(job: CheckJob, result: Result, document: Document, past: Past) -> Result:
+    """The result in which the failures of snoozed checks only warn. Nothing is snoozed if the data was not read."""
+    failing = {key: index for index, (key, entry) in enumerate(checks_by_key(document).items()) if is_failing(entry)}
+    if not failing or result.column_count is None:
+        return result
+    assert job.now
+    checks, notes = list(result.checks), []
+    for key, snooze in snoozes(past.series, past.period, job.now).items():
+        if key in failing and ((check := checks[failing[key]]).status != "error" or snooze["covers_errors"]):
+            snoozed = {name: snooze[name] for name in ("until", "who", "when", "reason")}
+            checks[failing[key]] = check.replace(severity="warn", details={**check.details, "snoozed": snoozed})
+            notes.append(f"{snooze['who']} snoozed {check.name} until {snooze['until']}: {snooze['reason']}")
+    if not notes:
+        return result
+    has_error = result.message or any(metric.status == "error" for metric in result.metrics)
+    status = result.status if has_error else worst(check.weight for check in checks)
+    status = "fail" if job.strict and status == "warn" else status
+    return result.replace(checks=tuple(checks), status=status).with_notes(*notes)
 
 
 def stored_form(job: CheckJob, result: Result) -> Document:

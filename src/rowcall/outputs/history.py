@@ -56,20 +56,23 @@ def failure_summary(run: Document) -> str:
     return run.get("message") or listing(check["name"] for check in run["checks"] if run_status(check) != "pass")
 
 
-def accepted_text(decision: Document) -> str:
-    """What a decision accepted, such as `row_count at 1,200 and mean(x) by shop [b] as absent`."""
+def decided_text(decision: Document) -> str:
+    """What was decided, such as `accepted row_count at 1,200` or `snoozed not_null(a) until 2026-03-15`."""
 
     def one(check: Document) -> str:
+        if decision["action"] == "snooze":
+            return f"{check['name']} until {check['until']}"
         name = check["name"] if check["group"] is None else f"{check['name']} [{check['group']}]"
         return f"{name} as absent" if check["value"] is None else f"{name} at {readable(check['value'])}"
 
-    return listing(map(one, decision["checks"]))
+    verb = "snoozed" if decision["action"] == "snooze" else "accepted"
+    return f"{verb} {listing(dict.fromkeys(map(one, decision['checks'])))}"
 
 
 def decision_text(decision: Document) -> str:
     run = " ".join(filter(None, [decision["date"], tag_text(decision["tags"])]))
     reason = f": {decision['reason']}" if decision.get("reason") else ""
-    return f"{decision['who']} accepted {accepted_text(decision)}, from the run of {run}{reason}"
+    return f"{decision['who']} {decided_text(decision)}, from the run of {run}{reason}"
 
 
 def history_text(document: Document, width: int, colour: bool) -> str:
@@ -83,7 +86,7 @@ def history_text(document: Document, width: int, colour: bool) -> str:
         text = cut(printable("  ".join(filter(None, [*about, failure_summary(run)]))), width - 4)
         lines.append(f"  {paint(MARKS[run['status']], run['status'], colour)} {text}")
     if decisions := document.get("decisions", [])[-_RUNS:]:
-        lines += ["", "Accepted", *(f"  {each['when'][:10]}  {printable(decision_text(each))}" for each in decisions)]
+        lines += ["", "Decisions", *(f"  {each['when'][:10]}  {printable(decision_text(each))}" for each in decisions)]
     changing = [each for each in series if not is_steady(each)]
     if changing:
         lines += ["", "Trends, and the latest values"]

@@ -1,27 +1,23 @@
-"""A result as a message for Slack, or for anything that takes Slack's format."""
+"""Posts alerts as a message for Slack, a card for Teams, or plain JSON."""
 
-import json
 import re
 from collections.abc import Sequence
+from urllib.parse import urlsplit
 
-from rowcall.base.documents import Document
+from rowcall.base.documents import FORMAT, Document, dumps
 from rowcall.base.errors import RowcallError
-from rowcall.base.secrets import redact
-from rowcall.base.wording import listing, printable
-from rowcall.outputs.terminal import MARKS, cut, is_unread, problems, run_title
-from rowcall.tracking.past import entries
-from rowcall.tracking.verdicts import changes_in
+from rowcall.base.http import Unanswered, exchange, is_web_address
+from rowcall.outputs.alert_text import paragraphs
+from rowcall.tracking.store import folder_name
 
 _SECONDS = 10
-_MOST_PROBLEMS = 15
-_LINE = 400  # characters
+_BOLD = {"weight": "Bolder"}
+_TEAMS_HOSTS = (".api.powerplatform.com", ".logic.azure.com", ".webhook.office.com")
 
 
-def send_alert(text: str, url: str) -> None:
+def post(alerts: Sequence[Document], url: str, format: str | None, report_url: str | None) -> None:
     """The URL is a secret, so error messages leave it out."""
-    from rowcall.base.http import Unanswered, exchange
-
-    body = json.dumps({"text": text, "mrkdwn": False, "unfurl_links": False}).encode()
+    body = dumps(payload(alerts, format or format_of(url), report_url)).encode(errors="replace")
     try:
         reply = exchange(url, {"Content-Type": "application/json"}, _SECONDS, body)
     except Unanswered as error:
@@ -31,23 +27,56 @@ def send_alert(text: str, url: str) -> None:
         raise RowcallError(f"the server answered {reply.status}{word}")
 
 
-def alert_text(document: Document, recovered: Sequence[str] = (), series: str = "") -> str:
-    """The verdict, and a line for each thing that went wrong or has recovered. It has no examples."""
-    lines = [f"{document['status'].upper()} {run_title(document)}"]
-    if not is_unread(document):
-        found = [f"{MARKS[status]} {name}: {message}" for status, name, message in problems(document, examples=False)]
-        left_out = len(found) - _MOST_PROBLEMS
-        lines += [*found[:_MOST_PROBLEMS], *([f"… and {left_out:,} more"] if left_out > 0 else [])]
-        lines += filter(None, [document.get("message")])
-        if any(entry.get("anomalous") and changes_in(entry) for entry in entries(document)):
-            lines.append('If the change is the new normal, run "rowcall accept"')
-    lines += [f"{MARKS['pass']} recovered: {listing(recovered)}"] if recovered else []
-    lines += [f"in the series {series}"] if series else []
-    return "\n".join(map(_as_text, lines))
+def format_of(url: str) -> str:
+    """Slack's is the default, since many other services take it too."""
+    return "teams" if is_web_address(url) and str(urlsplit(url).hostname).endswith(_TEAMS_HOSTS) else "slack"
 
 
-def _as_text(line: str) -> str:
-    """Escape the line, so that Slack turns nothing in it into a link or a mention."""
-    line = cut(printable(redact(line)), _LINE)
-    line = re.sub(r"@(?=(channel|here|all|everyone)\b)", "@\u200b", line)
-    return line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+def payload(alerts: Sequence[Document], format: str, report_url: str | None) -> Document:
+    parts, link = paragraphs(alerts), _link(report_url, {alert["suite"] for alert in alerts})
+    if format == "teams":
+        return _teams_card(parts, link)
+    text = "\n\n".join("\n".join(lines) for lines in parts) + f"\nReport: {link}" * bool(link)
+    if format == "json":
+        linked = [alert | ({"report": _link(report_url, {alert["suite"]})} if link else {}) for alert in alerts]
+        return {"format": FORMAT, "text": text, "alerts": linked}
+    # Escaped, so that Slack turns nothing into a mention or a disguised link.
+    text = re.sub(r"@(?=(channel|here|all|everyone)\b)", "@\u200b", text)
+    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return {"text": text, "mrkdwn": False, "unfurl_links": False}
+
+
+def suite_page(suite: str) -> str:
+    """Where `rowcall report` puts a suite's page, from the top of its folder."""
+    return f"tables/{folder_name(suite)}.html"
+
+
+def _link(report_url: str | None, suites: set[str]) -> str | None:
+    if not report_url:
+        return None
+    page = suite_page(*suites) if len(suites) == 1 else "index.html"
+    return f"{report_url.removesuffix('index.html').rstrip('/')}/{page}"
+
+
+def _teams_card(parts: Sequence[Sequence[str]], link: str | None) -> Document:
+    """An Adaptive Card, as a Teams workflow takes it. A `TextRun`, unlike a `TextBlock`, reads no Markdown."""
+    body = [
+        {
+            "type": "RichTextBlock",
+            "spacing": "None" if number else "Medium",
+            # Teams would fill in `{{DATE(…)}}`.
+            "inlines": [{"type": "TextRun", "text": line.replace("{{", "{\u200b{")} | ({} if number else _BOLD)],
+        }
+        for lines in parts
+        for number, line in enumerate(lines)
+    ]
+    card = {
+        "$schema": "http://adaptivecards.io/schemas/adaptive-card.json",
+        "type": "AdaptiveCard",
+        "version": "1.4",
+        "msteams": {"width": "Full"},
+        "body": body,
+        "actions": [{"type": "Action.OpenUrl", "title": "Open the report", "url": link}] if link else [],
+    }
+    attachment = {"contentType": "application/vnd.microsoft.card.adaptive", "contentUrl": None, "content": card}
+    return {"type": "message", "attachments": [attachment]}

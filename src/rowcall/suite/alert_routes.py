@@ -46,3 +46,9 @@ class AlertRoute(Record):
             and (not self.owner or owner in self.owner)
             and (not self.label or not set(self.label).isdisjoint(labels))
         )
+
+
+def with_own_webhook(routes: tuple[AlertRoute, ...], webhook: str | None) -> tuple[AlertRoute, ...]:
+    """A suite's own webhook hears of everything in that suite."""
+    report_url = routes[0].report_url if routes else None
+    return (*routes, AlertRoute(webhook, report_url=report_url)) if webhook else routes

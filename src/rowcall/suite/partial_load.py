@@ -1,4 +1,4 @@
-"""Reads what it can from a suite that fails to load: its webhook, and the files that it may name."""
+"""Reads what it can from a suite that fails to load: whom to alert, and the files that it may name."""
 
 import os
 import re
@@ -7,27 +7,33 @@ from contextlib import suppress
 from typing import Any
 
 from rowcall.base.errors import RowcallError
+from rowcall.base.options import Location, convert
 from rowcall.suite import variables, yaml_tree
 from rowcall.suite.load import is_inline, read_suite_bytes
 
+_HEADING = {"name": str, "owner": str, "labels": tuple[str, ...], "history": Location, "webhook": str}
 _LOCATION_KEYS = ("data", "path", "to", "source", "against", "refs", "inputDataLocation")
 # A value, with its key if it has one, in text that is not valid YAML.
 _KEY_AND_VALUE = r"""(?:(\w+)["']?: *)?["']?((?:\$\{\w+(?::-[^\n}]*)?\}|\{date[^{}\n]*\}|[^\s"',{}]| (?![ #]))+)"""
 
 
-def webhook_of(file: str) -> str | None:
-    text = _read(file)
-    for part in (text, *re.findall(rb"(?m)^webhook:.*", text)):
+def heading_of(file: str) -> dict[str, Any]:
+    """Those of the suite's `name`, `owner`, `labels`, `history` and `webhook` that can be read."""
+    text, found = _read(file), dict[str, Any]()
+    lines = re.findall(rb"(?m)^(?:%s):.*" % "|".join(_HEADING).encode(), text)
+    for part in (text, *lines[:100]):
         with suppress(RowcallError):
             keys = yaml_tree.parse(part)
-            if isinstance(keys, yaml_tree.MappingNode) and isinstance(keys.get("webhook"), str):
-                return str(yaml_tree.fill_variables(keys["webhook"]))
-    return None
+            for key in _HEADING.keys() & keys.keys() if isinstance(keys, yaml_tree.MappingNode) else ():
+                with suppress(RowcallError):
+                    value = yaml_tree.fill_variables(keys[key], may_be_unset=key == "webhook")
+                    found.setdefault(key, convert(value, _HEADING[key], key, _folder(file)))
+    return found
 
 
 def locations_in(file: str) -> list[str]:
     """The suite itself, and a pattern for each value in it that could be a location."""
-    text, folder = _read(file), "" if is_inline(file) else os.path.dirname(file)
+    text, folder = _read(file), _folder(file)
     values = []
     with suppress(RowcallError):
         values = list(_values(keys)) if isinstance(keys := yaml_tree.parse(text), yaml_tree.MappingNode) else []
@@ -38,6 +44,10 @@ def locations_in(file: str) -> list[str]:
             location = re.sub(r"\{(object|table)\}", "*", os.path.expanduser(_filled(value.strip())))
             locations.append(location if "://" in location else os.path.join(folder, location))
     return [location for location in dict.fromkeys(locations) if "\0" not in location]
+
+
+def _folder(file: str) -> str:
+    return "" if is_inline(file) else os.path.dirname(file)
 
 
 def _filled(text: str) -> str:

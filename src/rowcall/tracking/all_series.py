@@ -4,17 +4,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from itertools import takewhile
+from os.path import dirname
 from typing import NamedTuple
 
 from rowcall.base.documents import Document
 from rowcall.base.errors import CheckError, SourceError
 from rowcall.base.period import Period
 from rowcall.base.secrets import HIDDEN
+from rowcall.plan.planner import grouped
 from rowcall.sources import storage
 from rowcall.tracking.changes import WEEK
 from rowcall.tracking.connections import TAG, UNKNOWN
 from rowcall.tracking.past import Past, changes_of
-from rowcall.tracking.store import RECEIPT, History, Series, StoredRun, read_runs, unsent
+from rowcall.tracking.store import RECEIPT, History, Series, StoredRun, read_runs, time_of, unsent, written_at
 from rowcall.tracking.strategies.auto import Auto
 
 
@@ -63,7 +65,9 @@ def prune(history: History, tags: Mapping[str, str], first: Period) -> tuple[int
     kept = {item.run.path for item in recent}
     needed = {path for series, latest in series_in(recent).items() for path in _still_needed(series, latest)} - kept
     removed = [item.run.path for item in listed if item.run.path not in kept and item.run.path not in needed]
-    for path in [*removed, *(path for series in series_in(listed) for path in _old_alerts(series))]:
+    alerts = [path for series in (*series_in(listed), history.loading) for path in _old_alerts(series)]
+    errors = [path for path in history.loading.files("load_errors") if time_of(written_at(path)) < first.start]
+    for path in [*removed, *alerts, *([] if tags else errors)]:
         storage.delete(path)
     return len(removed), len(needed)
 
@@ -80,12 +84,12 @@ def _still_needed(series: Series, latest: Period) -> list[str]:
 
 
 def _old_alerts(series: Series) -> Iterator[str]:
-    """The alerts that can be removed. The newest records what the webhook knows, and unsent ones are still due."""
-    files = series.files("alerts")
-    waiting = unsent(files)
-    for path in [path for path in files if not path.endswith(RECEIPT)][:-1]:
-        if path not in waiting:
-            yield from (path, path.removesuffix(".json") + RECEIPT)
+    """The alerts that can be removed. A webhook's newest records what it knows, and unsent ones are still due."""
+    for files in grouped(series.files("alerts"), dirname):
+        waiting = unsent(files)
+        for path in [path for path in files if not path.endswith(RECEIPT)][:-1]:
+            if path not in waiting:
+                yield from (path, path.removesuffix(".json") + RECEIPT)
 
 
 def _in_folders_with(history: History, runs: Sequence[StoredRun], tags: Mapping[str, str]) -> list[StoredRun]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from rowcall.base.documents import Document, plain
-from rowcall.base.period import utc_now
+from rowcall.base.period import Period, utc_now
 from rowcall.tracking.changes import Accepted
 from rowcall.tracking.store import Series, read_document, written_at
 
@@ -38,3 +38,22 @@ def acceptances(series: Series, hourly: bool) -> dict[tuple[str, str | None], li
             accepted = Accepted(since, until, check["factor"], check["shift"], written_at(path))
             found.setdefault((check["id"], check["group"]), []).append(accepted)
     return found
+
+
+def snoozes(series: Series, period: Period, now: datetime) -> dict[str, Document]:
+    """The snoozes that are in force for a run, by each check's key. A check's latest snooze replaces its earlier ones.
+
+    `now` is the run's own time, so a rerun of a past period is judged as it was then.
+    """
+    found = {}
+    for path in series.files("decisions"):
+        decision = read_decision(path)
+        for check in decision["checks"] if decision["action"] == "snooze" else ():
+            found[check["key"]] = check | {key: decision[key] for key in ("who", "when", "reason")}
+
+    def is_in_force(snooze: Document) -> bool:
+        end = Period.parse(snooze["until"]).end
+        # Once it is over, it covers only the periods of the failure that it was meant for.
+        return now < end and (utc_now() < end or Period.parse(snooze["since"]).start < period.end)
+
+    return {key: snooze for key, snooze in found.items() if is_in_force(snooze)}

@@ -2,7 +2,8 @@
 
     HISTORY/SUITE/runs/SERIES/PERIOD.NANOSECONDS.RANDOM.json
     HISTORY/SUITE/decisions/SERIES/NANOSECONDS.RANDOM.json
-    HISTORY/SUITE/alerts/SERIES/NANOSECONDS.RANDOM.json
+    HISTORY/SUITE/alerts/SERIES/WEBHOOK/NANOSECONDS.RANDOM.json
+    HISTORY/SUITE/load_errors/SERIES/NANOSECONDS.RANDOM.json
 
 Files are only ever added, and each appears whole, so runs need no lock. Of a period's runs, the newest counts.
 
@@ -15,6 +16,7 @@ import re
 import time
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
 from functools import cached_property
 from hashlib import sha256
 from typing import Literal, NamedTuple
@@ -30,6 +32,7 @@ from rowcall.tracking.connections import LOCAL, TAG, UNKNOWN, connection_of, sto
 
 _RUN = re.compile(r"/([^/]+)/(\d{4}-\d\d-\d\d(?:T\d\d)?)\.(\d+)\.\w+\.json")
 RECEIPT = ".sent.json"  # the ending of the file that is added beside an alert once it is delivered
+FileKind = Literal["decisions", "alerts", "load_errors"]
 _READ_AHEAD = 32  # how many periods are read at once, since remote files are read in parallel
 
 
@@ -46,11 +49,16 @@ class History:
     def __init__(self, location: str, suite: str, base: str = "", identities: Mapping[str, str] | None = None) -> None:
         """Relative paths in stored sources start from `base`. `identities` has today's identity for a stored one."""
         self.location, self.suite, self.base, self.identities = location, suite, base, identities or {}
-        self.folder = f"{location.rstrip('/')}/{_folder_name(suite)}"
+        self.folder = f"{location.rstrip('/')}/{folder_name(suite)}"
         self._connections: dict[str, str | None] = {}
 
     def series(self, tags: Mapping[str, str], connection: str = LOCAL) -> "Series":
         return Series(self, {key: value for key, value in tags.items() if key != TAG}, tags.get(TAG, connection))
+
+    @property
+    def loading(self) -> "Series":
+        """Holds the errors and alerts of a suite that cannot be loaded, whose real series cannot be known."""
+        return Series(self, {}, "not loaded")
 
     def runs(self, folder: str = "") -> list[StoredRun]:
         """Every stored run, superseded ones too, oldest first."""
@@ -151,13 +159,13 @@ class Series:
         ranked = sorted(found, key=lambda each: (max(found[each]), len(found[each])), reverse=True)
         return [each for each in ranked if each and each != self.connection]
 
-    def files(self, kind: Literal["decisions", "alerts"]) -> list[str]:
-        """The paths of the series' decisions or alerts, oldest first."""
+    def files(self, kind: FileKind) -> list[str]:
+        """The paths of the series' files of one kind, oldest first. Alerts are so within each webhook's folder."""
         found = storage.find(f"{self.history.folder}/{kind}/{self.name}")
         return [file.path for file in found if re.search(r"/\d{20}\.[\w.]+\.json$", file.path)]
 
-    def add_file(self, kind: Literal["decisions", "alerts"], content: Document) -> str:
-        path = f"{self.history.folder}/{kind}/{self.name}/{_file_name(time.time_ns())}"
+    def add_file(self, kind: FileKind, content: Document, folder: str = "") -> str:
+        path = "/".join(filter(None, [self.history.folder, kind, self.name, folder, _file_name(time.time_ns())]))
         write_document(path, {"format": FORMAT, **content})
         return path
 
@@ -175,6 +183,11 @@ def unsent(alerts: Sequence[str]) -> list[str]:
 def written_at(path: str) -> int:
     """When one of a series' `files` was written, in nanoseconds since 1970."""
     return int(path.rpartition("/")[2].partition(".")[0])
+
+
+def time_of(written: int) -> datetime:
+    """Nanoseconds since 1970, as a time in UTC."""
+    return datetime(1970, 1, 1) + timedelta(seconds=written // 10**9)
 
 
 def read_runs(history: History, paths: Sequence[str]) -> list[Document | SourceError]:
@@ -229,7 +242,7 @@ def _file_name(written: int) -> str:
     return f"{written:020}.{os.urandom(4).hex()}.json"
 
 
-def _folder_name(suite: str) -> str:
+def folder_name(suite: str) -> str:
     """The suite's name if that is safe on every storage. Otherwise its safe characters, followed by a digest."""
     if re.fullmatch(r"[A-Za-z0-9][\w.-]{0,99}", suite, re.A):
         return suite

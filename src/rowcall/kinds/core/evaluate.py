@@ -27,6 +27,7 @@ class _Details:
     private: bool
     # With a history. See docs/reference/results.md.
     since: str
+    snoozed: Mapping[str, str]
     band: Mapping[str, Any]
     bands: Mapping[str, Mapping[str, Any]]
     anomalous: bool | Sequence[str]
@@ -91,7 +92,7 @@ class CheckResult(Outcome, _Details):
     @property
     def weight(self) -> RunStatus:
         """What it means for the run: pass, warn, fail or error."""
-        return run_status({"status": self.status, "severity": self.severity, "empty": self.empty})
+        return run_status({**self.details, "status": self.status, "severity": self.severity, "empty": self.empty})
 
     def to_dict(self, judged: bool = True) -> Document:
         """Its entry in the result document: under `checks` if `judged`, else under `metrics`."""

@@ -4,7 +4,7 @@ from rowcall.base.documents import Document
 from rowcall.base.wording import listing
 from rowcall.outputs.history import (
     COLUMNS,
-    accepted_text,
+    decided_text,
     failure_summary,
     history_headline,
     is_steady,
@@ -34,7 +34,7 @@ def page(document: Document) -> Page:
     sections = [
         Section("Files that could not be read", document.get("problems", [])),
         Section("Trends", [*charts, *map(Remark, filter(None, remarks))]),
-        Section("Accepted as the new normal", _decisions(document.get("decisions", []))),
+        Section("Accepted and snoozed", decision_table(document.get("decisions", []))),
         Section("Runs, the latest first", [table] if rows else [], folded=len(rows) > 30),
     ]
     latest = {"Latest run": Badge(runs[-1]["status"])} if runs else {}
@@ -42,11 +42,11 @@ def page(document: Document) -> Page:
     return Page(f"History of {document['name']}", None, history_headline(document), latest, sections, listed)
 
 
-def _decisions(decisions: list[Document]) -> list[Block]:
+def decision_table(decisions: list[Document]) -> list[Block]:
     rows: list[list[Cell]] = [
         [
             " ".join(filter(None, [each["date"], tag_text(each["tags"])])),
-            accepted_text(each),
+            decided_text(each),
             each["who"],
             each["when"][:16].replace("T", " "),
             each.get("reason"),

@@ -1,0 +1,78 @@
+"""Posts alerts. All that are due for one webhook go in one message, so a database that is down is one message.
+
+With a history, an alert is stored before it is sent. A receipt is stored beside it once it is delivered, and an alert
+that has none is sent by the next run.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from rowcall.base.documents import FORMAT, Document
+from rowcall.base.errors import RowcallError
+from rowcall.outputs.webhook import post
+from rowcall.sources import storage
+from rowcall.suite import variables
+from rowcall.suite.alert_routes import AlertRoute
+from rowcall.tracking.locks import locked
+from rowcall.tracking.store import RECEIPT, read_document, unsent, write_document, written_at
+
+
+class Due(NamedTuple):
+    """What one run has for one webhook."""
+
+    route: AlertRoute
+    history: str | None = None
+    stored: Sequence[str] = ()  # the alert files that had no receipt
+    alert: Document | None = None  # an alert that is in no history
+
+
+def deliver(due: Sequence[Due]) -> str | None:
+    """Post what is due for one webhook. Returns a note if something went wrong."""
+    route, histories = due[0].route, [each.history for each in due if each.history and each.stored]
+    later = ". The next run will send it" * bool(histories)
+    if problem := _missing_address(route):
+        return f"no alerts can be sent: {problem}" + ". They will wait in the history until it is set" * bool(later)
+    try:
+        with locked(histories):
+            waiting = {path: read_document(path) for path in _still_unsent(due)}
+            if alerts := [*_without_repeats(waiting), *(each.alert for each in due if each.alert)]:
+                try:
+                    post(alerts, route.webhook, route.format, route.report_url)
+                except RowcallError as error:
+                    return f"the webhook message{_whose(route)} was not delivered: {error}{later}"
+            for path in waiting:
+                write_document(path.removesuffix(".json") + RECEIPT, {"format": FORMAT})
+    except RowcallError as error:
+        return f"the history could not keep track of alerts, so one may come late or twice: {error}"
+    return None
+
+
+def _still_unsent(due: Sequence[Due]) -> list[str]:
+    """The folders are listed again, since another run may have sent these alerts by now, or added later ones."""
+    folders = {path.rpartition("/")[0] for each in due for path in each.stored}
+    files = [file.path for folder in folders for file in storage.find(folder) if "/." not in file.path[len(folder) :]]
+    return sorted(unsent(files), key=written_at)
+
+
+def _without_repeats(waiting: dict[str, Document]) -> Iterator[Document]:
+    """Where there are no locks, runs at the same time may each have stored the same alert."""
+    latest: dict[str, Document] = {}
+    for path, stored in waiting.items():
+        folder = path.rpartition("/")[0]
+        if stored.get("alert") and stored["alert"] != latest.get(folder):
+            latest[folder] = stored["alert"]
+            yield stored["alert"]
+
+
+def _missing_address(route: AlertRoute) -> str | None:
+    try:
+        variables.filled(route.webhook)
+    except RowcallError as error:
+        return str(error)
+    return None if route.webhook.strip() else f"the address of the webhook{_whose(route)} is empty"
+
+
+def _whose(route: AlertRoute) -> str:
+    """Tells a project's webhooks apart, since their addresses are secret."""
+    names = [*route.owner, *route.label, *filter(None, [route.severity])]
+    return f" for {', '.join(names)}" if names else ""
