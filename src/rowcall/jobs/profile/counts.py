@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from enum import IntFlag
 from typing import Any, NamedTuple
 
-from rowcall.jobs.profile import suspicious_values
+from rowcall.base import suspicious_values
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Answer, Moments, Spread
 from rowcall.plan.column import Column
