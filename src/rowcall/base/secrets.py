@@ -46,6 +46,8 @@ _SAFE_OPTIONS = frozenset(
     encrypt verify trustservercertificate hostnameincertificate channelbinding gssencmode allowpublickeyretrieval
     auth authmechanism authentication authenticator integratedsecurity trustedconnection principal transportmode
     httppath protocol oauthtype oauthpvtkeypath credentialspath
+    httpscheme source connectionname privatekeyfile profile authtype warehouseid clusterid conncatalog connschema
+    billingprojectid maximumbytesbilled priority usequerycache
     """.split()  # noqa: SIM905
 )
 _SAFE_VALUE = r"[\w.,/@+%~\\ *-]*|\{[\w. ]*\}|-c(?:%20| )?search_path(?:=|%3D)[\w,]+"
