@@ -31,6 +31,7 @@ _BEYOND_THE_ROW = (
     r"(?i)\b(select|from\s+dataset|table|over|current_\w+|now|curdate|getdate|localtimestamp|rand[nom]*|uuid|shuffle)\b"
     r"|unix_timestamp\s*\(\s*\)|['\"](today|yesterday|tomorrow)"
 )
+_QUOTED_OR_FILE = r"""(?is)('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|`[^`]*+`)|\binput_file_name\s*\(\s*\)"""
 _NOT_COLUMNS = r"(?i)null|true|false|user|session_user|current_\w+"
 
 
@@ -57,7 +58,8 @@ class QueryResult(NamedTuple):
 
 
 def predicate(run: Run, sql: str, nan_is_null: bool = False) -> Predicate:
-    return simple_comparisons(run.table, sql) or translated_predicate(run, sql, nan_is_null)
+    found = simple_comparisons(run.table, sql) or translated_predicate(run, sql, nan_is_null)
+    return found._replace(columns=[column for column in found.columns if column.stored != run.table.file])
 
 
 def strict_filter(run: Run, where: str) -> Steps[Expr]:
@@ -72,7 +74,8 @@ def strict_filter(run: Run, where: str) -> Steps[Expr]:
 
 def translated_predicate(run: Run, sql: str, nan_is_null: bool = False) -> Predicate:
     _refuse_quoted_names(sql, [run.table])
-    named = _named_in(sql, run.table)
+    sql, files = _with_file_column(sql, run.table)
+    named = _named_in(sql, run.table) + files
     values = {column: as_intervals(column.value if nan_is_null else column.typed) for column in named}
     values |= {column: literal(None) for column in named if column.is_untyped}  # which suits any type
     as_written = _bound(run, sql, values)
@@ -100,6 +103,16 @@ def translated_predicate(run: Run, sql: str, nan_is_null: bool = False) -> Predi
         if (wanted := uses.wanted.get(column.name.lower()))
     ]
     return Predicate(holds.only(~undecided), as_written.columns, strays)
+
+
+def _with_file_column(sql: str, table: Table) -> tuple[str, list[Column]]:
+    """The text with a column in place of each call of `input_file_name()`, and that column if there is a call."""
+    if "input_file_name" not in sql.lower():
+        return sql, []
+    changed = re.sub(_QUOTED_OR_FILE, lambda found: found[1] or "`input_file_name()`", sql)
+    if changed != sql and not (table.origin.data_files and table.origin.file_sql):
+        raise CheckError("input_file_name() needs a source that is made of files")
+    return changed, [Column("input_file_name()", table.file)] if changed != sql else []
 
 
 def _is_word(run: Run, column: Column, wanted: Readable) -> Expr:

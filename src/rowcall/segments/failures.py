@@ -1,0 +1,149 @@
+"""Finds the segments in which failing rows gather: on samples first, and then with exact counts.
+
+It takes one scan for the samples. Only if they show a segment does it take another, of just that segment's columns.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from copy import copy
+from functools import reduce
+from itertools import combinations
+from math import log
+from operator import add
+from typing import NamedTuple
+
+from rowcall.base.documents import Document
+from rowcall.plan import functions as fn
+from rowcall.plan.expr import FALSE, Expr
+from rowcall.plan.steps import Steps, ask, ask_groups, together
+from rowcall.segments.conditions import Condition, Term
+from rowcall.segments.likelihood import SIMPLICITY, separation
+from rowcall.segments.rows import IsPersonal, Rows, SampledRows
+from rowcall.segments.search import LEAST_FAILED, LEAST_SHARE, MOST_TERMS, Choice, Search
+
+LEAST_FAILURES = 20  # fewer failing rows than this are quicker to look at than to explain
+MOST_SEARCHES = 12  # in one run
+
+_BACKGROUND = 2000  # sampled rows, which all the searches share
+_FAILING = 600  # sampled rows for one search
+_ALL_FAILING = 2400
+_MOST_CHOICES = 10  # for one segment, so that the flags of three segments fit in a 32-bit integer
+
+
+class Failures(NamedTuple):
+    """The `failing` rows among some rows. They may be read from another table, with the same names in `columns`.
+
+    `passes` is true for a row that was tested and passed. If a row cannot tell that by itself, it is None, and the
+    failing rows are set against all the rows. Segments do not use the `excluded` columns.
+    """
+
+    failing: Rows
+    passes: Expr | None = None
+    skipped: Expr = FALSE
+    excluded: Collection[str] = ()
+    copies: float = 1.0  # see `Search`
+
+
+class Segment(NamedTuple):
+    condition: Condition
+    rows: int
+    failed: int
+
+    def to_dict(self, no_values: bool = False) -> Document:
+        return self.condition.to_dict(no_values) | {"rows": self.rows, "failed": self.failed}
+
+
+class _Counts(NamedTuple):
+    rows: int = 0
+    failed: int = 0
+    tested: int = 0
+
+
+def find_segments(rows: Rows, searches: Sequence[Failures], is_personal: IsPersonal) -> Steps[list[list[Segment]]]:
+    """Up to three segments for each search, the most telling first."""
+    if not (rows.columns and searches):
+        return [[] for _ in searches]
+    flags = [each.passes for each in searches if each.passes is not None]
+    wanted = min(_FAILING, _ALL_FAILING // len(searches))
+    asked = [rows.sample(_BACKGROUND, *flags), *(each.failing.sample(wanted) for each in searches)]
+    background, *failing = yield from ask(*asked)
+    width = len(rows.columns)
+    sample = SampledRows(rows.columns, [row[:width] for some in (background, *failing) for row in some], is_personal)
+    work, start = [], len(background)
+    for each, own, question in zip(searches, failing, asked[1:], strict=True):
+        passing = sample.span(0, len(background))
+        if each.passes is not None:
+            at = width + flags.index(each.passes)
+            passing = sample.where(row[at] for row in background)
+        allowed = copy(sample)
+        allowed.columns = [column for column in sample.columns if column.name not in each.excluded]
+        search = Search(allowed, sample.span(start, len(own)), passing, question.share, asked[0].share, each.copies)
+        work.append(_counted(rows, each, [draft[:_MOST_CHOICES] for draft in search.drafts() if draft]))
+        start += len(own)
+    return (yield from together(work))
+
+
+def _counted(rows: Rows, failures: Failures, drafts: Sequence[Sequence[Choice]]) -> Steps[list[Segment]]:
+    """Counts the rows for each combination of the drafts' terms, and from those counts makes a segment of each."""
+    terms = list(dict.fromkeys(choice.term for draft in drafts for choice in draft))
+    if not terms:
+        return []
+    bits = {term: 1 << at for at, term in enumerate(terms)}
+
+    def combination(of: Rows) -> tuple[Expr]:
+        return (reduce(add, (fn.choose(bit, term.holds(of.columns[term.column]), 0) for term, bit in bits.items())),)
+
+    every, failed, skipped = yield from ask_groups(
+        rows.counter(by=combination(rows)),
+        failures.failing.counter(by=combination(failures.failing)),
+        rows.counter(failures.skipped, by=combination(rows)),
+    )
+    cells = {key[0]: _Counts(n, failed.get(key, 0), n - skipped.get(key, 0)) for key, n in every.items() if n}
+    segments, left = [], cells
+    for draft in drafts:
+        chosen = _best_terms(draft, bits, left, failures.copies)
+        mask = sum(map(bits.__getitem__, chosen))
+        if chosen and _is_telling(_total(left, mask), _total(left, 0), failures.failing.size):
+            segments.append(Segment(rows.condition(chosen), *_total(cells, mask)[:2]))
+            left = {key: counts for key, counts in left.items() if key & mask != mask}
+    return segments
+
+
+def _best_terms(
+    draft: Sequence[Choice], bits: dict[Term, int], cells: dict[int, _Counts], copies: float
+) -> tuple[Term, ...]:
+    own, merged = sum({bits[choice.term] for choice in draft}), defaultdict[int, list[_Counts]](list)
+    for key, counts in cells.items():
+        merged[key & own].append(counts)
+    cells = {key: _Counts(*map(sum, zip(*counts, strict=True))) for key, counts in merged.items()}
+    whole = _total(cells, 0)
+
+    def score(choices: Sequence[Choice]) -> float:
+        inside = _total(cells, sum(bits[choice.term] for choice in choices))
+        gain = separation(inside.failed, inside.tested - inside.failed, whole.failed, whole.tested - whole.failed)
+        cost = sum(choice.cost for choice in choices)
+        # With very many rows any difference is significant, so simplicity is also worth a share of the gain.
+        return gain / copies * (1 - SIMPLICITY * len(choices) - cost / 1000) - cost
+
+    best = max(_conditions(draft), key=score)
+    return tuple(choice.term for choice in best) if score(best) > 0 else ()
+
+
+def _conditions(draft: Sequence[Choice]) -> Iterator[tuple[Choice, ...]]:
+    for length in range(1, MOST_TERMS + 1):
+        yield from (each for each in combinations(draft, length) if len({c.term.column for c in each}) == length)
+
+
+def _total(cells: dict[int, _Counts], mask: int) -> _Counts:
+    """The counts of the rows that meet all the terms of the mask."""
+    return _Counts(*map(sum, zip(*(counts for key, counts in cells.items() if key & mask == mask), strict=True)))
+
+
+def _is_telling(inside: _Counts, whole: _Counts, failures: int) -> bool:
+    """A segment with few of the failures must stand out by more. `whole` leaves out the rows of earlier segments."""
+    if inside.failed < max(LEAST_FAILED, LEAST_SHARE * failures) or inside.tested == whole.tested:
+        return False
+    rate = inside.failed / inside.tested
+    times = rate / max((whole.failed - inside.failed) / (whole.tested - inside.tested), rate / 1000)
+    narrows = inside.tested <= 0.6 * whole.tested or rate >= 0.5
+    return narrows and times >= 2 and inside.failed / failures * log(times) >= 0.15
