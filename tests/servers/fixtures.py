@@ -44,6 +44,20 @@ def trino():
     yield from _started(trino.trino())
 
 
+@pytest.fixture(scope="session")
+def clickhouse():
+    from tests.servers.clickhouse import clickhouse
+
+    yield from _started(clickhouse())
+
+
+@pytest.fixture
+def duckdb_file(tmp_path):
+    from tests.servers.duckdb_file import DuckDBFile
+
+    return DuckDBFile(tmp_path / "test.duckdb")
+
+
 @pytest.fixture
 def sqlite(tmp_path):
     from tests.servers import databases
