@@ -1,7 +1,8 @@
 """Puts chdb, which is ClickHouse's real engine, behind a stand-in for ClickHouse's HTTP interface.
 
-Run it as `python clickhouse_http.py PORT USER PASSWORD`. Any user whose name starts with USER may log in, and `GET
-/profile?user=NAME&SETTING=VALUE` gives such a user settings. `GET /queries` lists the statements since it was last asked.
+Run it as `python clickhouse_http.py PORT USER PASSWORD`. Any user whose name starts with USER may log in, and
+`GET /profile?user=NAME&SETTING=VALUE` gives such a user settings.
+`GET /queries` lists the statements since it was last asked.
 """
 
 import base64
@@ -51,8 +52,8 @@ class Handler(BaseHTTPRequestHandler):
             settings = {name: value for name, value in given.items() if name not in NO_SETTINGS}
             for each in filter(None, [profiles.get(user), settings]):
                 connection.query("SET " + ", ".join(f"{name} = '{value}'" for name, value in each.items()))
-            if format == "ArrowStream":
-                return self.stream(connection.send_query(sql, format))
+            if format == "ArrowStream" and (first := (results := connection.send_query(sql, format)).fetch()):
+                return self.stream(first, results)
             return self.answer(200, connection.query(sql, format).bytes())
         except Exception as error:
             return self.fail(str(error))
@@ -70,21 +71,20 @@ class Handler(BaseHTTPRequestHandler):
         code = re.search(r"Code: (\d+)", message)
         self.answer(500, message.encode(), **{"X-ClickHouse-Exception-Code": code[1] if code else "0"})
 
-    def stream(self, results):
+    def stream(self, first, results):
         """chdb makes a whole Arrow stream of each block, and they are joined into one.
 
         After the first block, the server can only write an error into the body and hang up.
         """
-        first = results.fetch()
         self.send_response(200)
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
         try:
-            self.chunk(first.bytes().removesuffix(END_OF_ARROW) if first else b"")
-            for block in results if first else ():
+            self.chunk(first.bytes().removesuffix(END_OF_ARROW))
+            for block in results:
                 data = block.bytes().removesuffix(END_OF_ARROW)
                 self.chunk(data[8 + int.from_bytes(data[4:8], "little") :])  # without its schema
-            self.chunk(END_OF_ARROW if first else b"")
+            self.chunk(END_OF_ARROW)
             self.wfile.write(b"0\r\n\r\n")
         except RuntimeError as error:
             self.chunk(f"\r\n__exception__\r\ntag\r\n{error}\n0 tag\r\n__exception__\r\n".encode())

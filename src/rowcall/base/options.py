@@ -115,6 +115,8 @@ class FrozenMap(dict[str, Any]):
 def _branch(value: object, choices: tuple[Any, ...]) -> Any:
     """The member of a union that suits the value's shape: a mapping, a list or a scalar."""
     choices = tuple(choice for choice in choices if choice is not NoneType)
+    if isinstance(value, str) and str in choices:
+        return str
     shape = (
         (dict, Mapping) if isinstance(value, Mapping) else (tuple,) if is_list(value) else (None, Literal, Annotated)
     )

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from rowcall.base.errors import SourceError, require
+from rowcall.engines.mysql.login import with_usual_login
 from rowcall.engines.mysql.tls import mysql_tls
 from rowcall.plan import types
 from rowcall.plan.server import PORTABLE, ServerDialect, of_column
@@ -67,6 +68,7 @@ class MySQL(Database):
 
     def open(self) -> None:
         self.pymysql = require("pymysql", "mysql")
+        self.address = with_usual_login(self.address)
         self.stream: Any = None
         self.connection = self._connect()
         self.is_mariadb = "MariaDB" in self.connection.get_server_info()
