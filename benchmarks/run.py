@@ -8,6 +8,7 @@ from functools import partial
 
 from benchmarks import data
 from benchmarks.harness import HEADER, HERE, ROWCALL, WORK, peer, query, race
+from benchmarks.mariadb_clickhouse import clickhouse, mariadb
 from benchmarks.postgres import postgres
 
 SUITE = HERE / "lineitem.yaml"
@@ -277,6 +278,8 @@ ALL = [
     profile,
     compare,
     postgres,
+    mariadb,
+    clickhouse,
     shapes,
     formats,
     daily,
