@@ -15,7 +15,7 @@ COMMON = """count(*), count(l_orderkey), count(l_partkey), count(l_suppkey), cou
 if url.scheme == "clickhouse":
     import clickhouse_connect
 
-    client = clickhouse_connect.get_client(password=url.password, **login)
+    client = clickhouse_connect.get_client(password=url.password, autogenerate_session_id=False, **login)
     print(client.query(f"SELECT {COMMON}, medianExact(l_extendedprice) FROM {url.fragment}").result_rows)
 else:
     import pymysql
