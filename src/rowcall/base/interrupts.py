@@ -6,6 +6,37 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
+_thread = threading.local()
+
+
+class Workers:
+    """Threads that stop when the main thread is interrupted, since signals reach only that one."""
+
+    def __init__(self) -> None:
+        self._interrupted, self._lock = threading.Event(), threading.Lock()
+        self._stops: list[Callable[[], object]] = []
+
+    def add_this_thread(self) -> None:
+        _thread.workers = self
+
+    def interrupt(self) -> None:
+        with self._lock:
+            self._interrupted.set()
+            for stop in self._stops:
+                stop()
+
+    @contextmanager
+    def stopping(self, stop: Callable[[], object]) -> Iterator[threading.Event]:
+        with self._lock:
+            if self._interrupted.is_set():
+                raise KeyboardInterrupt
+            self._stops.append(stop)
+        try:
+            yield self._interrupted
+        finally:
+            with self._lock:
+                self._stops.remove(stop)
+
 
 @contextmanager
 def on_interrupt(stop: Callable[[], object]) -> Iterator[threading.Event]:
@@ -13,10 +44,11 @@ def on_interrupt(stop: Callable[[], object]) -> Iterator[threading.Event]:
 
     The event is set from then on.
     """
-    interrupted = threading.Event()
     if threading.current_thread() is not threading.main_thread():
-        yield interrupted
+        with getattr(_thread, "workers", Workers()).stopping(stop) as event:
+            yield event
         return
+    interrupted = threading.Event()
     stopping = {
         number for number in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(number) is signal.default_int_handler
     }

@@ -2,19 +2,17 @@
 
 import argparse
 import importlib
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from rowcall.base.errors import RowcallError, SuiteError
 from rowcall.base.period import Period, parse_time, utc_now
 from rowcall.cli import shared
-from rowcall.cli.stale_outputs import named_inputs, refuse_outputs, remove_stale_outputs
-from rowcall.jobs.api import check_job
-from rowcall.jobs.check import run_periods
+from rowcall.cli.stale_outputs import has_outputs, named_inputs, refuse_outputs, remove_stale_outputs
 from rowcall.jobs.check_job import CheckJob
-from rowcall.jobs.result import Result, Summary
-from rowcall.suite.load import is_inline, load_suite, name_of_suite, suite_files
+from rowcall.jobs.result import Summary
+from rowcall.jobs.runner import Task, refuse_shared_row_files, run_tasks, tasks_of
+from rowcall.suite.project_suites import ListedSuite, named_suites
 
 _EXAMPLES = """\
 # Run a suite, and write a report
@@ -23,18 +21,33 @@ rowcall check orders.yaml --report orders.html
 rowcall check orders.yaml --data new.csv --failed-rows failed.csv
 # Run every suite in a folder on yesterday's data
 rowcall check suites/ --date yesterday
+# Run the project of the working folder, or a part of it
+rowcall check
+rowcall check --env dev --select orders,label:pii
 """
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    shared.introduce(parser, "SUITE... [options]", _EXAMPLES)
+    shared.introduce(parser, "[SUITE...] [options]", _EXAMPLES)
     add = parser.add_argument
-    add("suites", nargs="+", metavar="SUITE", help="a suite, DQDL, contract or job file, or a folder of them")
+    add(
+        "suites",
+        nargs="*",
+        metavar="SUITE",
+        help="a suite, DQDL, contract or job file, or a folder (default: the project)",
+    )
     add("--data", metavar="SOURCE", help="check this in place of the suite's own data")
     add("--date", help="a day (2026-03-01), an hour (2026-03-01T05) or yesterday (default: today)")
     add("--strict", action="store_true", help="make warnings fail too")
     add("--failed-rows", metavar="FILE", help="write the rows that broke a rule: .parquet, .csv or .jsonl")
     add("--clean-rows", metavar="FILE", help="write the other rows")
+    add("--warned-rows", metavar="FILE", help="write those of the other rows that broke a warn rule")
+
+    add = parser.add_argument_group(
+        "several suites", "In the name of a row file, {suite} stands for each."
+    ).add_argument
+    add("--select", action="append", default=[], metavar="NAMES", help="only these: orders,label:pii,owner:payments")
+    add("--jobs", type=int, metavar="N", help="how many run at once (default: 4 in a project, and otherwise 1)")
 
     add = parser.add_argument_group("dates and history").add_argument
     add("--from", dest="first", metavar="DATE", help="check each date in turn, from this one")
@@ -57,65 +70,56 @@ def run(args: argparse.Namespace) -> int:
         periods = periods_of(args)
         for module in args.kinds:
             _load_kinds(module)
-        files = [file for location in args.suites for file in suite_files(location)]
+        listed = named_suites(args.suites, args.env)
+        tasks = _tasks(listed, args)
     except Exception:
         remove_stale_outputs(args, _possible_inputs(args.suites), periods)
         raise
-    is_one_suite = files == args.suites[:1]
-    jobs = [(file, _load_job(file, args)) for file in files]
-    loaded = [job for _, job in jobs if isinstance(job, CheckJob)]
-    inputs = dict.fromkeys(place for job in loaded for period in periods for place in job.for_period(period).inputs)
-    unread = [place for job in loaded for place in job.unread]
-    maybe_inputs = _possible_inputs(file for file, job in jobs if not isinstance(job, CheckJob))
-    remove_stale_outputs(args, chain(inputs, unread, maybe_inputs), periods)
-    if loaded:  # if no suite loaded, its own error matters more
-        refuse_outputs(args, inputs, periods, unread)
-    for rows in filter(None, [args.failed_rows, args.clean_rows]):
-        if len(files) > 1 or (len(periods) > 1 and "{date" not in rows):
-            raise SuiteError("row files need a single suite, and {date} in their names if there are several dates")
+    _prepare_outputs(args, tasks, periods)
 
+    is_one_suite = len(listed) == 1 and [listed[0].file] == args.suites
+    is_unloaded = is_one_suite and not isinstance(tasks[0].job, CheckJob)
     results = []
-    for file, job in jobs:
-        if isinstance(job, CheckJob):
-            own: Iterable[Result] = run_periods(job.replace(hold_alerts=len(jobs) > 1), periods)
-        else:
-            own = [_load_failure(file, job, args, is_alone=len(jobs) == 1)]
-        for result in own:
-            results.append(result)
-            if args.json and args.first:
-                print(result.to_json(), flush=True)
-            if result.message and (args.json or result.status == "error"):
-                shared.say(result.message)
-            for note in result.notes if args.json or (is_one_suite and not isinstance(job, CheckJob)) else ():
-                shared.say(note)
-    held, results = results, _with_alerts_sent(results)
-    for before, after in zip(held, results, strict=True) if args.json else ():
-        for note in after.notes[len(before.notes) :]:
+    for result in run_tasks(tasks, periods, args.jobs, args.history, backfill=bool(args.first)):
+        results.append(
+            result if result.rows is not None else result.replace(inputs=(*result.inputs, *named_inputs(args)))
+        )
+        if args.json and args.first:
+            print(result.to_json(), flush=True)
+        if result.message and (args.json or (result.status == "error" and not (len(tasks) > 1 and listed[0].project))):
+            shared.say(result.message)
+        for note in result.notes if args.json or is_unloaded else ():
             shared.say(note)
     whole = results[0] if is_one_suite and not args.first else Summary.of(results)
     is_explained = is_one_suite and not args.first and results[0].rows is None and not args.json
     return shared.deliver(whole, args, printed=is_explained or bool(args.json and args.first))
 
 
-def _load_job(file: str, args: argparse.Namespace) -> CheckJob | RowcallError:
-    """The suite's job, or the error that kept it from loading. One broken suite must not stop the others."""
+def _tasks(listed: Sequence[ListedSuite], args: argparse.Namespace) -> list[Task]:
     try:
-        job = check_job(
-            load_suite(file, args.env),
-            args.data,
-            now=args.now,
-            strict=args.strict,
-            history=args.history,
-            tags=shared.pairs(args.tag, "--tag"),
-            refs=shared.pairs(args.ref, "--ref"),
-            failed_rows=args.failed_rows,
-            clean_rows=args.clean_rows,
-            date_column=args.date_column,
-            **shared.keywords(args),
-        )
-    except RowcallError as error:
-        return error
-    return job.replace(backfill=True if args.first else False if args.date == "yesterday" else None)
+        options = shared.keywords(args) | {
+            "tags": shared.pairs(args.tag, "--tag"),
+            "refs": shared.pairs(args.ref, "--ref"),
+        }
+    except RowcallError as error:  # it goes to the suites' reports and webhooks, as any error in loading does
+        return [Task(each, error) for each in listed]
+    own = ("now", "strict", "history", "failed_rows", "clean_rows", "warned_rows", "date_column")
+    options |= {name: getattr(args, name) for name in own} | {"date": args.date}
+    return tasks_of(listed, args.select, args.data, **options)
+
+
+def _prepare_outputs(args: argparse.Namespace, tasks: Sequence[Task], periods: Sequence[Period | None]) -> None:
+    if not has_outputs(args):
+        return
+    loaded = [job for _, job in tasks if isinstance(job, CheckJob)]
+    inputs = dict.fromkeys(place for job in loaded for period in periods for place in job.for_period(period).inputs)
+    unread = [place for job in loaded for place in job.unread]
+    maybe_inputs = _possible_inputs(each.file for each, job in tasks if each.file and not isinstance(job, CheckJob))
+    suites = [each.name for each, _ in tasks]
+    remove_stale_outputs(args, chain(inputs, unread, maybe_inputs), periods, suites=suites)
+    if loaded:  # if no suite loaded, its own error matters more
+        refuse_outputs(args, inputs, periods, unread, suites)
+    refuse_shared_row_files(tasks, periods)
 
 
 def _possible_inputs(files: Iterable[str]) -> Iterator[str]:
@@ -123,28 +127,6 @@ def _possible_inputs(files: Iterable[str]) -> Iterator[str]:
 
     for file in files:
         yield from locations_in(file)
-
-
-def _load_failure(file: str, error: RowcallError, args: argparse.Namespace, is_alone: bool) -> Result:
-    """A suite that cannot be loaded has a result too, which goes to its reports and its webhook."""
-    from rowcall.jobs.alerts import load_failure
-    from rowcall.suite.find_project import project_of
-
-    name = name_of_suite(None if is_inline(file) else file)
-    result = Result(name, "error", message=str(error), inputs=(*_possible_inputs([file]), *named_inputs(args)))
-    project = None
-    with suppress(RowcallError):  # the project's own file may be the fault
-        project = project_of(file, args.env)
-    result = load_failure(result, file, project, args.history, backfill=bool(args.first))
-    return _with_alerts_sent([result])[0] if is_alone else result
-
-
-def _with_alerts_sent(results: list[Result]) -> list[Result]:
-    if not any(result.due for result in results):
-        return results
-    from rowcall.jobs.alerts import send_alerts
-
-    return send_alerts(results)
 
 
 def periods_of(args: argparse.Namespace) -> list[Period | None]:

@@ -29,8 +29,10 @@ from rowcall.engines.spark.livy import Livy
 from rowcall.jobs.check_job import every_check
 from rowcall.outputs.files import Output
 from rowcall.sources import storage
-from rowcall.suite.load import is_inline, load_suite, suite_files
+from rowcall.suite.find_project import ENV_VARIABLE
+from rowcall.suite.load import is_inline
 from rowcall.suite.partial_load import locations_in
+from rowcall.suite.project_suites import named_suites
 from rowcall.suite.suite import Suite
 
 _SCRIPT = b"import sys\n\nfrom rowcall.cli.livy_batch import serve\n\nserve(sys.argv[1])\n"
@@ -41,10 +43,13 @@ def run(args: argparse.Namespace) -> int:
     if args.master or args.engine == "duckdb":
         raise SuiteError("--livy runs on the Spark master that Livy has: leave out --master and --engine")
     livy = Livy(args.livy)
-    files = [file for location in getattr(args, "suites", ()) for file in suite_files(location)]
+    listed = named_suites(args.suites, args.env) if args.command == "check" else []
+    files = [each.file for each in listed if each.file]
     periods = periods_of(args) if args.command == "check" else [None]
     remove_stale_outputs(args, (each for file in files for each in locations_in(file)), periods)
-    suites = [load_suite(file) for file in files]
+    if error := next((each.error for each in listed if each.error), None):
+        raise error
+    suites = [each.suite for each in listed if each.suite]
     settings = build(SparkSettings, shared.keywords(args)["spark"] or {})
     for suite in suites:
         settings = settings.over(suite.spark)
@@ -56,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
         stage = _staging_folder(args, cleanup)
         if not stage.is_local:
             _refuse_local_outputs(args, suites)
-        request = _request(args, files, inputs, stage)
+        request = _request(args, getattr(args, "suites", ()), inputs, stage)
         livy.secrets += _secrets(args, suites, settings, request["environment"])
         content, key = encrypt_request(request)
         arguments = [stage.put("request.json", content), key]
@@ -109,7 +114,7 @@ def _request(args: argparse.Namespace, suites: Sequence[str], inputs: Sequence[s
     """A local folder means that the cluster has this machine's files. If not, the suites go with the request."""
     contents = {os.path.abspath(path): Path(path).read_bytes() for path in inputs}
     texts = [*filter(is_inline, suites), *(content.decode(errors="replace") for content in contents.values())]
-    named = {name for text in texts for name in re.findall(r"\$\{(\w+)", text)}
+    named = {name for text in texts for name in re.findall(r"\$\{(\w+)", text)} | {ENV_VARIABLE}
     width, colour = shared.screen()
     wants_suite = args.command == "suggest" and bool(args.output) and storage.is_local(args.output)
     return {
@@ -155,7 +160,11 @@ def _deliver(outcome: dict[str, Any], args: argparse.Namespace, inputs: Sequence
 def _local_inputs(args: argparse.Namespace, suites: Sequence[Suite]) -> list[str]:
     """The suites, the files that their checks read, and modules of kinds."""
     files = [file for suite in suites for check in every_check(suite.checks) for file in check.kind.files()]
-    named = [*(suite.file for suite in suites), *files, *getattr(args, "kinds", ())]
+    named = [
+        *(file for suite in suites for file in (suite.file, *suite.other_files)),
+        *files,
+        *getattr(args, "kinds", ()),
+    ]
     return [path for path in dict.fromkeys(named) if path and os.path.isfile(path)]
 
 
@@ -166,7 +175,7 @@ def _sources(args: argparse.Namespace, suites: Sequence[Suite]) -> list[str]:
 
 
 def _refuse_local_outputs(args: argparse.Namespace, suites: Sequence[Suite]) -> None:
-    outputs = [getattr(args, name, None) for name in ("failed_rows", "clean_rows")]
+    outputs = [getattr(args, name, None) for name in ("failed_rows", "clean_rows", "warned_rows")]
     outputs += [args.history or suite.history for suite in suites]
     if args.command == "tally":
         outputs.append(args.output or storage.home_on(args.path))

@@ -18,7 +18,7 @@ from rowcall.base.wording import printable
 from rowcall.engines import warm_up
 
 COMMANDS = {
-    "check": "run a suite: judge its checks and record its metrics",
+    "check": "run a suite or a project: judge its checks and record its metrics",
     "profile": "describe every column, and point at what looks wrong",
     "suggest": "write a suite that runs unedited",
     "compare": "prove that a copy equals its source",
@@ -42,7 +42,7 @@ Each command has its own help, as in: rowcall check --help
 """
 _PATH_ARGUMENTS = (
     "suite", "suites", "file", "data", "source", "target", "path", "kinds", "history", "report", "output",
-    "failed_rows", "clean_rows", "livy_folder",
+    "failed_rows", "clean_rows", "warned_rows", "livy_folder",
 )  # fmt: skip
 
 
@@ -132,7 +132,13 @@ def script() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace", encoding=None if stream.isatty() else "utf-8")  # type: ignore[union-attr]
     try:
-        if len(sys.argv) > 2 and not {"-h", "--help", "spark", "--master", "--livy"} & set(sys.argv):
+        if (len(sys.argv) > 2 or sys.argv[1:] == ["check"]) and not {
+            "-h",
+            "--help",
+            "spark",
+            "--master",
+            "--livy",
+        } & set(sys.argv):
             warm_up()
         status = main(sys.argv[1:])
     except KeyboardInterrupt:

@@ -13,6 +13,7 @@ from rowcall.sources.source import Source
 
 if TYPE_CHECKING:
     from rowcall.outputs.files import Output
+    from rowcall.outputs.recognise import Kind
 
 
 def prepare_outputs(args: argparse.Namespace) -> None:
@@ -21,13 +22,17 @@ def prepare_outputs(args: argparse.Namespace) -> None:
 
 
 def remove_stale_outputs(
-    args: argparse.Namespace, inputs: Iterable[str] = (), periods: Sequence[Period | None] = (None,), new: bytes = b""
+    args: argparse.Namespace,
+    inputs: Iterable[str] = (),
+    periods: Sequence[Period | None] = (None,),
+    new: bytes = b"",
+    suites: Sequence[str] = (),
 ) -> None:
     """Remove an earlier run's files, so that they cannot pass for this run's. Nothing in `inputs` is removed."""
-    if _has_outputs(args):
+    if has_outputs(args):
         kept = [*inputs, *(place.replace("{table}", "*") for place in named_inputs(args))]
         with suppress(RowcallError):  # an invalid --now, which the run reports later
-            for output in _outputs(args, kept, periods):
+            for output in _outputs(args, kept, periods, suites):
                 output.remove_stale(new)
 
 
@@ -36,15 +41,16 @@ def refuse_outputs(
     inputs: Iterable[str] = (),
     periods: Sequence[Period | None] = (None,),
     unread: Sequence[str] = (),
+    suites: Sequence[str] = (),
 ) -> None:
     """Raise an error for any output that is already known to be unwritable or unsafe to replace."""
-    if not (_has_outputs(args) or getattr(args, "output", None)):
+    if not (has_outputs(args) or getattr(args, "output", None)):
         return
     from rowcall.outputs.files import Output
     from rowcall.outputs.reports import refuse_early
 
     kept = [*inputs, *named_inputs(args)]
-    outputs = [each.replace(unread=unread) for each in _outputs(args, kept, periods)]
+    outputs = [each.replace(unread=unread) for each in _outputs(args, kept, periods, suites)]
     writes_suite = args.command == "suggest" and bool(args.output)
     if writes_suite:
         Output(args.output, "suggestion", [*kept, *args.report], args.force).refuse_if_unsafe()
@@ -59,16 +65,21 @@ def named_inputs(args: argparse.Namespace) -> list[str]:
     return list(filter(None, named))
 
 
-def _has_outputs(args: argparse.Namespace) -> bool:
-    return any(getattr(args, name, None) for name in ("report", "failed_rows", "clean_rows"))
+def has_outputs(args: argparse.Namespace) -> bool:
+    return any(getattr(args, name, None) for name in ("report", "failed_rows", "clean_rows", "warned_rows"))
 
 
-def _outputs(args: argparse.Namespace, inputs: Sequence[str], periods: Sequence[Period | None]) -> "Iterator[Output]":
+def _outputs(
+    args: argparse.Namespace, inputs: Sequence[str], periods: Sequence[Period | None], suites: Sequence[str]
+) -> "Iterator[Output]":
+    from rowcall.jobs.runner import for_suite
     from rowcall.outputs.files import Output
 
     yield from (Output(file, "report", inputs, args.force) for file in args.report)
     today = Period.parse((parse_time(args.now) if getattr(args, "now", None) else utc_now()).date())
-    for kind in ("failed rows", "clean rows"):
-        if path := getattr(args, kind.replace(" ", "_"), None):
+    for name in ("failed_rows", "clean_rows", "warned_rows"):
+        kind: Kind = "clean rows" if name == "clean_rows" else "failed rows"
+        given = getattr(args, name, None)
+        for path in dict.fromkeys([for_suite(given, suite) for suite in suites] or [given]) if given else ():
             for day in periods if "{date" in path else [None]:
                 yield Output(str(on_date(Source(path=path), day or today).path), kind, inputs)

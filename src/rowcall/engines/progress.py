@@ -8,8 +8,11 @@ _DELAY = 1.5  # seconds
 
 
 @contextmanager
-def progress_bar(percent_done: Callable[[], float]) -> Iterator[None]:
-    """`percent_done` tells how far the current query is, or is negative when that is unknown."""
+def progress_bar(percent_done: Callable[[], float], describe: Callable[[], str] | None = None) -> Iterator[None]:
+    """`percent_done` tells how far the current query is, or is negative when that is unknown.
+
+    `describe` gives the text beside the bar. By default, that counts the passes over the data.
+    """
     finished = threading.Event()
 
     def draw() -> None:
@@ -24,7 +27,9 @@ def progress_bar(percent_done: Callable[[], float]) -> Iterator[None]:
             while not finished.wait(0.1):
                 if (done := percent_done()) >= 0:
                     step, before = step + (done < before), done
-                bar.update(task, completed=min(before, 99), description=f"Reading, pass {step}")
+                bar.update(
+                    task, completed=min(before, 99), description=describe() if describe else f"Reading, pass {step}"
+                )
 
     thread = threading.Thread(target=draw, daemon=True)
     thread.start()

@@ -8,7 +8,7 @@ from rowcall.base.keywords import keyword_options
 from rowcall.base.options import FrozenMap, convert, refuse_unknown
 from rowcall.base.period import Period, parse_time
 from rowcall.jobs.check import run_job
-from rowcall.jobs.check_job import CheckJob
+from rowcall.jobs.check_job import CheckJob, every_check
 from rowcall.jobs.options import CheckOptions, Options
 from rowcall.jobs.result import Result, report_writer
 from rowcall.kinds.core.check import Checks
@@ -34,7 +34,7 @@ def check(data: object, checks: SuiteLike = None, *, metrics: Checks = (), **opt
     suite = suite_of(data if is_suite_alone else checks, metrics, options.get("env"))
     job = check_job(suite, None if is_suite_alone else data, **options)
     inputs = job.for_period(job.period).inputs if options.get("report") else ()
-    with_reports = report_writer(options, inputs, has_other_files=bool(job.failed_rows or job.clean_rows))
+    with_reports = report_writer(options, inputs, has_other_files=bool(job.row_files))
     return with_reports(run_job(job))
 
 
@@ -69,20 +69,32 @@ def check_job(suite: Suite, data: Any = None, **given: Any) -> CheckJob:
     """The job that runs a suite with some `RunOptions`. The options override the suite's own keys."""
     options = Options.from_keywords(given)
     date, now = given.get("date"), given.get("now")
-    paths = {key: os.path.expanduser(given[key]) for key in ("history", "failed_rows", "clean_rows") if given.get(key)}
+    paths = {
+        key: os.path.expanduser(given[key])
+        for key in ("history", "failed_rows", "clean_rows", "warned_rows")
+        if given.get(key)
+    }
     keys = {key: (given | paths).get(key) for key in ("name", "allow_empty", "history", "incremental")}
     refs = {key: connected(Source.from_option(ref), options.env) for key, ref in (given.get("refs") or {}).items()}
     if suite.in_project and options.env not in (None, suite.environment):
         raise SuiteError(f"{suite.name} was not loaded for the environment {options.env}: pass env to load_suite")
     keys["history"] = environment_history(keys["history"], suite.environment)
     replaced = [None if data is None else suite.data, *map(suite.refs.get, refs)]
-    suite = suite.replace(
-        data=options.source(data, suite.data),
-        refs=FrozenMap({**suite.refs, **refs}),
-        **{key: value for key, value in keys.items() if value is not None},
+    own_data, suite = (
+        suite.data,
+        suite.replace(
+            data=options.source(data, suite.data),
+            refs=FrozenMap({**suite.refs, **refs}),
+            **{key: value for key, value in keys.items() if value is not None},
+        ),
     )
+    suite = (suite if suite.in_project else with_connections(suite, options.env)).resolved()
+    if any(check.kind.kind == "references" for check in every_check(suite.checks + suite.metrics)):
+        from rowcall.suite.siblings import with_siblings
+
+        suite = with_siblings(suite, own_data)
     return CheckJob(
-        (suite if suite.in_project else with_connections(suite, options.env)).resolved(),
+        suite,
         options,
         period=Period.parse(date) if date else None,
         now=parse_time(now) if now else None,
@@ -91,5 +103,6 @@ def check_job(suite: Suite, data: Any = None, **given: Any) -> CheckJob:
         tags={key: str(value) for key, value in (given.get("tags") or {}).items()},
         failed_rows=paths.get("failed_rows"),
         clean_rows=paths.get("clean_rows"),
+        warned_rows=paths.get("warned_rows"),
         unread=tuple(each.file_location for each in replaced if each and each.file_location),
     )

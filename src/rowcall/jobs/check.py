@@ -10,7 +10,7 @@ from rowcall.base.errors import MissingData, RowcallError
 from rowcall.base.period import Period
 from rowcall.jobs.check_job import CheckJob, every_check, former_identities
 from rowcall.jobs.masking import without_private_names, without_secrets
-from rowcall.jobs.result import Result
+from rowcall.jobs.result import Result, RowKind
 from rowcall.kinds.core.evaluate import CheckResult, evaluate
 from rowcall.kinds.core.outcome import Outcome
 from rowcall.kinds.core.private_names import masked_error
@@ -34,7 +34,7 @@ def run_job(job: CheckJob) -> Result:
 
 def run_periods(job: CheckJob, periods: Sequence[Period | None]) -> Iterator[Result]:
     """A result for each period in turn. A source that cannot be read gives a result too."""
-    if job.failed_rows or job.clean_rows:
+    if job.row_files:
         from rowcall.jobs.rows.files import refuse_bad_locations
 
         refuse_bad_locations(job)
@@ -46,7 +46,8 @@ def run_periods(job: CheckJob, periods: Sequence[Period | None]) -> Iterator[Res
             past = _past(dated, series)
             try:
                 engine = engine or stack.enter_context(job.start_engine())
-                result = judge(dated, dated.open(engine, past))
+                run = dated.open(engine, past)
+                result = judge(dated := dated.for_columns(run.table), run)
             except RowcallError as error:
                 result = _unreadable_result(dated, error)
             yield _store_and_notify(dated, result, past, is_last=period == periods[-1])
@@ -89,17 +90,17 @@ def judge(job: CheckJob, run: Run, answer: steps.Compute | None = None) -> Resul
 
 
 def _with_rows(job: CheckJob, result: Result, run: Run | None) -> Result:
-    if not (job.failed_rows or job.clean_rows):
+    if not job.row_files:
         return result
     from rowcall.jobs.rows import files
 
     return files.write_rows(job, run, result)
 
 
-def _read_rows(job: CheckJob, result: Result, failed: bool) -> Any:
+def _read_rows(job: CheckJob, result: Result, kind: RowKind) -> Any:
     from rowcall.jobs.rows.frames import rows_frame
 
-    return rows_frame(job, result, failed)
+    return rows_frame(job, result, kind)
 
 
 def _unreadable_result(job: CheckJob, error: RowcallError) -> Result:

@@ -1,6 +1,6 @@
 """A suite with the settings of one run, and how its source is opened."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import field
 from datetime import datetime, timedelta
@@ -13,19 +13,21 @@ from rowcall.base.options import FrozenMap
 from rowcall.base.period import Period, utc_now
 from rowcall.base.record import Record
 from rowcall.jobs.options import Options
+from rowcall.jobs.result import RowKind
 from rowcall.kinds.core.check import Check
 from rowcall.kinds.core.privacy import Masker, Privacy
 from rowcall.kinds.core.run import Run
 from rowcall.kinds.keys import PrimaryKey
 from rowcall.kinds.table import WellFormed
+from rowcall.plan.table import Table
 from rowcall.sources import storage
 from rowcall.sources.dated import on_date
 from rowcall.sources.engine import SourceEngine
 from rowcall.sources.source import Source
-from rowcall.suite.alert_routes import AlertRoute, with_own_webhook
 from rowcall.suite.suite import Suite
 
 if TYPE_CHECKING:
+    from rowcall.suite.alert_routes import AlertRoute
     from rowcall.tracking.past import Past
 
 
@@ -40,10 +42,13 @@ class CheckJob(Record):
     tags: Mapping[str, str] = field(default_factory=dict)
     failed_rows: str | None = None
     clean_rows: str | None = None
+    warned_rows: str | None = None
     date_given: bool = False
     backfill: bool | None = None  # a backfill sends no alerts; None means any period before the newest stored one
     hold_alerts: bool = False  # leave the alerts for the caller to send, together with those of other suites
     unread: tuple[str, ...] = ()  # where the suite's own data is, when other data is checked in its place
+    other_inputs: tuple[str, ...] = ()  # the data of the suites that run with it, which its row files must leave alone
+    left_out: tuple[Check, ...] = ()  # the suite's checks and metrics that were not selected
 
     def __post_init__(self) -> None:
         suite = self.suite
@@ -65,8 +70,12 @@ class CheckJob(Record):
         return self.options.privacy.replace(private=self.options.privacy.private + self.suite.private)
 
     @property
-    def routes(self) -> tuple[AlertRoute, ...]:
+    def routes(self) -> "tuple[AlertRoute, ...]":
         """The project's alerts, and the suite's own webhook."""
+        if not self.suite.webhook:
+            return self.suite.alerts
+        from rowcall.suite.alert_routes import with_own_webhook
+
         return with_own_webhook(self.suite.alerts, self.suite.webhook)
 
     def start_engine(self) -> SourceEngine:
@@ -86,9 +95,39 @@ class CheckJob(Record):
             checks = every_check((*self.suite.checks, *self.suite.metrics))
             table = rows_of_period(table, source.date_column, self.period, checks)
         masker = Masker(self.privacy, table)
-        key = next((check.kind.columns for check in self.suite.checks if isinstance(check.kind, PrimaryKey)), ())
+        whole = self.for_columns(table)
+        kinds = (check.kind for check in whole.suite.checks + whole.left_out)
+        key = next((kind.columns for kind in kinds if isinstance(kind, PrimaryKey)), ())
         refs = {name: source if ref == self.source else ref for name, ref in self.suite.refs.items()}
         return Run(engine, table, source, self.now, masker, self.suite.allow_empty, key, refs, past, dated)
+
+    def with_only(self, is_wanted: Callable[[Suite, Check], bool]) -> "CheckJob":
+        """The job with some of its checks and metrics."""
+        suite = self.suite
+        checks, metrics = (tuple(c for c in each if is_wanted(suite, c)) for each in (suite.checks, suite.metrics))
+        left_out = tuple(check for check in (*suite.checks, *suite.metrics) if not is_wanted(suite, check))
+        return self.replace(suite=suite.replace(checks=checks, metrics=metrics), left_out=left_out)
+
+    def for_columns(self, table: Table) -> "CheckJob":
+        """The job with a check for each column that a pattern such as `*_id` matches."""
+        checks = every_check(self.suite.checks + self.suite.metrics + self.left_out)
+        if not any("*" in name or "?" in name for check in checks for name in check.kind.column_names):
+            return self
+        from rowcall.suite.column_patterns import expanded
+
+        suite = self.suite.replace(
+            checks=expanded(self.suite.checks, table), metrics=expanded(self.suite.metrics, table)
+        )
+        return self.replace(suite=suite, left_out=expanded(self.left_out, table))
+
+    @property
+    def row_files(self) -> dict[RowKind, str]:
+        given: dict[RowKind, str | None] = {
+            "failed": self.failed_rows,
+            "clean": self.clean_rows,
+            "warned": self.warned_rows,
+        }
+        return {kind: location for kind, location in given.items() if location}
 
     def checks_of(self, run: Run) -> tuple[Check, ...]:
         """The suite's checks. For a text file, `well_formed` is added unless the suite lists it."""
@@ -108,7 +147,7 @@ class CheckJob(Record):
 
     def _expected_types(self) -> FrozenMap:
         found = FrozenMap()
-        for check in self.suite.checks:
+        for check in self.suite.checks + self.left_out:
             with suppress(CheckError):  # the check reports this itself when it runs
                 found |= check.kind.column_types()
         return found
@@ -122,7 +161,9 @@ class CheckJob(Record):
         sources = [each for each in options if isinstance(each, Source)]
         sources = [*(on_date(each, self.period) for each in sources), *sources]
         files = [*(each.file_location for each in sources), *(file for kind in kinds for file in kind.files())]
-        return tuple(dict.fromkeys(filter(None, [self.suite.file, *files])))
+        return tuple(
+            dict.fromkeys(filter(None, [self.suite.file, *self.suite.other_files, *files, *self.other_inputs]))
+        )
 
 
 def every_check(checks: Iterable[Check]) -> Iterator[Check]:

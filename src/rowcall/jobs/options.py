@@ -85,6 +85,7 @@ class RunOptions(_LocationOptions, total=False):
     refs: Annotated[Mapping[str, object] | None, "Further sources that SQL may name as tables."]
     failed_rows: Annotated[Path | None, "A file for the rows that break a rule."]
     clean_rows: Annotated[Path | None, "A file for all the other rows."]
+    warned_rows: Annotated[Path | None, "A file for the clean rows that break a rule of severity `warn`."]
 
 
 class CheckOptions(RunOptions, CommonOptions, total=False):

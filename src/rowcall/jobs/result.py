@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import field
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from rowcall.base.documents import EXIT_CODES, FORMAT, Document, RunStatus, dumps, plain, worst
 from rowcall.base.errors import RowcallError
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from rowcall.sources.storage import File
 
 R = TypeVar("R", bound="Reportable")
+RowKind = Literal["failed", "clean", "warned"]  # the warned rows are the clean ones that broke a `warn` rule
 
 
 class Reportable(Record):
@@ -132,7 +133,7 @@ class Result(Reportable):
     files: "tuple[File, ...]" = field(default=(), repr=False)  # the versions that were checked
     due: "tuple[Due, ...]" = field(default=(), repr=False, compare=False)  # the alerts for `send_alerts` to post
     # Reads the source again, for the failed rows or the clean ones.
-    read_rows: "Callable[[Result, bool], Any] | None" = field(default=None, repr=False, compare=False)
+    read_rows: "Callable[[Result, RowKind], Any] | None" = field(default=None, repr=False, compare=False)
 
     def to_dict(self) -> Document:
         document = {"format": FORMAT, "name": self.name, "status": self.status, "rows": self.rows}
@@ -178,23 +179,29 @@ class Result(Reportable):
 
     def failed_rows(self) -> Any:
         """A frame of the rows that broke a row rule of severity `error`, with the rules that each broke."""
-        return self._rows(failed=True)
+        return self._rows("failed")
 
     def clean_rows(self) -> Any:
         """A frame of all the other rows."""
-        return self._rows(failed=False)
+        return self._rows("clean")
 
-    def _rows(self, failed: bool) -> Any:
+    def warned_rows(self) -> Any:
+        """A frame of the clean rows that broke a row rule of severity `warn`, with the rules that each broke."""
+        return self._rows("warned")
+
+    def _rows(self, kind: RowKind) -> Any:
         if self.read_rows is None or self.column_count is None:
             raise RowcallError(f"there are no rows to return: {self.message}")
-        return self.read_rows(self, failed)
+        return self.read_rows(self, kind)
 
 
 class Summary(Reportable):
-    """The results of several suites, or of one suite on several dates."""
+    """The results of several suites, or of one suite on several dates. `summary["orders"]` is a suite's by name."""
 
     results: tuple[Result, ...]
+    """A `Result` for each."""
     status: RunStatus
+    """The worst of their statuses."""
 
     @classmethod
     def of(cls, results: Sequence[Result]) -> "Summary":
@@ -209,3 +216,6 @@ class Summary(Reportable):
         from rowcall.outputs.terminal import summary_text
 
         return summary_text(self.to_dict(), width, colour)
+
+    def __getitem__(self, name: str) -> Result:
+        return {result.name: result for result in self.results}[name]

@@ -54,6 +54,10 @@ def save_run(job: CheckJob, result: Result, past: Past) -> Result:
     If the history cannot tell what has changed, every failure is due, as it would be with no history.
     """
     document = stored_form(job, result) | {"now": plain(job.now)}
+    if job.left_out:
+        from rowcall.jobs.partial_runs import with_left_out
+
+        document = with_left_out(document, job.left_out, past)
     if not job.routes or job.backfill:
         return _with_stored_run(result, document, past)
     from rowcall.jobs.alerts import due_without_history, queue_alerts

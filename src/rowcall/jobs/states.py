@@ -95,7 +95,7 @@ class States:
                     sets.append(states.store(table, as_one, columns, folder.path, {_WHOLE: _WHOLE}))
                 return _answer_from_states(run, [sets], asked)
 
-            result = judge(job, run, record)
+            result = judge(job.for_columns(table), run, record)
         if broken := next((each for each in (*result.checks, *result.metrics) if each.status == "error"), None):
             raise CheckError(f"{broken.name}: {broken.message}")
         return cls(types, [sets], folder, inputs=job.inputs, personal=personal)
@@ -119,7 +119,7 @@ class States:
             assert job.now
             table = _table_of_types(engine, self._types, None)
             run = Run(engine, table, job.source, job.now, Masker(job.privacy, table), job.suite.allow_empty)
-            return judge(job, run, lambda table, asked: _answer_from_states(run, self._parts, asked))
+            return judge(job.for_columns(table), run, lambda table, asked: _answer_from_states(run, self._parts, asked))
 
     @keyword_options
     def measure(self, metrics: Checks, **options: Unpack[RunOptions]) -> Result:

@@ -1,33 +1,13 @@
 """Sources that name a project's connection: `shop#orders` and `lake/orders/{date}`."""
 
-import os
-import re
-
 from rowcall.base.errors import SuiteError
 from rowcall.sources import storage
 from rowcall.sources.source import Connection, Source
 
-_NAME = r"\w[\w-]*"
 
-
-def is_name(text: str) -> bool:
-    return bool(re.fullmatch(_NAME, text, re.ASCII))
-
-
-def as_typed(source: Source) -> str:
-    """A local path as it was written, before it was joined to its suite's folder."""
-    return (source.path or "").removeprefix(os.path.join(source.folder, ""))
-
-
-def name_in(source: Source) -> str | None:
-    """The first part of a path, if a connection could have that name."""
-    found = not source.connection and re.match(rf"({_NAME})(?:[#/]|$)", as_typed(source), re.ASCII)
-    return found[1] if found else None
-
-
-def within(source: Source, name: str, connection: Source) -> Source:
+def within(source: Source, named: Connection, connection: Source) -> Source:
     """The table or the files that a source names in a connection. Its own options win over the connection's."""
-    rest = as_typed(source).removeprefix(name)
+    name, rest = named
     if connection.path and rest.startswith("#"):
         raise SuiteError(f"the connection {name} is a folder: write {name}/{rest[1:]}")
     if not connection.path and rest.startswith("/"):
@@ -40,7 +20,7 @@ def within(source: Source, name: str, connection: Source) -> Source:
         connection = connection.replace(path=f"{root.rstrip('/') if rest else root}{rest}{mark}{query}")
     elif rest[1:]:
         own = own.replace(table=rest[1:])
-    return own.over(connection).replace(connection=Connection(name, rest))
+    return own.over(connection).replace(connection=named)
 
 
 def may_share_login(source: Source, other: Source) -> bool:

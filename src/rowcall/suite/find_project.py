@@ -4,9 +4,8 @@ import os
 from typing import TYPE_CHECKING
 
 from rowcall.base.errors import SuiteError
-from rowcall.sources.connections import name_in
 from rowcall.sources.source import Source
-from rowcall.suite.suite import Suite, environment_history, sources_of
+from rowcall.suite.suite import Suite, environment_history, possible_connection, sources_of
 
 if TYPE_CHECKING:
     from rowcall.suite.project import Project
@@ -60,14 +59,14 @@ def load_project(path: str | os.PathLike[str] = "", env: str | None = None) -> "
 
 def connected(source: Source, env: str | None = None) -> Source:
     """The source that `shop#orders` stands for in the working folder's project. Any other stays as it is."""
-    if not name_in(source) or not (project := find_project(env=env)):
+    if not possible_connection(source) or not (project := find_project(env=env)):
         return source
     return project.resolve(source)
 
 
 def with_connections(suite: Suite, env: str | None = None) -> Suite:
     """A suite that stands alone may name the connections of the working folder's project too."""
-    if not (env or any(source.connection or name_in(source) for source in sources_of(suite))):
+    if not (env or any(source.connection or possible_connection(source) for source in sources_of(suite))):
         return suite
     if not (project := load_project(env=env) if env else find_project()):
         return suite

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rowcall.base.errors import SuiteError
 from rowcall.base.options import build, options_of, refuse_unknown
@@ -11,7 +11,10 @@ from rowcall.kinds.core.check import Check
 from rowcall.sources import storage
 from rowcall.suite import yaml_tree
 from rowcall.suite.find_project import project_of
-from rowcall.suite.suite import Suite, validated
+from rowcall.suite.suite import Suite, as_list, validated
+
+if TYPE_CHECKING:
+    from rowcall.suite.includes import Includes
 
 _EXTENSIONS = (".yaml", ".yml", ".dqdl")
 _JOB_KEYS = {"inputDataLocation", "dataFormat", "appName", "schemaRepoUrl", "customQ1"}
@@ -61,7 +64,7 @@ def name_of_suite(file: str | None) -> str:
     return os.path.splitext(base)[0].removesuffix(".odcs") or "suite"
 
 
-def parse_suite(text: bytes, file: str | None) -> Suite:
+def parse_suite(text: bytes, file: str | None, included_by: "Includes | None" = None) -> Suite:
     """The suite that a file's bytes hold. Errors name the file and the line."""
     folder, base = os.path.split(file or "")
     name = name_of_suite(file)
@@ -70,14 +73,25 @@ def parse_suite(text: bytes, file: str | None) -> Suite:
             from rowcall.suite.dqdl import read_dqdl
 
             return read_dqdl(text, name, folder).replace(file=file)
-        return _from_tree(yaml_tree.parse(text), name, folder).replace(file=file)
+        keys = yaml_tree.parse(text)
+        if included_by and isinstance(keys, list):
+            keys = yaml_tree.MappingNode(checks=keys)
+        return _from_tree(keys, name, file, included_by).replace(file=file)
     except SuiteError as error:
         where = ":".join(map(str, filter(None, [redact_url(file or "the suite"), yaml_tree.line_of(error.key)])))
         raise SuiteError(f"{where}: {error}") from None
 
 
-def _from_tree(keys: Any, name: str, folder: str) -> Suite:
-    if not isinstance(keys, Mapping):
+def _read_included(file: str, includes: "Includes") -> Suite:
+    suite = parse_suite(read_suite_bytes(file), file, includes)
+    if type(suite) is not Suite:
+        raise SuiteError(f"{redact_url(file)} is not a rowcall suite. To make one of it, run: rowcall convert")
+    return suite
+
+
+def _from_tree(keys: Any, name: str, file: str | None, included_by: "Includes | None") -> Suite:
+    folder = os.path.dirname(file or "")
+    if not isinstance(keys, dict):
         raise SuiteError('a suite is a mapping with "data" and "checks"' + (", and this is empty" * (not keys)), keys)
     if "apiVersion" in keys:
         from rowcall.suite.odcs import read_contract
@@ -89,13 +103,19 @@ def _from_tree(keys: Any, name: str, folder: str) -> Suite:
         return read_job(keys, name, folder)
     secrets = tuple(yaml_tree.exposed_secrets(yaml_tree.fill_variables(keys)))
     try:
-        suite = _native_suite(keys, name, folder)
+        refuse_unknown(keys, [*options_of(Suite), "include"], "suite key")
+        included: list[Suite] = []
+        if any(isinstance(each, dict) and "include" in each for each in (keys, *as_list(keys.get("checks")))):
+            from rowcall.suite.includes import Includes
+
+            keys, included = (included_by or Includes(_read_included, file)).merged(keys, folder)
+        suite = _native_suite(keys, included, name, folder)
     except SuiteError as error:
         raise SuiteError(redact(str(error), secrets), error.key) from None
     if not secrets:
         return suite
     checks, metrics = (tuple(_redact_name(check, secrets) for check in each) for each in (suite.checks, suite.metrics))
-    return suite.replace(checks=checks, metrics=metrics, secrets=secrets)
+    return suite.replace(checks=checks, metrics=metrics, secrets=suite.secrets + secrets)
 
 
 def _redact_name(check: Check, secrets: Sequence[str]) -> Check:
@@ -104,14 +124,15 @@ def _redact_name(check: Check, secrets: Sequence[str]) -> Check:
     return check if title == check.title else check.replace(name=title)
 
 
-def _native_suite(keys: Mapping[str, Any], name: str, folder: str) -> Suite:
-    refuse_unknown(keys, options_of(Suite), "suite key")
+def _native_suite(keys: Mapping[str, Any], included: Sequence[Suite], name: str, folder: str) -> Suite:
+    files = tuple(dict.fromkeys(file for each in included for file in (each.file, *each.other_files) if file))
+    secrets = tuple(dict.fromkeys(secret for each in included for secret in each.secrets))
     lists = {key: validated(keys.get(key) or (), key == "checks", folder) for key in ("checks", "metrics")}
     others = {key: value for key, value in keys.items() if key not in lists}
     if "statsd" in others and others["statsd"] is None:
         others["statsd"] = True
     try:
-        return build(Suite, {"name": name} | others, folder, **lists)
+        return build(Suite, {"name": name} | others, folder, **lists, other_files=files, secrets=secrets)
     except SuiteError as error:
         error.key = error.key if yaml_tree.line_of(error.key) else next((key for key in keys if key in lists), keys)
         raise

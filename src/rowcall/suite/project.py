@@ -1,6 +1,7 @@
 """A project: the connections, history and alerts that its suites share. `rowcall.yaml` describes one."""
 
 import os
+import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import field
@@ -12,10 +13,17 @@ from rowcall.base.record import Record
 from rowcall.base.secrets import redact
 from rowcall.base.wording import did_you_mean, listing, show
 from rowcall.sources import connections, storage
-from rowcall.sources.source import Source
+from rowcall.sources.source import Connection, Source
 from rowcall.suite import yaml_tree
 from rowcall.suite.alert_routes import AlertRoute
-from rowcall.suite.suite import Suite, environment_history, map_sources
+from rowcall.suite.suite import (
+    CONNECTION_NAME,
+    Suite,
+    environment_history,
+    map_sources,
+    possible_connection,
+    typed_path,
+)
 
 _SUITE_KEYS = {"checks", "metrics", "include", "apiVersion", "inputDataLocation"}
 _LOGIN = ("user", "password")
@@ -52,7 +60,7 @@ class Project(Record):
     def __post_init__(self) -> None:
         owners: list[Any] = [self, *filter(None, self.environments.values())]
         for name in (*self.environments, *(name for owner in owners for name in owner.connections)):
-            if not connections.is_name(name):
+            if not re.fullmatch(CONNECTION_NAME, name):
                 raise SuiteError(f"{show(name)} cannot be a name here: use letters, digits, _ and -", name)
         if self.jobs is not None and self.jobs < 1:
             raise SuiteError('"jobs" must be at least 1', "jobs")
@@ -100,6 +108,7 @@ class Project(Record):
     def adopt(self, suite: Suite) -> Suite:
         """The suite as one of the project's: with its history and its alerts."""
         history = environment_history(suite.history, self.env) or self.active_history
+        suite = suite.replace(other_files=(*suite.other_files, *filter(None, [self.file])))
         return suite.replace(history=history, alerts=self.active_alerts, environment=self.env, in_project=True)
 
     def connect(self, suite: Suite) -> Suite:
@@ -112,7 +121,7 @@ class Project(Record):
 
         `secrets` gains the values of the connection's variables that results could show.
         """
-        name = connections.name_in(source)
+        name = possible_connection(source)
         if name is None or name not in self.connection_names:
             return source
         with self.explained(f"connection {name}: "):
@@ -120,9 +129,9 @@ class Project(Record):
             if secrets is not None:
                 secrets += (each for each in yaml_tree.exposed_secrets(options) if each not in secrets)
             connection = self._source(options)
-        if (connection.path or "/" in connections.as_typed(source)) and f"{name}#" not in str(source.path):
+        if (connection.path or "/" in typed_path(source)) and f"{name}#" not in str(source.path):
             self._refuse_folder_named(name, source)
-        return connections.within(source, name, connection)
+        return connections.within(source, Connection(name, typed_path(source).removeprefix(name)), connection)
 
     def _refuse_folder_named(self, name: str, source: Source) -> None:
         """A local folder may have a connection's name only if it is that connection, in some environment."""
@@ -133,7 +142,7 @@ class Project(Record):
                 own.add(os.path.realpath(self._source(_filled(_as_mapping(settings.connections.get(name)))).path or ""))
         if other := next((folder for folder in folders if os.path.realpath(folder) not in own), None):
             raise SuiteError(
-                f"{source.replace(path=connections.as_typed(source))} could be in the connection {name} or in the "
+                f"{source.replace(path=typed_path(source))} could be in the connection {name} or in the "
                 f"folder {other}. Rename one of them, or start the folder's path with ./ or ../"
             )
 

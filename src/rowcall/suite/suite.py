@@ -1,9 +1,11 @@
 """A suite: a source, the checks to judge on it and the metrics to record."""
 
+import os
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import field
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rowcall.base.errors import SuiteError
 from rowcall.base.options import INTERNAL, FrozenMap, Location, build, is_list
@@ -11,10 +13,13 @@ from rowcall.base.record import Record
 from rowcall.base.spark import SparkSettings
 from rowcall.kinds.core.check import Check, read_checks, written_options
 from rowcall.sources.source import Source
-from rowcall.suite.alert_routes import AlertRoute
+
+if TYPE_CHECKING:
+    from rowcall.suite.alert_routes import AlertRoute
 
 MOST_CHECKS = 100_000
 MOST_NESTED = 10_000  # checks inside `all_of` and `any_of`
+CONNECTION_NAME = "[A-Za-z0-9_][A-Za-z0-9_-]*"
 
 
 class Statsd(Record):
@@ -63,9 +68,10 @@ class Suite(Record):
     labels: tuple[str, ...] = ()
     file: str | None = field(default=None, metadata=INTERNAL)
     secrets: tuple[str, ...] = field(default=(), metadata=INTERNAL, repr=False)  # to be redacted from its results
+    other_files: tuple[str, ...] = field(default=(), metadata=INTERNAL)  # those that it includes, and its project's
     in_project: bool = field(default=False, metadata=INTERNAL)
     environment: str | None = field(default=None, metadata=INTERNAL)  # the project's, which has a history of its own
-    alerts: tuple[AlertRoute, ...] = field(default=(), metadata=INTERNAL)  # the project's
+    alerts: "tuple[AlertRoute, ...]" = field(default=(), metadata=INTERNAL)  # the project's
 
     def __post_init__(self) -> None:
         if not self.checks and not self.metrics:
@@ -101,6 +107,11 @@ def validated(items: Any, judged: bool, folder: str = "") -> tuple[Check, ...]:
     return tuple(checks)
 
 
+def as_list(value: Any) -> list[Any]:
+    """The items of a key that may hold a list, one item or nothing."""
+    return list(value) if is_list(value) else [value] if value else []
+
+
 def nested_checks(check: Check) -> Iterator[Check]:
     """The checks inside an `all_of` or `any_of`, at any depth."""
     for part in vars(check.kind).get("checks", ()):
@@ -113,6 +124,17 @@ def sources_of(suite: Suite) -> list[Source]:
     checks = [each for check in (*suite.checks, *suite.metrics) for each in (check, *nested_checks(check))]
     options = [suite.data, *suite.refs.values(), *(value for check in checks for value in vars(check.kind).values())]
     return [each for each in options if isinstance(each, Source)]
+
+
+def typed_path(source: Source) -> str:
+    """A source's path as it was written, before that was joined to its suite's folder."""
+    return (source.path or "").removeprefix(os.path.join(source.folder, ""))
+
+
+def possible_connection(source: Source) -> str | None:
+    """The first part of a source's path, if a project's connection could have that name."""
+    found = not source.connection and re.match(rf"({CONNECTION_NAME})(?:[#/]|$)", typed_path(source))
+    return found[1] if found else None
 
 
 def map_sources(suite: Suite, change: Callable[[Source], Source]) -> Suite:

@@ -1,13 +1,14 @@
-"""Writes `--failed-rows` and `--clean-rows`. An earlier run's file is removed if this run does not replace it."""
+"""Writes the files of failed, clean and warned rows. An earlier run's file is removed unless this run replaces it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from itertools import combinations
 
 from rowcall.base.errors import RowcallError, SourceError, SuiteError
 from rowcall.base.secrets import redact_url
 from rowcall.jobs.check_job import CheckJob
-from rowcall.jobs.result import Result
+from rowcall.jobs.result import Result, RowKind
 from rowcall.jobs.rows.queries import RowSplitter
 from rowcall.jobs.rows.rules import why_none_is_clean
 from rowcall.kinds.core.run import Run
@@ -22,8 +23,9 @@ from rowcall.sources.source import Source
 def write_rows(job: CheckJob, run: Run | None, result: Result) -> Result:
     """Write the row files, and add any problem to the result. With no `run`, only remove an earlier run's files."""
     problems: list[str] = []
-    if job.clean_rows and (why := why_none_is_clean(job, result)):
-        result = result.with_notes(f"{redact_url(_locations(job)[False])} is not written, since {why}")
+    for kind, location in _locations(job).items():
+        if kind != "failed" and (why := why_none_is_clean(job, result)):
+            result = result.with_notes(f"{redact_url(location)} is not written, since {why}")
     if run:
         _write_files(job, run, result, problems)
     else:
@@ -41,16 +43,17 @@ def _write_files(job: CheckJob, run: Run, result: Result, problems: list[str]) -
     with _collecting(problems):
         refuse_bad_locations(job)  # two names may become the same once the date is filled in
         outputs = _outputs(job, result)
-    splitter = cache(lambda: RowSplitter(job, result, run, same_reading=True))
-    counts = []
-    for failed, output in outputs.items():
+    splitter = cache(lambda warned: RowSplitter(job, result, run, same_reading=True, warned=warned))
+    counts = {}
+    for kind, output in outputs.items():
         with _collecting(problems):
-            if failed or not why_none_is_clean(job, result):
+            if kind == "failed" or not why_none_is_clean(job, result):
                 with output.replacing() as location:
-                    counts.append(_write(splitter(), location, failed))
+                    counts[kind] = _write(splitter(kind == "warned"), location, failed=kind != "clean")
             else:
                 output.remove()
-    miscounted = len(counts) == 2 and sum(counts) - splitter().malformed != result.rows
+    has_both = {"failed", "clean"} <= counts.keys()
+    miscounted = has_both and counts["failed"] + counts["clean"] - splitter(False).malformed != result.rows
     if miscounted or (counts and problems and _has_changed(run)):
         for output in outputs.values():
             with _collecting(problems):
@@ -58,21 +61,21 @@ def _write_files(job: CheckJob, run: Run, result: Result, problems: list[str]) -
         problems.append("the row files are not kept: the source, or a rule's answer, changed while they were written")
 
 
-def _locations(job: CheckJob) -> dict[bool, str]:
-    """The location of the failed rows, under True, and that of the clean ones."""
-    given = {True: job.failed_rows, False: job.clean_rows}
-    sources = {failed: Source(path=location) for failed, location in given.items() if location}
-    return {failed: str((on_date(each, job.period) if job.period else each).path) for failed, each in sources.items()}
+def _locations(job: CheckJob) -> dict[RowKind, str]:
+    """The row files, with the date filled in."""
+    sources = {kind: Source(path=location) for kind, location in job.row_files.items()}
+    return {kind: str((on_date(each, job.period) if job.period else each).path) for kind, each in sources.items()}
 
 
 def refuse_bad_locations(job: CheckJob) -> None:
-    """Refuse an unknown format or storage, or one file for both kinds of rows, before any work is done."""
-    files = list(_locations(job).values())
-    for location in files:
+    """Refuse an unknown format or storage, or one file for two kinds of rows, before any work is done."""
+    files = _locations(job)
+    for location in files.values():
         storage.refuse_unsupported(location)
         RowFile.named(location)
-    if len(files) == 2 and is_same_place(*files):
-        raise SuiteError(f"the failed rows and the clean rows cannot both go to {files[0]}")
+    for one, other in combinations(files, 2):
+        if is_same_place(files[one], files[other]):
+            raise SuiteError(f"the {one} rows and the {other} rows cannot both go to {files[one]}")
 
 
 def _has_changed(run: Run) -> bool:
@@ -83,10 +86,10 @@ def _has_changed(run: Run) -> bool:
     return False
 
 
-def _outputs(job: CheckJob, result: Result) -> dict[bool, Output]:
+def _outputs(job: CheckJob, result: Result) -> dict[RowKind, Output]:
     return {
-        failed: Output(location, "failed rows" if failed else "clean rows", result.inputs, unread=job.unread)
-        for failed, location in _locations(job).items()
+        kind: Output(location, "clean rows" if kind == "clean" else "failed rows", result.inputs, unread=job.unread)
+        for kind, location in _locations(job).items()
     }
 
 

@@ -1,11 +1,11 @@
-"""`result.failed_rows()` and `result.clean_rows()`."""
+"""`result.failed_rows()`, `result.clean_rows()` and `result.warned_rows()`."""
 
 from contextlib import suppress
 from typing import Any
 
 from rowcall.base.errors import RowcallError
 from rowcall.jobs.check_job import CheckJob
-from rowcall.jobs.result import Result
+from rowcall.jobs.result import Result, RowKind
 from rowcall.jobs.rows.queries import RowSplitter
 from rowcall.jobs.rows.rules import why_none_is_clean
 from rowcall.plan import steps
@@ -14,9 +14,9 @@ from rowcall.sources.source import Frame
 from rowcall.sources.versions import is_same_version
 
 
-def rows_frame(job: CheckJob, result: Result, failed: bool) -> Any:
+def rows_frame(job: CheckJob, result: Result, kind: RowKind) -> Any:
     """The rows as the kind of frame that was checked, or else as an Arrow table. The source is read again."""
-    if not failed and (why := why_none_is_clean(job, result)):
+    if kind != "failed" and (why := why_none_is_clean(job, result)):
         raise RowcallError(f"no row can be called clean, since {why}")
     given = job.source.frame
     lazy = given is not None and given.library == "polars" and hasattr(given.data, "collect")
@@ -27,7 +27,8 @@ def rows_frame(job: CheckJob, result: Result, failed: bool) -> Any:
         changed = RowcallError(f"{result.source} has changed since it was checked: check it again")
         if steps.run(run.table, lambda: steps.ask(Count())) != [result.rows]:
             raise changed
-        frame = _rows(RowSplitter(job, result, run, same_reading=False), job.source.frame, failed)
+        splitter = RowSplitter(job, result, run, same_reading=False, warned=kind == "warned")
+        frame = _rows(splitter, job.source.frame, failed=kind != "clean")
         now = {file.path: file for listing in engine.listings.values() for file in listing.files}
         if not all(is_same_version(file, now.get(file.path, file)) for file in result.files if file.has_version):
             raise changed

@@ -19,15 +19,22 @@ _json_text = Function("json_text", TEXT)  # any value as JSON: text has its quot
 
 
 class RowSplitter:
-    """A table's rows, with their values as stored. Failed rows gain the columns `rules_name` and `line_name`."""
+    """A table's rows, with their values as stored. Failed rows gain the columns `rules_name` and `line_name`.
 
-    def __init__(self, job: CheckJob, result: Result, run: Run, same_reading: bool) -> None:
+    With `warned`, the failed rows are those that break a `warn` rule and no other.
+    """
+
+    def __init__(self, job: CheckJob, result: Result, run: Run, same_reading: bool, warned: bool = False) -> None:
         self.table = table = run.table
-        self.rules = broken_rules(job, result, run, same_reading)
+        self.rules = broken_rules(job, result, run, same_reading, "error")
+        self.broken = any_true(self.rules.values())
+        if warned:
+            self.rules = broken_rules(job, result, run, same_reading, "warn")
+            self.broken = any_true(self.rules.values()) & ~self.broken
         self.line_rule = next((check.name for check in result.checks if check.kind == "well_formed"), "well_formed")
         self.source = table.origin
         self.rules_name, self.line_name = (_unused_name(word, table.names) for word in ("_failed_rules", "_raw_line"))
-        self.malformed = table.defects().malformed
+        self.malformed = 0 if warned else table.defects().malformed
 
     def columns(self, failed: bool, flat: bool = False) -> str:
         """The rows as columns. With `flat`, the names of the broken rules are joined into one text."""
@@ -58,7 +65,7 @@ class RowSplitter:
         malformed_values: Sequence[Expr] = (),
         numbers: bool = False,
     ) -> str:
-        dialect, broken = self.table.engine.dialect, any_true(self.rules.values())
+        dialect, broken = self.table.engine.dialect, self.broken
         ordered = numbers or (not self.table.engine.distributed and any(map(_may_reorder_rows, parts_of([broken]))))
         inner = numbered("v", (value for _, value in outputs)) | ({"place": ROW_NUMBER} if ordered else {})
         rows = prepare_and_select(self.table, inner, where=broken if failed else ~broken)

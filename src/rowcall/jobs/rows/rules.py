@@ -43,15 +43,15 @@ def why_none_is_clean(job: CheckJob, result: Result) -> str | None:
     return None
 
 
-def broken_rules(job: CheckJob, result: Result, run: Run, same_reading: bool) -> dict[str, Expr]:
-    """The name of each rule that splits the rows, with the condition that is true for the rows that break it.
+def broken_rules(job: CheckJob, result: Result, run: Run, same_reading: bool, severity: str) -> dict[str, Expr]:
+    """The name of each rule of that severity, with the condition that is true for the rows that break it.
 
     With `same_reading`, the result came from this very run, so a rule that no row broke is not tested again.
     """
     splitting = [
         (check, entry["name"])
         for check, entry, excused in _leaf_checks(job, result)
-        if entry["severity"] == "error" and entry["status"] != "error" and not excused
+        if entry["severity"] == severity and entry["status"] != "error" and not excused
         if not (same_reading and entry["failed"] == 0)
     ]
 

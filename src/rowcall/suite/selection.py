@@ -1,0 +1,59 @@
+"""`--select orders,label:pii,owner:payments`: the suites and checks that match any of the selectors."""
+
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from rowcall.base.errors import SuiteError
+from rowcall.base.wording import did_you_mean, show
+from rowcall.kinds.core.check import Check
+from rowcall.suite.project_suites import ListedSuite
+from rowcall.suite.suite import Suite, nested_checks
+
+
+class _Selector(NamedTuple):
+    field: str  # `suite`, `label` or `owner`
+    pattern: str
+
+    def matches(self, values: Iterable[str]) -> bool:
+        return any(value == self.pattern or fnmatchcase(value, self.pattern) for value in values)
+
+
+class Selection:
+    def __init__(self, given: Iterable[str]) -> None:
+        self._selectors = [_parse(part.strip()) for text in given for part in text.split(",")]
+
+    def suites(self, listed: Sequence[ListedSuite]) -> list[ListedSuite]:
+        """The suites with something to run. One that cannot be read may have any label or owner, so it is kept."""
+        chosen: set[int] = set()
+        for selector in self._selectors:
+            values = [_values_of(selector.field, each) for each in listed]
+            found = {at for at, known in enumerate(values) if known is None or selector.matches(known)}
+            if not found:
+                what = "suite is named" if selector.field == "suite" else f"check has the {selector.field}"
+                hint = did_you_mean(selector.pattern, {value for known in values for value in known or ()})
+                raise SuiteError(f"--select matches nothing: no {what} {show(selector.pattern)}.{hint}")
+            chosen |= found
+        return [listed[at] for at in sorted(chosen)]
+
+    def takes(self, suite: Suite, check: Check) -> bool:
+        return any(each.matches(_values(each.field, suite, check)) for each in self._selectors)
+
+
+def _parse(text: str) -> _Selector:
+    field, _, pattern = text.partition(":")
+    return _Selector(field, pattern.strip()) if field in ("label", "owner") and pattern else _Selector("suite", text)
+
+
+def _values_of(field: str, listed: ListedSuite) -> set[str] | None:
+    if field == "suite":
+        return {listed.name}
+    if not (suite := listed.suite):
+        return None
+    return {value for check in (*suite.checks, *suite.metrics) for value in _values(field, suite, check)}
+
+
+def _values(field: str, suite: Suite, check: Check) -> list[str]:
+    if field == "label":
+        return [label for each in (suite, check, *nested_checks(check)) for label in each.labels]
+    return [suite.name] if field == "suite" else list(filter(None, [check.owner or suite.owner]))

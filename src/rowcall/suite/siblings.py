@@ -1,0 +1,70 @@
+"""`to: customers` in `references` finds a name under `refs`, and then a table beside the suite's own."""
+
+import os
+import re
+from contextlib import suppress
+
+from rowcall.base.errors import SourceError
+from rowcall.kinds.core.check import Check
+from rowcall.kinds.keys import References
+from rowcall.sources import storage
+from rowcall.sources.source import Connection, Source
+from rowcall.suite.suite import Suite, typed_path
+
+# The options that hold for every table of a database or a folder.
+_SHARED = ("url", "user", "password", "driver", "timeout", "copy_limit", "catalog", "folder", "timezone", "encoding")
+
+
+def with_siblings(suite: Suite, own_data: Source | None = None) -> Suite:
+    """The suite with those names resolved. If a run checks a file in place of `own_data`, look beside both."""
+
+    def resolved(check: Check) -> Check:
+        kind = check.kind
+        if parts := vars(kind).get("checks"):
+            new = tuple(map(resolved, parts))
+            return check if new == parts else check.replace(kind=kind.replace(checks=new))
+        if isinstance(kind, References) and (found := _named_table(kind, suite, own_data)):
+            return check.replace(kind=kind.replace(to=kind.to.replace(path=None, folder="").over(found)))
+        return check
+
+    return suite.replace(checks=tuple(map(resolved, suite.checks)), metrics=tuple(map(resolved, suite.metrics)))
+
+
+def _named_table(kind: References, suite: Suite, own_data: Source | None) -> Source | None:
+    name = typed_path(kind.to)
+    if kind.to.connection or not re.fullmatch(r"[^/.*?{]+", name):
+        return None
+    if name in suite.refs:
+        return suite.refs[name]
+    if os.path.exists(kind.to.path or ""):
+        return None
+    for data in filter(None, dict.fromkeys([suite.data, own_data])):
+        if sibling := _sibling(data, name):
+            is_itself = (sibling.path, sibling.table) == (data.path, data.table)
+            return None if is_itself and kind.to_columns in ((), kind.columns) else sibling  # that could never fail
+    return None
+
+
+def _sibling(data: Source, name: str) -> Source | None:
+    shared = Source(**{key: value for key, value in vars(data).items() if key in _SHARED})
+    if not data.path:
+        schema = re.match(r"[^(]*\.", data.table or "")
+        table = (schema[0] if schema else "") + name
+        return shared.replace(table=table, connection=data.connection) if data.url or data.table else None
+    # The table's own file or folder is the last part of the path before any date, glob or partition.
+    folder, mark, own = re.split(r"/(?=[^/]*[{*=])", data.path)[0].rstrip("/").rpartition("/")
+    for path in (
+        f"{folder}{mark}{name}{ending}" for ending in dict.fromkeys(["".join(own.partition(".")[1:]), "", ".*"])
+    ):
+        with suppress(SourceError):
+            if storage.find(path):
+                return shared.replace(path=path, connection=_connection_of(path, data))
+    return None
+
+
+def _connection_of(path: str, data: Source) -> Connection | None:
+    """The data's connection, if the path lies in it too."""
+    if not (data.connection and data.path):
+        return None
+    root = data.path.removesuffix(data.connection.rest)
+    return data.connection._replace(rest=path.removeprefix(root)) if path.startswith(f"{root}/") else None
