@@ -46,7 +46,7 @@ def test_no_part_of_a_table_is_read(root, name):
     put(f"{root}/lake/t/{marker}", f"{root}/lake/t/{file}")
     first, second, ending = *file.split("/")[:2], file.rpartition(".")[2]
     parts = ["", "t/*", f"t/{first}", f"t/{first}/{second}/", f"t/{first}/{second}/*.{ending}", f"**/*.{ending}"]
-    for part in parts + ["t"] * (name != "Delta"):
+    for part in parts + ["t"] * (name not in ("Delta", "Iceberg")):
         for format in (None, ending):
             with pytest.raises(SourceError, match=f"/lake/t is an? .*{name}"):
                 data_files(Source(f"{root}/lake/{part}", format=format))

@@ -16,7 +16,10 @@ from rowcall.jobs.result import Reportable
 
 FORCE_HELP = "replace an output file even if rowcall did not write it, or it was edited; never an input"
 _SOURCE_FLAGS = {  # the placeholder and the help of each
-    "format": ("FORMAT", "csv, tsv, json, parquet, avro, orc, xlsx or delta, where the file names do not tell"),
+    "format": (
+        "FORMAT",
+        "csv, tsv, json, parquet, avro, orc, xlsx, delta or iceberg, where the file names do not tell",
+    ),
     "delimiter": ("CHAR", "the separator of a CSV file"),
     "quote": ("CHAR", "the quote character of a CSV file"),
     "escape": ("CHAR", "the escape character of a CSV file"),
@@ -33,7 +36,11 @@ _SOURCE_FLAGS = {  # the placeholder and the help of each
     "decimal": ("CHAR", "the decimal mark: a point or a comma"),
     "timezone": ("ZONE", "the time zone of timestamps that have no offset (default: UTC)"),
     "sheet": ("NAME", "the sheet of a workbook"),
-    "table": ("NAME", "the table of a database, or of Spark's catalog"),
+    "table": ("NAME", "the table of a database, of an Iceberg catalog or of Spark's catalog"),
+    "catalog": ("NAME", "the Iceberg catalog that has --table, as PyIceberg knows it"),
+    "version": ("VERSION", "the version of a Delta table, or the snapshot or tag of an Iceberg table"),
+    "as_of": ("TIME", "read a Delta or Iceberg table as it was then, such as 2026-03-01T08:00:00Z"),
+    "branch": ("NAME", "the branch of an Iceberg table"),
     "query": ("SQL", "a query of a database, in place of a table"),
     "user": ("NAME", "the database user"),
     "password": ("PASSWORD", "that user's password"),

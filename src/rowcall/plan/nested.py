@@ -1,6 +1,6 @@
 """Changes the values inside structs, lists and maps, and keeps their shape."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from rowcall.plan import functions as fn
 from rowcall.plan import types
@@ -41,5 +41,10 @@ def changed(value: Expr, change: Change, path: Path = ()) -> Expr:
     parts = [changed(part, change, (*path, position)) for position, part in enumerate(old)]
     if all(a is b for a, b in zip(old, parts, strict=True)):
         return value
-    fields = tuple((key, part.type) for (key, _), part in zip(of.fields, parts, strict=True))
-    return _struct(*parts, type=DataType("struct", fields=fields)).only(~value.is_null())
+    return with_fields(value, [(key, part) for (key, _), part in zip(of.fields, parts, strict=True)])
+
+
+def with_fields(struct: Expr, fields: Sequence[tuple[str, Expr]]) -> Expr:
+    """A struct of those fields, which is null where the given one is."""
+    type = DataType("struct", fields=tuple((key, part.type) for key, part in fields))
+    return _struct(*(part for _, part in fields), type=type).only(~struct.is_null())

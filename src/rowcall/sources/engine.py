@@ -4,10 +4,12 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from rowcall.base.documents import Document
 from rowcall.base.errors import QueryError, RowcallError, SourceError
 from rowcall.plan.engine import TableEngine
 from rowcall.plan.table import Table
 from rowcall.sources.source import Source
+from rowcall.sources.storage import file_name
 from rowcall.sources.versions import Listing
 
 
@@ -16,6 +18,7 @@ class SourceEngine(TableEngine[Table]):
         super().__init__()
         self.tables: dict[Source, Table] = {}
         self.listings: dict[Source, Listing] = {}  # `read` adds a source's files before it reads any
+        self.snapshots: dict[Source, Document] = {}  # by `snapshot_key`, what was read of each Delta or Iceberg table
 
     def open(self, source: Source) -> Table:
         """The source as a table, opened once."""
@@ -33,6 +36,8 @@ class SourceEngine(TableEngine[Table]):
             table = self.read(source)
         except QueryError as error:
             raise SourceError(f"cannot read {source}: {error}") from error
+        if source.names_version and source.snapshot_key() not in self.snapshots:
+            raise SourceError(f'{source} is not a Delta or Iceberg table, so it has no "version", "as_of" or "branch"')
         if table.inference is None:
             from rowcall.sources.text.type_inference.inference import inference_for
 
@@ -47,7 +52,12 @@ class SourceEngine(TableEngine[Table]):
         hiding = {str(source): table.hidden_rows for source, table in self.tables.items() if table.hidden_rows}
         return [f"only some rows of {source} may be visible: {why}" for source, why in hiding.items()]
 
+    def snapshot_notes(self) -> list[str]:
+        """For each Delta or Iceberg table that was opened, a note that says which version was read."""
+        return [f"{source} was read {_in_words(name)}" for source, name in self.snapshots.items() if name]
+
     def forget_tables(self) -> None:
+        self.snapshots.clear()
         self.tables.clear()
         self.listings.clear()
 
@@ -68,3 +78,13 @@ class SourceEngine(TableEngine[Table]):
     @abstractmethod
     def read(self, source: Source) -> Table:
         """Open a source, or raise SourceError."""
+
+
+def _in_words(snapshot: Document) -> str:
+    phrases = {
+        "version": "at version {}" if snapshot["format"] == "delta" else "at snapshot {}",
+        "branch": "of the branch {}",
+        "metadata_file": "from {}",
+    }
+    known = snapshot | {"metadata_file": file_name(snapshot.get("metadata_file", "")) or None}
+    return " ".join(phrase.format(known[key]) for key, phrase in phrases.items() if known.get(key) is not None)

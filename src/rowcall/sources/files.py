@@ -9,14 +9,14 @@ from rowcall.base.wording import listing
 from rowcall.sources import storage
 from rowcall.sources.source import Source
 from rowcall.sources.storage import File
-from rowcall.sources.table_formats import DELTA, TableFolder, table_around
+from rowcall.sources.table_formats import BY_NAME, TableFolder, table_around
 
 _FORMATS = {
     **dict.fromkeys(("csv", "tsv", "tab", "txt", "psv", "dat", "tbl"), "csv"),
     **dict.fromkeys(("json", "jsonl", "ndjson"), "json"),
     **dict.fromkeys(("parquet", "parq", "pq"), "parquet"),
     **dict.fromkeys(("xlsx", "xlsm"), "xlsx"),
-    **{name: name for name in ("avro", "orc", "delta")},
+    **{name: name for name in ("avro", "orc")},
 }
 _SIGNATURES = {b"PAR1": "parquet", b"ORC": "orc", b"Obj\x01": "avro"}
 
@@ -26,23 +26,29 @@ _PART = re.compile(r"part-(?:[mr]-)?\d{5}.*|\d{6}_\d+.*")
 
 class FileSet(NamedTuple):
     format: str
-    files: list[File]  # of a Delta table, every file in its folder: its log says which count
+    files: list[File]  # of a Delta or Iceberg table, at least those of its log, which says which others count
 
     @property
-    def may_change(self) -> bool:
-        """A Delta table never rewrites a file, and is read as of one entry in its log."""
-        return self.format != "delta"
+    def is_table(self) -> bool:
+        """A Delta or Iceberg table never rewrites a file, and is read as of one entry in its log."""
+        return self.format in BY_NAME
 
 
 def data_files(source: Source, no_tables: set[TableFolder] | None = None) -> FileSet:
     """Raises MissingData when there are none. `no_tables` caches the folders that are known not to be tables."""
     path = source.path or ""
-    listed = list(source.files) if source.files is not None else storage.find(path)
-    table = table_around(path, listed, no_tables) if source.files is None and source.format != "delta" else None
-    if listed and (source.format == "delta" or (table and is_whole_delta_table(source, table))):
-        return FileSet("delta", listed)
-    if table:
-        raise table.refused()
+    is_metadata = source.format in (None, "iceberg") and re.search(r"\.metadata\.json(\.gz)?$", path)
+    if source.files is None and source.format in BY_NAME and not is_metadata:  # the log alone is quicker to list
+        log = BY_NAME[source.format].marker.partition("/")[0]
+        listed = storage.find(f"{path.rstrip('/')}/{log}") or storage.find(path)
+    else:
+        listed = list(source.files) if source.files is not None else storage.find(path)
+    if listed and source.format in BY_NAME:
+        return FileSet(source.format, listed)
+    if is_metadata and len(listed) == 1 and _is_iceberg_metadata(listed[0]):
+        return FileSet("iceberg", listed)
+    if table := table_around(path, listed, no_tables) if source.files is None else None:
+        return FileSet(whole_table_format(source, table), listed)
     files = listed if source.files is not None else [file for file in listed if is_data(file, path)]
     if not files:
         raise MissingData(f"there is no data at {source}")
@@ -72,10 +78,17 @@ def extension(location: str) -> str:
     return name.rpartition(".")[2] if "." in name else ""
 
 
-def is_whole_delta_table(source: Source, table: TableFolder) -> bool:
-    """Its log is followed even where the format is said to be Parquet."""
+def whole_table_format(source: Source, table: TableFolder) -> str:
+    """Refuses a part of a table. Its log is followed even where the format is said to be Parquet."""
     folder = (source.path or "").removeprefix("file://").rstrip("/")
-    return table == TableFolder(folder, DELTA) and source.format in (None, "parquet")
+    if table.folder != folder or not table.format.name or source.format not in (None, "parquet"):
+        raise table.refused()
+    return table.format.name
+
+
+def _is_iceberg_metadata(file: File) -> bool:
+    """Other JSON may have such an ending too, as in `orders.metadata.json`."""
+    return bool(re.fullmatch(r"(v\d+|\d+-[\da-f-]{36})(\.gz)?\.metadata\.json(\.gz)?", storage.file_name(file.path)))
 
 
 def _format_within(file: File) -> str:

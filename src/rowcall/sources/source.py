@@ -4,16 +4,19 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import field
+from datetime import date, datetime
 from typing import Any, Literal, NamedTuple, Self
 
 from rowcall.base.errors import SuiteError
-from rowcall.base.options import INTERNAL, FrozenMap, Location, build
+from rowcall.base.options import INTERNAL, FrozenMap, Location, Value, build
 from rowcall.base.record import Record
 from rowcall.base.secrets import HIDDEN, parse_location
+from rowcall.base.values import in_utc, parse_value
 from rowcall.sources.storage import SCHEMES, File
 
-Format = Literal["csv", "tsv", "json", "jsonl", "parquet", "avro", "orc", "xlsx", "delta"]
+Format = Literal["csv", "tsv", "json", "jsonl", "parquet", "avro", "orc", "xlsx", "delta", "iceberg"]
 
+_LATEST = dict.fromkeys(("version", "as_of", "branch"))
 # The file systems of a cluster
 _SPARK_ONLY = ("gs", "az", "adl", "abfs", "abfss", "wasb", "wasbs", "dbfs", "viewfs", "oss", "ofs")
 
@@ -45,7 +48,7 @@ class Connection(NamedTuple):
 
 
 class Source(Record):
-    """Files (`path`), a database (`url`), a table of Spark's catalog (`table` alone), or a frame."""
+    """Files (`path`), a database (`url`), a `table` of an Iceberg `catalog` or of Spark's, or a frame."""
 
     path: Location | None = field(default=None, repr=False)
     url: str | None = field(default=None, repr=False)
@@ -73,6 +76,10 @@ class Source(Record):
     timezone: str | None = None
     sheet: str | None = None
     date_column: str | None = None
+    catalog: str | None = None
+    version: str | None = None
+    as_of: Value | None = None
+    branch: str | None = None
 
     frame: Frame | None = field(default=None, metadata=INTERNAL)
     files: tuple[File, ...] | None = field(default=None, metadata=INTERNAL)  # read these instead of listing `path`
@@ -85,6 +92,14 @@ class Source(Record):
             raise SuiteError('a source has a "path" or a "url", not both')
         if self.table and self.query:
             raise SuiteError('a source has a "table" or a "query", not both')
+        if self.catalog and (self.path or self.url or self.query):
+            raise SuiteError('a source in a "catalog" has a "table", and no "path", "url" or "query"', "catalog")
+        if self.version is not None and (self.as_of is not None or self.branch):
+            raise SuiteError('"version" says exactly what to read, so it takes no "as_of" or "branch"', "version")
+        if self.as_of is not None and not self.as_of_time:
+            raise SuiteError(f'"as_of" must be a time such as 2026-03-01T08:00:00Z, not "{self.as_of}"', "as_of")
+        if self.branch == "":  # as from an unset variable. Checking the main branch instead would pass wrongly
+            raise SuiteError('"branch" is empty', "branch")
         if self.header_rows is not None and (self.header_rows < 1 or self.header is False):
             raise SuiteError('"header_rows" is 1 or more, and is for a file that has a header', "header_rows")
         for name in ("skip_rows", "skip_footer"):
@@ -115,6 +130,25 @@ class Source(Record):
     def has_location(self) -> bool:
         """Whether it says where the data is, and not only how to read it."""
         return bool(self.path or self.url or self.table or self.query or self.frame)
+
+    @property
+    def as_of_time(self) -> datetime | None:
+        """In UTC. A date stands for its first instant."""
+        return in_utc(when) if isinstance(when := parse_value(self.as_of), date) else None
+
+    @property
+    def names_version(self) -> bool:
+        """Whether it chooses among the versions of a Delta or Iceberg table."""
+        return any(getattr(self, key) is not None for key in _LATEST)
+
+    def latest(self) -> "Source":
+        """The same table, with no version chosen."""
+        return self.replace(**_LATEST)
+
+    def snapshot_key(self) -> "Source":
+        """Only the options that say which version of which table it is."""
+        chosen = {key: getattr(self, key) for key in ("catalog", "table", *_LATEST)}
+        return Source(self.path and self.path.rstrip("/"), **chosen)
 
     @property
     def file_location(self) -> str | None:
@@ -151,8 +185,10 @@ class Source(Record):
         if defaults is None:
             return self
         unset = vars(Source())
-        if self.path or self.url or self.frame:
-            elsewhere = ["path", "url", "frame", "folder", "connection"]
+        if self.names_version or self.has_location:
+            defaults = defaults.latest()
+        if self.path or self.url or self.frame or (self.catalog and self.table):
+            elsewhere = ["path", "url", "frame", "folder", "connection", "catalog"]
             if not (self.url and defaults.url):
                 elsewhere += ["table", "query", "user", "password"]
             defaults = defaults.replace(**{key: unset[key] for key in elsewhere})
@@ -166,6 +202,8 @@ class Source(Record):
         """For people: it holds no credential."""
         if self.frame:
             return f"a {self.frame.library} frame"
+        if self.catalog:
+            return ".".join(filter(None, [self.catalog, self.table]))
         location = parse_location(self.path or self.url or "").shown
         if location.endswith(f"//{HIDDEN}"):  # what was taken for the table may be the end of a password
             return location

@@ -18,13 +18,16 @@ from rowcall.sources.working_copies import for_each
 class TableFormat(NamedTuple):
     marker: str  # what lies in the table's own folder, as a pattern
     refusal: str
+    name: str = ""  # its `format`, if rowcall reads a whole table of it
 
 
 _BY_SPARK = "Check it as a Spark frame, or as a table of Spark's catalog"
-DELTA = TableFormat("_delta_log", 'is a Delta table, whose log says which files count: give that path, and no "format"')
-ICEBERG = TableFormat("metadata/*.metadata.json*", f"is an Iceberg table, which rowcall cannot read yet. {_BY_SPARK}")
+_WHOLE = 'says which files count: give that path, and no "format"'
+DELTA = TableFormat("_delta_log", f"is a Delta table, whose log {_WHOLE}", "delta")
+ICEBERG = TableFormat("metadata/*.metadata.json*", f"is an Iceberg table, whose metadata {_WHOLE}", "iceberg")
 HUDI = TableFormat(".hoodie", f"is a Hudi table, which rowcall cannot read. {_BY_SPARK}")
 STREAM = TableFormat("_spark_metadata", f"is a Spark stream's output, whose log says which files count. {_BY_SPARK}")
+BY_NAME = {format.name: format for format in (DELTA, ICEBERG)}
 
 _WITH_FOLDER = (DELTA, HUDI, STREAM)  # whose marker is a hidden folder
 _MARKERS = {

@@ -34,6 +34,8 @@ def connection_of(source: Source, history: str) -> str | None:
     daily copies are one series. The path of a database file is relative to the folder that holds the `history`, so that
     the two can be moved together.
     """
+    if source.catalog:
+        return f"iceberg://{source.catalog}"
     if source.url:
         from rowcall.sources.databases.address import address_of
         from rowcall.sources.vendors import vendor_of

@@ -28,11 +28,14 @@ class DuckDBEngine(DuckDBBase):
     def read(self, source: Source) -> Table:
         if source.frame or source.url:
             return source_reader["frame" if source.frame else "database"](self, source)
+        if source.catalog:
+            return file_reader["snapshot"](self, source.replace(format="iceberg"), [])
         if not source.path:
             raise SourceError(f'{source} has no "path" or "url". A table of Spark\'s catalog needs --engine spark')
         listed = data_files(source, self._no_tables)
-        if listed.may_change:
-            self.listings[source] = listing_of(source, listed.files)
+        if listed.is_table:
+            return file_reader["snapshot"](self, source.replace(format=listed.format), listed.files)
+        self.listings[source] = listing_of(source, listed.files)
         return file_reader[listed.format](self, source, listed.files)
 
     def shortcuts(self, table: Table, asked: Sequence[Aggregate]) -> Outcomes:

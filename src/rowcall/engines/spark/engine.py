@@ -22,7 +22,12 @@ from rowcall.sources.vendors import vendor_of
 
 _LARGE_BYTES = _BYTES_PER_PARTITION = 2**26
 # The module of `readers` for each format that the executors read. The driver reads any other.
-_READERS = {"csv": "csv", "json": "json", "delta": "delta", **dict.fromkeys(("parquet", "orc", "avro"), "columnar")}
+_READERS = {
+    "csv": "csv",
+    "json": "json",
+    **dict.fromkeys(("parquet", "orc", "avro"), "columnar"),
+    **dict.fromkeys(("delta", "iceberg"), "snapshot"),
+}
 _WEB = re.compile(r"(?i)https?://")
 
 
@@ -39,6 +44,10 @@ class SparkEngine(SparkBase):
                 return FrameTable(self, source.frame.data)
             if source.frame or _WEB.match(source.path or "") or (source.url and vendor_of(source.url).is_file):
                 return source_reader["via_driver"](self, source)
+            if source.catalog or (source.table and source.names_version and not (source.path or source.url)):
+                from rowcall.engines.spark.readers.snapshot import read_from_catalog
+
+                return read_from_catalog(self, source)
             if not source.path:
                 return source_reader["database"](self, source)
             files = files_of(self, source)

@@ -14,10 +14,10 @@ from rowcall.engines.spark.base import SparkBase
 from rowcall.engines.spark.dialect import DIALECT
 from rowcall.engines.spark.errors import explained
 from rowcall.sources import storage
-from rowcall.sources.files import FileSet, data_files, is_data, is_whole_delta_table
+from rowcall.sources.files import FileSet, data_files, is_data, whole_table_format
 from rowcall.sources.source import Source
 from rowcall.sources.storage import File
-from rowcall.sources.table_formats import table_around
+from rowcall.sources.table_formats import BY_NAME, table_around
 from rowcall.sources.versions import Listing, listing_of
 
 URI = "_metadata.file_path"
@@ -68,7 +68,7 @@ def files_of(engine: SparkBase, source: Source) -> Files:
     if is_known_scheme:
         try:
             found = data_files(source)
-            if found.may_change:
+            if not found.is_table:
                 engine.listings[source] = listing_of(source, found.files)
             return Files(engine, source, found, driver_reads=True)
         except RowcallError as error:
@@ -83,12 +83,10 @@ def files_of(engine: SparkBase, source: Source) -> Files:
         raise (problem if is_known_scheme else SourceError(f"cannot read {source}: {error}")) from error
     if not listed:
         raise MissingData(f"there is no data at {source}")
-    if source.format != "delta" and (table := table_around(path, listed, exists=partial(_exists, engine))):
-        if not is_whole_delta_table(source, table):
-            raise table.refused()
-        source = source.replace(format="delta")
+    if source.format not in BY_NAME and (table := table_around(path, listed, exists=partial(_exists, engine))):
+        source = source.replace(format=whole_table_format(source, table))
     found = data_files(source.replace(files=listed))
-    if found.may_change:
+    if not found.is_table:
         engine.listings[source] = Listing(found.files, partial(_listed_by_spark, engine, path))
     return Files(engine, source, found, driver_reads=False)
 

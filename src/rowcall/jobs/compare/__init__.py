@@ -74,6 +74,10 @@ def _side(data: Any, options: Options) -> Source:
         raise SuiteError('each side needs a "path", a "url" or a "table"')
     if own.path or own.frame:
         shared = shared.replace(table=None, query=None, user=None, password=None, driver=None)
+    if own.path or own.url or own.frame:
+        shared = shared.replace(catalog=None)
+    if own.names_version:
+        shared = shared.latest()
     unset = vars(Source())
     if own.table or own.query:
         shared = shared.replace(table=None, query=None)

@@ -16,6 +16,7 @@ from rowcall.engines.duckdb.readers import file_reader, old_timestamps
 from rowcall.engines.duckdb.readers.parquet_layout import Checksums, schema_of
 from rowcall.engines.duckdb.table import NumberedFilesTable, file_number, path_list, union
 from rowcall.plan import expr, types
+from rowcall.plan.engine import Fields
 from rowcall.plan.expr import FALSE, Expr, Function
 from rowcall.plan.table import Table
 from rowcall.plan.types import DataType
@@ -38,7 +39,7 @@ _MAYBE_RENAMED = re.compile(r".*_\d+|C\d+|")  # what DuckDB calls a column whose
 _without_statistics = Function("without_statistics", None, "(CASE WHEN random() < 2 THEN {0} ELSE error('') END)")
 
 
-class _Group(NamedTuple):
+class Group(NamedTuple):
     """Files with the same schema."""
 
     numbers: list[int]
@@ -84,24 +85,28 @@ class ParquetTable(NumberedFilesTable):
         surveyed, checksummed = parquet_footers.group_files(self.paths, known)
         self._checksummed = set(range(len(files))) if sparse else checksummed  # a sparse copy cannot tell yet
         groups = [group for each in self._by_schema(surveyed) for group in self._opened(*each)]
-        names, indexes = joined_names(distinct_names(group.names) for group in groups)
+        fields, indexes = self._joined(groups)
         self._groups = [group._replace(indexes=own) for group, own in zip(groups, indexes, strict=True)]
         self._timestamp_types: dict[int, DataType | None] = {}
-        wide = [types.NULL] * len(names)
-        for group in self._groups:
-            for at, index in enumerate(group.indexes):
-                wide[index] = widest(wide[index], group.value(at).type)
-        self._in_files = range(len(names))  # the columns in the files, as opposed to those of `key=value` folders
+        self._in_files = range(len(fields))  # the columns in the files, as opposed to those of `key=value` folders
         # For each query so far, the columns that it reads and a function that writes it anew after a repair.
         self._queries: dict[str, tuple[Collection[int], Callable[[], str]]] = {}
         self._searched: set[int] = set()
-        super().__init__(engine, source, files, "", list(zip(names, wide, strict=True)))
+        super().__init__(engine, source, files, "", fields)
         self.ambiguous |= repeated_names(group.names for group in self._groups)
-        # With many small files, opening each again for every query costs more than keeping what the checks read.
-        self.slow_to_read = len(files) > _MANY_FILES and sum(file.size for file in files) < _SMALL_FILE * len(files)
+        self.slow_to_read = are_many_and_small([file.size for file in files])
         if self.slow_to_read:  # for such files, I/O threads and the footer cache cost more than they save
             engine.fetch("SET async_threads = 0; SET parquet_metadata_cache = false")
         engine.repairs.append(self._repair)
+
+    def _joined(self, groups: Sequence[Group]) -> tuple[Fields, Sequence[Sequence[int]]]:
+        """The table's columns, and for each group the `indexes` of its columns among them."""
+        names, indexes = joined_names(distinct_names(group.names) for group in groups)
+        wide = [types.NULL] * len(names)
+        for group, own in zip(groups, indexes, strict=True):
+            for at, index in enumerate(own):
+                wide[index] = widest(wide[index], group.value(at).type)
+        return list(zip(names, wide, strict=True)), indexes
 
     def stored_type(self, index: int) -> DataType:
         if index < len(self._in_files) and index not in self._timestamp_types:
@@ -131,8 +136,8 @@ class ParquetTable(NumberedFilesTable):
         if len(surveyed) == 1:
             return surveyed
         firsts = [self.paths[group.numbers[0]] for group in surveyed]
-        element = "concat_ws('/', name, type, num_children, converted_type, logical_type, duckdb_type, repetition_type)"
-        digest = f"md5(string_agg({element}, chr(0) ORDER BY column_id))"
+        element = "name, type, num_children, converted_type, logical_type, duckdb_type, repetition_type, field_id"
+        digest = f"md5(string_agg(concat_ws('/', {element}), chr(0) ORDER BY column_id))"
         sql = f"SELECT file_name, {digest} FROM parquet_schema({path_list(firsts)}) GROUP BY ALL"
         try:
             schemas = {path.removeprefix("./"): schema for path, schema in self.engine.fetch(sql)}
@@ -143,7 +148,7 @@ class ParquetTable(NumberedFilesTable):
             groups.setdefault((schemas.get(path.removeprefix("./"), path), footer), []).extend(numbers)
         return [parquet_footers.Group(sorted(numbers), footer) for (_, footer), numbers in groups.items()]
 
-    def _opened(self, numbers: list[int], footer: Footer) -> list[_Group]:
+    def _opened(self, numbers: list[int], footer: Footer) -> list[Group]:
         """Returns one group, unless its files have to be copied and the copies' schemas differ."""
         first = numbers[0]
         try:
@@ -160,11 +165,11 @@ class ParquetTable(NumberedFilesTable):
         if digits > 38:  # DuckDB would round such a decimal to a double. In a copy it is text
             return self._copies(numbers, footer)
         checksums = Checksums(self.engine, {n: self.paths[n] for n in numbers if n in self._checksummed})
-        return [_Group(numbers, footer, names, [native for _, native in described], checksums)]
+        return [Group(numbers, footer, names, [native for _, native in described], checksums)]
 
     def _copies(
         self, numbers: Sequence[int], footer: Footer, problem: str = "is damaged: a page cannot be read"
-    ) -> list[_Group]:
+    ) -> list[Group]:
         """Replaces the files with copies that pyarrow makes. If it cannot read one either, reports the `problem`."""
         from rowcall.engines.duckdb.readers.parquet_copy import copy_of_parquet
 
@@ -173,7 +178,7 @@ class ParquetTable(NumberedFilesTable):
             error = SourceError(f"{redact_url(file.path)} {problem}")
             if number in self._copied:
                 raise error
-            whole = storage.local_copy(file, self.engine.folder) if self._sparse else self.paths[number]
+            whole = self._sparse.whole(file) if self._sparse else self.paths[number]
             self.paths[number] = copy_of_parquet(self.engine, whole, error)
             self._copied.add(number)
             self._checksummed.discard(number)
@@ -181,7 +186,7 @@ class ParquetTable(NumberedFilesTable):
         footer = footer._replace(unreliable_statistics=False)
         return [opened for group in surveyed for opened in self._opened([numbers[at] for at in group.numbers], footer)]
 
-    def _by_group(self, wanted: Collection[int]) -> list[tuple[_Group, dict[int, int]]]:
+    def _by_group(self, wanted: Collection[int]) -> list[tuple[Group, dict[int, int]]]:
         """Each group, with the position in its files of each wanted column that it has."""
         return [(g, {index: at for at, index in enumerate(g.indexes) if index in wanted}) for g in self._groups]
 
@@ -200,7 +205,7 @@ class ParquetTable(NumberedFilesTable):
     def _choose_precision(self, index: int) -> None:
         """No type holds both nanoseconds and distant years, so where a column may have either, its values decide."""
 
-        def positions() -> list[tuple[_Group, int]]:
+        def positions() -> list[tuple[Group, int]]:
             return [(group, group.indexes.index(index)) for group in self._groups if index in group.indexes]
 
         def in_any_row(test: Callable[[Expr, Footer], Expr]) -> bool:
@@ -239,7 +244,7 @@ class ParquetTable(NumberedFilesTable):
     def _union(self, wanted: Collection[int]) -> str:
         return union([self._query(group, positions, wanted) for group, positions in self._by_group(wanted)])
 
-    def _query(self, group: _Group, positions: dict[int, int], wanted: Collection[int]) -> str:
+    def _query(self, group: Group, positions: dict[int, int], wanted: Collection[int]) -> str:
         def value(index: int) -> str:
             if index not in positions:
                 return DIALECT.literal(None, self.types[index])
@@ -273,7 +278,7 @@ class ParquetTable(NumberedFilesTable):
         if not read:
             return False
         self._searched |= read
-        groups: list[_Group] = []
+        groups: list[Group] = []
         for group, positions in self._by_group(read):
             failing = self._unreadable(group.numbers, group.footer, positions.values()) if positions else []
             if readable := sorted({*group.numbers} - {*failing}):
@@ -298,6 +303,11 @@ class ParquetTable(NumberedFilesTable):
             halves = numbers[: len(numbers) // 2], numbers[len(numbers) // 2 :]
             return [number for half in halves for number in self._unreadable(half, footer, columns)]
         return []
+
+
+def are_many_and_small(sizes: Sequence[int]) -> bool:
+    """If so, opening each file again for every query costs more than keeping what the checks read."""
+    return len(sizes) > _MANY_FILES and sum(sizes) < _SMALL_FILE * len(sizes)
 
 
 @file_reader

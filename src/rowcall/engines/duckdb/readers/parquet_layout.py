@@ -52,13 +52,9 @@ class Checksums:
         self._engine, self._paths = engine, paths
         self._verified: set[int] = set()
 
-    def first_damaged(self, columns: Collection[int] | None = None) -> int | None:
-        """The number of the first file with a bad page in those top-level columns, or by default in any column."""
-        if not self._paths:
-            return None
-        if columns is None:
-            columns = {column for chunks in self._chunks for column, _, _ in chunks}
-        if not (wanted := set(columns) - self._verified):
+    def first_damaged(self, columns: Collection[int]) -> int | None:
+        """The number of the first file with a bad page in those top-level columns."""
+        if not (self._paths and (wanted := set(columns) - self._verified)):
             return None
         for (number, path), chunks in zip(self._paths.items(), self._chunks, strict=True):
             file = os.open(path, os.O_RDONLY)

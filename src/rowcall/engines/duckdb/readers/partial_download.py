@@ -1,7 +1,9 @@
 """Local copies of remote Parquet files, with holes where the columns lie that nothing has read yet."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import shutil
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from typing import BinaryIO
 
 from rowcall.base.errors import QueryError, SourceError
 from rowcall.base.secrets import redact_url
@@ -18,8 +20,13 @@ _REQUEST_BYTES = 2**23
 
 
 class SparseCopies:
-    def __init__(self, engine: DuckDBBase, files: Sequence[File]) -> None:
-        self.engine, self.files = engine, files
+    """`opener` is for files that need other credentials than their storage's."""
+
+    def __init__(
+        self, engine: DuckDBBase, files: Sequence[File], opener: Callable[[str], BinaryIO] | None = None
+    ) -> None:
+        self.engine, self.files, self._opener = engine, files, opener
+        self._open = opener or storage.open_file
         engine.fetch("SET enable_external_file_cache = false")  # it would remember the holes
         self.paths = for_each(self._with_footer, files)
         self._holes = [self._columns(file, path) for file, path in zip(files, self.paths, strict=True)]
@@ -34,10 +41,18 @@ class SparseCopies:
             for at in wanted:
                 self._holes[number].pop(at, None)
 
+    def whole(self, file: File) -> str:
+        """A local path with all of the file."""
+        if not self._opener:
+            return storage.local_copy(file, self.engine.folder)
+        with self._open(file.path) as remote, scratch_file(self.engine.folder) as copy:
+            shutil.copyfileobj(remote, copy, _REQUEST_BYTES)
+            return str(copy.name)
+
     def _with_footer(self, file: File) -> str:
         if _is_fetched_whole(file):
-            return storage.local_copy(file, self.engine.folder)
-        with storage.open_file(file.path) as remote, scratch_file(self.engine.folder) as copy:
+            return self.whole(file)
+        with self._open(file.path) as remote, scratch_file(self.engine.folder) as copy:
             remote.seek(file.size - 8)
             ending = remote.read(8)
             start = max(file.size - 8 - int.from_bytes(ending[:4], "little"), 4) if ending[4:] == b"PAR1" else file.size
@@ -62,7 +77,7 @@ class SparseCopies:
 
     def _copy(self, request: tuple[int, Span]) -> None:
         number, (start, end) = request
-        with storage.open_file(self.files[number].path) as remote, open(self.paths[number], "r+b") as copy:
+        with self._open(self.files[number].path) as remote, open(self.paths[number], "r+b") as copy:
             copy.seek(remote.seek(start))
             if copy.write(remote.read(end - start)) < end - start:
                 raise SourceError(f"{redact_url(self.files[number].path)} is cut off, or changed while it was read")

@@ -34,6 +34,7 @@ class DriverTable(Table):
         local = engine.cleanup.enter_context(DuckDBEngine(EngineSettings()))
         self.original = original = local.open(source)
         engine.listings |= local.listings
+        engine.snapshots |= local.snapshots
         types = [original.stored_type(index) for index in range(len(original.names))]
         most = MOST_CELLS // max(len(types), 1)
         original.prepare(range(len(types)))

@@ -1,0 +1,148 @@
+"""Delta and Iceberg tables. Their Parquet files are read in place, and only those that a query can have rows from."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from hashlib import sha256
+from typing import TYPE_CHECKING, cast
+
+from rowcall.base.secrets import redact_url
+from rowcall.engines.duckdb.base import DuckDBBase
+from rowcall.engines.duckdb.dialect import DIALECT
+from rowcall.engines.duckdb.readers import file_reader
+from rowcall.engines.duckdb.readers.parquet import are_many_and_small
+from rowcall.engines.duckdb.readers.snapshot_files import DataFiles
+from rowcall.engines.files_table import FilesTable
+from rowcall.plan import types
+from rowcall.plan.aggregates import Aggregate, Answer, Count, Given
+from rowcall.plan.expr import TRUE, Expr, any_true
+from rowcall.plan.partitions import NoPartitions, Partition
+from rowcall.plan.planner import compute
+from rowcall.plan.row_filters import rows_needed
+from rowcall.plan.subqueries import stored_name
+from rowcall.plan.table import Table
+from rowcall.sources.snapshots import load_snapshot
+from rowcall.sources.snapshots.base import DataFile, Snapshot
+from rowcall.sources.source import Source
+from rowcall.sources.storage import File
+
+if TYPE_CHECKING:
+    from rowcall.engines.duckdb.readers.file_pruning import Pruner
+
+_KEPT_PARTS = 8  # a backfill asks for a part for each date, and is then done with it
+
+
+class SnapshotTable(FilesTable):
+    """Some or all of a snapshot's files. The columns are the log's, so no file is opened until a query needs it."""
+
+    engine: DuckDBBase
+
+    def __init__(self, engine: DuckDBBase, source: Source, log: Snapshot, files: Sequence[DataFile]) -> None:
+        super().__init__(engine, source, (), "", [(field.name, field.type) for field in log.fields])
+        self._log, self._files = log, files
+        self.slow_to_read = are_many_and_small([file.size for file in files])
+        self._opened: DataFiles | None = None
+        self._parts: dict[tuple[str, ...], SnapshotTable] = {}
+        # The columns that partition every file. The log has all their values.
+        self._constant = set(range(len(self.names))).intersection(*(file.constants for file in files))
+
+    def _load(self, indexes: Sequence[int]) -> None:
+        if self._opened is None and self._files and not self._is_in_log(indexes):
+            self._opened = DataFiles(self.engine, self.source, self._log, self._files)
+        if self._opened:
+            self._opened.prepare(indexes)
+
+    def _relation(self, indexes: Sequence[int]) -> str:
+        if self._files and not self._is_in_log(indexes):
+            assert self._opened
+            return self._opened.scan(indexes)
+
+        def values(index: int) -> str:
+            type = self.types[index] if index >= 0 else types.TEXT
+            if not self._files:
+                return DIALECT.literal(None, type)
+            return f"unnest({DIALECT.listed([file.constants[index] for file in self._files], type)})"
+
+        counts = f"unnest({DIALECT.listed(self._row_counts or [], types.BIGINT)}) AS rc_rows"
+        files = ", ".join([counts, *(f"{values(index)} AS {stored_name(index)}" for index in indexes)])
+        columns = ", ".join(map(stored_name, indexes)) or "1 AS rc_none"
+        return f"(SELECT {columns} FROM (SELECT {files}) AS f, range(rc_rows))"
+
+    def _is_in_log(self, indexes: Sequence[int]) -> bool:
+        """Whether the log alone gives those columns. So the dates of a partition column are inferred with no file."""
+        is_whole = self._files is self._log.files
+        return bool(is_whole and indexes and self._constant.issuperset(indexes) and self._row_counts)
+
+    @cached_property
+    def _row_counts(self) -> list[int] | None:
+        """Each file's rows that are not deleted. None if the log lacks a count."""
+        counts = []
+        for file in self._files:
+            if file.rows is None:
+                return None
+            deleted = self._log.deleted_rows(file)
+            counts.append(file.rows - (0 if deleted is None else len(deleted)))
+        return counts
+
+    def pushdown(self, asked: Sequence[Aggregate]) -> Mapping[Aggregate, Answer]:
+        """If every question but the count of rows has a `where`, the log gives that count and fewer files the rest."""
+        inferring = self.inference.verification_queries() if self.inference else ()
+        questions = [each for each in asked if not (isinstance(each, Given) or each in inferring)]
+        filtered = [each for each in questions if each != Count()]
+        part = self.narrowed(any_true(map(rows_needed, filtered))) if filtered else self
+        if part is self or (Count() in asked and self._row_counts is None):
+            if questions:
+                self._log.locate(self._files)  # a missing file is an error, even where the log could answer
+            return {}
+        found = cast("dict[Aggregate, Answer]", compute(part, filtered))
+        return found | ({Count(): {(): sum(self._row_counts or ())}} if Count() in asked else {})
+
+    def narrowed(self, condition: Expr) -> "SnapshotTable":
+        if condition == TRUE or self._files is not self._log.files or not self._files:
+            return self
+        return self._part(self._pruner.files_for(condition))
+
+    @cached_property
+    def _pruner(self) -> "Pruner":
+        from rowcall.engines.duckdb.readers.file_pruning import Pruner
+
+        return Pruner(self.engine, self._log)
+
+    def _part(self, files: Sequence[DataFile]) -> "SnapshotTable":
+        if len(files) == len(self._files):
+            return self
+        key = tuple(file.path for file in files)
+        self._parts[key] = self._parts.pop(key, None) or SnapshotTable(self.engine, self.source, self._log, files)
+        if len(self._parts) > _KEPT_PARTS:
+            del self._parts[next(iter(self._parts))]
+        return self._parts[key]
+
+    def partitions(self) -> Sequence[Partition]:
+        """Each data file is one. It has a new version when more of its rows are deleted."""
+        if any(redact_url(path) != path for path in (self.source.path or "", *(each.path for each in self._files[:1]))):
+            raise NoPartitions("files with no credential in their address")
+
+        def partition(file: DataFile, stored: File) -> Partition:
+            deleted = self._log.deleted_rows(file)
+            values = tuple(file.constants.values())
+            return Partition(file.path, (*stored, values, deleted is not None and sha256(deleted).hexdigest()))
+
+        return list(map(partition, self._files, self._log.locate(self._files)))
+
+    def of_partitions(self, some: Sequence[Partition]) -> Table:
+        paths = {partition.id for partition in some}
+        return self._part([file for file in self._files if file.path in paths])
+
+    def column_identity(self, index: int) -> str:
+        return repr(self._log.fields[index])
+
+
+@file_reader
+def read(engine: DuckDBBase, source: Source, files: Sequence[File]) -> Table:
+    """A table that the run has opened already, with other options, is seen at the same version."""
+    key = source.snapshot_key()
+    same = (table._log for table in engine.tables.values() if isinstance(table, SnapshotTable))
+    log = next((log for log in same if log.source.snapshot_key() == key), None) or load_snapshot(
+        source, files, engine.folder
+    )
+    engine.snapshots[key] = log.name
+    return SnapshotTable(engine, source, log, log.files)
