@@ -35,7 +35,11 @@ class ReadOptions(TypedDict, total=False):
     show_values: Annotated[bool, "Do not mask emails, phone numbers, card numbers and the like.", False]
 
     format: Annotated[Format | None, "The format of the files. By default, their names tell."]
-    table: Annotated[str | None, "A table of the database, or of Spark's catalog."]
+    table: Annotated[str | None, "A table of the database, of the Iceberg catalog or of Spark's catalog."]
+    catalog: Annotated[str | None, "The Iceberg catalog that has the table, by its name in PyIceberg's settings."]
+    version: Annotated[int | str | None, "The version of a Delta table, or the snapshot or tag of an Iceberg table."]
+    as_of: Annotated[str | Date | None, "Read a Delta or Iceberg table as it was at this time."]
+    branch: Annotated[str | None, "The branch of an Iceberg table."]
     query: Annotated[str | None, "A SELECT in the database's own SQL, in place of a table."]
     user: Annotated[str | None, "The database user. It wins over the URL's."]
     password: Annotated[str | None, "The database password. It wins over the URL's."]
