@@ -82,7 +82,8 @@ def judge(job: CheckJob, run: Run, answer: steps.Compute | None = None) -> Resul
     result = _result(job, status, judged, recorded).replace(
         rows=rows,
         column_count=len(run.table.names),
-        notes=(*hidden, *notes, *index_notes(run.source)),
+        notes=(*hidden, *notes, *index_notes(run.source), *engine.snapshot_notes()),
+        snapshot=engine.snapshot_of(run.source),
         files=tuple(file for listing in engine.listings.values() for file in listing.files),
     )
     every = list(every_check((*checks, *job.suite.metrics)))

@@ -52,6 +52,10 @@ class SourceEngine(TableEngine[Table]):
         hiding = {str(source): table.hidden_rows for source, table in self.tables.items() if table.hidden_rows}
         return [f"only some rows of {source} may be visible: {why}" for source, why in hiding.items()]
 
+    def snapshot_of(self, source: Source) -> Document | None:
+        """Which version was read, if the source is a Delta or Iceberg table."""
+        return self.snapshots.get(source.snapshot_key()) or None
+
     def snapshot_notes(self) -> list[str]:
         """For each Delta or Iceberg table that was opened, a note that says which version was read."""
         return [f"{source} was read {_in_words(name)}" for source, name in self.snapshots.items() if name]
