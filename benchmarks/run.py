@@ -10,6 +10,7 @@ from benchmarks import data
 from benchmarks.harness import HEADER, HERE, ROWCALL, WORK, peer, query, race
 from benchmarks.mariadb_clickhouse import clickhouse, mariadb
 from benchmarks.postgres import postgres
+from benchmarks.table_formats import one_commit, table_formats
 
 SUITE = HERE / "lineitem.yaml"
 KEY = ["--key", "l_orderkey,l_linenumber"]
@@ -284,6 +285,8 @@ ALL = [
     formats,
     daily,
     incremental,
+    table_formats,
+    one_commit,
     large,
     large_jobs,
     kinds,

@@ -120,6 +120,8 @@ class Result(Reportable):
     """What kept the whole run from passing, such as a missing source or a file that was not written."""
     notes: tuple[str, ...] = ()
     """Remarks that leave the status alone."""
+    snapshot: Mapping[str, Any] | None = None
+    """Of a Delta or Iceberg table, the `version` that was read, with its `time`, `branch` and `metadata_file`."""
     trends: Mapping[str, Any] = field(default_factory=dict)
     """For each name, the latest [period, value] pairs from the history."""
     owner: str | None = None
@@ -138,7 +140,7 @@ class Result(Reportable):
     def to_dict(self) -> Document:
         document = {"format": FORMAT, "name": self.name, "status": self.status, "rows": self.rows}
         extra: tuple[str, ...] = ("source", "column_count", "date", "tags", "message", "notes", "trends")
-        extra += ("owner", "description", "labels", "environment")
+        extra += ("owner", "description", "labels", "environment", "snapshot")
         return document | {
             "checks": [check.to_dict() for check in self.checks],
             "metrics": [metric.to_dict(judged=False) for metric in self.metrics],

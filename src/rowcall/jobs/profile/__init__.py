@@ -34,7 +34,7 @@ def profile(data: object, *, approx: bool = False, **options: Unpack[CommonOptio
             found.duplicate_rows,
             found.correlations,
             found.approximate,
-            [*run.masker.notes, *found.notes, *index_notes(run.source)],
+            [*run.masker.notes, *found.notes, *index_notes(run.source), *run.engine.snapshot_notes()],
             defects,
             inputs=inputs,
         )

@@ -24,6 +24,10 @@ def rows_frame(job: CheckJob, result: Result, kind: RowKind) -> Any:
         job = job.replace(suite=job.suite.replace(data=job.source.replace(frame=Frame(given.data.collect()))))
     with job.start_engine() as engine, engine.unchanged():
         run = job.open(engine)
+        checked = (result.snapshot or {}).get("version")
+        if checked is not None and checked != (engine.snapshot_of(run.source) or {}).get("version"):  # it has moved on
+            job = job.replace(suite=job.suite.replace(data=job.source.latest().replace(version=str(checked))))
+            run = job.open(engine)
         changed = RowcallError(f"{result.source} has changed since it was checked: check it again")
         if steps.run(run.table, lambda: steps.ask(Count())) != [result.rows]:
             raise changed

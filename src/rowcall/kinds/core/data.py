@@ -94,6 +94,8 @@ class Data:
 
         Its malformed lines keep the check from passing, unless it can do without `every_row`.
         """
+        if source.names_version and not source.has_location:  # another version of the run's own table
+            source = source.over(self.run.source)
         try:
             table = self.run.engine.open(source := self.run.dated(source))
         except SourceError as error:
