@@ -24,6 +24,7 @@ _EXPORTS = {
     "jobs.profile.findings": ("Finding",),
     "jobs.profile.result": ("Profile",),
     "jobs.project": ("check_project",),
+    "jobs.report": ("TeamReport", "report"),
     "jobs.result": ("Result", "Summary"),
     "jobs.snooze": ("snooze",),
     "jobs.states": ("States",),

@@ -23,6 +23,7 @@ COMMANDS = {
     "suggest": "write a suite that runs unedited",
     "compare": "prove that a copy equals its source",
     "history": "show past runs and the trends of metrics",
+    "report": "write the team's pages: what is failing now, and each table's last 30 days",
     "accept": "take the present level of an anomaly as the new normal",
     "snooze": "let a check's failure only warn, until a date",
     "tally": "count outcomes for each identifier over dated folders",

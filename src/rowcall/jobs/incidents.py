@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from rowcall.base.documents import Document, run_status
+from rowcall.outputs.segments import with_segments
 from rowcall.outputs.terminal import is_unread
 from rowcall.tracking.past import entries
 from rowcall.tracking.store import digest
@@ -16,7 +17,7 @@ Audience = Callable[[str | None, Collection[str], str], bool]  # whether it want
 
 RUN = "run"
 _MORE_ROWS = 10  # a rule is worse when its share of failing rows has doubled, by at least this many rows
-_TOLD_KEYS = ("name", "message", "since", "description", "segments")
+_TOLD_KEYS = ("name", "since", "description", "segments", "findings")
 
 
 class News(NamedTuple):
@@ -108,7 +109,7 @@ def _faults(check: Entry) -> Iterator[str]:
         yield from (f"group {group}" for group in part.get("failed_groups", ()))
         yield from ("gross" for _, change in changes_in(part) if change["what"] == "gross")
         for finding in part.get("findings", ()):
-            yield f"finding {digest([finding.get(key) for key in ('what', 'columns', 'where')])}"
+            yield f"finding {digest([finding.get(key) for key in ('what', 'columns', 'where', 'summary')])}"
 
 
 def _is_worse(now: Mapping[str, Any], before: Mapping[str, Any], is_repeat: bool) -> bool:
@@ -116,12 +117,21 @@ def _is_worse(now: Mapping[str, Any], before: Mapping[str, Any], is_repeat: bool
     return (has_spread and not is_repeat) or not set(now["faults"]) <= set(before["faults"])
 
 
-def _told(check: Entry, document: Document, change: str) -> Document:
+def described(check: Entry, document: Document) -> Document:
+    """A stored check, as alerts and the team's pages show it."""
     owner, labels = ownership(check, document)
-    told = {key: check[key] for key in _TOLD_KEYS if check.get(key)}
+    found = {
+        "status": run_status(check),
+        "message": with_segments(check, summary=True),
+        "owner": owner,
+        "labels": labels,
+    }
+    return {key: check[key] for key in _TOLD_KEYS if check.get(key)} | found
+
+
+def _told(check: Entry, document: Document, change: str) -> Document:
     can_accept = any(part.get("anomalous") and changes_in(part) for part in _parts(check))
-    more = {"owner": owner, "labels": labels, "can_accept": can_accept}
-    return told | {"change": change, "status": run_status(check)} | {key: value for key, value in more.items() if value}
+    return described(check, document) | {"change": change} | ({"can_accept": True} if can_accept else {})
 
 
 def _parts(check: Entry) -> Iterator[Entry]:

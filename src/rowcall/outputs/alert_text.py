@@ -11,6 +11,7 @@ from rowcall.outputs.terminal import BY_URGENCY, MARKS, cut
 from rowcall.plan.planner import grouped
 
 _MOST_PROBLEMS = 15  # for one suite
+_MOST_FINDINGS = 5
 _LINE = 400  # characters
 # Teams takes 28 kB. In its card, a line costs about 100 bytes beyond its text.
 _MOST_BYTES, _LINE_BYTES = 20_000, 100
@@ -41,6 +42,12 @@ def paragraphs(alerts: Sequence[Document]) -> list[list[str]]:
     more = f"… and {plural(len(left_out), 'more alert')}, for {listing(dict.fromkeys(left_out), most=200)}"
     oldest_first = [lines for _, lines in sorted(kept, key=lambda pair: -pair[0])]
     return oldest_first + [[cut(printable(more), 3 * _LINE)]] * bool(left_out)
+
+
+def other_findings(check: Document) -> list[str]:
+    """The findings that a check's message leaves out, the newest first."""
+    findings = sorted(check.get("findings", ()), key=lambda finding: finding.get("since") or "", reverse=True)
+    return [finding["message"] for finding in findings if finding["message"] not in check["message"]][:_MOST_FINDINGS]
 
 
 def _news(alert: Document) -> tuple[str, ...]:
@@ -87,9 +94,9 @@ def _problems(alert: Document) -> Iterator[str]:
         remarks += [f"owner: {check['owner']}"] if check.get("owner") != alert.get("owner") else []
         remarks += [f"label: {label}" for label in check.get("labels", ()) if label not in alert.get("labels", ())]
         remark = f" ({'; '.join(remarks)})" if remarks else ""
-        yield f"{MARKS[check['status']]} {check['name']}{since}: {cut(check.get('message', ''), _LINE - 150)}{remark}"
+        yield f"{MARKS[check['status']]} {check['name']}{since}: {cut(check['message'], _LINE - 100)}{remark}"
         if check["change"] != "continues":
-            yield from (f"    {line}" for line in filter(None, [check.get("description")]))
+            yield from (f"    {line}" for line in filter(None, [*other_findings(check), check.get("description")]))
     if len(problems) > _MOST_PROBLEMS:
         yield f"… and {len(problems) - _MOST_PROBLEMS:,} more"
     if any(check.get("can_accept") for check in problems):

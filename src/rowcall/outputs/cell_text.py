@@ -5,7 +5,7 @@ from typing import Any
 
 from rowcall.base.documents import Exact
 from rowcall.base.wording import duration, percent, plural, printable, readable, show
-from rowcall.outputs.page import Badge, Bars, Cell, Code, Remark, Trend
+from rowcall.outputs.page import Badge, Bars, Cell, Code, Days, Link, Remark, Trend
 
 _LEVELS = "▁▂▃▄▅▆▇█"
 _SHARES = ("completeness", "compliance", "pattern_match", "distinctness", "uniqueness", "unique_value_ratio")
@@ -20,8 +20,10 @@ def as_text(cell: Cell) -> str:
             return printable(cell)
         case Badge():
             return f"{cell.mark} {as_text(cell.text)}"
-        case Code(text) | Remark(text):
+        case Code(text) | Remark(text) | Link(text):
             return printable(text)
+        case Days(days):
+            return "".join(Badge(status).mark if status else "·" for _, status in days)
         case Trend(points):
             return sparkline([point.value for point in points])
         case Bars(bars, across=True):

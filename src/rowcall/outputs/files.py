@@ -1,7 +1,7 @@
 """Decides whether an output may be written, replaced or removed. Every file that a user names is written through here.
 
 - No output replaces an input, even with `force`.
-- A report, a suite or saved states replace only an empty file or one of their own kind, unless `force` is set.
+- A report, a page, a suite or saved states replace only an empty file or one of their own kind, unless `force` is set.
 - A file of rows replaces whatever has its name, but only once the run has read its data.
 - Until then, a run removes only the files that it can prove are rowcall's.
 """
@@ -19,6 +19,7 @@ from rowcall.sources import storage
 
 _EXPECTED = {
     "report": "a report by rowcall",
+    "page": "a page of rowcall report",
     "suggestion": "an unedited suggestion by rowcall",
     "conversion": "an unedited conversion by rowcall",
     "states": "a list of rowcall's states",

@@ -56,8 +56,26 @@ class Bars(NamedTuple):
     across: bool = False
 
 
+class Link(NamedTuple):
+    text: str
+    page: str  # the path of another of our pages
+
+
+class Days(NamedTuple):
+    """A strip of dates, each with its status, or None if nothing ran."""
+
+    days: Sequence[tuple[str, str | None]]
+
+
 # A list shows its items one below another. Numbers get thousands separators, and None is blank.
-Cell = str | int | float | None | Badge | Code | Remark | Trend | Bars | list["Cell"]
+Cell = str | int | float | None | Badge | Code | Remark | Trend | Bars | Link | Days | list["Cell"]
+
+
+class RowKeys(NamedTuple):
+    """What a reader filters and sorts a row by."""
+
+    facets: Mapping[str, Sequence[str]]  # its values for each filter
+    order: Mapping[str, str | int]  # for the columns that do not sort by their text
 
 
 class Table(NamedTuple):
@@ -65,6 +83,7 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[Cell]]
     right: Sequence[str] = ()  # the columns to align right
     grid: bool = False  # on a phone it scrolls sideways, where other tables stack each row's cells
+    keys: Sequence[RowKeys] = ()  # one for each row, if the table can be filtered and sorted
 
 
 class Facts(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO, Literal
 
 from rowcall.base.suite_checksum import is_unedited, without_checksum
 
-Kind = Literal["report", "failed rows", "clean rows", "suggestion", "conversion", "states"]
+Kind = Literal["report", "page", "failed rows", "clean rows", "suggestion", "conversion", "states"]
 
 _START = 2**16  # the bytes that are read to tell a file's shape
 _MARK = "user.rowcall"
@@ -46,6 +46,8 @@ def is_own(file: BinaryIO, name: str, kind: Kind, new: bytes = b"") -> bool:
     start = _text(file.read(_START))
     if kind == "report":
         return _is_report(file, name, start, _text(new[:_START]))
+    if kind == "page":
+        return start.startswith(f'<!doctype html>\n<html lang="en" data-rowcall-page="{name}">\n')
     if kind == "failed rows":
         return _has_failure_column(file) if start.startswith("PAR1") else bool(re.match(_FAILED_ROWS_START, start))
     if kind == "states":

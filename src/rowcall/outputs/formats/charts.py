@@ -1,5 +1,6 @@
 """Charts, as inline SVG. Shapes stretch to the page's width, and labels are HTML, so they stay readable on a phone."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
@@ -8,7 +9,7 @@ from markupsafe import Markup
 from rowcall.base.wording import listing, plural, rounded
 from rowcall.outputs.cell_text import as_text, is_number
 from rowcall.outputs.formats.tags import tag
-from rowcall.outputs.page import Bars, Point, Trend
+from rowcall.outputs.page import STATUS_WORDS, Bars, Days, Point, Trend
 
 _SIZE = 1000.0  # the width and height of the drawing, before it is stretched
 
@@ -68,6 +69,16 @@ def bars(chart: Bars, labelled: bool) -> Markup:
     labels = [label for label, _ in chart.bars]
     drawing = _svg(shapes, f"{plural(len(labels), 'bar')}, from {labels[0]} to {labels[-1]}")
     return _figure(drawing, (most, 0), labels) if labelled else drawing
+
+
+def days(chart: Days) -> Markup:
+    words = [STATUS_WORDS[status].lower() if status else "no run" for _, status in chart.days]
+    marks = (
+        tag("i", class_=status and f"rc-{status}", title=f"{date}: {word}")
+        for (date, status), word in zip(chart.days, words, strict=True)
+    )
+    about = listing(f"{word} on {plural(count, 'day')}" for word, count in Counter(words).items())
+    return tag("span", *marks, class_="rc-days", role="img", aria_label=about)
 
 
 def _band(points: Sequence[Point], step: float, y: Callable[[float], float]) -> Iterator[str]:

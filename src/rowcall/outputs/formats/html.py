@@ -1,6 +1,10 @@
 """One page that needs no other file and runs no script."""
 
+import json
 import os
+from collections.abc import Sequence
+from functools import cache
+from itertools import repeat
 from typing import assert_never
 
 from markupsafe import Markup
@@ -8,7 +12,24 @@ from markupsafe import Markup
 from rowcall.outputs.cell_text import as_text
 from rowcall.outputs.formats import charts
 from rowcall.outputs.formats.tags import tag
-from rowcall.outputs.page import Badge, Bars, Block, Card, Cell, Code, Facts, Page, Remark, Section, Table, Tiles, Trend
+from rowcall.outputs.page import (
+    Badge,
+    Bars,
+    Block,
+    Card,
+    Cell,
+    Code,
+    Days,
+    Facts,
+    Link,
+    Page,
+    Remark,
+    RowKeys,
+    Section,
+    Table,
+    Tiles,
+    Trend,
+)
 
 _PAGE = Markup("""<!doctype html>
 <html lang="en">
@@ -78,13 +99,18 @@ def _block(block: Block) -> Markup:
 def _table(table: Table) -> Markup:
     aligned = dict.fromkeys(table.right, "rc-right")
 
-    def cell(name: str, value: Cell) -> Markup:
-        return tag("td", _cell(value), class_=aligned.get(name), data_label=None if table.grid else name)
+    def cell(name: str, value: Cell, keys: RowKeys | None) -> Markup:
+        order = json.dumps(keys.order[name]) if keys and name in keys.order else None
+        label = None if table.grid else name
+        return tag("td", _cell(value), class_=aligned.get(name), data_label=label, data_order=order)
+
+    def row(values: Sequence[Cell], keys: RowKeys | None) -> Markup:
+        cells = (cell(name, value, keys) for name, value in zip(table.columns, values, strict=False))
+        return tag("tr", *cells, data_facets=keys and json.dumps(keys.facets)) + "\n"
 
     head = tag("tr", *(tag("th", name, scope="col", class_=aligned.get(name)) for name in table.columns))
-    rows = (tag("tr", *map(cell, table.columns, row)) + "\n" for row in table.rows)
-    whole = tag("table", tag("thead", head), tag("tbody", *rows))
-    return tag("div", whole, class_="rc-grid" if table.grid else "rc-table")
+    whole = tag("table", tag("thead", head), tag("tbody", *map(row, table.rows, table.keys or repeat(None))))
+    return tag("div", whole, class_="rc-grid" if table.grid else "rc-table rc-sortable" if table.keys else "rc-table")
 
 
 def _cell(cell: Cell) -> str:
@@ -95,6 +121,10 @@ def _cell(cell: Cell) -> str:
             return tag("code", text)
         case Remark(text):
             return tag("small", text)
+        case Link(text, page):
+            return tag("a", text, href=page)
+        case Days():
+            return charts.days(cell)
         case Trend():
             return charts.trend(cell, labelled=False)
         case Bars():
@@ -105,5 +135,11 @@ def _cell(cell: Cell) -> str:
 
 
 def _style(name: str) -> Markup:
+    return tag("style", asset(name))
+
+
+@cache
+def asset(name: str) -> Markup:
+    """The text of a style sheet or a script in this folder."""
     with open(os.path.join(os.path.dirname(__file__), name), encoding="utf-8") as stream:
-        return tag("style", Markup(stream.read()))
+        return Markup(stream.read())
