@@ -22,6 +22,7 @@ _EXPORTS = {
     "jobs.profile": ("profile",),
     "jobs.profile.column": ("ColumnProfile",),
     "jobs.profile.findings": ("Finding",),
+    "jobs.profile.many": ("Profiles", "profile_tables"),
     "jobs.profile.result": ("Profile",),
     "jobs.project": ("check_project",),
     "jobs.report": ("TeamReport", "report"),

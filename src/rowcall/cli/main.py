@@ -19,6 +19,7 @@ from rowcall.engines import warm_up
 
 COMMANDS = {
     "check": "run a suite or a project: judge its checks and record its metrics",
+    "init": "start a project: a suite for each table of a database or a folder",
     "profile": "describe every column, and point at what looks wrong",
     "suggest": "write a suite that runs unedited",
     "compare": "prove that a copy equals its source",
@@ -38,6 +39,9 @@ examples:
   rowcall profile orders.csv
   rowcall suggest orders.csv -o suggested.yaml
   rowcall check suggested.yaml
+  # Cover a whole database
+  rowcall init postgresql://localhost/shop
+  rowcall check
 
 Each command has its own help, as in: rowcall check --help
 """
@@ -101,7 +105,7 @@ def main(argv: Sequence[str]) -> int:
             command.add_arguments(own_parser)
         args = parser.parse_args(argv)
         _expand_home(args)
-        if getattr(args, "livy", None):
+        if getattr(args, "livy", None) and chosen != "init":
             command = importlib.import_module("rowcall.cli.livy")
         args.argv = list(argv)
         status = int(command.run(args))

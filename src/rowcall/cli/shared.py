@@ -69,9 +69,15 @@ def add_env_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--env", metavar="NAME", help="an environment of the project (default: $ROWCALL_ENV)")
 
 
-def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
+def add_tables_argument(parser: argparse.ArgumentParser) -> None:
+    meaning = "tables of a database or a folder, such as a,b*"
+    parser.add_argument("--tables", type=names, action="extend", default=[], metavar="NAMES", help=meaning)
+
+
+def add_shared_arguments(parser: argparse.ArgumentParser, writes_reports: bool = True) -> None:
     """Output, privacy, source and engine flags. `keywords` reads them."""
-    add_output_arguments(parser)
+    if writes_reports:
+        add_output_arguments(parser)
     add_env_argument(parser)
     add = parser.add_argument_group("private values").add_argument
     add("--private", type=names, action="extend", metavar="COLUMNS", help="never show values of these, as in iban,name")

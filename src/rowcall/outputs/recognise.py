@@ -24,6 +24,7 @@ _REPORT_STARTS = {
         r"|#.*\n\n[\d,]+ rows?, [\d,]+ columns?, (nothing looks wrong|[\d,]+ findings?)"
         r"|#.*\n\n[\d,]+ checks? suggested from [\d,]+ rows?\n"
         r"|# History of .*\n\n(no runs are stored|[\d,]+ runs? from \d{4}-\d\d-\d\d\S* to )"
+        r"|# Profiles\n\n[\d,]+ tables? profiled"
         r"|# Tally\n\n[\d,]+ identifiers?\n"
     ),
     ".csv": (

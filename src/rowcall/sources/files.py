@@ -72,6 +72,10 @@ def is_data(file: File, location: str) -> bool:
     return not any((p.startswith(("_", ".", "~$")) and "=" not in p) or p.endswith("_$folder$") for p in parts)
 
 
+def has_data_extension(location: str) -> bool:
+    return extension(location) in _FORMATS
+
+
 def extension(location: str) -> str:
     """In lower case, and without that of any compression."""
     name = re.sub(r"\.(gz|gzip|zst|zstd)$", "", storage.file_name(location).lower())

@@ -46,7 +46,7 @@ def project_suites(project: "Project") -> list[ListedSuite]:
     unique = {os.path.realpath(file): file for file in files if not _is_project(file)}
     if not (given or unique):
         raise SuiteError(f'{project.file or "the project"} has no suites: name their folder under "suites"')
-    return _runnable([_load(each, project) for each in (*unique.values(), *given)])
+    return _runnable([_load(file, project) for file in unique.values()] + [_load(each, project) for each in given])
 
 
 def _is_project(file: str) -> bool:

@@ -55,5 +55,5 @@ def _values_of(field: str, listed: ListedSuite) -> set[str] | None:
 
 def _values(field: str, suite: Suite, check: Check) -> list[str]:
     if field == "label":
-        return [label for each in (suite, check, *nested_checks(check)) for label in each.labels]
+        return [*suite.labels, *(label for each in (check, *nested_checks(check)) for label in each.labels)]
     return [suite.name] if field == "suite" else list(filter(None, [check.owner or suite.owner]))

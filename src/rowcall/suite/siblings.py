@@ -8,6 +8,7 @@ from rowcall.base.errors import SourceError
 from rowcall.kinds.core.check import Check
 from rowcall.kinds.keys import References
 from rowcall.sources import storage
+from rowcall.sources.files import has_data_extension
 from rowcall.sources.source import Connection, Source
 from rowcall.suite.suite import Suite, typed_path
 
@@ -32,7 +33,7 @@ def with_siblings(suite: Suite, own_data: Source | None = None) -> Suite:
 
 def _named_table(kind: References, suite: Suite, own_data: Source | None) -> Source | None:
     name = typed_path(kind.to)
-    if kind.to.connection or not re.fullmatch(r"[^/.*?{]+", name):
+    if kind.to.connection or not re.fullmatch(r"[^/*?{]+", name) or has_data_extension(name):
         return None
     if name in suite.refs:
         return suite.refs[name]
@@ -48,7 +49,7 @@ def _named_table(kind: References, suite: Suite, own_data: Source | None) -> Sou
 def _sibling(data: Source, name: str) -> Source | None:
     shared = Source(**{key: value for key, value in vars(data).items() if key in _SHARED})
     if not data.path:
-        schema = re.match(r"[^(]*\.", data.table or "")
+        schema = "." not in name and re.match(r"[^(]*\.", data.table or "")
         table = (schema[0] if schema else "") + name
         return shared.replace(table=table, connection=data.connection) if data.url or data.table else None
     # The table's own file or folder is the last part of the path before any date, glob or partition.

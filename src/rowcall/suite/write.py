@@ -27,6 +27,10 @@ def write_suite(suite: Suite, reasons: Sequence[str] = (), heading: str = "") ->
     return "\n".join(lines) + "\n"
 
 
+def write_entry(key: str, value: Any) -> str:
+    return "\n".join(_entry(key, value, ""))
+
+
 def _entry(key: str, value: Any, indent: str) -> list[str]:
     line = f"{indent}{_scalar(key)}: {_inline(value)}"
     if len(line) <= _WIDTH or not isinstance(value, Mapping):

@@ -10,6 +10,7 @@ from rowcall.jobs.profile.table import Survey, open_source, survey
 from rowcall.jobs.result import report_writer
 from rowcall.jobs.suggest.candidate import Candidate
 from rowcall.jobs.suggest.columns import column_rules
+from rowcall.jobs.suggest.declared import with_declared
 from rowcall.jobs.suggest.deequ import constraints
 from rowcall.jobs.suggest.result import Suggestion, group_key
 from rowcall.jobs.suggest.table import order_rules, table_rules
@@ -40,6 +41,7 @@ def suggest(data: object, *, rules: Rules = "rowcall", **options: Unpack[CommonO
         found = _without(found, partition_columns | renamed)
         candidates = _own_rules(run, found) if rules == "rowcall" else _deequ_rules(run, found)
         candidates, _ = split_by_outcome(run, candidates)
+        candidates = with_declared(run, found, candidates) if rules == "rowcall" else candidates
         source = run.source.over(build(Source, _detected_options(run, partition_columns | unnamed)))
     privacy = run.masker.privacy
     private = privacy.private

@@ -5,20 +5,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from rowcall.base.documents import FORMAT, Document, plain
-from rowcall.base.secrets import HIDDEN, redact_url
 from rowcall.base.suite_checksum import with_checksum
 from rowcall.base.wording import plural
 from rowcall.jobs.result import Reportable
 from rowcall.jobs.suggest.candidate import Candidate
 from rowcall.outputs.files import Output
-from rowcall.sources import storage
-from rowcall.sources.source import Source
-from rowcall.sources.vendors import database_file, vendor_of
+from rowcall.suite.portable import portable, variables_in, with_variables
 from rowcall.suite.suite import Suite
 from rowcall.suite.write import write_suite
-
-_CREDENTIALS = "ROWCALL_PASSWORD"
-_LOCATION = "ROWCALL_SOURCE"
 
 
 class _GroupedSuite(Suite):
@@ -43,14 +37,13 @@ class Suggestion(Reportable):
     def to_yaml(self, folder: str = "") -> str:
         """The suite's file, with a path that works from the folder. Credentials are left to the environment."""
         items, reasons = _grouped(self.candidates)
-        source = self.suite.data and _portable(self.suite.data, folder)
+        source = self.suite.data and portable(self.suite.data, folder)
         heading = f"Suggested by rowcall from {plural(self.rows, 'row')}. Edit it freely."
-        variable = next((name for name in (_CREDENTIALS, _LOCATION) if source and name in repr(vars(source))), None)
-        if variable:
+        for variable in variables_in(source):
             heading += f"\nSet {variable} in the environment: credentials are not written here."
         keys: dict[str, Any] = vars(self.suite) | {"data": source, "checks": items}
         text = write_suite(_GroupedSuite(**keys), reasons, heading)
-        return with_checksum(text.replace(f"$${{{variable}}}", f"${{{variable}}}", 1) if variable else text)
+        return with_checksum(with_variables(text, source))
 
     def save(self, file: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write the suite. Without `force`, it replaces only a suggestion that nobody has edited."""
@@ -87,25 +80,3 @@ def _grouped(candidates: Sequence[Candidate]) -> tuple[list[dict[str, Any]], lis
             options = options | {"column": columns} if isinstance(options, dict) else columns
         items.append({kind: options})
     return items, [group[0].reason for group in groups.values()]
-
-
-def _portable(source: Source, folder: str) -> Source | None:
-    """The source as the suite's file gives it: no credentials, and a path relative to `folder`. A frame has no path."""
-    if source.password:
-        source = source.replace(password=f"${{{_CREDENTIALS}}}")
-    location = source.url or source.path or ""
-    if (hidden := redact_url(location)) != location:
-        has_only_password = source.url and hidden.count(HIDDEN) == 1 and f":{HIDDEN}@" in hidden
-        with_variable = hidden.replace(HIDDEN, f"${{{_CREDENTIALS}}}") if has_only_password else f"${{{_LOCATION}}}"
-        return source.replace(url=with_variable) if source.url else source.replace(path=with_variable)
-    if source.path and storage.is_local(source.path) and "://" not in source.path and not os.path.isabs(source.path):
-        source = source.replace(path=_relative_to(folder, source.path))
-    elif source.url and (file := database_file(source.url)) and not os.path.isabs(file):
-        source = source.replace(url=f"{vendor_of(source.url).name}:///{_relative_to(folder, file)}")
-    return source if source.replace(frame=None, folder="") != Source() else None
-
-
-def _relative_to(folder: str, path: str) -> str:
-    if not folder:
-        return path
-    return os.path.relpath(path, os.path.realpath(folder)) if "://" not in folder else os.path.abspath(path)
