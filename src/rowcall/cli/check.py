@@ -41,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--strict", action="store_true", help="make warnings fail too")
     add("--failed-rows", metavar="FILE", help="write the rows that broke a rule: .parquet, .csv or .jsonl")
     add("--clean-rows", metavar="FILE", help="write the other rows")
+    add("--no-segments", action="store_true", help="do not search for what the failing rows have in common")
     add("--warned-rows", metavar="FILE", help="write those of the other rows that broke a warn rule")
 
     add = parser.add_argument_group(
@@ -103,7 +104,7 @@ def _tasks(listed: Sequence[ListedSuite], args: argparse.Namespace) -> list[Task
         }
     except RowcallError as error:  # it goes to the suites' reports and webhooks, as any error in loading does
         return [Task(each, error) for each in listed]
-    own = ("now", "strict", "history", "failed_rows", "clean_rows", "warned_rows", "date_column")
+    own = ("now", "strict", "history", "failed_rows", "clean_rows", "warned_rows", "date_column", "no_segments")
     options |= {name: getattr(args, name) for name in own} | {"date": args.date}
     return tasks_of(listed, args.select, args.data, **options)
 

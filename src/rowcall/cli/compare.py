@@ -30,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--where", metavar="SQL", help="compare only the rows of each side that meet this")
     add("--strict", action="store_true", help="make warnings fail too")
     add("--failed-rows", metavar="FILE", help="write the rows that differ: .parquet, .csv or .jsonl")
+    add("--no-segments", action="store_true", help="do not search for what the rows that differ have in common")
 
     add = parser.add_argument_group("migrations and replicas").add_argument
     add("--map", **listed, metavar="OLD=NEW", help="a column of the source, and its name in the target")
@@ -55,6 +56,7 @@ def run(args: argparse.Namespace) -> int:
         tables=args.tables,
         strict=args.strict,
         failed_rows=args.failed_rows,
+        no_segments=args.no_segments,
         **shared.keywords(args),
     )
     is_explained = isinstance(result, Comparison) and result.findings is None and not args.json

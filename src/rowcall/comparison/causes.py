@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from decimal import ROUND_DOWN, ROUND_HALF_EVEN, ROUND_HALF_UP, Context, Decimal
+from functools import partial
 from typing import Any, NamedTuple
 
 from rowcall.base.values import as_text, in_utc, parse_value
@@ -17,6 +18,7 @@ _LEAST_SHARE = 0.3  # a cause must explain this share of the sample to be named
 _LEAST_CHANGES = 3  # a pattern that could be chance needs this many changes
 _NULL_WORDS = ("null", "none", "nan", "na", "n/a", r"\n")
 _EXACT = Context(prec=400)
+_FLOAT_ERROR = Decimal("1e-7")  # of a 32-bit float
 
 
 class Change(NamedTuple):
@@ -30,7 +32,7 @@ def likely_causes(changes: Sequence[Change], narrower: bool = False) -> list[str
     found: Counter[str] = Counter()
     left = list(changes)
     tests = [_text_cause, _null_cause, _time_shift_test(changes), _rounding_test(changes, narrower)]
-    for test in (*tests, _truncation_test(changes), _column_shift_cause, _lost_value_cause):
+    for test in (*tests, _arithmetic_test(changes), _truncation_test(changes), _column_shift_cause, _lost_value_cause):
         causes = [test(change) for change in left]
         found.update(filter(None, causes))
         left = [change for change, cause in zip(left, causes, strict=True) if not cause]
@@ -54,6 +56,8 @@ Test = Callable[[Change], str | None]
 
 def _text_cause(change: Change) -> str | None:
     a, b, _ = change
+    if isinstance(b, str) and a is not None and b.startswith("0") and b.lstrip("0") == as_text(a).lstrip("0"):
+        return "added leading zeros" if len(b) > len(as_text(a)) else "lost leading zeros"
     if not isinstance(a, str) or b is None:
         return None
     if not isinstance(b, str):
@@ -145,6 +149,54 @@ def _rounding_test(changes: Sequence[Change], narrower: bool) -> Test:
         return (narrower or len(changes) >= _LEAST_CHANGES) and any(a.quantize(step, way, _EXACT) == b for way in ways)
 
     return lambda change: "lost precision" if is_rounded(change) else None
+
+
+def _arithmetic_test(changes: Sequence[Change]) -> Test:
+    """Recognises a flipped sign, and one offset or one factor that explains at least half of the changed numbers.
+
+    It takes several different values to show an offset or a factor. That rules out chance, and gives no value away.
+    """
+    numbers = [pair for change in changes if (pair := _numbers(change))]
+    place = min((int(b.normalize(_EXACT).as_tuple().exponent) for _, b in numbers), default=0)
+    step = Decimal(1).scaleb(min(place, 0))
+
+    def candidates() -> Iterator[tuple[str, Callable[[Decimal, Decimal], bool]]]:
+        """Taken from a few of the largest numbers, which rounding disturbs least. The shortest come first."""
+        largest = sorted(numbers, key=lambda pair: -abs(pair[0]))[: len(numbers) // 2 + 1]
+        largest = largest[:: len(largest) // 4 + 1]
+        for digits in range(1, 10):
+            short = Context(prec=digits)
+            for offset in dict.fromkeys(short.subtract(b, a).normalize() for a, b in largest):
+                yield f"a constant offset of {offset:+,f}", partial(is_offset, offset)
+            for factor in dict.fromkeys(short.divide(b, a).normalize() for a, b in largest if a and b):
+                if factor != 1:
+                    yield f"a constant factor of {factor:,f}", partial(is_scaled, factor)
+
+    def is_offset(offset: Decimal, a: Decimal, b: Decimal) -> bool:
+        return abs(b - a - offset) <= min(max(abs(a), abs(b)) * _FLOAT_ERROR, abs(offset) / 10**4)
+
+    def is_scaled(factor: Decimal, a: Decimal, b: Decimal) -> bool:
+        """The product may have been rounded to the target's last digit."""
+        return abs(a * factor - b) <= max(min(step, abs(b) / 50, abs(b - a) / 4), abs(b) * _FLOAT_ERROR)
+
+    def explained(candidate: tuple[str, Callable[[Decimal, Decimal], bool]]) -> int:
+        sources = [a for a, b in numbers if a != -b and candidate[1](a, b)]
+        return len(sources) if len(set(sources)) >= _LEAST_CHANGES and 2 * len(sources) >= len(numbers) else 0
+
+    best = max(candidates(), key=explained, default=None)
+    found = best if best and explained(best) else None
+
+    def test(change: Change) -> str | None:
+        if not (pair := _numbers(change)):
+            return None
+        return "a flipped sign" if pair[0] == -pair[1] else found[0] if found and found[1](*pair) else None
+
+    return test
+
+
+def _numbers(change: Change) -> tuple[Decimal, Decimal] | None:
+    a, b = _number(change.source), _number(change.target)
+    return None if a is None or b is None or a == b else (a, b)
 
 
 def _number(value: Any) -> Decimal | None:

@@ -27,6 +27,7 @@ class Compared(NamedTuple):
 
     findings: Findings
     differences: Differences | None
+    sides: Sequence[Side] = ()
 
 
 def compare_tables(
@@ -87,7 +88,7 @@ def compare_tables(
         if categories:
             differing = [i for i, pair in enumerate(pairs) if unmatched or i in changed or pair.tolerance]
             findings = findings.replace(categories=(yield from category_counts(sides, pairs, masks, key, differing)))
-    return Compared(findings, found)
+    return Compared(findings, found, sides)
 
 
 def _count_rows_and_nulls(side: Side) -> Steps[list[int]]:

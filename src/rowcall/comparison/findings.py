@@ -28,6 +28,7 @@ class Findings(Record):
     malformed: BySide = field(default_factory=dict)  # lines
     hidden_rows: Mapping[str, str] = field(default_factory=dict)  # by side, why it may show only some of its rows
     causes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    segments: Sequence[Document] = ()
     examples: Mapping[str, Any] = field(default_factory=dict)
     nulls: Mapping[str, BySide] = field(default_factory=dict)
     categories: Mapping[str, Any] = field(default_factory=dict)

@@ -16,9 +16,10 @@ from rowcall.kinds.core.outcome import Outcome
 from rowcall.kinds.core.private_names import masked_error
 from rowcall.kinds.core.run import Run
 from rowcall.plan import steps
-from rowcall.plan.aggregates import Count
-from rowcall.plan.planner import compute
+from rowcall.plan.aggregates import Aggregate, Count
+from rowcall.plan.planner import Outcomes, compute
 from rowcall.plan.steps import Steps, ask, both, together
+from rowcall.plan.table import Table
 from rowcall.sources.dated import InPeriod, is_dated, on_date
 from rowcall.sources.formats.pandas_index import index_notes
 
@@ -68,9 +69,14 @@ def judge(job: CheckJob, run: Run, answer: steps.Compute | None = None) -> Resul
         from rowcall.jobs.incremental import Incremental
 
         answer = Incremental(job.suite, run, notes).compute
-    engine = run.engine
+    engine, answers = run.engine, Outcomes()
+
+    def from_rows(table: Table, asked: Sequence[Aggregate]) -> Outcomes:
+        answers.update(found := compute(table, asked))
+        return found
+
     with engine.unchanged():
-        rows, results = steps.run(run.table, work, answer or compute)
+        rows, results = steps.run(run.table, work, answer or from_rows)
         if isinstance(run.table.where, InPeriod):
             from rowcall.jobs.null_dates import review_dates
 
@@ -86,6 +92,11 @@ def judge(job: CheckJob, run: Run, answer: steps.Compute | None = None) -> Resul
         snapshot=engine.snapshot_of(run.source),
         files=tuple(file for listing in engine.listings.values() for file in listing.files),
     )
+    # A run that is answered from states must not read all the rows again.
+    if run.finds_segments and not answer and any(check.status == "fail" for check in judged):
+        from rowcall.jobs.segments import with_segments
+
+        result = with_segments(job, run, result, answers)
     every = list(every_check((*checks, *job.suite.metrics)))
     return without_private_names(_with_rows(job, result, run), run, every)
 
@@ -136,8 +147,9 @@ def _store_and_notify(job: CheckJob, result: Result, past: "Past | None", is_las
         result = save_run(job, with_history(job, result, past, is_last), past)
     elif job.routes:
         from rowcall.jobs.alerts import due_without_history
+        from rowcall.jobs.save_history import stored_form
 
-        result = result.replace(due=due_without_history(result.to_dict(), job.routes))
+        result = result.replace(due=due_without_history(stored_form(job, result), job.routes))
     if job.suite.statsd:
         from rowcall.outputs.statsd import send_figures
 

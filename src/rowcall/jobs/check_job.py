@@ -99,7 +99,8 @@ class CheckJob(Record):
         kinds = (check.kind for check in whole.suite.checks + whole.left_out)
         key = next((kind.columns for kind in kinds if isinstance(kind, PrimaryKey)), ())
         refs = {name: source if ref == self.source else ref for name, ref in self.suite.refs.items()}
-        return Run(engine, table, source, self.now, masker, self.suite.allow_empty, key, refs, past, dated)
+        run = Run(engine, table, source, self.now, masker, self.suite.allow_empty, key, refs, past, dated)
+        return run.replace(finds_segments=not self.options.no_segments)
 
     def with_only(self, is_wanted: Callable[[Suite, Check], bool]) -> "CheckJob":
         """The job with some of its checks and metrics."""

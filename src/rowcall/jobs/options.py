@@ -89,6 +89,7 @@ class RunOptions(_LocationOptions, total=False):
     refs: Annotated[Mapping[str, object] | None, "Further sources that SQL may name as tables."]
     failed_rows: Annotated[Path | None, "A file for the rows that break a rule."]
     clean_rows: Annotated[Path | None, "A file for all the other rows."]
+    no_segments: Annotated[bool, "Do not search for the segments in which the failing rows are.", False]
     warned_rows: Annotated[Path | None, "A file for the clean rows that break a rule of severity `warn`."]
 
 
@@ -101,6 +102,7 @@ class Options(Record):
     privacy: Privacy = field(default_factory=Privacy)
     reading: Source = field(default_factory=Source)  # source options, with no location
     env: str | None = None
+    no_segments: bool = False
 
     @classmethod
     def from_keywords(cls, given: Mapping[str, Any]) -> "Options":
@@ -109,7 +111,7 @@ class Options(Record):
         def part(record: type[R]) -> R:
             return build(record, {k: v for k, v in given.items() if k in options_of(record) and v is not None})
 
-        return cls(part(EngineSettings), part(Privacy), part(Source), given.get("env"))
+        return cls(part(EngineSettings), part(Privacy), part(Source), given.get("env"), bool(given.get("no_segments")))
 
     def source(self, data: Any, defaults: Source | None = None) -> Source:
         """The source for `data`. These options override its own, and its own override the `defaults`."""

@@ -114,10 +114,14 @@ def stored_form(job: CheckJob, result: Result) -> Document:
 
 
 def _with_identities(checks: Sequence[Check], entries: Sequence[Document]) -> list[Document]:
-    """The entries without their examples, each with the identity by which later runs know it."""
+    """The entries without examples or identifiers, each with the identity by which later runs know it."""
     stored = []
     for check, entry in zip(checks, entries, strict=False):
         kept: Document = {key: value for key, value in entry.items() if key != "examples"} | {"id": check.identity}
+        if kept.get("segments"):
+            from rowcall.segments.conditions import stored_segment
+
+            kept["segments"] = list(map(stored_segment, kept["segments"]))
         if isinstance(check.kind, AllOf) and "checks" in kept:
             kept["checks"] = _with_identities(check.kind.parts(check), kept["checks"])
         stored.append(kept)

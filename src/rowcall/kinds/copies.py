@@ -61,7 +61,7 @@ class SameAs(Kind):
         from rowcall.comparison.sides import TempTables
 
         matching, temp = ColumnMatching(data.other(self.source), data.table, self.terms), TempTables(data.table.engine)
-        found, _ = yield from compare_privately(matching, temp, data.run, check.where, categories=False)
+        found = (yield from compare_privately(matching, temp, data.run, check.where, categories=False)).findings
         temp.free()
         document = found.to_dict()
         failed = found.only_in_source + found.only_in_target + found.changed
@@ -82,7 +82,11 @@ class SameAs(Kind):
             failed=failed,
             skipped=found.pending or 0,
             examples=examples[:5],
-            details={**{name: document[name] for name in _COUNTS}, "changed_columns": document["columns"]},
+            details={
+                **{name: document[name] for name in _COUNTS},
+                "changed_columns": document["columns"],
+                **({"segments": document["segments"]} if found.segments else {}),
+            },
         )
 
 
@@ -100,7 +104,13 @@ def compare_privately(
         except CheckError as error:
             raise CheckError(f"where, on the {side}: {error}") from error
     masks = partial(_value_masks, matching, run.masker.privacy)
-    return (yield from compare_tables(matching, temp, filters, masks, categories))
+    compared = yield from compare_tables(matching, temp, filters, masks, categories)
+    found = compared.findings
+    if run.finds_segments and (found.only_in_source or found.only_in_target or found.changed):
+        from rowcall.kinds.copy_segments import with_segments
+
+        return compared._replace(findings=(yield from with_segments(compared, matching, run.masker.privacy)))
+    return compared
 
 
 def _value_masks(matching: "ColumnMatching", privacy: Privacy, pairs: "Sequence[Pair]") -> "Steps[list[ValueMask]]":

@@ -63,10 +63,12 @@ class Drift(Metric):
         return ", ".join(filter(None, [self.column, self._method()]))
 
     def evaluate(self, check: Check, data: Data) -> Steps[Outcome]:
+        return self.judge_against(check, data, Data(data.run.replace(table=data.other(self.against))))
+
+    def judge_against(self, check: Check, data: Data, other: Data) -> Steps[Outcome]:
         from rowcall.comparison.distributions import Baseline, Distance
         from rowcall.plan.type_coercion import coerce_pair, intended_type
 
-        other = Data(data.run.replace(table=data.other(self.against)))
         mine, theirs = data.column(self.column), other.column(self.against_column or self.column)
         kinds = {intended_type(mine).kind, intended_type(theirs).kind}
         if ordered := bool(kinds & {"integer", "decimal", "float", "date", "timestamp"}):

@@ -60,7 +60,22 @@ def column_changes(document: Document, name: str) -> tuple[str, list[Document]]:
     """A line that says how many of a column's rows changed and why, and the examples of those changes."""
     causes, rows = document["causes"].get(name), plural(document["columns"][name], "row")
     examples = [example for example in document["examples"]["changed"] if example["column"] == name]
-    return f"{name}: {rows}" + (f". Likely cause: {listing(causes)}" if causes else ""), examples
+    where = f", {words}" if (words := _where(document, name, document["columns"][name])) else ""
+    return f"{name}: {rows}{where}" + (f". Likely cause: {listing(causes)}" if causes else ""), examples
+
+
+def problem_message(document: Document, problem: Document) -> str:
+    """A problem's message. For the rows on one side only, it says where they are."""
+    about = problem["about"]
+    words = about.startswith("only_in_") and _where(document, about, document[about])
+    found, stop, cause = problem["message"].partition(". Likely cause")
+    return f"{found}: {words}{stop}{cause}" if words else str(problem["message"])
+
+
+def _where(document: Document, of: str, rows: int) -> str:
+    from rowcall.outputs.segments import segments_of, where_they_are
+
+    return where_they_are(segments_of(document, of), rows)
 
 
 def _title(document: Document, colour: bool) -> str:
@@ -74,9 +89,10 @@ def _body(document: Document, width: int, colour: bool, brief: bool) -> Iterator
         yield ""
     for problem in document["problems"]:
         status, about = problem["status"], problem["about"]
-        yield from bullet(paint(MARKS[status], status, colour), problem["message"], width, width, colour)
+        mark = paint(MARKS[status], status, colour)
+        yield from bullet(mark, problem_message(document, problem), width, width, colour)
         rows = [] if brief else document["examples"].get(about, [])[:3]
-        examples = _changes(document, brief) if about == "changed" else map(values_of, rows)
+        examples = _changes(document, brief, max(width - 6, 20)) if about == "changed" else map(values_of, rows)
         yield from (f"      {cut(printable(line), width - 6)}" for line in examples)
     types = [f"{name} ({each['source']} → {each['target']})" for name, each in document["schema"]["types"].items()]
     remarks = [f"Types differ: {listing(types, most=5)}"] if types and not brief else []
@@ -87,12 +103,14 @@ def _body(document: Document, width: int, colour: bool, brief: bool) -> Iterator
         yield from (paint(f"  {line}", "dim", colour) for line in textwrap.wrap(printable(remark), max(width - 2, 20)))
 
 
-def _changes(document: Document, brief: bool) -> Iterator[str]:
+def _changes(document: Document, brief: bool, width: int) -> Iterator[str]:
     columns = sorted(document["columns"].items(), key=lambda column: -column[1])
     for name, _ in columns[:_MOST_COLUMNS]:
         summary, examples = column_changes(document, name)
-        if document["causes"].get(name) or not brief:
-            yield summary
+        if document["causes"].get(name) or _where(document, name, 1) or not brief:
+            yield from textwrap.wrap(
+                printable(summary), max(width, 20), break_on_hyphens=False, subsequent_indent="    "
+            )
         for example in examples[: 0 if brief else 3 if len(columns) < 4 else 1]:
             key = f"{values_of(example['key'])}: " if example["key"] else ""
             yield f"  {key}{' → '.join(side_by_side(example, 36))}"

@@ -21,7 +21,7 @@ def with_segments(check: Entry, summary: bool = False) -> str:
     if "of" in segments[0]:  # `same_as`
         counts = {**check["changed_columns"], **{key: check[key] for key in ("only_in_source", "only_in_target")}}
         parts = {of: where_they_are(segments_of(check, of), rows, summary) for of, rows in counts.items()}
-        return "; ".join([message, *(f"{_subject(of)}: {words}" for of, words in parts.items() if words)])
+        return "; ".join([message, *(f"{subject_of(of)}: {words}" for of, words in parts.items() if words)])
     if "failed" not in segments[0]:
         return f"{message}: the change is where {condition_of(segments[0], summary)}"
     words = where_they_are(segments, check["failed"], summary)
@@ -46,5 +46,5 @@ def _share(part: int, whole: int) -> str:
     return "all" if part == whole else percent(part / whole) if part > 0.99 * whole else f"{part / whole:.0%}"
 
 
-def _subject(of: str) -> str:
+def subject_of(of: str) -> str:
     return {"only_in_source": "only in the source", "only_in_target": "only in the target"}.get(of, f"changes in {of}")

@@ -73,11 +73,22 @@ def is_unread(document: Document) -> bool:
     return "message" in document and "column_count" not in document
 
 
+def message_of(check: Mapping[str, Any]) -> str:
+    """A check's message, with its segments."""
+    if check["status"] != "fail":
+        return str(check["message"])
+    from rowcall.outputs.segments import with_segments
+
+    return with_segments(check)
+
+
 def with_examples(check: Mapping[str, Any]) -> str:
-    """A check's message, with its examples."""
+    """A check's message, with its segments and its examples."""
+    message = message_of(check)
     examples = ", ".join(map(show, check.get("examples") or ()))
-    label = "failing: " if "; " in check["message"] else ""  # or they would seem to belong to the last clause
-    return f"{check['message']} ({label}{examples})" if examples else str(check["message"])
+    # Without a label, they would seem to belong to the last clause.
+    label = "failing: " if "; " in message or message != check["message"] else ""
+    return f"{message} ({label}{examples})" if examples else message
 
 
 def problems(document: Document, examples: bool = True) -> list[tuple[str, str, str]]:

@@ -34,7 +34,7 @@ class Failures(NamedTuple):
     """The `failing` rows among some rows. They may be read from another table, with the same names in `columns`.
 
     `passes` is true for a row that was tested and passed. If a row cannot tell that by itself, it is None, and the
-    failing rows are set against all the rows. Segments do not use the `excluded` columns.
+    failing rows are set against all the rows that are not known to fail. Segments do not use the `excluded` columns.
     """
 
     failing: Rows
@@ -71,8 +71,10 @@ def find_segments(rows: Rows, searches: Sequence[Failures], is_personal: IsPerso
     sample = SampledRows(rows.columns, [row[:width] for some in (background, *failing) for row in some], is_personal)
     work, start = [], len(background)
     for each, own, question in zip(searches, failing, asked[1:], strict=True):
-        passing = sample.span(0, len(background))
-        if each.passes is not None:
+        if each.passes is None:
+            known = set(own)
+            passing = sample.where(row[:width] not in known for row in background)
+        else:
             at = width + flags.index(each.passes)
             passing = sample.where(row[at] for row in background)
         allowed = copy(sample)

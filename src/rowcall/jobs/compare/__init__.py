@@ -33,6 +33,7 @@ def compare(
     tables: Names | None = None,
     strict: bool = False,
     failed_rows: Path | None = None,
+    no_segments: bool = False,
     **options: Unpack[CommonOptions],
 ) -> Comparison | Comparisons:
     """Compare a source or a frame with its copy, the `target`. Columns go by the source's names.
@@ -47,8 +48,9 @@ def compare(
         tables: Names or patterns, to compare each of those tables of a replication.
         strict: Make warnings fail.
         failed_rows: A file for the rows that differ.
+        no_segments: Do not search for the segments in which the differences are.
     """
-    settings = Options.from_keywords(options)
+    settings = Options.from_keywords(options).replace(no_segments=no_segments)
     given = {"key": key, "ignore": ignore, "map": map, "tolerance": tolerance, "cutoff": cutoff}
     job = CompareJob(
         _side(source, settings),

@@ -92,6 +92,7 @@ class CompareJob(Record):
         sides = with_levels(self.source, shared), with_levels(self.target, shared)
         source, target = map(engine.open, sides)
         run = Run(engine, source, self.source, utc_now(), Masker(self.options.privacy, source, target))
+        run = run.replace(finds_segments=not self.options.no_segments)
         names = NameMasker(run.masker, Masker(self.options.privacy, target, source), counterparts=True)
         try:
             return self._compare_tables(run, target, names, index_notes(*sides))
@@ -109,7 +110,7 @@ class CompareJob(Record):
 
         try:
             with engine.unchanged():
-                findings, differences = steps.run(source, work)
+                findings, differences, _ = steps.run(source, work)
         except QueryError as error:
             return self.not_compared("error", names.text(without_values(error, run)))
         findings = findings.replace(**{key: names.within(value) for key, value in vars(findings).items()})

@@ -44,6 +44,8 @@ class _DocumentKeys:
     """Each reason for the verdict: its `status`, what it is `about`, and a `message`."""
     causes: Mapping[str, Sequence[str]]
     """The likely causes of each column's changes."""
+    segments: Sequence[Mapping[str, Any]]
+    """Where the differences gather. `of` is `only_in_source`, `only_in_target` or a changed column's name."""
     examples: Mapping[str, Any]
     """A few of the rows that differ."""
     notes: Sequence[str]

@@ -22,6 +22,8 @@ from rowcall.plan.steps import Steps, ask, both
 class _Details:
     """Keys of the result document that only some checks have. Reading one that is absent raises AttributeError."""
 
+    # Of a failed check that was searched for segments. See docs/guides/find-the-bad-rows.md.
+    segments: Sequence[Document]
     # Of a metric with `by`, and of one whose value is withheld.
     failed_groups: Sequence[str]
     private: bool

@@ -26,4 +26,5 @@ class Run(Record):
     refs: Mapping[str, Source] = field(default_factory=dict)  # further tables that SQL may name
     past: "Past | None" = None
     dated: Callable[[Source], Source] = field(default=lambda source: source)  # fills in {date:…}
+    finds_segments: bool = False
     translations: dict[Any, Any] = field(default_factory=dict)

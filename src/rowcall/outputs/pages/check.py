@@ -22,7 +22,7 @@ from rowcall.outputs.page import (
     Tiles,
     Trend,
 )
-from rowcall.outputs.terminal import BY_URGENCY, headline, is_unread, with_examples
+from rowcall.outputs.terminal import BY_URGENCY, headline, is_unread, message_of, with_examples
 
 Entry = Mapping[str, Any]  # a check or a metric of the document
 
@@ -115,7 +115,7 @@ def records(document: Document) -> list[dict[str, Any]]:
 def cases(document: Document) -> list[Case]:
     """A case for each check. The cases fail as a whole exactly when the run does."""
     suite, failing = run_name(document), document["status"] in ("fail", "error")
-    found = [Case(suite, c["name"], run_status(c), c["message"], "\n".join(_details(c))) for c in document["checks"]]
+    found = [Case(suite, c["name"], run_status(c), message_of(c), "\n".join(_details(c))) for c in document["checks"]]
     found += [Case(suite, m["name"], _severity(document), m["error"]) for m in document["metrics"] if "error" in m]
     if failing and not any(case.status in ("fail", "error") for case in found) and "message" not in document:
         found = [case._replace(status="fail") if case.status == "warn" else case for case in found]  # --strict
@@ -135,9 +135,16 @@ def _card(check: Entry, document: Document) -> Card:
     if is_rule(check) and name == f"{check['kind']}({', '.join(check['columns'])})":
         name, message, facts["Check"] = f"{', '.join(check['columns'])}: {message}", None, name
     facts["Since"] = check.get("since")
-    blocks = [message, Facts({label: value for label, value in facts.items() if value}), *_examples(check)]
+    blocks = [message, Facts({label: value for label, value in facts.items() if value})]
+    blocks += [*_segments(check), *_examples(check)]
     trend = _trend(check, document) if "band" in check else None
     return Card(name, _badge(check), [block for block in (*blocks, trend) if block])
+
+
+def _segments(check: Entry) -> list[Block]:
+    from rowcall.outputs.pages.segments import check_blocks
+
+    return [block for _, part in _with_parts([check]) for block in check_blocks(part)]
 
 
 def _examples(check: Entry) -> Iterator[Block]:
@@ -175,7 +182,7 @@ def _remark(check: Entry, document: Document) -> Cell:
         return None
     if "checks" in check:  # its parts follow, each with its own
         return None
-    return Remark(with_examples(check) if run_status(check) == "pass" else check["message"])
+    return Remark(with_examples(check) if run_status(check) == "pass" else message_of(check))
 
 
 def _value(entry: Entry) -> Cell:

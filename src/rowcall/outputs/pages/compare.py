@@ -4,7 +4,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from rowcall.base.documents import Document
-from rowcall.outputs.compare import column_changes, compare_text, exact_text, headline, side_by_side, values_of
+from rowcall.outputs.compare import (
+    column_changes,
+    compare_text,
+    exact_text,
+    headline,
+    problem_message,
+    side_by_side,
+    values_of,
+)
 from rowcall.outputs.page import Badge, Block, Card, Case, Cell, Code, Page, Remark, Section, Table, Tiles
 from rowcall.outputs.terminal import worst_first
 
@@ -65,13 +73,20 @@ def _problems(document: Document) -> Iterator[Block]:
             blocks.append(Table(list(rows[0]), cells, grid=True))
             if (more := document.get(about, 0) - len(rows)) > 0:
                 blocks.append(Remark(f"and {more:,} more"))
-        yield Card(problem["message"], Badge(problem["status"]), blocks)
+        blocks += _segments(document, about) if about.startswith("only_in_") else []
+        yield Card(problem_message(document, problem), Badge(problem["status"]), blocks)
 
 
 def _changes(document: Document, name: str) -> list[Block]:
     summary, examples = column_changes(document, name)
     rows: list[list[Cell]] = [[values_of(each["key"]), *map(Code, side_by_side(each, 120))] for each in examples]
-    return [summary, Table(["Key", *_SIDES], rows)]
+    return [summary, Table(["Key", *_SIDES], rows), *_segments(document, name)]
+
+
+def _segments(document: Document, of: str) -> list[Block]:
+    from rowcall.outputs.pages.segments import comparison_blocks
+
+    return comparison_blocks(document, of, document["columns"])
 
 
 def _columns(document: Document) -> Table:
@@ -108,5 +123,5 @@ def _case(table: Document) -> Case:
 
 
 def _message(table: Document) -> str:
-    messages = [*(problem["message"] for problem in table.get("problems", ())), table.get("message")]
+    messages = [*(problem_message(table, problem) for problem in table.get("problems", ())), table.get("message")]
     return "; ".join(filter(None, messages)) or headline(table)
