@@ -20,6 +20,13 @@ HOUR = timedelta(hours=1)
         ([("Alexandra", "Alexa"), ("Bartholomew", "Barth")], "cut-off text, at 5 characters"),
         ([("Zoë", "ZoÃ«"), ("Málaga", "M?laga"), ("Köln", "K\ufffdln"), ("café", "cafe")], "garbled accents"),
         ([("02134", 2134), ("007", "7")], "lost leading zeros"),
+        ([(7, "007"), ("42", "00042")], "added leading zeros"),
+        ([(5, -5), (D("-1.50"), 1.5)], "a flipped sign"),
+        ([(D(n) / 100, n) for n in (199, 250, 1999, 5, 70)], "a constant factor of 100"),
+        ([(n, n / 1000) for n in (199, 250, 1999, 5, 70)], "a constant factor of 0.001"),
+        ([(n, round(n * 1.0842, 2)) for n in (19.99, 250.0, 1999.5, 5.25, 70.1)], "a constant factor of 1.0842"),
+        ([(n, n + 1) for n in (1, 2, 3, 1000, 1000)], "a constant offset of +1"),
+        ([(n, n - 273.15) for n in (280.1, 291.7, 300.02, 273.15, 255.9)], "a constant offset of -273.15"),
         ([('{"a":1,"b":2}', '{"b": 2, "a": 1}')], "JSON laid out another way"),
         ([(None, "")], "null turned to empty"),
         ([("", None)], "empty turned to null"),
@@ -48,6 +55,8 @@ def test_plain_patterns_are_named(changes, cause):
     [
         [(D("10.01"), D("10.00"))],
         [(D("10.01"), D("10.02")), (D("3.10"), D("3.11")), (D("7.77"), D("7.78"))],
+        [(0, 4711)] * 9,  # naming the offset would give the value away
+        [(a, b) for a in range(1, 6) for b in range(1, 6) if a != b],
         [("new", "paid")],
         [(T, T + timedelta(minutes=7))],
         [("a ", "a"), *[("new", "paid")] * 9],

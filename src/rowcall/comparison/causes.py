@@ -16,6 +16,7 @@ from rowcall.base.wording import duration, plural
 
 _LEAST_SHARE = 0.3  # a cause must explain this share of the sample to be named
 _LEAST_CHANGES = 3  # a pattern that could be chance needs this many changes
+_LEAST_NUMBERS = 5  # a few numbers may well be off by the same cent
 _NULL_WORDS = ("null", "none", "nan", "na", "n/a", r"\n")
 _EXACT = Context(prec=400)
 _FLOAT_ERROR = Decimal("1e-7")  # of a 32-bit float
@@ -181,7 +182,8 @@ def _arithmetic_test(changes: Sequence[Change]) -> Test:
 
     def explained(candidate: tuple[str, Callable[[Decimal, Decimal], bool]]) -> int:
         sources = [a for a, b in numbers if a != -b and candidate[1](a, b)]
-        return len(sources) if len(set(sources)) >= _LEAST_CHANGES and 2 * len(sources) >= len(numbers) else 0
+        is_enough = len(set(sources)) >= _LEAST_CHANGES and len(sources) >= max(_LEAST_NUMBERS, len(numbers) / 2)
+        return len(sources) if is_enough else 0
 
     best = max(candidates(), key=explained, default=None)
     found = best if best and explained(best) else None
