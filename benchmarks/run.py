@@ -11,6 +11,7 @@ from benchmarks.harness import HEADER, HERE, ROWCALL, WORK, peer, query, race
 from benchmarks.mariadb_clickhouse import clickhouse, mariadb
 from benchmarks.postgres import postgres
 from benchmarks.table_formats import one_commit, table_formats
+from benchmarks.team_report import team_report
 
 SUITE = HERE / "lineitem.yaml"
 KEY = ["--key", "l_orderkey,l_linenumber"]
@@ -284,6 +285,7 @@ ALL = [
     shapes,
     formats,
     daily,
+    team_report,
     incremental,
     table_formats,
     one_commit,

@@ -145,7 +145,8 @@ def _schedule(runs: Sequence[StoredRun]) -> tuple[timedelta, datetime]:
     lag = min(time_of(run.written) - period.end for run, period in zip(runs[-3:], periods[-3:], strict=True))
     if len(runs) < 2 or time_of(runs[-1].written) - time_of(runs[-2].written) < unit / 2:
         lag = min(lag, unit)
-    return gaps[len(gaps) // 2], last.end + max(lag, -unit) + gap + max(unit, gap / 4) / (1 if last.hourly else 2)
+    grace = max(gap / 8, timedelta(hours=1 if last.hourly else 12))
+    return gaps[len(gaps) // 2], last.end + max(lag, -unit) + gap + grace
 
 
 def _with_load_error(found: list[SeriesPast], history: History, last_run: int, now: datetime) -> list[SeriesPast]:

@@ -60,7 +60,9 @@ def write(folder: str, pages: Mapping[str, bytes], inputs: Sequence[str], force:
     if not folder or storage.file_name(folder).lower().endswith((".html", ".htm")):
         raise RowcallError('the pages need a folder, such as "site". The first of them is named index.html')
     folder, is_remote = folder.rstrip("/"), not storage.is_local(folder)
-    outputs = [(Output(f"{folder}/{name}", "page", inputs, force), content) for name, content in pages.items()]
+    # Comparing a file with the inputs lists the whole history, so that is done once, and not for each page.
+    Output(f"{folder}/tables/index.html", "page", inputs, force=True).refuse_if_unsafe()
+    outputs = [(Output(f"{folder}/{name}", "page", force=force), content) for name, content in pages.items()]
     for_each(lambda each: each[0].refuse_if_unsafe(each[1]), outputs, is_remote)
     *tables, (first, content) = sorted(outputs, key=lambda each: each[0].location == f"{folder}/index.html")
     for_each(lambda each: each[0].write(each[1]), tables, is_remote)
@@ -71,5 +73,5 @@ def write(folder: str, pages: Mapping[str, bytes], inputs: Sequence[str], force:
         for file in storage.find(f"{folder}/tables"):
             *_, parent, name = file.path.split("/")
             if parent == "tables" and name.endswith(".html") and name.casefold() not in names:
-                Output(file.path, "page", inputs).remove_stale()
+                Output(file.path, "page").remove_stale()
     return first.location
