@@ -9,7 +9,7 @@ from rowcall.base.errors import SourceError, SuiteError
 from rowcall.base.options import Location, convert
 from rowcall.base.secrets import redact_url
 from rowcall.kinds.core.check import Check
-from rowcall.suite.suite import Suite, as_list
+from rowcall.suite.suite import MOST_CHECKS, Suite, as_list
 
 _MOST_DEPTH = 10
 
@@ -28,6 +28,8 @@ class Includes:
         def checks_in(key: str, given: Any) -> list[Check]:
             suites = [self._suite(file, key) for file in convert(given, tuple[Location, ...], key, folder)]
             included.extend(suites)
+            if sum(len(suite.checks) + len(suite.metrics) for suite in included) > MOST_CHECKS:
+                raise SuiteError(f"a suite may have at most {MOST_CHECKS:,} checks, with those that it includes", key)
             return [_inherit(check, suite) for suite in suites for check in suite.checks]
 
         own = copy(keys)  # it keeps its line
