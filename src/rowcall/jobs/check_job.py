@@ -87,7 +87,8 @@ class CheckJob(Record):
         """The source, ready for checks."""
         assert self.period and self.now
         dated = partial(on_date, period=self.period)
-        source = dated(self.source).replace(expected_types=self._expected_types())
+        filtered = all(check.where for check in (*self.suite.checks, *self.suite.metrics))
+        source = dated(self.source).replace(expected_types=self._expected_types(), filtered=filtered)
         table = engine.open(source)
         if source.date_column:
             from rowcall.jobs.null_dates import rows_of_period
@@ -144,7 +145,9 @@ class CheckJob(Record):
 
     @property
     def all_tags(self) -> dict[str, str]:
-        return ({"table": self.source.table} if self.source.table and self.suite.history else {}) | dict(self.tags)
+        """A table has its own series in the history, and so does a branch that is not yet published."""
+        own = {"table": self.source.table, "branch": self.source.branch if self.source.branch != "main" else None}
+        return {key: value for key, value in own.items() if value and self.suite.history} | dict(self.tags)
 
     def _expected_types(self) -> FrozenMap:
         found = FrozenMap()

@@ -41,8 +41,9 @@ def folder_name(source: Source) -> str:
     """Each way of reading a source has its own folder of states.
 
     A later option counts only where it is set, so adding one to `Source` leaves the names of stored folders alone.
+    The versions of a table share one folder, since they share most of their files.
     """
-    given, unset = vars(source), vars(type(source)())
+    given, unset = vars(source.latest()), vars(type(source)())
     later = sorted(options_of(type(source)).keys() - {"path", *_FIRST_OPTIONS})
     first = [given[name] for name in _FIRST_OPTIONS]
     return digest(first + [[name, given[name]] for name in later if given[name] != unset[name]])

@@ -84,6 +84,7 @@ class Source(Record):
     frame: Frame | None = field(default=None, metadata=INTERNAL)
     files: tuple[File, ...] | None = field(default=None, metadata=INTERNAL)  # read these instead of listing `path`
     expected_types: Mapping[str, str] = field(default_factory=FrozenMap, metadata=INTERNAL)  # the suite's schema's
+    filtered: bool = field(default=False, metadata=INTERNAL)  # whether each of the suite's checks has a `where`
     folder: str = field(default="", metadata=INTERNAL, repr=False)  # where a relative database file lies
     connection: Connection | None = field(default=None, metadata=INTERNAL)
 
@@ -185,6 +186,8 @@ class Source(Record):
         if defaults is None:
             return self
         unset = vars(Source())
+        if self.catalog and (path := defaults.path or "").startswith("#"):  # as in `profile '#orders' --catalog lake`
+            defaults = defaults.replace(path=None, table=path[1:])
         if self.names_version or self.has_location:
             defaults = defaults.latest()
         if self.path or self.url or self.frame or (self.catalog and self.table):

@@ -95,7 +95,9 @@ class CompareJob(Record):
         run = run.replace(finds_segments=not self.options.no_segments)
         names = NameMasker(run.masker, Masker(self.options.privacy, target, source), counterparts=True)
         try:
-            return self._compare_tables(run, target, names, index_notes(*sides))
+            result = self._compare_tables(run, target, names, [*index_notes(*sides), *engine.snapshot_notes()])
+            read = {"source": engine.snapshot_of(self.source), "target": engine.snapshot_of(self.target)}
+            return result.replace(snapshots={side: snapshot for side, snapshot in read.items() if snapshot} or None)
         except RowcallError as error:
             raise RowcallError(names.text(str(error))) from None
 

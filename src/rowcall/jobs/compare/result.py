@@ -85,11 +85,14 @@ class Comparison(_ComparisonResult, _DocumentKeys):
     where: str | None = None
     message: str | None = None
     """Why they could not be compared, or what could not be written."""
+    snapshots: Mapping[str, Any] | None = None
+    """For the `source` or `target` that is a Delta or Iceberg table, the version that was read."""
 
     def to_dict(self) -> Document:
         document = {"format": FORMAT, "command": "compare", "name": self.name, "status": self.status}
         found = self.findings.to_dict() if self.findings else dict.fromkeys(_COUNTS) | {"columns": {}, "schema": {}}
-        extra = {key: value for key in ("source", "target", "where", "message") if (value := getattr(self, key))}
+        keys = ("source", "target", "where", "message", "snapshots")
+        extra = {key: value for key in keys if (value := getattr(self, key))}
         return document | found | extra | {"status": self.status}  # with `strict`, it differs from the findings'
 
 

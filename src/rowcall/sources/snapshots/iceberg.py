@@ -197,7 +197,9 @@ def _field(field: Any, mapping: Any) -> Field:
     mapped = next((each for each in mapping or () if each.field_id == field.field_id), None)
     type, name = field.field_type, str(field.field_type)
     parts = [getattr(type, key) for key in ("element_field", "key_field", "value_field") if hasattr(type, key)]
-    children = tuple(_field(each, mapped and mapped.fields) for each in parts or getattr(type, "fields", ()))
+    children = tuple(
+        _field(each, None if mapped is None else mapped.fields) for each in parts or getattr(type, "fields", ())
+    )
     if name.startswith("struct"):
         found = DataType("struct", fields=tuple((each.name, each.type) for each in children))
     elif name.startswith("list"):
@@ -208,7 +210,7 @@ def _field(field: Any, mapping: Any) -> Field:
         found = types.decimal(*map(int, re.findall(r"\d+", name)))
     else:
         found = _TYPES.get(name, types.BINARY)
-    names = tuple(mapped.names) if mapped else () if mapping else (field.name,)
+    names = (field.name,) if mapping is None else () if mapped is None else tuple(mapped.names)
     plain = Field(field.name, found, field.field_id, names, children, is_uuid=name == "uuid")
     return plain._replace(default=_text(field.initial_default, plain))
 

@@ -57,7 +57,9 @@ class TableFiles:
         """PyIceberg calls this for a manifest, or a list of them. It would take one that is cut off for a short one."""
         data = self._read(path := self.path(location))
         self._manifests.append(path)
-        if data.find(data[-_SYNC_MARKER:]) >= len(data) - _SYNC_MARKER or len(data) < _SYNC_MARKER:
+        if not data.startswith(b"Obj\x01"):
+            raise self._damaged(path)
+        if data.find(data[-_SYNC_MARKER:]) >= len(data) - _SYNC_MARKER:
             self._refuse_if_damaged(path)
         return SimpleNamespace(location=location, open=lambda seekable=True: io.BytesIO(data))
 
@@ -70,8 +72,7 @@ class TableFiles:
 
         data = self._read(path)
         try:
-            reader = fastavro.reader(io.BytesIO(data))
-            list(reader)
+            list(fastavro.reader(io.BytesIO(data)))
         except Exception as error:  # on damaged bytes, it raises errors of every class
             raise self._damaged(path) from error
 

@@ -84,22 +84,27 @@ class SnapshotTable(FilesTable):
         return counts
 
     def pushdown(self, asked: Sequence[Aggregate]) -> Mapping[Aggregate, Answer]:
-        """If every question but the count of rows has a `where`, the log gives that count and fewer files the rest."""
+        """Answers from fewer files, if the questions need only some rows. The log then gives the count of all rows.
+
+        That count is asked beside the checks' first questions. If any check is about every row, all files are opened,
+        so that one which is missing or cut off is an error even where the log's statistics would settle the check.
+        """
         inferring = self.inference.verification_queries() if self.inference else ()
-        questions = [each for each in asked if not (isinstance(each, Given) or each in inferring)]
+        if not (questions := [each for each in asked if not (isinstance(each, Given) or each in inferring)]):
+            return {}
         filtered = [each for each in questions if each != Count()]
-        part = self.narrowed(any_true(map(rows_needed, filtered))) if filtered else self
-        if part is self or (Count() in asked and self._row_counts is None):
-            if questions:
-                self._log.locate(self._files)  # a missing file is an error, even where the log could answer
+        may_skip = filtered and (Count() not in asked or (self.source.filtered and self._row_counts))
+        part = self.narrowed(any_true(map(rows_needed, filtered)))[0] if may_skip else self
+        if part is self:
+            self.prepare([])
             return {}
         found = cast("dict[Aggregate, Answer]", compute(part, filtered))
         return found | ({Count(): {(): sum(self._row_counts or ())}} if Count() in asked else {})
 
-    def narrowed(self, condition: Expr) -> "SnapshotTable":
-        if condition == TRUE or self._files is not self._log.files or not self._files:
-            return self
-        return self._part(self._pruner.files_for(condition))
+    def narrowed(self, where: Expr, limit: int | None = None) -> tuple[Table, Expr]:
+        if where == TRUE or self._files is not self._log.files or not self._files:
+            return self, where
+        return self._part(self._pruner.files_for(where)), where
 
     @cached_property
     def _pruner(self) -> "Pruner":
