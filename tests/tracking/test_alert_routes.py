@@ -78,6 +78,40 @@ def test_two_entries_for_one_webhook_give_one_message(hook):
     assert hook.run(1, BOTH) == ["a"] and hook.text().count("in_range(n)") == hook.text().count("not_null(word)") == 1
 
 
+def test_a_suites_own_webhook_that_is_the_projects_too_hears_once(hook):
+    hook.project("")
+    Path("checks/orders.yaml").write_text(f"{ORDERS}webhook: {hook.url}/a")
+    assert hook.run(1, NEGATIVE) == ["a"] and hook.text().count("in_range(n)") == 1
+
+
+@pytest.mark.parametrize("has_history", [True, False])
+def test_a_segment_shows_a_category_but_no_identifier(hook, has_history):
+    hook.project("format: json")
+    if not has_history:
+        Path("rowcall.yaml").write_text(Path("rowcall.yaml").read_text().replace("history: past", ""))
+    rows = [(f"K{row % 400}" if row % 10 else "K777", "abc"[row % 3]) for row in range(3000)]
+    lines = [f"{-1 if key == 'K777' else 1},{'' if shop == 'b' else 'w'},{key},{shop}" for key, shop in rows]
+    Path("orders.csv").write_text("\n".join(["n,word,account,shop", *lines]))
+    assert hook.run(1) == ["a"] and "K777" in hook.ran.out and "K777" not in str(hook.got)
+    assert "all where account has one value" in hook.text() and "all where shop = 'b'" in hook.text()
+
+
+def test_a_damaged_alert_holds_back_no_other(hook):
+    hook.project("")
+    hook.broken = {"/a"}
+    hook.run(1, NEGATIVE), hook.run(2, BOTH)
+    min(Path("past/orders/alerts").rglob("*.json")).write_text("{")
+    hook.broken = set()
+    assert hook.run(3) == ["a"] and "is damaged" in hook.ran.output
+
+
+def test_a_run_of_some_checks_neither_ends_nor_repeats_the_incidents_of_others(hook):
+    hook.project("")
+    assert hook.run(1, NEGATIVE) == ["a"]
+    assert hook.run(2, None, "--select", "owner:growth") == hook.run(3) == []
+    assert "since 2026-03-01" in hook.ran.out
+
+
 def test_three_identical_runs_are_one_alert_and_a_backfill_is_none(hook, cli):
     hook.project("")
     assert [len(hook.run(5, rows)) for rows in (NEGATIVE, NEGATIVE, NEGATIVE, GOOD, GOOD)] == [1, 0, 0, 1, 0]

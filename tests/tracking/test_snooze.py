@@ -51,6 +51,15 @@ def test_it_hides_no_other_failure_and_keeps_bad_rows_out(check):
     assert rc.check("s.yaml", date="2026-03-02").status == "error"
 
 
+def test_it_does_not_pass_to_a_check_with_other_bounds(check):
+    loose, strict = "mean: {column: n, at_least: 5, name: loose}", "mean: {column: n, at_least: 9, name: strict}"
+    Path("s.yaml").write_text(f"data: d.csv\nhistory: past\nchecks: [{strict}, {loose}]")
+    check(1)
+    rc.snooze("s.yaml", "strict", until="2026-03-05", reason="known")
+    Path("s.yaml").write_text(f"data: d.csv\nhistory: past\nchecks: [{loose}]")
+    assert check(2).status == "fail"
+
+
 def test_a_check_that_is_in_error_can_be_snoozed(check):
     assert check(1, "n,other\n1,a\n").status == "error"
     snooze()

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rowcall.base.documents import FORMAT, Document
-from rowcall.base.errors import RowcallError
+from rowcall.base.errors import RowcallError, SourceError
 from rowcall.outputs.webhook import post
 from rowcall.sources import storage
 from rowcall.suite import variables
@@ -32,10 +32,15 @@ def deliver(due: Sequence[Due]) -> str | None:
     later = ". The next run will send it" * bool(histories)
     if problem := _missing_address(route):
         return f"no alerts can be sent: {problem}" + ". They will wait in the history until it is set" * bool(later)
+    note, waiting = None, {}
     try:
         with locked(histories):
-            waiting = {path: read_document(path) for path in _still_unsent(due)}
-            if alerts := [*_without_repeats(waiting), *(each.alert for each in due if each.alert)]:
+            for path in _still_unsent(due):
+                try:
+                    waiting[path] = read_document(path).get("alert")
+                except SourceError as error:  # one damaged file must not hold back the alerts of every suite
+                    note = f"an alert was not sent: {error}"
+            if alerts := list(_without_repeats([*waiting.values(), *(each.alert for each in due)])):
                 try:
                     post(alerts, route.webhook, route.format, route.report_url)
                 except RowcallError as error:
@@ -44,7 +49,7 @@ def deliver(due: Sequence[Due]) -> str | None:
                 write_document(path.removesuffix(".json") + RECEIPT, {"format": FORMAT})
     except RowcallError as error:
         return f"the history could not keep track of alerts, so one may come late or twice: {error}"
-    return None
+    return note
 
 
 def _still_unsent(due: Sequence[Due]) -> list[str]:
@@ -54,14 +59,13 @@ def _still_unsent(due: Sequence[Due]) -> list[str]:
     return sorted(unsent(files), key=written_at)
 
 
-def _without_repeats(waiting: dict[str, Document]) -> Iterator[Document]:
-    """Where there are no locks, runs at the same time may each have stored the same alert."""
+def _without_repeats(alerts: Sequence[Document | None]) -> Iterator[Document]:
+    """Two variables may hold one address. And where there are no locks, two runs may each store the same alert."""
     latest: dict[str, Document] = {}
-    for path, stored in waiting.items():
-        folder = path.rpartition("/")[0]
-        if stored.get("alert") and stored["alert"] != latest.get(folder):
-            latest[folder] = stored["alert"]
-            yield stored["alert"]
+    for alert in filter(None, alerts):
+        if alert != latest.get(series := f"{alert['suite']} {alert.get('tags')}"):
+            latest[series] = alert
+            yield alert
 
 
 def _missing_address(route: AlertRoute) -> str | None:

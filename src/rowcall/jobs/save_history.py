@@ -94,7 +94,10 @@ def _with_snoozes(job: CheckJob, result: Result, document: Document, past: Past)
     assert job.now
     checks, notes = list(result.checks), []
     for key, snooze in snoozes(past.series, past.period, job.now).items():
-        if key in failing and ((check := checks[failing[key]]).status != "error" or snooze["covers_errors"]):
+        # Checks that differ only in their bounds have numbered keys, which `--select` or an edit may shift.
+        if key not in failing or (check := checks[failing[key]]).name != snooze["name"]:
+            continue
+        if check.status != "error" or snooze["covers_errors"]:
             snoozed = {name: snooze[name] for name in ("until", "who", "when", "reason")}
             checks[failing[key]] = check.replace(severity="warn", details={**check.details, "snoozed": snoozed})
             notes.append(f"{snooze['who']} snoozed {check.name} until {snooze['until']}: {snooze['reason']}")

@@ -35,7 +35,7 @@ def format_of(url: str) -> str:
 def payload(alerts: Sequence[Document], format: str, report_url: str | None) -> Document:
     parts, link = paragraphs(alerts), _link(report_url, {alert["suite"] for alert in alerts})
     if format == "teams":
-        return _teams_card(parts, link)
+        return _teams_card(parts, link if is_web_address(link or "") else None)
     text = "\n\n".join("\n".join(lines) for lines in parts) + f"\nReport: {link}" * bool(link)
     if format == "json":
         linked = [alert | ({"report": _link(report_url, {alert["suite"]})} if link else {}) for alert in alerts]

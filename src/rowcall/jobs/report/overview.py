@@ -101,7 +101,7 @@ def _series_past(
 
 def _with_decisions(failure: Document, snooze: Document | None, fresh: Sequence[Document]) -> Document:
     """What people decided since the latest run shows at once."""
-    if snooze and (failure["status"] != "error" or snooze["covers_errors"]):
+    if snooze and snooze["name"] == failure["name"] and (failure["status"] != "error" or snooze["covers_errors"]):
         return failure | {"status": "warn", "snoozed": {key: snooze[key] for key in ("until", "who", "when", "reason")}}
     for decision in fresh:
         if decision["action"] == "accept" and any(check["name"] == failure["name"] for check in decision["checks"]):
