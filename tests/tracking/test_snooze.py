@@ -111,4 +111,5 @@ def test_in_a_project_a_name_will_do_and_each_environment_has_its_own(cli):
     assert cli("snooze", "s", "not_null(word)", "--until", "today", "--reason", "x", "--env", "dev").status == 0
     assert statuses() == [1, 0]
     assert "snoozed" in cli("history", "s", "--env", "dev").out and "snoozed" not in cli("history", "checks/s.yaml").out
+    assert "snoozed" in cli("history", "s", "--history", "past/env=dev", env={"ROWCALL_ENV": "dev"}).out
     assert 'the project has no suite "t"' in cli("accept", "t").err

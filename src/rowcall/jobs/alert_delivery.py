@@ -31,7 +31,10 @@ def deliver(due: Sequence[Due]) -> str | None:
     route, histories = due[0].route, [each.history for each in due if each.history and each.stored]
     later = ". The next run will send it" * bool(histories)
     if problem := _missing_address(route):
-        return f"no alerts can be sent: {problem}" + ". They will wait in the history until it is set" * bool(later)
+        return (
+            f"the webhook{_whose(route)} gets no alerts: {problem}"
+            + ". They will wait in the history until it is set" * bool(later)
+        )
     note, waiting = None, {}
     try:
         with locked(histories):
@@ -73,7 +76,7 @@ def _missing_address(route: AlertRoute) -> str | None:
         variables.filled(route.webhook)
     except RowcallError as error:
         return str(error)
-    return None if route.webhook.strip() else f"the address of the webhook{_whose(route)} is empty"
+    return None if route.webhook.strip() else "its address is empty"
 
 
 def _whose(route: AlertRoute) -> str:

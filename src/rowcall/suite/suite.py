@@ -156,4 +156,5 @@ def with_sources(check: Check, change: Callable[[Source], Source]) -> Check:
 
 def environment_history(history: str | None, environment: str | None) -> str | None:
     """An environment's folder inside a history. No suite's folder has `=` in its name."""
-    return f"{history.rstrip('/')}/env={environment}" if history and environment else history
+    folder = f"/env={environment}"
+    return history.rstrip("/").removesuffix(folder) + folder if history and environment else history
