@@ -41,7 +41,7 @@ def page(parts: Sequence[Part], now: datetime) -> Page:
             overview = Facts({"Now": status_badge(part.state), **_facts(part, now)})
             sections.append(Section(prefix.removesuffix(": "), [overview]))
         sections += [each._replace(title=prefix + each.title) for each in _sections(part, now)]
-    summary = headline(parts[0].runs[-1]) if parts[0].runs else "It has never run."
+    summary = f"Last run: {headline(parts[0].runs[-1])}" if parts[0].runs else "It has never run."
     facts |= _facts(parts[0], now) if len(parts) == 1 else {}
     return Page(state["suite"], status_badge(state), state.get("description") or summary, facts, sections)
 
