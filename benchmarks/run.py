@@ -10,6 +10,7 @@ from benchmarks import data
 from benchmarks.harness import HEADER, HERE, ROWCALL, WORK, peer, query, race
 from benchmarks.mariadb_clickhouse import clickhouse, mariadb
 from benchmarks.postgres import postgres
+from benchmarks.project import project
 from benchmarks.table_formats import one_commit, table_formats
 from benchmarks.team_report import team_report
 
@@ -285,6 +286,7 @@ ALL = [
     shapes,
     formats,
     daily,
+    project,
     team_report,
     incremental,
     table_formats,

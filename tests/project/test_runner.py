@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import rowcall as rc
+from rowcall import engines
 from rowcall.engines.settings import EngineSettings
 from rowcall.jobs import runner
 from rowcall.jobs.side_by_side import side_by_side
@@ -175,3 +176,18 @@ def test_ctrl_c_stops_every_suite(project, cli):
         finally:
             process.kill()
     assert not Path(".rowcall/a").exists()
+
+
+def test_the_next_run_reuses_a_database_unless_it_has_spilled():
+    spares, settings = [], EngineSettings(memory="64MB", threads=1)
+
+    def run(rows):
+        with engines.reusing(spares), engines.start(settings) as engine:
+            assert engine.fetch("select count(*), current_setting('TimeZone') from duckdb_tables()") == [(0, "UTC")]
+            engine.materialize(f"select repeat(range::text, 200) from range({rows})")
+        return list(spares)
+
+    (first,) = run(1)
+    assert run(1) == [first]
+    assert run(100_000) == []
+    assert len(run(1)) == 1

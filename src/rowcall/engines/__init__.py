@@ -1,8 +1,10 @@
 """The engines that run a plan. The command calls `warm_up` before its other imports, so this module has none."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
     from rowcall.engines.settings import EngineSettings
     from rowcall.sources.engine import SourceEngine
     from rowcall.sources.source import Source
@@ -13,6 +15,13 @@ def warm_up() -> None:
     from rowcall.engines.duckdb import warmup
 
     warmup.connect_ahead()
+
+
+def reusing(spares: list[Any]) -> "AbstractContextManager[None]":
+    """In the block, the default engine keeps in a list what the next run with the same settings can use again."""
+    from rowcall.engines.duckdb import warmup
+
+    return warmup.reusing(spares)
 
 
 def start(settings: "EngineSettings", *sources: "Source") -> "SourceEngine":

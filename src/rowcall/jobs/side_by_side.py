@@ -4,8 +4,9 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import nullcontext
-from typing import TypeVar
+from typing import Any, TypeVar
 
+import rowcall.engines as engines
 from rowcall.base.errors import SuiteError
 from rowcall.base.interrupts import Workers
 from rowcall.engines.progress import progress_bar
@@ -32,10 +33,12 @@ def side_by_side(
     threads = settings.threads and settings.threads // at_once
     share = settings.replace(memory=f"{settings.memory_bytes // at_once}B", threads=threads, progress=False)
     finished, lock = 0, threading.Lock()
+    spares: list[Any] = []
 
     def counted(item: A) -> T:
         nonlocal finished
-        result = work(item, share)
+        with engines.reusing(spares):
+            result = work(item, share)
         with lock:
             finished += 1
         return result
