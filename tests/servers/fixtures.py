@@ -58,6 +58,30 @@ def duckdb_file(tmp_path):
     return DuckDBFile(tmp_path / "test.duckdb")
 
 
+@pytest.fixture(scope="session")
+def snowflake():
+    from tests.servers import snowflake
+
+    yield from _started(snowflake.snowflake())
+
+
+@pytest.fixture(scope="session")
+def bigquery():
+    from tests.servers import bigquery
+
+    yield from _started(bigquery.bigquery())
+
+
+@pytest.fixture
+def databricks(thrift, certificate, monkeypatch):
+    from tests.servers import databricks
+
+    pytest.importorskip("databricks.sql")
+    for name in ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"):
+        monkeypatch.setenv(name, str(certificate))
+    yield from _started(databricks.databricks(thrift, certificate))
+
+
 @pytest.fixture
 def sqlite(tmp_path):
     from tests.servers import databases
