@@ -30,7 +30,6 @@ VENDORS = [
     Vendor(
         "bigquery",
         client=f"{__name__}.database:BigQuery",
-        package="sqlalchemy-bigquery",
         jdbc_parsers={"bigquery": _parse_jdbc},
     )
 ]

@@ -35,7 +35,7 @@ def _parse_jdbc(rest: str) -> Address:
 VENDORS = [
     Vendor(
         "impala",
-        client=_CLIENT,
+        client=f"{__name__}.database:hive_or_spark",
         package="impyla",
         port=_PORT,
         jdbc_parsers={"hive2": _parse_jdbc},

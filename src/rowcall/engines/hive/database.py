@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 
+from rowcall.engines.databricks.thrift import Thrift
 from rowcall.engines.sqlalchemy.database import Alchemy
 from rowcall.plan.server import ServerDialect
+from rowcall.sources.database_urls import Address
+from rowcall.sources.databases.base import Database
 
 
 class HiveDialect(ServerDialect):
@@ -21,3 +24,12 @@ class Hive(Alchemy):
         names = super().column_names(keys)
         is_prefixed = len({name.partition(".")[0] for name in names}) == 1
         return [name.split(".", 1)[-1] for name in names] if is_prefixed else names
+
+
+def hive_or_spark(address: Address) -> Database:
+    """Spark's Thrift server has the same URLs, and only a query tells the two apart."""
+    server = Thrift(address)
+    if server.is_spark:
+        return server
+    server.close()
+    return Hive(address)

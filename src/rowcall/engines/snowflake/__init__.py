@@ -1,0 +1,5 @@
+"""Snowflake: its URLs."""
+
+from rowcall.sources.vendors import Vendor
+
+VENDORS = [Vendor("snowflake", client=f"{__name__}.database:Snowflake")]
