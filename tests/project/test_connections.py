@@ -2,9 +2,12 @@ import os
 import shutil
 
 import pytest
+import yaml
+from jsonschema import Draft202012Validator
 
 import rowcall as rc
 from rowcall.sources.source import Source
+from tests.conftest import ROOT
 
 
 def test_every_command_takes_a_connection(project, cli):
@@ -139,3 +142,37 @@ def test_owners_descriptions_and_labels(project, cli):
             ("finance", ["core", "money"], "Billed monthly"),
         ]
     assert rc.not_null("id", owner="finance", labels="pii").identity == rc.not_null("id").identity
+
+
+def test_a_series_carries_on_when_its_suite_joins_a_project(project, cli):
+    checks = "checks: [in_range: {column: amount, at_most: 1}]"
+    project.write("orders.yaml", f"data: sqlite:///shop.db#orders\nhistory: .rowcall\n{checks}")
+    project.write("checks/orders.yaml", f"data: shop#orders\n{checks}")
+    cli("check", "orders.yaml", "--date", "2026-03-01")
+    for day in ("02", "03"):
+        result = cli("check", "checks/orders.yaml", "--date", f"2026-03-{day}", "--json").json
+        assert (result["checks"][0]["since"], result.get("notes")) == ("2026-03-01", None)
+    assert len(result["trends"]["in_range(amount)"]) == 3
+
+
+@pytest.mark.parametrize("report", ["r.html", "r.md", "r.csv", "r.xml"])
+@pytest.mark.parametrize("suites", [[], ["checks/orders.yaml"]])
+def test_reports_say_whose_a_check_is(project, cli, report, suites):
+    check = "max: {column: id, below: 0, owner: finance, labels: money, description: Billed monthly}"
+    project.write("checks/orders.yaml", f"data: shop#orders\nowner: payments\nchecks: [unique: id, {check}]")
+    ran = cli("check", *suites, "--report", report)
+    assert all(word in (cli.folder / report).read_text() for word in ("payments", "finance", "money", "Billed monthly"))
+    assert all(word in ran.out for word in ("[payments]", "[finance]", "Billed monthly"))
+
+
+def test_the_json_schema_covers_projects(cli):
+    validator = Draft202012Validator(cli("schema").json)
+    for file in (ROOT / "examples" / "project").rglob("*.yaml"):
+        validator.validate(yaml.safe_load(file.read_text()))
+    validator.validate({"checks": [{"include": "a.yaml"}]})
+    wrong = [
+        {"connections": {"a": {"pasword": "x"}}},
+        {"environments": {"a": {"suites": "x"}}},
+        {"jobs": 2, "owner": "a"},
+    ]
+    assert not any(map(validator.is_valid, wrong))

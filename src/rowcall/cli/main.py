@@ -29,7 +29,7 @@ COMMANDS = {
     "snooze": "let a check's failure only warn, until a date",
     "tally": "count outcomes for each identifier over dated folders",
     "convert": "rewrite a DQDL file, a data contract or a job JSON as a suite",
-    "schema": "print the JSON Schema of suites, for editors",
+    "schema": "print the JSON Schema of suites and projects, for editors",
 }
 _INTRODUCTION = """\
 Tells you whether a table is right before anyone uses it.

@@ -170,7 +170,7 @@ def _series(job: CheckJob) -> "Series | None":
     from rowcall.tracking.store import History
 
     history = History(job.suite.history, job.suite.name, job.source.folder, former_identities(job.suite))
-    return history.series(job.all_tags, history.connection_of(job.source))
+    return history.series_of(job.source, job.all_tags)
 
 
 def _past(job: CheckJob, series: "Series | None") -> "Past | None":

@@ -65,7 +65,12 @@ def summary_headline(results: Sequence[Document], noun: str = "run", error: str 
 
 def run_title(document: Document) -> str:
     """`orders 2026-03-01: 9 checks passed, on 931 rows`."""
-    return f"{' '.join(filter(None, [document['name'], document.get('date')]))}: {headline(document)}"
+    name = " ".join(filter(None, [document["name"], document.get("date")]))
+    return f"{name}{_owner(document)}: {headline(document)}"
+
+
+def _owner(entry: Mapping[str, Any]) -> str:
+    return f" [{entry['owner']}]" if entry.get("owner") else ""
 
 
 def is_unread(document: Document) -> bool:
@@ -91,12 +96,14 @@ def with_examples(check: Mapping[str, Any]) -> str:
     return f"{message} ({label}{examples})" if examples else message
 
 
-def problems(document: Document, examples: bool = True) -> list[tuple[str, str, str]]:
+def _problems(document: Document) -> list[tuple[str, str, str]]:
     """The status, name and message of each check or metric that did not pass, failures first."""
     found: list[tuple[str, str, str]] = []
     for check in (check for check in document["checks"] if run_status(check) != "pass"):
         since = "" if check.get("since") in (None, document.get("date")) else f", since {check['since']}"
-        found.append((run_status(check), check["name"] + since, with_examples(check) if examples else check["message"]))
+        owner = _owner(check) if check.get("owner") != document.get("owner") else ""
+        message = ". ".join(filter(None, [with_examples(check), " ".join(check.get("description", "").split())]))
+        found.append((run_status(check), check["name"] + owner + since, message))
     found += [("error", metric["name"], metric["error"]) for metric in document["metrics"] if "error" in metric]
     return sorted(found, key=lambda problem: BY_URGENCY.index(problem[0]))
 
@@ -118,9 +125,10 @@ def summary_text(document: Document, width: int, colour: bool) -> str:
     """Several results: a line each, the worst first, with what went wrong below it."""
     suites = document["suites"]
     passed = sum(suite["status"] == "pass" for suite in suites)
-    lines = [title_line(document["status"], summary_headline(suites), colour), ""]
+    where = f", in the environment {name}" if (name := suites[0].get("environment")) else ""
+    lines = [title_line(document["status"], summary_headline(suites) + where, colour), ""]
     for suite in worst_first(suites):
-        if suite["status"] != "pass" or passed <= _SCREEN:
+        if suite["status"] != "pass" or passed <= _SCREEN or suite.get("notes"):
             lines.append(title_line(suite["status"], run_title(suite), colour))
             lines += [] if is_unread(suite) else _problem_lines(suite, width, colour, 5)
             lines += [f"  {note}" for note in _notes(suite)]
@@ -133,7 +141,7 @@ def _notes(document: Document) -> list[str]:
 
 
 def _problem_lines(document: Document, width: int, colour: bool, most: int) -> Iterator[str]:
-    found = problems(document)
+    found = _problems(document)
     for status, name, message in found[:most]:
         yield from bullet(paint(MARKS[status], status, colour), f"{name}: {message}", len(name) + 2, width, colour)
     yield from more_line(found, most)

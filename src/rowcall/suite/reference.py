@@ -1,17 +1,21 @@
-"""The JSON Schema of a suite file, for editors. It is made from the kinds themselves."""
+"""The JSON Schema of suite files and of `rowcall.yaml`, for editors. It is made from the kinds themselves."""
 
 import inspect
+from collections.abc import Mapping
 
 from rowcall.base.jsonschema import SCALAR, Schema, describe, describe_record
 from rowcall.base.options import is_required, options_of
 from rowcall.kinds.core.bounds import BOUND_NAMES
 from rowcall.kinds.core.check import KINDS, Check, Kind, aliases, option_names
+from rowcall.sources.source import Source
+from rowcall.suite.project import Environment, Project
 from rowcall.suite.suite import Suite
 from rowcall.tracking.strategies import STRATEGIES
 
 
 def json_schema() -> Schema:
-    kinds = {name: _kind_schema(cls) for name, cls in sorted(KINDS.items())}
+    suite, project, files = describe_record(Suite), _project_schema(), describe(tuple[str, ...])
+    kinds = {name: _kind_schema(cls) for name, cls in sorted(KINDS.items())} | {"include": files}
     item = {
         "type": "object",
         "properties": kinds,
@@ -22,10 +26,24 @@ def json_schema() -> Schema:
     bare = [name for name, cls in sorted(KINDS.items()) if not any(is_required(f) for f, _ in options_of(cls).values())]
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "title": "rowcall suite",
-        **describe_record(Suite),
+        "title": "rowcall suite or project",
+        **suite,
+        "properties": suite["properties"] | {"include": files} | project["properties"],
+        # A file that has any key of a project has only those.
+        "if": {"anyOf": [{"required": [key]} for key in project["properties"] if key not in suite["properties"]]},
+        "then": {"propertyNames": {"enum": list(project["properties"])}},
         "$defs": {"check": {"anyOf": [item, {"enum": bare}]}, "anomaly": _anomaly_schema()},
     }
+
+
+def _project_schema() -> Schema:
+    """The records keep connections as they were written, until one is used. Here each is described as a source."""
+    project, environment = describe_record(Project), describe_record(Environment)
+    for schema in (project, environment):
+        schema["properties"]["connections"] = describe(Mapping[str, Source])
+    environments = {"type": "object", "additionalProperties": {"anyOf": [environment, {"type": "null"}]}}
+    project["properties"] |= {"suites": describe(tuple[str, ...]), "environments": environments}
+    return project
 
 
 def _kind_schema(cls: type[Kind]) -> Schema:

@@ -54,13 +54,18 @@ def _sibling(data: Source, name: str) -> Source | None:
         return shared.replace(table=table, connection=data.connection) if data.url or data.table else None
     # The table's own file or folder is the last part of the path before any date, glob or partition.
     folder, mark, own = re.split(r"/(?=[^/]*[{*=])", data.path)[0].rstrip("/").rpartition("/")
-    for path in (
-        f"{folder}{mark}{name}{ending}" for ending in dict.fromkeys(["".join(own.partition(".")[1:]), "", ".*"])
-    ):
-        with suppress(SourceError):
-            if storage.find(path):
-                return shared.replace(path=path, connection=_connection_of(path, data))
+    with suppress(SourceError):  # the check says so itself when it finds no data
+        if path := _table_at(f"{folder}{mark}{name}", ending="".join(own.partition(".")[1:])):
+            return shared.replace(path=path, connection=_connection_of(path, data))
     return None
+
+
+def _table_at(stem: str, ending: str) -> str | None:
+    """The file with that ending, or else the folder, or else the only data file with another ending."""
+    if path := next((path for path in dict.fromkeys([stem + ending, stem]) if storage.find(path)), None):
+        return path
+    names = [storage.file_name(file.path) for file in storage.find(f"{stem}.*") if has_data_extension(file.path)]
+    return "".join(stem.rpartition("/")[:2]) + names[0] if len(names) == 1 else None
 
 
 def _connection_of(path: str, data: Source) -> Connection | None:

@@ -55,6 +55,13 @@ class History:
     def series(self, tags: Mapping[str, str], connection: str = LOCAL) -> "Series":
         return Series(self, {key: value for key, value in tags.items() if key != TAG}, tags.get(TAG, connection))
 
+    def series_of(self, source: Source, tags: Mapping[str, str]) -> "Series":
+        """The series that a run on the source belongs to."""
+        series = self.series(tags, self.connection_of(source))
+        if source.connection and TAG not in tags and (address := connection_of(source, self.location)):
+            series.former = self.series(tags, address) if address != series.connection else None
+        return series
+
     @property
     def loading(self) -> "Series":
         """Holds the errors and alerts of a suite that cannot be loaded, whose real series cannot be known."""
@@ -95,13 +102,20 @@ class Series:
         self.history, self.tags, self.connection = history, tags, connection
         self.all_tags = tags if connection == LOCAL else {**tags, TAG: connection}
         self.name = _series_name(self.all_tags)
+        self.former: Series | None = None  # the series that it continues, from before a project named its connection
         self._documents: dict[str, Document | SourceError] = {}
 
     @cached_property
     def _runs(self) -> dict[str, list[StoredRun]]:
         """The files that may belong to this series, by period and oldest first."""
         found: dict[str, list[StoredRun]] = {}
-        for run in sorted(run for name in {self.name, _series_name(self.tags)} for run in self.history.runs(name)):
+        runs = self.history.runs(self.name)
+        if self.former:
+            start = min((run.written for run in runs), default=time.time_ns())
+            runs += (run for each in self.former._runs.values() for run in each if run.written < start)
+        elif self.name != _series_name(self.tags):
+            runs += self.history.runs(_series_name(self.tags))
+        for run in sorted(runs):
             found.setdefault(run.period, []).append(run)
         return found
 
@@ -130,7 +144,7 @@ class Series:
                 self._read([run])
             if isinstance(document := self._documents[run.path], SourceError):
                 raise document
-            if self.history.connection(document) in (self.connection, None):
+            if self.history.connection(document) in (self.connection, self.former and self.former.connection, None):
                 return run, document
         return None
 
@@ -157,12 +171,15 @@ class Series:
                     periods = [run.period] if is_mixed else [run.period for run in runs]
                     found.setdefault(self.history.connection(document), []).extend(periods)
         ranked = sorted(found, key=lambda each: (max(found[each]), len(found[each])), reverse=True)
-        return [each for each in ranked if each and each != self.connection]
+        return [
+            each for each in ranked if each and each not in (self.connection, self.former and self.former.connection)
+        ]
 
     def files(self, kind: FileKind) -> list[str]:
         """The paths of the series' files of one kind, oldest first. Alerts are so within each webhook's folder."""
         found = storage.find(f"{self.history.folder}/{kind}/{self.name}")
-        return [file.path for file in found if re.search(r"/\d{20}\.[\w.]+\.json$", file.path)]
+        earlier = self.former.files(kind) if self.former and kind == "decisions" else []
+        return earlier + [file.path for file in found if re.search(r"/\d{20}\.[\w.]+\.json$", file.path)]
 
     def add_file(self, kind: FileKind, content: Document, folder: str = "") -> str:
         path = "/".join(filter(None, [self.history.folder, kind, self.name, folder, _file_name(time.time_ns())]))

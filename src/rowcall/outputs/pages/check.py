@@ -49,6 +49,8 @@ def page(document: Document) -> Page:
         "Rows": document.get("rows"),
         "Columns": document.get("column_count"),
         "Tags": _tags(document),
+        "Environment": document.get("environment"),
+        **about(document),
     }
     sections = [
         Section("What needs attention", _problems(document)),
@@ -59,6 +61,22 @@ def page(document: Document) -> Page:
     ]
     title, verdict = document["name"], Badge(document["status"])
     return Page(title, verdict, headline(document), facts, sections, records(document), cases(document))
+
+
+def about(entry: Entry) -> dict[str, Cell]:
+    """The owner, labels and description of a suite or a check, where it has them."""
+    facts = {
+        "Owner": entry.get("owner"),
+        "Labels": ", ".join(entry.get("labels", ())),
+        "Description": entry.get("description"),
+    }
+    return {label: text for label, text in facts.items() if text}
+
+
+def _own_facts(check: Entry, document: Document) -> Cell:
+    """Those that the check does not just inherit from its suite."""
+    own = [f"{label}: {text}" for label, text in about(check).items() if text != about(document).get(label)]
+    return Remark(". ".join(own)) if own else None
 
 
 def run_name(document: Document) -> str:
@@ -80,7 +98,7 @@ def _problems(document: Document) -> list[Block]:
 def _checks(document: Document) -> list[Block]:
     rows: list[list[Cell]] = [
         [
-            ["↳ " * depth + check["name"], _remark(check, document)],
+            ["↳ " * depth + check["name"], _remark(check, document), _own_facts(check, document)],
             _badge(check),
             _value(check),
             check.get("expected"),
@@ -95,7 +113,8 @@ def _metrics(document: Document) -> list[Block]:
     rows: list[list[Cell]] = []
     for metric in document["metrics"]:
         why = None if is_unread(document) else metric.get("error") or metric.get("message")
-        rows.append([metric["name"], Remark(why) if why else _value(metric), _trend(metric, document)])
+        name = [metric["name"], own] if (own := _own_facts(metric, document)) else metric["name"]
+        rows.append([name, Remark(why) if why else _value(metric), _trend(metric, document)])
     return _table(["Metric", "Value", "Trend"], rows)
 
 
@@ -107,7 +126,10 @@ def records(document: Document) -> list[dict[str, Any]]:
         entries.append({"name": "run", "status": document["status"], "message": document["message"]})
     run = {"suite": document["name"], "date": document.get("date")}
     return [
-        {key: entry.get(key) for key in _RECORD_KEYS} | {"columns": ", ".join(entry.get("columns", ()))} | run
+        {key: entry.get(key) for key in _RECORD_KEYS}
+        | {"columns": ", ".join(entry.get("columns", ()))}
+        | run
+        | {label.lower(): text for label, text in about(entry).items()}
         for entry in entries
     ]
 
@@ -134,7 +156,7 @@ def _card(check: Entry, document: Document) -> Card:
         facts["Found"] = None if message.startswith(as_text(_value(check))) else _value(check)
     if is_rule(check) and name == f"{check['kind']}({', '.join(check['columns'])})":
         name, message, facts["Check"] = f"{', '.join(check['columns'])}: {message}", None, name
-    facts["Since"] = check.get("since")
+    facts |= {"Since": check.get("since"), **about(check)}
     blocks = [message, Facts({label: value for label, value in facts.items() if value})]
     blocks += [*_segments(check), *_examples(check)]
     trend = _trend(check, document) if "band" in check else None
@@ -227,6 +249,7 @@ def _schema(entries: Sequence[Entry]) -> Iterator[Block]:
 def _details(check: Entry) -> Iterator[str]:
     if check.get("expected"):
         yield f"expected: {check['expected']}"
+    yield from (f"{label.lower()}: {text}" for label, text in about(check).items())
     if check.get("examples"):
         yield f"examples: {', '.join(map(show, check['examples']))}"
     yield from (f"{each['path']}: {each['problem']}" for each in check.get("differences", ())[:_MOST_DIFFERENCES])
