@@ -89,12 +89,13 @@ def _server(address: "Address", vendor: "Vendor") -> str:
         return os.environ.get(vendor.environment[name], "") if name in vendor.environment else ""
 
     port = option("port") or environment("port")
-    other = option("host", "hostaddr", "unix_socket", "server", "dsn", "service") or environment("host")
+    other = option("host", "hostaddr", "unix_socket", "server", "dsn", "service")
+    other = other or option("account", "connection_name", "profile") or environment("host")
     hosts = [(host or other, own or port) for host, own in address.hosts] or [(other, port)]
     locations = {
         _host(host.partition("?")[0] + (f":{number}" if number else ""), vendor.port) for host, number in hosts
     }
-    database = address.database or option("dbname", "database", "service_name") or environment("database")
+    database = address.database or option("dbname", "database", "service_name", "catalog") or environment("database")
     database = re.split("[;:]", database)[0]  # options in another style of URL, which may hold a password
     search_path = re.search(r"search_path=(\S+)", option("options"))
     schema = search_path[1] if search_path else option("currentschema", "schema")

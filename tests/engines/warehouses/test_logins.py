@@ -16,6 +16,7 @@ from rowcall.base.errors import SourceError
 from rowcall.engines.databricks.thrift import Thrift
 from rowcall.engines.hive.database import Hive
 from rowcall.sources.source import Source
+from rowcall.tracking.connections import connection_of
 from tests.engines.warehouses.conftest import on
 from tests.engines.warehouses.test_clients import connected
 from tests.servers import web
@@ -62,6 +63,14 @@ def count(database, relation):
 def test_a_url_that_cannot_be_followed(url, message):
     with pytest.raises(SourceError, match=message):
         read(url, table="t")
+
+
+def test_histories_tell_connections_apart():
+    urls = [f"snowflake://?connection_name={name}" for name in "ab"] + [
+        f"databricks://?profile={name}" for name in "ab"
+    ]
+    urls += [f"databricks://host?catalog={name}" for name in "ab"]
+    assert len({connection_of(Source(url=url), "history") for url in urls}) == len(urls)
 
 
 class Refusing(web.Handler):

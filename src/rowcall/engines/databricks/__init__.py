@@ -23,5 +23,11 @@ def _parse_jdbc(rest: str) -> Address:
 
 
 VENDORS = [
-    Vendor("databricks", client=f"{__name__}.database:Databricks", port=443, jdbc_parsers={"databricks": _parse_jdbc})
+    Vendor(
+        "databricks",
+        client=f"{__name__}.database:Databricks",
+        port=443,
+        environment={"host": "DATABRICKS_HOST"},
+        jdbc_parsers={"databricks": _parse_jdbc},
+    )
 ]
