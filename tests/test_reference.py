@@ -31,7 +31,7 @@ def test_the_example_of_a_kind_passes_and_means_the_same_in_both_spellings(kind,
     from_yaml = rc.check("suite.yaml", now="2026-03-02")
     from_python = rc.check("orders.csv", eval(examples["python"]), now="2026-03-02")
 
-    assert from_yaml.status == "pass", from_yaml
+    assert from_yaml.status == ("warn" if kind == "monitor" else "pass"), from_yaml  # the table has too little past
     assert from_yaml.checks[0].kind == kind
     assert from_python.to_dict()["checks"] == from_yaml.to_dict()["checks"]
 

@@ -20,6 +20,7 @@ from rowcall.engines import warm_up
 COMMANDS = {
     "check": "run a suite or a project: judge its checks and record its metrics",
     "init": "start a project: a suite for each table of a database or a folder",
+    "monitor": "find what is unusual about a day, going by the days before it",
     "profile": "describe every column, and point at what looks wrong",
     "suggest": "write a suite that runs unedited",
     "compare": "prove that a copy equals its source",

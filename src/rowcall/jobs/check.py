@@ -43,7 +43,7 @@ def run_periods(job: CheckJob, periods: Sequence[Period | None]) -> Iterator[Res
     with ExitStack() as stack:
         engine = None
         for period in periods:
-            dated = job.for_period(period)
+            dated = job.for_period(period).replace(last_period=periods[-1])
             past = _past(dated, series)
             try:
                 engine = engine or stack.enter_context(job.start_engine())
@@ -52,7 +52,7 @@ def run_periods(job: CheckJob, periods: Sequence[Period | None]) -> Iterator[Res
             except RowcallError as error:
                 result = _unreadable_result(dated, error)
             yield _store_and_notify(dated, result, past, is_last=period == periods[-1])
-            if engine and not job.source.date_column:
+            if engine and not job.source.date_column and (is_dated(job.source) or len(engine.tables) > 1):
                 engine.forget_tables()
 
 

@@ -18,10 +18,10 @@ from rowcall.kinds.core.check import Check
 from rowcall.kinds.core.privacy import Masker, Privacy
 from rowcall.kinds.core.run import Run
 from rowcall.kinds.keys import PrimaryKey
-from rowcall.kinds.table import WellFormed
+from rowcall.kinds.table import Monitor, WellFormed
 from rowcall.plan.table import Table
 from rowcall.sources import storage
-from rowcall.sources.dated import on_date
+from rowcall.sources.dated import Dates, on_date
 from rowcall.sources.engine import SourceEngine
 from rowcall.sources.source import Source
 from rowcall.suite.suite import Suite
@@ -44,6 +44,7 @@ class CheckJob(Record):
     clean_rows: str | None = None
     warned_rows: str | None = None
     date_given: bool = False
+    last_period: Period | None = None  # of a backfill
     backfill: bool | None = None  # a backfill sends no alerts; None means any period before the newest stored one
     hold_alerts: bool = False  # leave the alerts for the caller to send, together with those of other suites
     unread: tuple[str, ...] = ()  # where the suite's own data is, when other data is checked in its place
@@ -90,7 +91,7 @@ class CheckJob(Record):
         filtered = all(check.where for check in (*self.suite.checks, *self.suite.metrics))
         source = dated(self.source).replace(expected_types=self._expected_types(), filtered=filtered)
         table = engine.open(source)
-        if source.date_column:
+        if source.date_column and not self.finds_own_period:
             from rowcall.jobs.null_dates import rows_of_period
 
             checks = every_check((*self.suite.checks, *self.suite.metrics))
@@ -101,7 +102,14 @@ class CheckJob(Record):
         key = next((kind.columns for kind in kinds if isinstance(kind, PrimaryKey)), ())
         refs = {name: source if ref == self.source else ref for name, ref in self.suite.refs.items()}
         run = Run(engine, table, source, self.now, masker, self.suite.allow_empty, key, refs, past, dated)
-        return run.replace(finds_segments=not self.options.no_segments)
+        dates = Dates(self.period, self.date_given, self.last_period, self.source)
+        return run.replace(finds_segments=not self.options.no_segments, dates=dates)
+
+    @property
+    def finds_own_period(self) -> bool:
+        """With no date, a suite that has nothing but `monitor` is about the newest complete day, and not today."""
+        kinds = {type(check.kind) for check in (*self.suite.checks, *self.suite.metrics)}
+        return kinds == {Monitor} and not self.date_given
 
     def with_only(self, is_wanted: Callable[[Suite, Check], bool]) -> "CheckJob":
         """The job with some of its checks and metrics."""

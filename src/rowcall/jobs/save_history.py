@@ -16,6 +16,7 @@ from rowcall.jobs.result import Result
 from rowcall.kinds.combined import AllOf
 from rowcall.kinds.core.check import Check
 from rowcall.kinds.table import WellFormed
+from rowcall.segments.conditions import with_stored_findings
 from rowcall.tracking.connections import TAG
 from rowcall.tracking.decisions import snoozes
 from rowcall.tracking.past import Past, entries, is_number
@@ -80,6 +81,8 @@ def save_run(job: CheckJob, result: Result, past: Past) -> Result:
 
 def _with_stored_run(result: Result, document: Document, past: Past) -> Result:
     try:
+        for save in past.to_save.values():
+            save()
         past.series.add(past.period, document)
     except RowcallError as error:
         return result.with_problems(f"the result was not stored: {error}")
@@ -127,7 +130,7 @@ def _with_identities(checks: Sequence[Check], entries: Sequence[Document]) -> li
             kept["segments"] = list(map(stored_segment, kept["segments"]))
         if isinstance(check.kind, AllOf) and "checks" in kept:
             kept["checks"] = _with_identities(check.kind.parts(check), kept["checks"])
-        stored.append(kept)
+        stored.append(with_stored_findings(kept))
     return stored
 
 

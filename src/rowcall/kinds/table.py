@@ -1,10 +1,13 @@
 """The table as a whole."""
 
 from collections.abc import Mapping, Sequence
-from typing import Self
+from typing import Literal, Self
 
+from rowcall.base.errors import CheckError, SuiteError
+from rowcall.base.options import Value
 from rowcall.base.secrets import redact_url
-from rowcall.base.wording import listing, percent, plural
+from rowcall.base.values import seconds_in
+from rowcall.base.wording import listing, percent, plural, show
 from rowcall.kinds.core.check import Check, Kind
 from rowcall.kinds.core.data import Data
 from rowcall.kinds.core.metric import Metric
@@ -77,3 +80,51 @@ class WellFormed(Kind):
             skipped=sum(defects.skipped.values()),
             details=named | defects.account(rows),
         )
+
+
+class Monitor(Kind):
+    """A day is like the days before it: in volume, schema, repeated rows, nulls, zeros, signs, scale, precision,
+    placeholders, categories and the shape of text. It tests the whole table, its main segments and its hours.
+
+    The days are those of `date_column`, or else of the source. A source with no dates needs a history. `columns` and
+    `ignore` choose what is watched, and may be patterns such as `*_id`. `segments` names the columns to split the rows
+    by, or is `false` for none.
+
+    `late` is `false` to report no lateness, or how long after its end a day may arrive, such as `36h`. `sensitivity`
+    is `low`, `normal` or `high`.
+    """
+
+    date_column: str | None = None
+    columns: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    segments: bool | tuple[str, ...] = True
+    late: Value = True
+    sensitivity: Literal["low", "normal", "high"] = "normal"
+
+    def __post_init__(self) -> None:
+        self.allowed_delay  # noqa: B018
+
+    @property
+    def allowed_delay(self) -> float | None:
+        """In seconds. None if lateness is not reported."""
+        if (word := str(self.late).lower()) in ("true", "yes", "on", "false", "no", "off"):
+            return 0 if word in ("true", "yes", "on") else None
+        if (seconds := seconds_in(self.late)) is None or seconds < 0:
+            raise SuiteError(f'"late" must be true, false or a duration such as 36h, not {show(self.late)}', "late")
+        return float(seconds)
+
+    @property
+    def column_names(self) -> tuple[str, ...]:
+        return ()
+
+    def validate(self, check: Check, judged: bool) -> None:
+        if not judged:
+            raise SuiteError('monitor has no value to record: list it under "checks"')
+
+    def evaluate(self, check: Check, data: Data) -> Steps[Outcome]:
+        from rowcall.kinds.core.monitor_run import MonitorRun
+
+        options = {key: getattr(self, key) for key in ("date_column", "columns", "ignore", "segments", "sensitivity")}
+        if not data.run.dates:
+            raise CheckError("monitor runs only in a suite")
+        return MonitorRun(check, data.run, data.run.dates, allowed_delay=self.allowed_delay, **options).outcome()

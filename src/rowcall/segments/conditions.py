@@ -99,6 +99,22 @@ def stored_segment(segment: Document) -> Document:
     return {key: value for key, value in segment.items() if key != "where" or value == segment["summary"]}
 
 
+def stored_finding(finding: Document) -> Document:
+    """A finding of `monitor` as the history and alerts have it. Its message names its segment as `summary` does."""
+    if "where" not in finding:
+        return finding
+    return stored_segment(finding) | {"message": finding["message"].replace(finding["where"], finding["summary"])}
+
+
+def with_stored_findings(check: Document) -> Document:
+    """A check's entry with each of its findings in that form, in its message too."""
+    for key in {"findings", "new_levels"} & check.keys():
+        for each in check[key]:
+            check = check | {"message": check["message"].replace(each["message"], stored_finding(each)["message"])}
+        check = check | {key: list(map(stored_finding, check[key]))}
+    return check
+
+
 def _compared(column: Expr, operator: str, value: Any) -> Expr:
     if isinstance(value, float):  # Spark SQL compares a 32-bit float with a constant as a double
         return COMPARE(column.cast(DOUBLE), value, value=operator)

@@ -2,6 +2,7 @@
 
 import re
 from itertools import product
+from typing import NamedTuple
 
 from rowcall.base.errors import CheckError, SourceError
 from rowcall.base.period import Period
@@ -20,8 +21,21 @@ _DIGITS = {
 }
 
 
+class Dates(NamedTuple):
+    """The period that a run is about, and its source before the date is filled in."""
+
+    period: Period
+    is_given: bool
+    last: Period | None  # of a backfill
+    source: Source
+
+
 def is_dated(source: Source) -> bool:
-    return bool(source.date_column) or any(_DATE.search(getattr(source, key) or "") for key in _DATED_OPTIONS)
+    return bool(source.date_column) or has_date_in_location(source)
+
+
+def has_date_in_location(source: Source) -> bool:
+    return any(_DATE.search(getattr(source, key) or "") for key in _DATED_OPTIONS)
 
 
 def on_date(source: Source, period: Period) -> Source:

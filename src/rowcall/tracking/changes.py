@@ -18,7 +18,7 @@ from rowcall.tracking.strategies.strategy import Point, outside
 
 _GROSS = 2.0  # the factor at which a change is gross
 _STILL_GROSS = 1.5  # the factor at which it stays gross. It is lower, since a halved value varies around a half
-_LASTING = 4  # the number of runs after which a smaller change may become the new level
+LASTING = 4  # the number of runs after which a smaller change may become the new level
 _SHIFTED_REACH = 0.2  # the least half-width of the band after a shift, as a share of the expected value
 
 WEEK = timedelta(days=7)
@@ -128,7 +128,7 @@ def judge_with_change(
     small = runs[-1].change if runs and runs[-1].change and runs[-1].change.what == "small" else None
     if small:  # in a short history, a few unusual runs would widen the band enough to take them in
         before = [point for point in points if point[0] < small.since]
-        is_recent = len(points) - len(before) < _LASTING and not strategy.judge(before, at, value).needed
+        is_recent = len(points) - len(before) < LASTING and not strategy.judge(before, at, value).needed
         points = before if is_recent else points
     judgement = strategy.judge(points, at, value)
     if judgement.needed or judgement.expected is None or not math.isfinite(value):
@@ -218,7 +218,7 @@ def _new_level(strategy: Strategy, usual: ReferenceRuns, at: datetime, value: fl
         return number > mark if is_high else number < mark
 
     # Noise takes a level near the band's edge to either side of it, so runs that passed count too.
-    has_lasted = is_past(at, value, 0.5) and sum(is_past(*point, 0.5) for point in after) >= _LASTING
+    has_lasted = is_past(at, value, 0.5) and sum(is_past(*point, 0.5) for point in after) >= LASTING
     if has_lasted or (len(recent) > 1 and is_past(at, value, 1)):
         return strategy.judge(before, at, value).replace(anomalous=False), Change("new level", since)
     return None

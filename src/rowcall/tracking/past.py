@@ -1,6 +1,6 @@
 """What earlier runs found for a metric."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from copy import copy
 from datetime import datetime
 from decimal import Decimal
@@ -46,6 +46,7 @@ class Past:
     def __init__(self, series: Series, period: Period) -> None:
         self.series, self.period, self.location = series, period, redact_url(series.history.location)
         self.read: dict[str, PastRun] = {}  # by path, the runs that have been asked for
+        self.to_save: dict[str, Callable[[], None]] = {}  # by place, what checks want stored with this run
         self._walks: dict[datetime, Iterator[PastRun]] = {}
 
     def runs(self, before: datetime | None = None) -> Iterator[PastRun]:

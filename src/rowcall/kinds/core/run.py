@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from rowcall.base.record import Record
 from rowcall.kinds.core.privacy import Masker
 from rowcall.plan.table import Table
+from rowcall.sources.dated import Dates
 from rowcall.sources.engine import SourceEngine
 from rowcall.sources.source import Source
 
@@ -27,4 +28,5 @@ class Run(Record):
     past: "Past | None" = None
     dated: Callable[[Source], Source] = field(default=lambda source: source)  # fills in {date:…}
     finds_segments: bool = False
+    dates: Dates | None = None  # for a run of a suite
     translations: dict[Any, Any] = field(default_factory=dict)

@@ -1,0 +1,318 @@
+"""One run of `monitor`: it finds the period to judge, gets the statistics that are lacking, and gives the outcome."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
+from fnmatch import fnmatchcase
+from functools import partial
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from rowcall.base.documents import Document
+from rowcall.base.errors import CheckError, SourceError
+from rowcall.base.period import Period
+from rowcall.base.record import Record
+from rowcall.base.wording import did_you_mean, plural
+from rowcall.kinds.core.check import Check
+from rowcall.kinds.core.outcome import Outcome
+from rowcall.kinds.core.privacy import Masker, looks_personal, personal_type
+from rowcall.kinds.core.run import Run
+from rowcall.kinds.core.user_sql import predicate
+from rowcall.monitoring.judge import ENOUGH, Verdict, earlier_periods, judge, span, would_have_rows
+from rowcall.monitoring.periods import best_date_column, stops_early
+from rowcall.monitoring.reading import Batch, Watched, period_keys, period_of, read, schema_of
+from rowcall.monitoring.statistics import Shift, Statistics
+from rowcall.monitoring.stored import Store
+from rowcall.plan.aggregates import Count, Extreme
+from rowcall.plan.column import Column
+from rowcall.plan.derived_table import DerivedTable
+from rowcall.plan.expr import TRUE, Expr
+from rowcall.plan.steps import Steps, ask, ask_groups
+from rowcall.plan.table import Table
+from rowcall.plan.value_counts import Top
+from rowcall.sources.dated import Dates, has_date_in_location, on_date
+from rowcall.tracking.store import digest
+
+_MOST_AT_ONCE = 400  # periods of a backfill that are read ahead
+
+
+class _Memory:
+    """What the periods of a backfill share."""
+
+    def __init__(self, statistics: Statistics, store: Store | None) -> None:
+        self.statistics, self.store, self.is_loaded = statistics, store, False
+        self.read: set[Period] = set()  # from the source, in this command
+
+
+_memories: "WeakKeyDictionary[object, dict[Check, _Memory]]" = WeakKeyDictionary()  # by engine
+
+
+class MonitorRun(Record):
+    check: Check
+    run: Run
+    asked: Dates
+    date_column: str | None
+    columns: Sequence[str]
+    ignore: Sequence[str]
+    segments: bool | Sequence[str]
+    sensitivity: str
+    allowed_delay: float | None
+
+    def outcome(self) -> Steps[Outcome]:
+        try:
+            return (yield from self._outcome())
+        except SourceError as error:
+            if self.run.past and self.run.past.location in str(error):
+                raise CheckError(str(error)) from error
+            raise
+
+    def _outcome(self) -> Steps[Outcome]:
+        run, statistics = self.run, self.memory.statistics
+        self._refuse_unknown_columns()
+        dates = yield from self._dates()
+        period, newest = self.asked.period, None
+        if dates and not (self.asked.is_given or isinstance(run.table, DerivedTable)):
+            newest, complete = yield from self._newest(dates)
+            if not newest:
+                return Outcome("empty", f"no row has a date in {dates}", details={"findings": []})
+            period = complete or newest
+        yield from self._gather(dates, period)
+        if newest == period and period.end < run.now - timedelta(days=1) and stops_early(statistics, period):
+            period = earlier_periods(statistics, period)[-1]  # the table was exported in the middle of that day
+        is_filling = run.now < period.end - timedelta(seconds=1) and bool(dates or self._is_in_folders)
+        statistics.periods[period].schema = schema_of(self.watched(dates).columns(run.table.origin))
+
+        judged = partial(judge, statistics, period, self.sensitivity, self._accepted(), is_filling)
+        verdict = judged()
+        if dates and (yield from self._name_vanished(dates, period, verdict)):
+            verdict = judged()
+        if (store := self.memory.store) and run.past and not is_filling:
+            run.past.to_save[store.folder] = partial(store.save, statistics, period)
+        late = self._lateness(dates, newest, period) if dates and newest else []
+        return self._outcome_of(verdict._replace(findings=late + verdict.findings), period, is_filling)
+
+    def _outcome_of(self, verdict: Verdict, period: Period, is_filling: bool) -> Outcome:
+        findings, statistics = verdict.findings, self.memory.statistics
+        unit, rows = "hour" if period.hourly else "day", statistics.rows(period)
+        earlier = earlier_periods(statistics, period)
+        if not (rows or is_filling) and would_have_rows(earlier, period):
+            usual = sorted(map(statistics.rows, earlier))
+            since = next(
+                p for p in Period(earlier[-1].end, period.hourly).through(period) if would_have_rows(earlier, p)
+            )
+            figures = {"value": 0, "expected": [usual[0], usual[-1]], "since": str(since)}
+            message = f"there are no rows; usually {usual[0]:,} to {usual[-1]:,}"
+            findings = [{"what": "volume", "columns": [], **figures, "message": message}]
+        details: dict[str, Any] = {"period": str(period), "rows": rows, "findings": findings}
+        outcome = Outcome("pass", value=len(findings), expected="nothing unusual", details=details)
+        about = "" if period == self.asked.period and self.asked.is_given else f"on {period}, "
+        if findings:
+            more = f". And {len(findings) - 5:,} more" if len(findings) > 5 else ""
+            return outcome.replace(status="fail", message=about + ". ".join(f["message"] for f in findings[:5]) + more)
+        if not rows and (verdict.needed or is_filling):
+            message = f"there are no rows for {period}{' yet' * is_filling}"
+            return outcome.replace(status="empty", empty="warns" if is_filling else None, message=message)
+        if verdict.needed:
+            message = (
+                f"too little history to judge {period}: it has {plural(verdict.learnt_from, f'earlier {unit}')} "
+                f"with rows, and needs {verdict.needed} more"
+            )
+            details["too_little_history"] = True
+            return outcome.replace(status="empty", empty="warns", value=None, message=message)
+        if verdict.new_levels:
+            details["change"] = {"what": "new level", "since": min(each["since"] for each in verdict.new_levels)}
+            details["new_levels"] = list(verdict.new_levels)
+            changes = ". ".join(each["message"] for each in verdict.new_levels)
+            message = f"{about}{changes}. This has lasted since {details['change']['since']}, and is now the new level"
+            return outcome.replace(status="empty", empty="warns", message=message)
+        if not rows:
+            return outcome.replace(message=f"there are no rows for {period}, as is usual on such a {unit}")
+        so_far = " so far" if is_filling else ""
+        return outcome.replace(
+            message=f"{about}nothing unusual in {plural(rows, 'row')}{so_far}: "
+            f"{verdict.series:,} series, against {plural(verdict.learnt_from, f'earlier {unit}')}"
+        )
+
+    @property
+    def memory(self) -> _Memory:
+        known = _memories.setdefault(self.run.engine, {})
+        if self.check not in known:
+            store = None
+            if past := self.run.past:  # options that only choose what is reported keep the same statistics
+                name = digest([self.date_column, self.check.where, sorted(self.columns)])
+                store = Store(f"{past.series.history.folder}/statistics/{past.series.name}/{name}")
+            known[self.check] = _Memory(Statistics(partial(_is_watched, self.columns, self.ignore)), store)
+        return known[self.check]
+
+    @property
+    def _is_in_folders(self) -> bool:
+        """Whether each period is a source of its own."""
+        return has_date_in_location(self.asked.source)
+
+    def _dates(self) -> Steps[str | None]:
+        """The column that puts each row in a period. None if all the rows are of one period."""
+        table = self.run.table.origin
+        name = self.date_column or self.run.source.date_column
+        if self._is_in_folders and not self.run.source.date_column:
+            return None
+        if not (name or self.run.past):
+            name = yield from best_date_column(table, self.run.now)
+            if not name:
+                raise CheckError(
+                    'monitor has no past to learn from: set "date_column", put {date} in the path, or keep a "history"'
+                )
+        if name:
+            table.column(name).must_hold("dates or timestamps", "date", "timestamp")
+            if self.run.masker.is_private(table.column(name)) and not self.run.masker.hides_all:
+                raise CheckError(f"{name} is private, so its values cannot be the periods that monitor reports")
+        return name and table.column(name).name
+
+    def _refuse_unknown_columns(self) -> None:
+        table = self.run.table.origin
+        names = [column.name for column in _columns_of(table)]
+        for pattern in self.columns:
+            if not any(_is_watched([pattern], (), name) for name in names) and not self.memory.store:
+                raise CheckError(f'there is no column "{pattern}".{did_you_mean(pattern, names)}')
+        for name in self.segments if not isinstance(self.segments, bool) else ():
+            if self.run.masker.is_private(column := table.column(name)):
+                raise CheckError(f"{name} is private, so it cannot be used for segments")
+            column.must_hold("text, whole numbers or booleans", "integer", "boolean")
+
+    def watched(self, dates: str | None) -> Watched:
+        table, privacy = self.run.table.origin, self.run.masker.privacy
+        chosen = None if self.segments is True else [table.column(name).name for name in self.segments or ()]
+        masker, always = Masker(privacy, table), {dates, *(chosen or ())}
+
+        def columns(table: Table) -> list[Column]:
+            is_watched = self.memory.statistics.is_watched
+            return [column for column in _columns_of(table) if column.name in always or is_watched(column.name)]
+
+        def is_private(column: Column, values: Sequence[Any]) -> bool:
+            present = [value for value in values if value is not None]
+            with suppress(CheckError):  # the column may be one that only an earlier period has
+                if masker.is_private(table.column(column.name)):
+                    return True
+            return column.name in privacy.private or (not privacy.show_values and bool(looks_personal(column, present)))
+
+        return Watched(columns, chosen, dates, is_private, lambda value: not personal_type(value))
+
+    def rows(self, table: Table, dates: str | None, start: datetime | None, end: datetime | None) -> Table:
+        """The rows that the check is about, between two times."""
+
+        def where(table: Table) -> Expr:
+            found = predicate(self.run.replace(table=table), self.check.where).holds if self.check.where else TRUE
+            if dates and start:
+                found &= table.column(dates).read("timestamp") >= start
+            return found & (table.column(dates).read("timestamp") < end) if dates and end else found
+
+        return DerivedTable(table, where=where) if dates or self.check.where else table
+
+    def _newest(self, dates: str) -> Steps[tuple[Period | None, Period | None]]:
+        """The newest day that has rows, and the newest that has also ended."""
+        today, store, table = Period.parse(self.run.now.date()), self.memory.store, self.run.table.origin
+        stored = store and store.newest(today)
+        for start in [stored.start, None] if stored else [None]:
+            when, rows = table.column(dates).read("timestamp"), self.rows(table, dates, start, today.end)
+            found = yield from ask(*(Extreme(when, "max", where=w, table=rows) for w in (TRUE, when < today.start)))
+            if found[0]:
+                break
+        newest, complete = (each and Period.parse(each.date()) for each in found)
+        return newest, complete
+
+    def _gather(self, dates: str | None, period: Period) -> Steps[None]:
+        """Get the statistics of the period, and of the earlier ones that the history lacks."""
+        memory, statistics, table = self.memory, self.memory.statistics, self.run.table.origin
+        if period in memory.read:
+            return
+        if memory.store and not memory.is_loaded:
+            memory.store.load(statistics, period)
+            memory.is_loaded = True
+        stored = [each for each, own in statistics.periods.items() if own.is_stored]
+        known = [each for each in {*stored, *memory.read} if each < period and each.hourly == period.hourly]
+        start = max([period.start - span(period.hourly), *(each.end for each in known)])
+        periods, watched = list(Period(start, period.hourly).through(period)), self.watched(dates)
+        if self._is_in_folders:
+            batches = [batch for each in reversed(periods) if (batch := self._folder(each, dates, each == period))]
+        elif dates:
+            ahead = list(period.through(max(self.asked.last or period, period)))[1:_MOST_AT_ONCE]
+            periods += ahead
+            if len(known) < ENOUGH:
+                periods = yield from self._with_older(dates, periods, period, known)
+            rows = self.rows(table, dates, periods[0].start, periods[-1].end)
+            batches = [Batch(rows, periods, table.column(dates).read("timestamp"))]
+        else:
+            batches = [Batch(self.rows(table, None, None, None), [period])]
+        yield from read(statistics, batches, {each for each in (period, *periods) if each >= period}, watched)
+        memory.read.update(periods)
+
+    def _with_older(
+        self, dates: str, periods: list[Period], period: Period, known: Sequence[Period]
+    ) -> Steps[list[Period]]:
+        """A table that has rows only once a week or a month is read further back."""
+        table = self.run.table.origin
+        keys = period_keys(table.column(dates).read("timestamp"), period.hourly)
+        for start in [periods[0].start] if known else [periods[0].start, None]:
+            (counts,) = yield from ask_groups(Count(by=keys, table=self.rows(table, dates, start, period.start)))
+            if len(counts) >= ENOUGH:
+                break
+        return sorted({*sorted(map(period_of, counts))[-4 * ENOUGH :], *periods})
+
+    def _folder(self, period: Period, dates: str | None, is_judged: bool) -> Batch | None:
+        """One period of a source that has the date in its location. None if it is not there, or cannot be read."""
+        try:
+            table = self.run.table.origin if is_judged else self.run.engine.open(on_date(self.asked.source, period))
+            return Batch(self.rows(table, dates, period.start, period.end), [period], has_own_schema=True)
+        except SourceError:
+            return None
+
+    def _accepted(self) -> list[Shift]:
+        past = self.run.past
+        found = (
+            [each for (id, _), own in past.accepted.items() if id == self.check.identity for each in own]
+            if past
+            else []
+        )
+        hourly = self.asked.period.hourly
+        return sorted({Shift(Period(each.since, hourly), Period(each.until, hourly)) for each in found})
+
+    def _name_vanished(self, dates: str, period: Period, verdict: Verdict) -> Steps[bool]:
+        """The history has only a digest of an identifier. If that has vanished, the source's past may still have it."""
+        statistics, table = self.memory.statistics, self.run.table.origin
+        unnamed = [each for each in verdict.findings if "summary" in each and "where" not in each]
+        for each in unnamed:
+            since = Period.parse(each["since"]).start
+            rows, name = self.rows(table, dates, since - timedelta(days=7), since), each["columns"][0]
+            with suppress(CheckError):
+                (top,) = yield from ask(Top((table.column(name).value,), 200, table=rows))
+                statistics.recognise(name, [value for (value,), _ in top])
+        return bool(unnamed)
+
+    def _lateness(self, dates: str, newest: Period, judged: Period) -> list[Document]:
+        """A finding if a day that should have rows has ended, and none have come since."""
+        if self.allowed_delay is None:
+            return []
+        known = [*earlier_periods(self.memory.statistics, judged), judged]
+        due, period = self.run.now - timedelta(seconds=self.allowed_delay), Period(newest.end)
+        while period.end <= due and len(known) > ENOUGH // 2:
+            if would_have_rows(known, period):
+                days = (self.run.now - newest.end).days
+                message = f"the newest rows are of {newest}, so {dates} is {plural(days, 'day')} behind"
+                figures = {"value": days, "expected": [0, int(self.allowed_delay // 86400)], "since": str(period)}
+                return [{"what": "lateness", "columns": [dates], **figures, "message": message}]
+            period = Period(period.end)
+        return []
+
+
+def _columns_of(table: Table) -> list[Column]:
+    """The fields of structs count as columns. A list counts as one, and is watched only for nulls."""
+    found = [column for column in table.leaves() if column.each is None]
+    lists = [table.column_at(i) for i, type in enumerate(table.types) if type.kind == "list"]
+    return [column for column in (*found, *lists) if column.name not in table.ambiguous]
+
+
+def _is_watched(columns: Sequence[str], ignore: Sequence[str], name: str) -> bool:
+    def is_in(patterns: Sequence[str]) -> bool:
+        own = name.casefold()
+        return any(own == p or fnmatchcase(own, p) or own.startswith(f"{p}.") for p in map(str.casefold, patterns))
+
+    return (not columns or is_in(columns)) and not is_in(ignore)

@@ -1,0 +1,178 @@
+"""Gathers signals into causes. A missing feed moves dozens of series, and is still one finding."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rowcall.monitoring.measures import REPEATS, ROWS
+from rowcall.monitoring.signals import Signal, Window
+from rowcall.monitoring.statistics import Segment, Series
+from rowcall.plan.planner import grouped
+
+# Where several series of a column moved, the first of these that accounts for enough rows is the most likely cause.
+_ORDER = (
+    "nulls", "lone nulls", "zeros", "placeholders", "minus ones", "padded", "no lower case", "no upper case", "size",
+    "negatives", "rounded", "not ascii", "short", "long", "length", "new values", "above", "below", "tiny",
+)  # fmt: skip
+_OF_VOLUME = ("rows", "hours", "repeats")
+_MOST_VALUES = 5
+
+
+class Cause(NamedTuple):
+    lead: Signal  # the series that tells it best
+    segments: tuple[Segment, ...]  # values of one column, or none for the whole table
+    columns: tuple[str, ...]
+    rows: float  # about how many are affected
+    others: tuple[Signal, ...] = ()  # what it explains
+
+
+def causes(window: Window, signals: Sequence[Signal]) -> list[Cause]:
+    """The most important first."""
+    volume = [each for each in signals if each.series.measure.what in _OF_VOLUME]
+    rest = [each for each in signals if each.series.measure.what not in _OF_VOLUME]
+    # A change that began on another day has another cause, though a segment may show a change a day or two late.
+    found = [
+        _of_column(window, same)
+        for same in grouped(rest, lambda s: (s.series.measure.column, "nulls" in s.series.measure.what, _age(s)))
+    ]
+    for i, cause in enumerate(found):  # rows whose category was damaged have only left their segment
+        if cause.lead.is_law or cause.lead.series.measure.what == "new values":
+            own = [s for s in volume if s.series.segment and s.series.segment.column in cause.columns]
+            left = [s for s in own if _excess(window, s.position, s.usual) > -3 * cause.rows]
+            found[i] = cause._replace(others=(*cause.others, *left))
+            volume = [each for each in volume if not any(each is other for other in left)]
+    for same in grouped(volume, _age):  # other rows make for other averages
+        cause = _of_volume(window, same)
+        mixed = [c for c in found if c.columns and _age(c.lead) == _age(cause.lead) and not _is_own_fault(c, cause)]
+        found = [c for c in found if not any(c is other for other in mixed)]
+        found.append(cause._replace(others=(*cause.others, *(c.lead for c in mixed))))
+    merged = [_merged(same) for same in grouped(found, _likeness)]
+    return sorted(merged, key=lambda cause: (not cause.lead.is_gross, -cause.rows * min(cause.lead.strength, 3)))
+
+
+def _age(signal: Signal) -> bool:
+    return signal.run > 1
+
+
+def _is_own_fault(cause: Cause, volume: Cause) -> bool:
+    lead = cause.lead
+    if lead.series.measure.what == "size":
+        return lead.is_gross and lead.strength > 1.5 and (bool(cause.segments) or not volume.segments)
+    return lead.is_law and lead.series.measure.what != "new values" and cause.rows > 0.01 * volume.rows
+
+
+def _likeness(cause: Cause) -> object:
+    what = cause.lead.series.measure.what
+    return (
+        id(cause)
+        if what in (*_OF_VOLUME, "new values")
+        else (what.removeprefix("lone "), cause.segments, _age(cause.lead))
+    )
+
+
+def _merged(same: Sequence[Cause]) -> Cause:
+    """The same thing has happened to several columns."""
+    first = max(same, key=lambda cause: cause.lead.strength)
+    columns = tuple(dict.fromkeys(name for cause in (first, *same) for name in cause.columns))
+    return first._replace(columns=columns, others=tuple(s for cause in same for s in (cause.lead, *cause.others)))
+
+
+def _excess(window: Window, position: int, usual: float) -> float:
+    """The rows by which a count exceeds the usual one, or for an average, the total of the differences."""
+    return float((window.grid.level[position, -1] - usual) * window.grid.rows[position, -1])
+
+
+def _of_column(window: Window, signals: Sequence[Signal]) -> Cause:
+    each_measure = [_located(window, same) for same in grouped(signals, lambda signal: signal.series.measure)]
+    most = max(cause.rows for cause in each_measure)
+
+    def rank(cause: Cause) -> tuple[bool, int, bool]:
+        lead = cause.lead
+        return cause.rows < 0.6 * most, _ORDER.index(lead.series.measure.what), not lead.is_law
+
+    return min(each_measure, key=rank)._replace(others=tuple(signals))
+
+
+def _located(window: Window, signals: Sequence[Signal]) -> Cause:
+    """Of one measure: the segments that account for its change much better than the whole table does."""
+    grid, measure = window.grid, signals[0].series.measure
+    lead = min(signals, key=lambda signal: (signal.series.segment is not None, -signal.strength))
+    whole = lead.position if lead.series.segment is None else int(window.whole[lead.position])
+    side, flagged = np.sign(_excess(window, lead.position, lead.usual)), {s.position: s for s in signals}
+
+    def usual(position: int) -> float:
+        earlier = grid.level[position, : -lead.run]
+        known = earlier[~np.isnan(earlier)]
+        if position in flagged or (len(known) > len(earlier) / 2 or position == whole):
+            return flagged[position].usual if position in flagged else float(np.median(known)) if len(known) else np.nan
+        return usual(whole)
+
+    rows, members = grid.rows[:, -1], np.flatnonzero((window.whole == whole) & ~np.isnan(grid.level[:, -1]))
+    excess = {int(i): side * _excess(window, i, usual(int(i))) for i in (whole, *members)}
+    fit = {i: max(each, 0) ** 2 / rows[i] for i, each in excess.items() if not np.isnan(each)}
+
+    def could_be(i: int) -> bool:
+        """A segment that is not unusual by itself must hold nearly all the excess, and not by chance."""
+        is_chance = grid.is_share[whole] and (rows[i] / rows[whole]) ** max(excess[whole], 0) > 0.003
+        return i in flagged or (excess[i] >= 0.7 * excess[whole] > 0 and whole in flagged and not is_chance)
+
+    best = _best_segments(window, {i: fit[i] for i in fit if i != whole and could_be(i)})
+    if whole in flagged and (
+        sum(fit[i] for i in best) < 1.08 * fit[whole]
+        or sum(rows[i] for i in best) > 0.93 * rows[whole]
+        or (grid.is_share[whole] and sum(excess[i] for i in best) < 0.5 * excess[whole])
+    ):
+        best = []
+    at = best or [whole if whole in flagged else lead.position]
+    if at[0] in flagged:
+        lead = flagged[at[0]]._replace(is_law=lead.is_law)
+    else:
+        is_gross = lead.is_gross or bool(excess[at[0]] / rows[at[0]] > 0.65)
+        lead = lead._replace(position=at[0], series=window.series[at[0]], usual=usual(at[0]), is_gross=is_gross)
+    affected = sum(excess[i] if grid.is_share[whole] else min(excess[i], rows[i]) for i in at)
+    segments = tuple(segment for i in at if (segment := window.series[i].segment))
+    return Cause(lead, segments, (measure.column,) if measure.column else (), affected)
+
+
+def _best_segments(window: Window, fit: dict[int, float]) -> list[int]:
+    """The one segment that fits best, or a few values of one column if together they fit much better."""
+    options = []
+    for same in grouped(sorted(fit, key=lambda i: -fit[i]), lambda i: window.series[i].segment[:1]):  # type: ignore[index]
+        for count in range(1, min(len(same), _MOST_VALUES) + 1):
+            options.append((sum(fit[i] for i in same[:count]) / 1.2 ** (count - 1), same[:count]))
+    return max(options, key=lambda option: option[0], default=(0, []))[1]
+
+
+def _of_volume(window: Window, signals: Sequence[Signal]) -> Cause:
+    repeats = [each for each in signals if each.series == Series(REPEATS)]
+    if repeats and not any(
+        s.series.measure != REPEATS and _lost(window, s) > 2 * _located(window, repeats).rows for s in signals
+    ):
+        return _located(window, repeats)._replace(others=tuple(signals))
+    by_position = {each.position: each for each in signals if each.series.measure != REPEATS}
+    fit = {
+        i: _lost(window, each) ** 2 / max(_expected(window, each), _expected(window, each) - _lost(window, each), 1)
+        for i, each in by_position.items()
+    }
+    best = _best_segments(window, {i: each for i, each in fit.items() if window.series[i].segment})
+    # Of spans of hours that fit equally well, the shortest.
+    spans = sorted((i for i in fit if not window.series[i].segment), key=lambda i: (-round(fit[i], 3), -i))
+    if spans and fit[spans[0]] * (1.08 if spans[0] == 0 else 1) >= sum(fit[i] for i in best):
+        best = spans[:1]
+    segments = tuple(segment for i in best if (segment := window.series[i].segment))
+    rows = sum(abs(_lost(window, by_position[i])) for i in best)
+    return Cause(by_position[best[0]], segments, (), rows, tuple(signals))
+
+
+def _expected(window: Window, signal: Signal) -> float:
+    """The rows that a segment or a span of hours would have, going by the rows outside it."""
+    if signal.series == Series(ROWS):
+        return float(np.exp(signal.usual))
+    outside = (1 - window.grid.level[signal.position, -1]) * window.total[-1]
+    return float(min(outside * signal.usual / (1 - signal.usual), 1.2 * signal.usual * window.usual_rows(None)))
+
+
+def _lost(window: Window, signal: Signal) -> float:
+    share = 1 if signal.position == 0 else window.grid.level[signal.position, -1]
+    return float(_expected(window, signal) - share * window.total[-1])

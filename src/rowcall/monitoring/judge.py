@@ -1,0 +1,173 @@
+"""The findings for one period, from the statistics of that period and of those before it."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from typing import NamedTuple
+
+import numpy as np
+
+from rowcall.base.documents import Document
+from rowcall.base.period import Period
+from rowcall.base.wording import listing
+from rowcall.monitoring.causes import Cause, causes
+from rowcall.monitoring.measures import Measure
+from rowcall.monitoring.signals import Window, signals
+from rowcall.monitoring.statistics import OpenFinding, PeriodStatistics, Series, Shift, Statistics
+from rowcall.monitoring.wording import finding
+from rowcall.tracking.changes import LASTING
+from rowcall.tracking.groups import is_expected
+from rowcall.tracking.strategies.auto import LEAST_POINTS
+
+ENOUGH = 2 * LEAST_POINTS  # with fewer periods in the usual span, older ones are used too
+_LONG_CHANGE = timedelta(days=21)  # a change that lasts this long has begun to look normal
+
+
+class Verdict(NamedTuple):
+    findings: list[Document]
+    new_levels: Sequence[Document] = ()  # smaller changes that are normal from now on
+    learnt_from: int = 0  # periods
+    needed: int = 0  # further periods, before there can be a full verdict
+    series: int = 0
+
+
+def span(hourly: bool) -> timedelta:
+    """How far back the usual is learnt. Nine weeks hold two turns of the month."""
+    return timedelta(weeks=3 if hourly else 9)
+
+
+def earlier_periods(statistics: Statistics, period: Period) -> list[Period]:
+    """The periods with rows that this one is judged by."""
+    found = sorted(p for p in statistics.periods if p < period and p.hourly == period.hourly and statistics.rows(p))
+    recent = [each for each in found if period.start - each.start <= span(period.hourly)]
+    return recent if len(recent) >= ENOUGH else found[-4 * ENOUGH :]
+
+
+def would_have_rows(earlier: Sequence[Period], period: Period) -> bool:
+    """Whether the table regularly has rows in periods like this one, as it may not on Sundays."""
+    if len(earlier) < LEAST_POINTS:
+        return False
+    present, gaps = set(earlier), [b.start - a.start for a, b in itertools.pairwise(earlier)]
+    if period.start - earlier[-1].start > 2 * max(gaps):
+        return True
+    return is_expected([(each.start, each in present) for each in earlier[0].through(earlier[-1])], period.start)
+
+
+def judge(
+    statistics: Statistics,
+    period: Period,
+    sensitivity: str = "normal",
+    accepted: Sequence[Shift] = (),
+    is_filling: bool = False,
+) -> Verdict:
+    """It also notes, in the period's statistics, what the next period needs in order to follow a lasting change."""
+    earlier, own = earlier_periods(statistics, period), statistics.periods[period]
+    schema = list(_schema_findings(statistics, earlier, period, accepted))
+    needed = max(0, (24 if period.hourly else LEAST_POINTS) - len(earlier))
+    if needed or not statistics.rows(period):
+        return Verdict(schema, (), len(earlier), needed)
+    before = statistics.periods[earlier[-1]]
+    carried = [
+        each
+        for each in before.open_findings
+        if before.is_stored  # with no history, nobody could accept it
+        if not any(shift.since <= each.since <= shift.until or each.since <= shift.since for shift in accepted)
+        if not statistics.private.intersection(each.document["columns"])
+    ]
+    with np.errstate(all="ignore"):
+        periods, shifts = [*earlier, period], [*(s for p in earlier for s in statistics.periods[p].ended), *accepted]
+        window = Window(statistics, periods, shifts)
+        own.open_findings = [each for each in carried if _goes_on(window, each)]
+        ended = [each for each in carried if each not in own.open_findings]
+        own.ended = [
+            Shift(period, period, each.series.measure.column)
+            for each in ended
+            if period.start - each.since.start >= _LONG_CHANGE
+        ]
+        window = Window(statistics, periods, [*shifts, *own.ended]) if own.ended else window
+        unusual, series = signals(window, sensitivity, is_filling)
+        found = [(cause, finding(window, cause)) for cause in causes(window, unusual)]
+    findings = _with_lasting(window, own, [(c, f) for c, f in found if c.lead.is_gross or c.lead.run <= LASTING])
+    new_levels = [f for cause, f in found if not cause.lead.is_gross and cause.lead.run == LASTING + 1]
+    return Verdict([*schema, *findings], new_levels, len(earlier), 0, series)
+
+
+def _goes_on(window: Window, earlier: OpenFinding) -> bool:
+    """Whether the series is still nearer to its changed level than to its usual one."""
+    position = window.statistics.positions.get(earlier.series)
+    if position is None or np.isnan(level := window.grid.level[position, -1]):
+        return False
+    return bool(abs(level - earlier.level) < abs(level - earlier.usual))
+
+
+def _with_lasting(window: Window, own: PeriodStatistics, found: Sequence[tuple[Cause, Document]]) -> list[Document]:
+    """The findings, and the gross changes of earlier runs that go on, though the window no longer shows their start."""
+    carried = {_subject(each.document): each for each in own.open_findings}
+    findings, own.open_findings = [], []
+    for cause, document in found:
+        if earlier := carried.pop(_subject(document), None):
+            document["since"] = min(document["since"], str(earlier.since))
+        findings.append(document)
+        if cause.lead.is_gross:
+            series, usual = _stored_series(window, cause)
+            level = float(window.grid.level[window.statistics.positions[series], -1])
+            stored = {key: value for key, value in document.items() if key != "trend"}
+            since = Period.parse(document["since"])
+            own.open_findings.append(OpenFinding(series, earlier.usual if earlier else usual, level, since, stored))
+    explained = {signal.series for cause, _ in found for signal in (cause.lead, *cause.others)}
+    for each in carried.values():
+        if window.periods[-1].start - each.since.start >= _LONG_CHANGE / 3 and each.series not in explained:
+            findings.append(each.document)
+            own.open_findings.append(each)
+    return findings
+
+
+def _subject(document: Document) -> tuple[object, ...]:
+    return document["what"], frozenset(document["columns"]), document.get("summary")
+
+
+def _stored_series(window: Window, cause: Cause) -> tuple[Series, float]:
+    """A measured series that shows the change, and its usual level. The lead may be worked out from several."""
+    (what, column, limit), level = cause.lead.series.measure, window.grid.level
+    if what == "new values":
+        return window.series[max(window.new_values[column], key=lambda i: np.nan_to_num(level[i, -1]))], 0.0
+    if what == "hours":
+        hours = [window.statistics.position(Measure("hour", column, h)) for h in range(limit[0], limit[1] + 1)]
+        usual = {i: float(np.nanmedian(level[i, cause.lead.like])) for i in hours}
+        return window.series[busiest := max(usual, key=usual.__getitem__)], usual[busiest]
+    if cause.lead.series.segment and np.isnan(level[cause.lead.position]).mean() > 0.5:
+        whole = int(window.whole[cause.lead.position])
+        return window.series[whole], float(np.nanmedian(level[whole, cause.lead.like]))
+    return cause.lead.series, cause.lead.usual
+
+
+def _schema_findings(
+    statistics: Statistics, earlier: Sequence[Period], period: Period, accepted: Sequence[Shift]
+) -> Iterator[Document]:
+    """A lost column or a changed type is a finding until it is accepted. A new column is one only on its first day."""
+    own, last_accepted = statistics.periods[period], max((shift.until for shift in accepted), default=None)
+    schemas = {p: schema for p in earlier if (schema := statistics.periods[p].schema) is not None}
+    schemas = {p: schema for p, schema in schemas.items() if not last_accepted or p >= last_accepted}
+    if own.schema is None or not schemas:
+        return
+    latest, now = max(schemas), own.schema
+    usual = dict(Counter(tuple(each.items()) for each in list(schemas.values())[:LEAST_POINTS]).most_common(1)[0][0])
+    if latest != last_accepted:
+        usual = statistics.periods[latest].usual_schema or usual
+    usual = own.usual_schema = schemas[latest] | {name: type for name, type in usual.items() if type}
+    lost = [name for name in usual if name not in now and statistics.is_watched(name)]
+    added = [name for name in now if name not in usual and not any(name in each for each in schemas.values())]
+    retyped = [name for name, type in now.items() if type and usual.get(name) and type != usual[name]]
+    parts = [f"{listing(lost)} {'is' if len(lost) == 1 else 'are'} gone"] * bool(lost)
+    parts += [f"{name} holds {now[name]} values, not {usual[name]} values" for name in retyped[:5]]
+    parts += [f"{listing(added)} {'is a new column' if len(added) == 1 else 'are new columns'}"] * bool(added)
+    if parts:
+        since = period
+        for each, schema in reversed(schemas.items()):
+            if added or any(schema.get(name) != now.get(name) for name in (*lost, *retyped)):
+                break
+            since = each
+        columns = [*lost, *retyped, *added]
+        figures = {"value": len(now), "expected": [len(usual), len(usual)]}
+        yield {"what": "schema", "columns": columns, **figures, "since": str(since), "message": "; ".join(parts)}

@@ -1,0 +1,170 @@
+"""The figures that `monitor` takes of each column. Each is a count or a sum, so any engine or server can give it."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from rowcall.base import suspicious_values
+from rowcall.base.errors import CheckError
+from rowcall.plan import functions as fn
+from rowcall.plan.aggregates import Aggregate, Count, Sum
+from rowcall.plan.column import Column
+from rowcall.plan.expr import TRUE, Expr
+from rowcall.plan.types import DOUBLE
+
+
+class Measure(NamedTuple):
+    """`what` says which rows are counted, or what is added up. `limit` is any constant that this needs."""
+
+    what: str
+    column: str = ""
+    limit: Any = None
+
+
+ROWS = Measure("rows")
+REPEATS = Measure("repeats")  # the rows that are a copy of an earlier one
+PICKED = Measure("picked")  # 1 for each segment that is watched. Of other values, only the rows are counted
+SUMS = ("size", "length")  # of the logarithms of numbers' sizes, and of texts' lengths. All others are counts
+
+_CALENDAR = (
+    r"(.*_)?(year|yr|quarter|qtr|month|mon|week|wk|weeknum|day|[wmy]day|do[wmy]|weekday|weekend|season|holiday|date"
+    r"|dt)(_(of_\w+|num|number|no|name|key|id))?|day_?of_?\w+"
+)
+_IDENTIFIER = r"(.*_)?(id|key|uuid|guid|no|num|number|seq|sequence)"
+_NUMBERS = tuple(float(number) for number in suspicious_values.NUMBERS if number < -90 or number > 1000)
+_WORDS = ("", " ", *sorted({form(w) for w in suspicious_values.WORDS for form in (str, str.upper, str.title)}), "NaN")
+_HUGE = 1e300
+_ENOUGH_VALUES = 20  # of a sample, to set a limit by
+
+
+def is_calendar(name: str) -> bool:
+    """Whether the name says that the column follows the date, as `month` does. A new value is then no news."""
+    return bool(re.fullmatch(_CALENDAR, _words(name)))
+
+
+def is_identifier(name: str) -> bool:
+    return bool(re.fullmatch(_IDENTIFIER, _words(name)))
+
+
+def _words(name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[\W_]+", "_", name).lower().strip("_")
+
+
+def values_of(column: Column) -> Expr:
+    """The column's values. Text that is numbers but for a few stray words is read as numbers."""
+    if column.type.kind == "text" and column.likely.is_number:
+        with suppress(CheckError):
+            return column.read("number")
+    return column.value
+
+
+def measures_for(column: Column, sample: Sequence[Any], is_private: bool) -> Iterator[Measure]:
+    """What to watch in a column. Limits come from a `sample` of its values, so a private column gets none."""
+    type, name = values_of(column).type, column.name
+    sample = [] if is_private else [value for value in sample if value is not None]
+    yield Measure("nulls", name)
+    if type.is_number:
+        yield from (Measure(what, name) for what in ("zeros", "negatives", "placeholders", "minus ones"))
+        if not is_calendar(name):
+            yield Measure("size", name)
+            yield from [Measure("rounded", name, 0)] * (type.kind == "float" or type.scale > 0)
+            if not is_identifier(name):
+                yield from _number_limits(name, [float(x) for x in sample if x and abs(x) < _HUGE], type.bits == 32)
+    elif type.kind == "text":
+        yield from (Measure(what, name) for what in ("placeholders", "padded", "not ascii"))
+        if not is_calendar(name):
+            yield from (Measure(what, name) for what in ("no lower case", "no upper case", "length"))
+            if len(lengths := sorted(len(text) for text in sample if text not in _WORDS)) >= _ENOUGH_VALUES:
+                rare = len(lengths) // 1000
+                yield from (Measure("short", name, lengths[rare]), Measure("long", name, lengths[-1 - rare]))
+    elif type.is_temporal:
+        yield Measure("placeholders", name)
+
+
+def _number_limits(name: str, values: Sequence[float], is_single: bool) -> Iterator[Measure]:
+    """Counts of values far outside the usual range, which show a fault in too few rows to move the average."""
+    if len(values) < _ENOUGH_VALUES:
+        return
+    ordered, rare = sorted(values), len(values) // 200
+    if (high := ordered[-1 - rare]) > 0:
+        yield Measure("above", name, float(f"{2 * high:.2g}"))
+    if (low := ordered[rare]) < 0:
+        yield Measure("below", name, float(f"{2 * low:.2g}"))
+    yield Measure("tiny", name, float(f"{sorted(map(abs, values))[rare] / 3:.2g}"))
+    some = values[:: len(values) // 100 + 1]
+    digits = sorted(-int(Decimal(f"{x:.{6 if is_single else 12}g}").normalize().as_tuple().exponent) for x in some)
+    fewer = min(digits[len(digits) // 2] - 1, 4)
+    if fewer and abs(ordered[len(ordered) // 2]) * 10.0**fewer < (1e4 if is_single else 1e9):
+        yield Measure("rounded", name, fewer)
+
+
+def aggregate_for(measure: Measure, column: Column, other: Column | None = None) -> Aggregate | None:
+    """None if the column's type has changed, and no longer suits the measure. `other` is for `lone nulls`."""
+    value, limit = values_of(column), measure.limit
+    if measure.what == "nulls":
+        return Count(where=column.missing)
+    if measure.what == "lone nulls":
+        return other and Count(where=column.missing & ~other.missing)
+    if value.type.is_number:
+        return _of_numbers(measure.what, column, value.cast(DOUBLE), limit)
+    if value.type.kind == "text":
+        return _of_text(measure.what, value, limit)
+    if value.type.is_temporal and measure.what == "placeholders":
+        when = column.read("timestamp")
+        is_epoch = (when >= datetime(1970, 1, 1)) & (when < datetime(1970, 1, 2))
+        return Count(where=(when < datetime(1901, 1, 2)) | is_epoch | (when >= datetime(2099, 12, 31)))
+    return None
+
+
+def _of_numbers(what: str, column: Column, x: Expr, limit: Any) -> Aggregate | None:
+    size = fn.absolute(x)
+    is_ordinary = (size > 0.0) & (size < _HUGE)
+    match what:
+        case "size":
+            return Sum(fn.ln(size.only(is_ordinary)))
+        case "zeros":
+            return Count(where=x.eq(0.0))
+        case "negatives":
+            return Count(where=x < 0.0)
+        case "minus ones":
+            return Count(where=x.eq(-1.0))
+        case "placeholders":
+            is_word = x.is_null() & ~column.missing if column.type.kind == "text" else ~TRUE
+            numbers = _NUMBERS if is_identifier(column.name) else (*_NUMBERS, 999.0)
+            return Count(where=x.is_in(numbers) | (size >= _HUGE) | is_word)
+        case "above":
+            return Count(where=x > float(limit))
+        case "below":
+            return Count(where=x < float(limit))
+        case "tiny":
+            return Count(where=(size > 0.0) & (size < float(limit)))
+        case "rounded":  # to `limit` decimals
+            shifted = size.only(is_ordinary) * math.pow(10, limit)
+            return Count(where=fn.absolute(shifted - fn.floor(shifted + 0.5)) < 1e-3)
+    return None
+
+
+def _of_text(what: str, text: Expr, limit: Any) -> Aggregate | None:
+    """Case is tested only for A to Z, on which every database agrees."""
+    match what:
+        case "length":
+            return Sum(fn.length(text))
+        case "placeholders":
+            return Count(where=text.is_in(_WORDS))
+        case "padded":
+            return Count(where=fn.length(fn.trim(text)) < fn.length(text))
+        case "not ascii":
+            return Count(where=fn.length(text) < fn.byte_length(text))
+        case "no lower case":
+            return Count(where=fn.fits(text, "[^a-z]*"))
+        case "no upper case":
+            return Count(where=fn.fits(text, "[^A-Z]*"))
+        case "short":
+            return Count(where=fn.length(text) < int(limit))
+        case "long":
+            return Count(where=fn.length(text) > int(limit))
+    return None
