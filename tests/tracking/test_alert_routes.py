@@ -3,11 +3,13 @@
 import json
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
 import threading
 from pathlib import Path
 
+import duckdb
 import pytest
 
 from rowcall.outputs.webhook import format_of, payload
@@ -96,6 +98,21 @@ def test_a_segment_shows_a_category_but_no_identifier(hook, has_history):
     assert "all where account has one value" in hook.text() and "all where shop = 'b'" in hook.text()
 
 
+def test_a_new_finding_is_worse_and_a_lasting_one_is_not(hook, cli):
+    hook.project("")
+    Path("checks/orders.yaml").write_text("data: ../sales.parquet\nchecks: [monitor: {date_column: day}]")
+    duckdb.sql(
+        """copy (select date '2026-03-01' + d::int as day, (20 + hash(r, d) % 50) * if(d >= 9, 100, 1) as amount,
+        if(d >= 11 and r % 2 = 0, null, ['a', 'b', 'c'][r % 3 + 1]) as shop
+        from range(-50, 14) days(d), range(300) numbers(r)) to 'sales.parquet'"""
+    )
+    assert [len(hook.run(day)) for day in (9, 10, 11, 12)] == [0, 1, 0, 1]
+    assert "worse than before" in hook.text() and "shop" in hook.text()
+    assert hook.run(13) == []
+    cli("report", "--now", "2026-03-13T12:00")
+    assert "100 times" in Path("site/index.html").read_text()
+
+
 def test_a_damaged_alert_holds_back_no_other(hook):
     hook.project("")
     hook.broken = {"/a"}
@@ -170,8 +187,6 @@ def test_a_suite_that_cannot_be_loaded_is_an_incident(hook, broken):
 
 
 def test_a_database_that_is_down_is_one_message(hook):
-    import sqlite3
-
     hook.project("", more="connections: {shop: 'sqlite:///shop.db'}")
     Path("checks/orders.yaml").unlink()
     for number in range(12):
