@@ -48,11 +48,11 @@ def test_a_failover_changes_neither_the_series_nor_a_check(project, cli):
     rule = "references: {column: amount, to: 'shop#customers', to_column: id}"
     project.write("checks/orders.yaml", f"data: shop#orders\nchecks:\n  - {rule}")
     cli("check", "checks/orders.yaml", "--date", "2026-03-01")
-    shutil.move("shop.db", "standby.db")
-    project.write("rowcall.yaml", "history: .rowcall\nconnections: {shop: 'sqlite:///standby.db'}")
-    result = cli("check", "checks/orders.yaml", "--date", "2026-03-02", "--json").json
-    assert result["checks"][0]["since"] == "2026-03-01"
-    assert "notes" not in result
+    shutil.move("shop.db", "raw/standby.db")
+    project.write("rowcall.yaml", "history: .rowcall\nconnections: {shop: 'sqlite:///raw/standby.db'}")
+    for day in ("2026-03-01", "2026-03-02"):
+        result = cli("check", "checks/orders.yaml", "--date", day, "--json").json
+        assert (result["checks"][0]["since"], result.get("notes")) == ("2026-03-01", None)
 
 
 def test_a_folder_with_the_name_of_a_connection(project, cli):

@@ -43,7 +43,7 @@ def with_history(job: CheckJob, result: Result, past: Past, is_last: bool) -> Re
         result = _with_snoozes(job, result, document, past)
         notes += _how_to_accept(document, past) if is_last else []
         notes += [] if TAG in job.tags else _how_to_continue(past)
-        notes += _how_to_keep_apart(document, past)
+        notes += [] if job.source.connection else _how_to_keep_apart(document, past)
     except (CheckError, SourceError) as error:
         notes += [] if any(check.message == str(error) for check in result.checks) else [str(error)]
     return result.with_notes(*notes)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from rowcall.base.errors import RowcallError, SuiteError
+from rowcall.sources import storage
 from rowcall.suite.find_project import PROJECT_FILE, load_project, project_in, project_of
 from rowcall.suite.load import is_inline, name_of_suite, read_suite, suite_files
 from rowcall.suite.suite import Suite
@@ -42,7 +43,10 @@ def named_suites(locations: Sequence[str], env: str | None = None) -> list[Liste
 def project_suites(project: "Project") -> list[ListedSuite]:
     """Every suite of the project, in the order of their files. Nothing is connected to."""
     given = [each for each in project.suites if isinstance(each, Suite)]
-    files = [file for each in project.suites if not isinstance(each, Suite) for file in suite_files(os.fspath(each))]
+    places = [os.fspath(each) for each in project.suites if not isinstance(each, Suite)]
+    if missing := next((place for place in places if storage.is_local(place) and not os.path.exists(place)), None):
+        raise SuiteError(f'{project.file or "the project"}: "suites" names {missing}, which does not exist')
+    files = [file for place in places for file in suite_files(place)]
     unique = {os.path.realpath(file): file for file in files if not _is_project(file)}
     if not (given or unique):
         raise SuiteError(f'{project.file or "the project"} has no suites: name their folder under "suites"')
