@@ -111,6 +111,7 @@ def test_a_new_finding_is_worse_and_a_lasting_one_is_not(hook, cli):
     assert hook.run(13) == []
     cli("report", "--now", "2026-03-13T12:00")
     assert "100 times" in Path("site/index.html").read_text()
+    assert "<h3>amount is about 100 times" in Path("site/tables/orders.html").read_text()
 
 
 def test_a_damaged_alert_holds_back_no_other(hook):

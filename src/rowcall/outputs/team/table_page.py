@@ -63,6 +63,8 @@ def _sections(part: Part, now: datetime) -> Iterator[Section]:
         [_what(each), Badge(each["status"]), since_cell(each["since"], now), each["owner"]] for each in failing
     ]
     yield Section("Failing now", [Table(["What is wrong", "Result", "Since", "Owner"], rows)] if rows else [])
+    findings = [_finding(each) for failure in failing for each in failure.get("findings", ()) if each.get("trend")]
+    yield Section("What monitor found", [Tiles(findings[:_MOST_CHARTS])] if findings else [])
     yield Section("Trends", list(_charts(part)))
     current = {(each["key"], each["since"]) for each in failing}
     ended = [each for each in reversed(part.incidents) if (each["key"], each["since"]) not in current]
@@ -77,6 +79,16 @@ def _what(failure: Document) -> list[Cell]:
     snooze = failure.get("snoozed")
     remark = snooze and Remark(f"{snooze['who']} snoozed it until {snooze['until']}: {snooze['reason']}")
     return [*failure_cell(failure), remark]
+
+
+def _finding(finding: Document) -> Card:
+    """Its figure in each recent period, with the range that was expected since it went wrong."""
+    low, high = finding.get("expected") or (None, None)
+    points = [
+        Point(period_text(period), value, *((low, high, True) if period >= finding["since"] else (None, None, False)))
+        for period, value in finding["trend"]
+    ]
+    return Card(finding["message"], None, [Trend(points)])
 
 
 def _span(failure: Document) -> Cell:
