@@ -112,6 +112,9 @@ def test_a_new_finding_is_worse_and_a_lasting_one_is_not(hook, cli):
     cli("report", "--now", "2026-03-13T12:00")
     assert "100 times" in Path("site/index.html").read_text()
     assert "<h3>amount is about 100 times" in Path("site/tables/orders.html").read_text()
+    assert "accepted that amount is about 100 times" in cli("accept", "orders", "monitor").out
+    assert "nothing to accept" in cli("accept", "orders", "monitor").out
+    assert hook.run(14) == ["a"] and hook.ran.status == 0 and "recovered: monitor" in hook.text()
 
 
 def test_a_damaged_alert_holds_back_no_other(hook):

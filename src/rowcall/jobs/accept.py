@@ -14,6 +14,7 @@ from rowcall.tracking.decisions import add_decision
 from rowcall.tracking.past import Past, PastRun, band_in, changes_of, entries, observation_in
 from rowcall.tracking.strategies import Judgement
 from rowcall.tracking.strategies.auto import Auto
+from rowcall.tracking.verdicts import acceptable_findings
 
 
 def accept(
@@ -31,7 +32,11 @@ def accept(
     """
     name, pasts = latest_series(suite, history, tags, env)
     runs = {past: run for past in pasts if (run := next((run for run in past.runs() if run.by_identity), None))}
-    found = {past.series: (run, each) for past, run in runs.items() if (each := list(_new_changes(past, run, check)))}
+    found = {
+        past.series: (run, each)
+        for past, run in runs.items()
+        if (each := [*_new_changes(past, run, check), *_new_findings(past, run, check)])
+    }
     if check is not None and not found:
         _refuse_unacceptable(check, list(runs.values()))
     refuse_several_connections(list(found), "there are changes")
@@ -62,14 +67,26 @@ def _new_changes(past: Past, run: PastRun, name: str | None) -> Iterator[Documen
         }
 
 
+def _new_findings(past: Past, run: PastRun, name: str | None) -> Iterator[Document]:
+    """The same for the findings of `monitor`."""
+    named = [entry for entry in entries(run.document) if name in (None, entry["name"])]
+    for entry in {entry.get("id"): entry for entry in entries({"checks": named})}.values():
+        earlier = past.accepted.get((entry.get("id", ""), None), ())
+        for finding in () if any(each.written > run.stored.written for each in earlier) else acceptable_findings(entry):
+            level = {"since": finding["since"], "until": entry["period"], "factor": None, "shift": 0.0}
+            yield {"id": entry["id"], "name": entry["name"], "group": None, "finding": finding["message"], **level}
+
+
 def _refuse_unacceptable(name: str, runs: list[PastRun]) -> None:
     """For a check with nothing to accept: raise an error if its name is unknown, or if it fails for another reason."""
     checks = [(run, entry) for run in runs for entry in entries(run.document) if "status" in entry]
     if not (named := [(run, entry) for run, entry in checks if entry["name"] == name]):
         raise SuiteError(f'the latest run has no check "{name}".{did_you_mean(name, [e["name"] for _, e in checks])}')
     for run, entry in named:
-        if run_status(entry) in ("fail", "error") and not any(key[0] == entry.get("id") for key, _ in changes_of(run)):
+        has_change = acceptable_findings(entry) or any(key[0] == entry.get("id") for key, _ in changes_of(run))
+        if run_status(entry) in ("fail", "error") and not has_change:
             raise SuiteError(
-                f'cannot accept {name}: {entry["message"]}. Only a change of level under "anomaly: auto" or an absent '
-                "group can be accepted. For anything else, fix the data, edit the check or snooze it"
+                f'cannot accept {name}: {entry["message"]}. Only a change of level under "anomaly: auto", an absent '
+                "group or a change that monitor found can be accepted. For anything else, fix the data, edit the "
+                "check or snooze it"
             )

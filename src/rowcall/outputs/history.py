@@ -62,6 +62,8 @@ def decided_text(decision: Document) -> str:
     def one(check: Document) -> str:
         if decision["action"] == "snooze":
             return f"{check['name']} until {check['until']}"
+        if "finding" in check:
+            return f"that {check['finding']}"
         name = check["name"] if check["group"] is None else f"{check['name']} [{check['group']}]"
         return f"{name} as absent" if check["value"] is None else f"{name} at {readable(check['value'])}"
 

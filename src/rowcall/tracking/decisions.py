@@ -34,7 +34,7 @@ def acceptances(series: Series, hourly: bool) -> dict[tuple[str, str | None], li
         if decision["action"] != "accept" or ("T" in decision["date"]) != hourly:
             continue
         for check in decision["checks"]:
-            since, until = datetime.fromisoformat(check["since"]), datetime.fromisoformat(decision["date"])
+            since, until = map(datetime.fromisoformat, (check["since"], check.get("until", decision["date"])))
             accepted = Accepted(since, until, check["factor"], check["shift"], written_at(path))
             found.setdefault((check["id"], check["group"]), []).append(accepted)
     return found

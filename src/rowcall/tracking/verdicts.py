@@ -36,6 +36,11 @@ def changes_in(check: Entry) -> list[tuple[str | None, Mapping[str, str]]]:
     return [(None, check["change"])] if "change" in check else list(check.get("changes", {}).items())
 
 
+def acceptable_findings(check: Entry) -> list[Entry]:
+    """The findings of `monitor` that could be a new normal. Late or missing rows cannot."""
+    return [finding for finding in check.get("findings", ()) if check.get("rows") and finding["what"] != "lateness"]
+
+
 def failing_since(key: str, today: str, earlier: Iterable[Document]) -> str:
     """The first period of a check's unbroken run of failures. `earlier` has the latest run first."""
     since = today
