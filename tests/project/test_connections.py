@@ -1,11 +1,14 @@
 import os
 import shutil
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import yaml
 from jsonschema import Draft202012Validator
 
 import rowcall as rc
+from rowcall.jobs.options import Options
 from rowcall.sources.source import Source
 from tests.conftest import ROOT
 
@@ -176,3 +179,20 @@ def test_the_json_schema_covers_projects(cli):
         {"jobs": 2, "owner": "a"},
     ]
     assert not any(map(validator.is_valid, wrong))
+
+
+def test_a_login_stays_with_its_connection(project):
+    project.write("rowcall.yaml", "connections: {a: {url: 'postgresql://a/x', password: pw}, b: 'postgresql://b/x'}")
+    own = Options().source("a#orders")
+    assert [Options().source(other, own).password for other in (None, "b", "postgresql://c/x")] == ["pw", None, None]
+
+
+def test_convert_and_tally_take_a_connection(project, cli):
+    project.write("rules.dqdl", 'Rules = [IsComplete "id"]')
+    assert cli("convert", "rules.dqdl", "--data", "shop#orders", "-o", "checks/rules.yaml").status == 0
+    assert rc.check("checks/rules.yaml").rows == 3
+    os.makedirs("raw/calls/2026/03/01")
+    pq.write_table(
+        pa.table({"identifier": [7], "response": ["Success"], "latency": [1]}), "raw/calls/2026/03/01/a.parquet"
+    )
+    assert len(rc.tally("lake", "calls", "2026-03-01", "2026-03-01").rows) == 1

@@ -30,6 +30,7 @@ from rowcall.sources import storage
 from rowcall.sources.files import is_data
 from rowcall.sources.source import Source
 from rowcall.sources.table_formats import table_around
+from rowcall.suite.find_project import connected
 from rowcall.suite.suite import Suite
 
 _LIMIT = {"s": Decimal(3), "ms": Decimal(3000)}
@@ -113,6 +114,7 @@ def tally(
     """
     wanted = tuple(dict.fromkeys(convert(ids, tuple[str, ...], "ids")))
     folder = f"{os.path.expanduser(path).rstrip('/')}/{name}"
+    folder = connected(Source(folder), options.get("env")).path or folder
     days = list(Period(Period.parse(first).start.replace(hour=0)).through(Period.parse(last or "today")))
     type = convert(type, Literal["daily", "hourly"], "type")
     found = {day: _files(folder, day, type) for day in days}

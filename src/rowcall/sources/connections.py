@@ -4,6 +4,8 @@ from rowcall.base.errors import SuiteError
 from rowcall.sources import storage
 from rowcall.sources.source import Connection, Source
 
+_PLACES = {"options", "schema", "currentSchema", "database", "dbname", "catalog"}
+
 
 def within(source: Source, named: Connection, connection: Source) -> Source:
     """The table or the files that a source names in a connection. Its own options win over the connection's."""
@@ -30,5 +32,11 @@ def may_share_login(source: Source, other: Source) -> bool:
     from rowcall.sources.databases.address import address_of
 
     own, theirs = address_of(source), address_of(other)
-    is_same = all(own.options.get(key) == theirs.options.get(key) for key in ("host", "hostaddr", "odbc_connect"))
-    return is_same and own.hosts == theirs.hosts and not own.password and own.user in (None, theirs.user)
+    # Any option that does not just choose a database or a schema could name another server.
+    is_same = all(own.options.get(key) == theirs.options.get(key) for key in {*own.options, *theirs.options} - _PLACES)
+    return (
+        is_same
+        and (own.scheme, own.hosts) == (theirs.scheme, theirs.hosts)
+        and not own.password
+        and own.user in (None, theirs.user)
+    )

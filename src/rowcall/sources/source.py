@@ -194,6 +194,8 @@ class Source(Record):
             elsewhere = ["path", "url", "frame", "folder", "connection", "catalog"]
             if not (self.url and defaults.url):
                 elsewhere += ["table", "query", "user", "password"]
+            elif self.connection or defaults.connection:  # a connection's login goes to no other database
+                elsewhere += ["user", "password"]
             defaults = defaults.replace(**{key: unset[key] for key in elsewhere})
         if self.path and re.search(r"(?i)\.(csv|tsv|jsonl?|parquet|avro|orc|xlsx)$", self.path):
             defaults = defaults.replace(format=None)  # the new file's name says what it is

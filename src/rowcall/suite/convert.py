@@ -15,10 +15,11 @@ from rowcall.sources import storage
 from rowcall.sources.source import Source
 from rowcall.sources.vendors import vendor_of
 from rowcall.suite import variables
+from rowcall.suite.find_project import find_project
 from rowcall.suite.imported_rules import ImportedSuite, Unchecked, Unrunnable
 from rowcall.suite.load import is_inline, parse_suite, read_suite_bytes
 from rowcall.suite.odcs.objects import OtherObject, UncheckedObject
-from rowcall.suite.suite import Suite, nested_checks
+from rowcall.suite.suite import Suite, nested_checks, possible_connection, typed_path
 from rowcall.suite.write import write_suite
 
 # Until the suite is written, each `${NAME}` is encoded as `$‹hex›`, so that it is neither filled in nor escaped.
@@ -135,6 +136,8 @@ def _with_relative_paths(check: Check, folder: str) -> Check:
 
 def _relative_to(folder: str, source: Source) -> Source:
     _refuse_credentials(source.url or source.path or "")
+    if (name := possible_connection(source)) and (project := find_project()) and name in project.connection_names:
+        return source.replace(path=typed_path(source))
     path = source.file_location
     if source.path and source.path.startswith(os.path.join(source.folder, _MARK)):  # it may be an absolute path
         return source.replace(path=source.path[source.path.index(_MARK) :])

@@ -2,7 +2,7 @@
 
 from rowcall.base.documents import Document
 from rowcall.base.wording import listing
-from rowcall.outputs.page import Badge, Cell, Facts, Page, Section, Table
+from rowcall.outputs.page import Badge, Cell, Page, Section, Table
 from rowcall.outputs.pages import check
 from rowcall.outputs.terminal import headline, summary_headline, worst_first
 
@@ -27,5 +27,5 @@ def page(document: Document) -> Page:
 
 def _section(run: Document) -> Section:
     blocks = [block for section in check.page(run).sections for block in section.blocks]
-    facts = [Facts(about)] if (about := check.about(run)) else []
+    facts = [". ".join(f"{label}: {text}" for label, text in about.items())] if (about := check.about(run)) else []
     return Section(check.run_name(run), [*facts, *blocks], folded=run["status"] == "pass")
