@@ -16,7 +16,7 @@ from rowcall.kinds.core.run import Run
 from rowcall.kinds.core.segment_columns import is_personal, segment_columns
 from rowcall.kinds.drift import Drift
 from rowcall.plan import steps
-from rowcall.plan.expr import Expr, all_true, any_true
+from rowcall.plan.expr import ANY_ORDER, FALSE, IS_IN, Expr, all_true, any_true
 from rowcall.plan.planner import Outcomes, grouped
 from rowcall.plan.steps import Steps, together
 from rowcall.plan.subqueries import ABSENT, REPEATED
@@ -132,7 +132,8 @@ def _is_among(keys: Sequence[Expr], rows: Sequence[tuple[Any, ...]]) -> Expr:
     others = [i for i in range(len(keys)) if i != at]
 
     def one_of(key: Expr, values: Sequence[Any]) -> Expr:
-        present = key.is_in(value for value in values if value is not None)
+        known = [value for value in values if value is not None]
+        present = IS_IN(key, *known, value=ANY_ORDER) if known else FALSE
         return present | key.is_null() if None in values else present
 
     return any_true(

@@ -153,7 +153,8 @@ ARITHMETIC = Function("arithmetic", None)  # value: `+`, `-`, `*` or `%`, whose 
 DIVIDE = Function("divide", types.DOUBLE)  # in floating point; null if the divisor is zero
 IS_NULL = Function("is_null", BOOLEAN)
 IS_TRUE = Function("is_true", BOOLEAN)  # false for null
-IS_IN = Function("is_in", BOOLEAN)  # is_in(value, *choices)
+ANY_ORDER = "any order"
+IS_IN = Function("is_in", BOOLEAN)  # is_in(value, *choices). value: ANY_ORDER, if an engine may use a join
 ONLY = Function("only", None)  # only(value, condition): null unless the condition is true
 CAST = Function("cast", None)  # to the expression's type; null, never an error, where the value does not fit
 

@@ -24,9 +24,9 @@ from rowcall.segments.search import LEAST_FAILED, LEAST_SHARE, MOST_TERMS, Choic
 LEAST_FAILURES = 20  # fewer failing rows than this are quicker to look at than to explain
 MOST_SEARCHES = 12  # in one run
 
-_BACKGROUND = 2000  # sampled rows, which all the searches share
-_FAILING = 600  # sampled rows for one search
-_ALL_FAILING = 2400
+_BACKGROUND = 1500  # sampled rows, which all the searches share
+_FAILING = 400  # sampled failing rows, which the searches divide among them
+_LEAST_FAILING = 100  # for each search. A rule is tested again only on the rows that were drawn for it
 _MOST_CHOICES = 10  # for one segment, so that the flags of three segments fit in a 32-bit integer
 
 
@@ -64,7 +64,7 @@ def find_segments(rows: Rows, searches: Sequence[Failures], is_personal: IsPerso
     if not (rows.columns and searches):
         return [[] for _ in searches]
     flags = [each.passes for each in searches if each.passes is not None]
-    wanted = min(_FAILING, _ALL_FAILING // len(searches))
+    wanted = max(_LEAST_FAILING, _FAILING // len(searches))
     asked = [rows.sample(_BACKGROUND, *flags), *(each.failing.sample(wanted) for each in searches)]
     background, *failing = yield from ask(*asked)
     width = len(rows.columns)

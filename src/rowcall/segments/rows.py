@@ -8,8 +8,9 @@ import math
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
-from itertools import accumulate
+from functools import cached_property, reduce
+from itertools import accumulate, islice
+from operator import or_
 from typing import Any, NamedTuple
 
 from rowcall.plan.aggregates import Count
@@ -21,7 +22,7 @@ from rowcall.segments.conditions import FILE, MOST_CATEGORIES, Condition, Term
 _REPEATABLE_ROWS = 500_000  # up to this many rows, every run draws the same sample
 _LEAST_REPEATS = 4  # a value that fewer sampled rows have is not tried
 _LONGEST_VALUE = 200
-_STRIDE = 16  # rows between the stored sets of `SampledColumn._first`
+_STRIDE = 4  # rows between the stored sets of `SampledColumn._first`
 
 IsPersonal = Callable[[str, Sequence[Any]], bool]  # of a column's name and some of its values
 
@@ -57,12 +58,12 @@ class SampledColumn:
         self.is_ordered = kind in ("integer", "decimal", "float", "date", "timestamp")
         self._counts = Counter(values)
         self.value_count = len(self._counts)
-        frequent: dict[Any, list[int]] = {value: [] for value, n in self._counts.items() if n >= _LEAST_REPEATS}
+        frequent = {value: 0 for value, n in self._counts.items() if n >= _LEAST_REPEATS}
         for value, bit in zip(values, bits, strict=True) if frequent else ():
             if value in frequent:
-                frequent[value].append(bit)
-        self.nulls = sum(frequent.pop(None, ()))
-        self.equal = {value: sum(frequent[value]) for value in sorted(filter(_is_usable, frequent))}
+                frequent[value] |= bit
+        self.nulls = frequent.pop(None, 0)
+        self.equal = {value: frequent[value] for value in sorted(filter(_is_usable, frequent))}
 
     @cached_property
     def is_category(self) -> bool:
@@ -76,8 +77,10 @@ class SampledColumn:
     @cached_property
     def order(self) -> list[int]:
         """The rows that have a usable value, from the lowest value to the highest."""
-        usable = _is_usable if self.kind == "float" else lambda value: value is not None
-        return sorted((row for row, value in enumerate(self.values) if usable(value)), key=self.values.__getitem__)
+        rows = [row for row, value in enumerate(self.values) if value is not None]
+        if self.kind == "float":
+            rows = [row for row in rows if math.isfinite(self.values[row])]
+        return sorted(rows, key=self.values.__getitem__)
 
     @cached_property
     def sorted_values(self) -> list[Any]:
@@ -97,12 +100,15 @@ class SampledColumn:
     def _first(self, count: int) -> int:
         """The first rows of `order`."""
         strides = count // _STRIDE
-        return sum(map(self._bits.__getitem__, self.order[strides * _STRIDE : count]), self._strides[strides])
+        return reduce(or_, self._ordered_bits[strides * _STRIDE : count], self._strides[strides])
+
+    @cached_property
+    def _ordered_bits(self) -> list[int]:
+        return list(map(self._bits.__getitem__, self.order))
 
     @cached_property
     def _strides(self) -> list[int]:
-        bits = [self._bits[row] for row in self.order]
-        return list(accumulate((sum(bits[at : at + _STRIDE]) for at in range(0, len(bits), _STRIDE)), initial=0))
+        return list(islice(accumulate(self._ordered_bits, or_, initial=0), 0, None, _STRIDE))
 
 
 class SampledRows:

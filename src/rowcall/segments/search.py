@@ -75,6 +75,11 @@ class Search(NamedTuple):
             if not beam or (best and beam[0].score <= best.score):
                 break
             best = beam[0]
+            # Only a condition that could still beat the best one is worth another term.
+            most = (self._gain((each.rows & self.failing).bit_count(), 0) for each in beam)
+            beam = [
+                each for each, gain in zip(beam, most, strict=True) if self._score(gain, each.choices, 1) > best.score
+            ]
         return best
 
     def _longer(self, beam: Sequence[_Candidate], least: float) -> Iterator[_Candidate]:
@@ -84,7 +89,11 @@ class Search(NamedTuple):
             ):
                 choices, rows = (*parent.choices, choice), parent.rows & choice.rows
                 gain = self._gain((rows & self.failing).bit_count(), (rows & self.passing).bit_count())
-                yield _Candidate(choices, rows, gain * (1 - SIMPLICITY * len(choices)) - sum(c.cost for c in choices))
+                yield _Candidate(choices, rows, self._score(gain, choices))
+
+    @staticmethod
+    def _score(gain: float, choices: Sequence[Choice], more: int = 0) -> float:
+        return gain * (1 - SIMPLICITY * (len(choices) + more)) - sum(choice.cost for choice in choices)
 
     def _gain(self, failing: int, passing: int) -> float:
         """As it would be on all the rows. A segment with no sampled passing row may still have some."""

@@ -2,7 +2,7 @@
 
 from rowcall.engines.spellings import COMMON
 from rowcall.plan.dialect import Dialect, Spelling
-from rowcall.plan.expr import Expr
+from rowcall.plan.expr import ANY_ORDER, Expr
 from rowcall.plan.functions import FEW
 from rowcall.plan.types import DataType
 
@@ -10,6 +10,14 @@ from rowcall.plan.types import DataType
 def _struct(e: Expr, d: Dialect) -> str:
     members = (f"{d.quote(key)} := {d.sql(arg)}" for (key, _), arg in zip(e.type.fields, e.args, strict=True))
     return f"struct_pack({', '.join(members)})"
+
+
+def _is_in(e: Expr, d: Dialect) -> str:
+    """For a hundred choices a join is five times as fast as a list, but it may lose the order of the rows."""
+    choices = d.choices(e.args[1:])
+    if e.value == ANY_ORDER and len(e.args) > 20 and not choices.startswith("SELECT"):
+        choices = f"SELECT unnest([{choices}])"
+    return f"({d.sql(e.args[0])} IN ({choices}))"
 
 
 def _type_with_zones(type: DataType, d: Dialect) -> str:
@@ -61,6 +69,7 @@ SPELLINGS: dict[str, Spelling] = {
     **COMMON,
     # Any type
     "restored": lambda e, d: f"CAST({d.sql(e.args[0])} AS {_type_with_zones(e.type, d)})",
+    "is_in": _is_in,
     "groupable": "{0}",
     "wide": "CAST({0} AS DECIMAL(38,0))",  # Parquet has no integer as wide as DuckDB's sums
     "spark_text": _spark_text,
