@@ -204,9 +204,11 @@ def _possible_repeats(engine: Engine, rows: str, key: Expr) -> str:
     overlaps = [
         (low, min(high, reach)) for (low, high), reach in zip(ranges[1:], reaches, strict=False) if low <= reach
     ]
-    if len(overlaps) > _MAX_OVERLAPS or any(span in overlaps for span in ranges[1:]):
+    spans = [(literal(low, key.type), literal(high, key.type)) for low, high in overlaps if low != high]
+    if len(spans) > _MAX_OVERLAPS or not set(overlaps).isdisjoint(ranges[1:]):
         return rows
-    shared = any_true((key >= literal(low, key.type)) & (key <= literal(high, key.type)) for low, high in overlaps)
+    borders = key.is_in(literal(low, key.type) for low, high in overlaps if low == high)  # one key, cut in two
+    shared = any_true([borders, *((key >= low) & (key <= high) for low, high in spans)])
     either = (N > 1, N.eq(1) & key.is_null(), N.eq(1) & shared)
     return f"({' UNION ALL '.join(f'SELECT * FROM {rows} AS t WHERE {engine.dialect.sql(each)}' for each in either)})"
 

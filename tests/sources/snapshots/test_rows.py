@@ -7,6 +7,7 @@ import uuid
 from datetime import date, datetime, time
 
 import deltalake
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -161,6 +162,41 @@ def test_every_type_of_delta_partition(tmp_path):
     keys = orders(1).select(["day", "shop", "at", "amount", "weight"]).append_column("ok", pa.array([True, None] * 4))
     deltalake.write_deltalake(tmp_path, keys.append_column("n", pa.array(range(8))), partition_by=keys.column_names)
     assert rows_of(tmp_path) == in_order(keys.append_column("n", pa.array(range(8))).to_pylist())
+
+
+def test_delta_files_with_int96_and_narrower_types(tmp_path):
+    table = Delta(tmp_path / "t")
+    rows = orders(1).set_column(0, "ID", orders(1)["id"].cast("int16"))
+    pq.write_table(rows, path := tmp_path / "t/old.parquet", use_deprecated_int96_timestamps=True)
+    file = {"path": path.name, "size": path.stat().st_size, "partitionValues": {}, "modificationTime": 0}
+    table.commit({"add": file | {"dataChange": True}})
+    table.append(orders(2))
+    assert rows_of(table.path, timezone="Asia/Tokyo") == in_order(orders(1).to_pylist() + orders(2).to_pylist())
+    assert rc.check(table.path, rc.row_count(equals=8, where="id < 200")).rows == 16  # it has no statistics
+
+
+def test_a_variant_that_parquet_marks_as_one(tmp_path):
+    table = Delta(tmp_path / "t")
+    duckdb.execute(f"COPY (SELECT 5::VARIANT AS v) TO '{table.path}/a.parquet' (SHREDDING {{v: 'NULL'}})")
+    schema = {"type": "struct", "fields": [{"name": "v", "type": "variant", "nullable": True, "metadata": {}}]}
+    features = {"readerFeatures": ["variantType"], "writerFeatures": ["variantType"]}
+    table.commit(
+        {"protocol": {"minReaderVersion": 3, "minWriterVersion": 7, **features}},
+        {"metaData": table.actions("metaData")[0] | {"schemaString": json.dumps(schema)}},
+        {"add": {"path": "a.parquet", "size": 1, "partitionValues": {}, "modificationTime": 0, "dataChange": True}},
+    )
+    assert rows_of(table.path)[0]["v"]["value"] == b"\x14\x05\x00\x00\x00"
+
+
+@pytest.mark.parametrize("folder", ["a b#é", "100%25", "day=1/[t]"])
+def test_deletion_vectors_among_odd_names(tmp_path, folder):
+    table = Delta(tmp_path / "t", ["shop"], **{"delta.enableDeletionVectors": "true"})
+    table.append(orders(1))
+    for add in table.actions("add"):
+        table.delete_positions(add["path"], [0])
+    rows = table.rows()
+    shutil.move(table.path, tmp_path / folder)
+    assert (rows_of(tmp_path / folder), len(rows)) == (rows, 4)
 
 
 def test_a_copy_of_a_table_is_read_and_not_the_original(create, tmp_path, monkeypatch):

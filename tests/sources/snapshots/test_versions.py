@@ -2,11 +2,14 @@
 
 import json
 import os
+import subprocess
+import sys
 import time
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
+from pyiceberg.catalog.sql import SqlCatalog
 
 import rowcall as rc
 from rowcall.engines.duckdb.readers import snapshot
@@ -50,6 +53,11 @@ def test_in_python_in_a_suite_and_on_the_command_line(table, cli):
         assert cli("check", "old.yaml", "--json", "--version", table.version).json["rows"] == 16
         assert cli("check", "old.yaml", "--json", "--as-of", "2999-01-01").json["rows"] == 16
         assert cli("profile", "t", "--json", f"--{name.replace('_', '-')}", value).json["rows"] == 8
+
+
+def test_a_suite_that_is_suggested_from_an_old_version_checks_the_latest(table, cli):
+    assert cli("suggest", "t", "--version", table.first, "-o", "s.yaml").status == 0
+    assert cli("check", "s.yaml", "--json").json["rows"] == 16
 
 
 def test_compare_two_versions(table, cli):
@@ -124,18 +132,14 @@ def test_a_folder_with_two_newest_metadata_files_is_refused(tmp_path):
     table.append(orders(1))
     for file in (tmp_path / "t/metadata").glob("*.json"):
         os.utime(file, (0, 0))
-    for _ in range(2):  # dropped and made again: at first with fewer files than the old table, and then as many
-        table = Iceberg(tmp_path / "t") if _ == 0 else table.append(orders(2))
-        assert "only its catalog knows" in rc.check(tmp_path / "t", ANY_ROWS).message
+    again = Iceberg(tmp_path / "t")  # as if it had been dropped: at first it has fewer files, and then as many
+    assert "only its catalog knows" in rc.check(again.path, ANY_ROWS).message
+    again.append(orders(2))
+    assert "only its catalog knows" in rc.check(again.path, ANY_ROWS).message
 
 
 def test_a_sql_catalog(tmp_path, cli):
-    """In a process of its own, since PyIceberg reads its settings when it is imported."""
-    import subprocess
-    import sys
-
-    from pyiceberg.catalog.sql import SqlCatalog
-
+    """Once in a process of its own, which has not imported PyIceberg before the settings were written."""
     table = Iceberg(tmp_path / "t", catalog=SqlCatalog("lake", uri=f"sqlite:///{tmp_path}/catalog.db"))
     table.append(orders(1))
     Path(".pyiceberg.yaml").write_text(f"catalog:\n  lake:\n    uri: sqlite:///{tmp_path}/catalog.db\n")

@@ -43,6 +43,7 @@ def suggest(data: object, *, rules: Rules = "rowcall", **options: Unpack[CommonO
         candidates, _ = split_by_outcome(run, candidates)
         candidates = with_declared(run, found, candidates) if rules == "rowcall" else candidates
         source = run.source.over(build(Source, _detected_options(run, partition_columns | unnamed)))
+        source = source.replace(version=None, as_of=None)  # or the suite would check that version for ever
     privacy = run.masker.privacy
     private = privacy.private
     if run.masker.hides_all:  # a name that matches no column makes every column private

@@ -43,7 +43,7 @@ _TYPES = {
     "timestamp_ntz": types.TIMESTAMP,
     "void": types.NULL,
 }
-_VARIANT = {"type": "struct", "fields": [{"name": name, "type": "binary"} for name in ("metadata", "value")]}
+_VARIANT: Any = {"type": "struct", "fields": [{"name": name, "type": "binary"} for name in ("metadata", "value")]}
 _TEXT_PREFIX = 32  # writers cut the bounds of text off here
 _EXACT_DIGITS = 15  # some write the bounds of decimals as doubles
 

@@ -180,8 +180,8 @@ class IcebergSnapshot(Snapshot):
             for each in task.delete_files:
                 if each.file_path not in self._deletes:
                     self._deletes[each.file_path] = self._io.deleted_positions(each)
-        found = [self._deletes[each.file_path].get(task.file.file_path) for each in task.delete_files]
-        found = [positions for positions in found if positions is not None]
+        deletes = (self._deletes[each.file_path] for each in task.delete_files)
+        found = [by_file[task.file.file_path] for by_file in deletes if task.file.file_path in by_file]
         return np.unique(np.concatenate(found)) if found else None
 
     def _find(self, path: str) -> Sequence[File]:
@@ -198,7 +198,7 @@ def _field(field: Any, mapping: Any) -> Field:
     type, name = field.field_type, str(field.field_type)
     parts = [getattr(type, key) for key in ("element_field", "key_field", "value_field") if hasattr(type, key)]
     children = tuple(
-        _field(each, None if mapped is None else mapped.fields) for each in parts or getattr(type, "fields", ())
+        _field(each, None if mapped is None else mapped.fields) for each in parts or getattr(type, "fields", [])
     )
     if name.startswith("struct"):
         found = DataType("struct", fields=tuple((each.name, each.type) for each in children))

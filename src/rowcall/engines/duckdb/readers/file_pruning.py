@@ -59,7 +59,7 @@ class Pruner:
             files, type = self._log.files, self._log.fields[index].type
             bounds = [Bounds()] * len(files) if type.is_nested else self._log.bounds(index)
             pairs = list(zip(files, bounds, strict=True))
-            lists = {
+            lists: dict[str, tuple[Sequence[object], types.DataType]] = {
                 "has_nulls": ([each.nulls != 0 for each in bounds], types.BOOLEAN),
                 "has_values": ([each.nulls is None or each.nulls != file.rows for file, each in pairs], types.BOOLEAN),
             }

@@ -116,10 +116,11 @@ class SnapshotTable(FilesTable):
         if len(files) == len(self._files):
             return self
         key = tuple(file.path for file in files)
-        self._parts[key] = self._parts.pop(key, None) or SnapshotTable(self.engine, self.source, self._log, files)
+        part = self._parts.pop(key) if key in self._parts else SnapshotTable(self.engine, self.source, self._log, files)
+        self._parts[key] = part  # the most recently used comes last
         if len(self._parts) > _KEPT_PARTS:
             del self._parts[next(iter(self._parts))]
-        return self._parts[key]
+        return part
 
     def partitions(self) -> Sequence[Partition]:
         """Each data file is one. It has a new version when more of its rows are deleted."""
