@@ -88,13 +88,16 @@ class Incremental:
         if self.run.masker.privacy.show_values:
             return asked
         table, personal = self.run.table, dict[Aggregate, str]()
-        for new, group in self._by_missing(asked, lambda each: states.state_columns(table, [each])).items():
+        for new, group in self._by_missing(asked, lambda each: self._columns([each])).items():
             personal |= personal_columns(table, group, partial(self._per_partition, new))
         for name in personal.values():
             note = f"{name} holds what looks like personal data, so no state holds its values and it was read in full"
             if (note := f"{note}. --show-values lifts this") not in self.notes:
                 self.notes.append(note)
         return [each for each in asked if each not in personal]
+
+    def _columns(self, batch: Sequence[Aggregate]) -> list[str]:
+        return states.state_columns(self.run.table, batch, next(iter(self.partitions.values())).column_ids)
 
     def _find_states(self, columns: Sequence[str]) -> tuple[list[tuple[StateSet, set[str]]], tuple[str, ...]]:
         """The sets that hold these states, each with the keys to take from it, and the keys that no set has."""
@@ -115,7 +118,7 @@ class Incremental:
 
     def _from_states(self, asked: Sequence[Aggregate]) -> dict[Aggregate, Answer]:
         engine = self.run.table.engine
-        passes = [(batch, states.state_columns(self.run.table, batch)) for batch in batches(asked)]
+        passes = [(batch, self._columns(batch)) for batch in batches(asked)]
         for new, group in self._by_missing(passes, lambda each: each[1]).items():
             self._compute_and_store(new, group)
         found: dict[Aggregate, Answer] = {}

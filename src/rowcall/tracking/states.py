@@ -112,13 +112,15 @@ def columns_read(exprs: Iterable[Expr]) -> list[Expr]:
     return [part for part in parts_of(exprs) if part.function is STORED and part.value != FILE]
 
 
-def state_columns(table: Table, batch: Sequence[Aggregate]) -> list[str]:
+def state_columns(table: Table, batch: Sequence[Aggregate], column_ids: Mapping[str, str] = {}) -> list[str]:
     """The column names for a batch's states: digests of all that they depend on, with types and null words."""
     first = batch[0]
 
     def digest_of(*exprs: Expr | None) -> str:
         def named(part: Expr) -> Expr | None:
-            return name(table.names[part.value], part.type) if part.function is STORED and part.value != FILE else None
+            if part.function is not STORED or part.value == FILE:
+                return None
+            return name(column_ids.get(own := table.names[part.value], own), part.type)
 
         return "s" + digest([table.engine.dialect.name, *(None if e is None else e.swap(named) for e in exprs)])
 

@@ -126,20 +126,18 @@ class SnapshotTable(FilesTable):
         """Each data file is one. It has a new version when more of its rows are deleted."""
         if any(redact_url(path) != path for path in (self.source.path or "", *(each.path for each in self._files[:1]))):
             raise NoPartitions("files with no credential in their address")
+        column_ids = {field.name: repr(field) for field in self._log.fields}
 
         def partition(file: DataFile, stored: File) -> Partition:
             deleted = self._log.deleted_rows(file)
-            values = tuple(file.constants.values())
-            return Partition(file.path, (*stored, values, deleted is not None and sha256(deleted).hexdigest()))
+            version = *stored, tuple(file.constants.values()), deleted is not None and sha256(deleted).hexdigest()
+            return Partition(file.path, version, column_ids=column_ids)
 
         return list(map(partition, self._files, self._log.locate(self._files)))
 
     def of_partitions(self, some: Sequence[Partition]) -> Table:
         paths = {partition.id for partition in some}
         return self._part([file for file in self._files if file.path in paths])
-
-    def column_identity(self, index: int) -> str:
-        return repr(self._log.fields[index])
 
 
 @file_reader
