@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import rowcall as rc
+from rowcall.sources import storage
 
 TPCH = {
     "region": "r_regionkey int primary key, r_name char(25) not null, r_comment varchar(152)",
@@ -168,3 +169,18 @@ def test_profile_takes_tables(project, cli):
     assert "visits" in Path("all.md").read_text()
     profiles = rc.profile_tables("shop", private="amount")
     assert (profiles["orders"]["amount"].hidden, profiles["customers"]["id"].hidden) == (True, False)
+
+
+@pytest.mark.server
+def test_a_remote_folder_of_tables(bucket, cli):
+    for name in ("customers.csv", "orders/2026-03-01/a.csv", "orders/2026-03-02/a.csv"):
+        with storage.writing(f"{bucket}/raw/{name}") as draft:
+            Path(draft).write_text("id\n1\n")
+    assert cli("init", f"{bucket}/raw/").status == 0
+    Path("checks/days.yaml").write_text("data: raw/orders/{date}\nchecks: [references: {column: id, to: customers}]")
+    summary = rc.check_project(date="2026-03-02")
+    assert {each.name: (each.status, each.rows) for each in summary.results} == {
+        "customers": ("pass", 1),
+        "days": ("pass", 1),
+        "orders": ("pass", 2),
+    }

@@ -191,3 +191,14 @@ def test_the_next_run_reuses_a_database_unless_it_has_spilled():
     assert run(1) == [first]
     assert run(100_000) == []
     assert len(run(1)) == 1
+
+
+def test_a_project_runs_on_either_engine(project, cli, engine):
+    project.write("rowcall.yaml", "suites: files\nconnections: {lake: raw}")
+    project.write("raw/customers.csv", "id\n1\n")
+    project.write("files/customers.yaml", "data: lake/customers.csv\nchecks: [not_null: '*']")
+    rule = "references: {column: customer_id, to: customers, to_column: id, severity: warn}"
+    project.write("files/visits.yaml", f"data: lake/visits\nchecks: [{rule}]")
+    ran = cli("check", "--engine", engine, "--warned-rows", "{suite}.jsonl", "--json")
+    assert statuses(ran) == {"customers": "pass", "visits": "warn"}
+    assert len(Path("visits.jsonl").read_text().splitlines()) == 1
