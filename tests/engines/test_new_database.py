@@ -101,7 +101,7 @@ def test_a_table_is_checked(url, scheme):
 
 
 def test_it_is_among_the_known_jdbc_names(url):
-    with pytest.raises(rc.RowcallError, match="sqlserver or tiny"):
+    with pytest.raises(rc.RowcallError, match="sqlserver,? (or )?tiny"):
         address_of(Source(url="jdbc:other://h"))
 
 
@@ -114,6 +114,7 @@ def test_a_new_spelling_spares_the_copy(url):
     checks = [rc.max("amount", equals=9)]
     assert rc.check(f"{url}#t", checks).status == "pass"
     assert client().COPIED == [3]
-    client().TinyDialect.spellings |= {"stored": "rc_{value}", "only": "CASE WHEN {1} THEN {0} END", "max": "max({0})"}
+    client().TinyDialect.kinds = frozenset({"integer"})
+    client().TinyDialect.spellings |= {"only": "CASE WHEN {1} THEN {0} END", "max": "max({0})"}
     assert rc.check(f"{url}#t", checks).status == "pass"
     assert client().COPIED == [3]

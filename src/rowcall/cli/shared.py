@@ -89,7 +89,12 @@ def add_shared_arguments(parser: argparse.ArgumentParser, writes_reports: bool =
         add(f"--{name.replace('_', '-')}", metavar=placeholder, help=meaning)
 
     add = parser.add_argument_group("engine").add_argument
-    add("--engine", choices=["duckdb", "spark"], help="what does the work (default: duckdb, which is built in)")
+    add(
+        "--engine",
+        choices=["duckdb", "database", "spark"],
+        help="what does the work (default: the built-in duckdb, with a database's server doing all that it can). "
+        "For a database, duckdb copies the columns, and database forbids that",
+    )
     add("--memory", metavar="SIZE", help="a limit such as 2GB (default: half of what the machine or container allows)")
     add("--threads", metavar="N", help="the number of threads to work with")
 
@@ -112,7 +117,7 @@ def keywords(args: argparse.Namespace) -> dict[str, Any]:
     spark = {name: getattr(args, name) for name in options_of(SparkSettings) if getattr(args, name)}
     if args.conf:
         spark["conf"] = pairs(args.conf, "--conf")
-    if args.master and args.engine == "duckdb":
+    if args.master and args.engine in ("duckdb", "database"):
         raise SuiteError("--master is for --engine spark")
     engine = args.engine or ("spark" if args.master else None)
     return split_lists(given, "--types") | {

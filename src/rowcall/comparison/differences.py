@@ -12,7 +12,6 @@ from rowcall.plan.query import numbered, prepare_and_select, renamed, select_fro
 from rowcall.plan.table import Table
 from rowcall.plan.types import BIGINT
 
-_copies = Function("copies", BIGINT)  # in a SELECT list: n rows for each row, where n is at least 1
 _rank = Function("rank", BIGINT)  # a row's number, from 1. value: the window's PARTITION BY and ORDER BY
 _LETTERS = "ab"  # for the source and the target
 _NUMBERS = [name(f"{letter}_n", BIGINT) for letter in _LETTERS]  # of a row among those with its key
@@ -128,7 +127,7 @@ class Differences:
         found = []
         for at, side in enumerate(sides):
             surplus = name("net", BIGINT) * (1 if at == SOURCE else -1)
-            rows = f"(SELECT *, {dialect.sql(_copies(surplus))} AS copy FROM {left} WHERE {dialect.sql(surplus > 0)})"
+            rows = f"(SELECT *, {dialect.sql(fn.copies(surplus))} AS copy FROM {left} WHERE {dialect.sql(surplus > 0)})"
             known = dict(zip(side.comparable, comparable, strict=True))
             known |= {expr: name(alias, expr.type) for alias, (of, expr) in carried.items() if of == at}
             number = literal(1)

@@ -16,11 +16,17 @@ class ColumnCopy:
         self._columns: list[int] = []
         self.sql = ""
 
-    def include(self, indexes: Collection[int]) -> None:
-        """A second read may give the rows in another order, so to add a column, all of them are copied again."""
-        if self.sql and set(self._columns).issuperset(indexes):
+    def has(self, indexes: Collection[int]) -> bool:
+        return bool(self.sql) and set(self._columns).issuperset(indexes)
+
+    def include(self, indexes: Collection[int], not_needed: Collection[int] = ()) -> None:
+        """A second read may give the rows in another order, so to add a column, all of them are copied again.
+
+        To spare that, it also copies every column that a check uses, apart from those that are `not_needed`.
+        """
+        if self.has(indexes):
             return
-        columns = sorted({*self._table.used, *self._columns, *indexes})
+        columns = sorted({*self._table.used.difference(not_needed), *self._columns, *indexes})
         copy, fetch = self._copy(columns), self._table.engine.fetch
         summary = f"SELECT count(*), {self._checksum(self._columns)} FROM"
         if self.sql and fetch(f"{summary} {copy}") != fetch(f"{summary} {self.sql}"):

@@ -15,7 +15,7 @@ _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.
 
 
 class EngineSettings(Record):
-    engine: Literal["duckdb", "spark"] | None = None
+    engine: Literal["duckdb", "database", "spark"] | None = None
     memory: str | None = None
     threads: int | None = None
     spark: SparkSettings | None = None

@@ -22,7 +22,11 @@ Path = str | os.PathLike[str]
 class ReadOptions(TypedDict, total=False):
     """The options of every job that reads data: the engine, private values, and how to read the source."""
 
-    engine: Annotated[Literal["duckdb", "spark"] | None, "By default DuckDB, or Spark for a Spark frame or session."]
+    engine: Annotated[
+        Literal["duckdb", "database", "spark"] | None,
+        "By default DuckDB, with a database's server doing all that it can, or Spark for a Spark frame or session. "
+        "For a database, `duckdb` copies the columns, and `database` forbids that.",
+    ]
     memory: Annotated[str | None, "DuckDB's budget, such as `2GB`. By default, half of what the machine allows."]
     threads: Annotated[int | None, "By default, the number of cores."]
     spark: Annotated[Mapping[str, Any] | SparkSettings | None, "Spark's settings, such as `master` and `conf`."]

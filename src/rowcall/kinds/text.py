@@ -11,11 +11,9 @@ from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Count, Extreme
 from rowcall.plan.column import Column
 from rowcall.plan.expr import FALSE, Expr, Function, literal
-from rowcall.plan.types import BIGINT, BOOLEAN
+from rowcall.plan.types import BIGINT
 from rowcall.sources.text.type_inference.dates import HAS_ZONE
 
-# value: a user's pattern, in Java's syntax, and whether the whole text must match or only some part of it.
-_matches = Function("matches", BOOLEAN, costly=True)
 _digit = Function("digit", BIGINT)  # digit(text, position from 1): the number that the digit there stands for
 _padded = Function("padded", None)  # padded(text, n): with zeros in front, or cut short, to make n characters
 
@@ -33,11 +31,6 @@ FORMATS = {
     "ssn": "[0-8][0-9]{2}-[0-9]{2}-[0-9]{4}|[0-8][0-9]{2} [0-9]{2} [0-9]{4}|[0-8][0-9]{8}",
 }
 _UNISSUED_SSN = "(000|666).*|...[ -]?00[ -]?....|.*0000"
-
-
-def matches(text: Expr, pattern: str, whole: bool) -> Expr:
-    """Whether a user's pattern, which has Java's meaning on every engine, matches the text or a part of it."""
-    return _matches(text, value=(pattern, whole))
 
 
 def has_format(text: Expr, format: str) -> Expr:
@@ -64,7 +57,7 @@ class Matches(Rule):
         return f"a match for {self.pattern}"
 
     def passes(self, data: Data) -> Expr:
-        return matches(data.column(self.column).text, self.pattern, not self.partial)
+        return fn.matches(data.column(self.column).text, self.pattern, not self.partial)
 
 
 class PatternMatch(Share):
@@ -78,7 +71,7 @@ class PatternMatch(Share):
     partial: bool = False
 
     def condition(self, data: Data) -> Expr:
-        return matches(data.column(self.column).text, self.pattern, not self.partial)
+        return fn.matches(data.column(self.column).text, self.pattern, not self.partial)
 
 
 class HasFormat(Rule):

@@ -1,7 +1,9 @@
 """Some rows of another table, of which the same questions can be asked."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
+from rowcall.base.errors import CheckError
+from rowcall.plan.aggregates import Aggregate, Answer
 from rowcall.plan.expr import TRUE, Expr
 from rowcall.plan.line_counts import Defects
 from rowcall.plan.query import prepare, select
@@ -36,21 +38,37 @@ class DerivedTable(Table):
             self.ambiguous = parent.ambiguous
 
     def stored_type(self, index: int) -> DataType:
-        return self.parent.stored_type(index)
+        return (self._rows()[0] if self.origin.server else self.parent).stored_type(index)
 
     def defects(self) -> Defects:
         return self.parent.defects()._replace(header=None)  # a subset of the rows cannot be matched to the lines
 
+    def pushdown(self, asked: Sequence[Aggregate]) -> Mapping[Aggregate, Answer | CheckError]:
+        if self._replacement or self.limit is not None or not self.origin.server:
+            return {}
+        rows, remaining = self._rows()
+        return rows.pushdown(asked) if remaining == TRUE else {}
+
+    def narrowed(self, where: Expr, limit: int | None = None) -> tuple[Table, Expr]:
+        if self._replacement or self.limit is not None or not self.origin.server:
+            return self, where
+        rows, remaining = self._rows()
+        return rows.narrowed(where, limit) if remaining == TRUE else (self, where)
+
+    def _rows(self) -> tuple[Table, Expr]:
+        """The table to read, and the condition that its rows must still meet."""
+        return self.parent.narrowed(self.where(self.parent) if self.where else TRUE, self.limit)
+
     def _load(self, indexes: Sequence[int]) -> None:
-        condition = [self.where(self.parent)] if self.where else []
-        prepare(self.parent, [*self._parent_columns(indexes).values(), *condition])
+        rows, condition = self._rows()
+        prepare(rows, [*self._parent_columns(indexes).values(), condition])
 
     def _relation(self, indexes: Sequence[int]) -> str:
-        if self.where:
-            columns = self._parent_columns(indexes)
-            rows = f"({select(self.parent, columns or {'rc_none': TRUE}, where=self.where(self.parent))})"
+        table, condition = self._rows()
+        if condition == TRUE:
+            rows = table.scan(indexes)
         else:
-            rows = self.parent.scan(indexes)
+            rows = f"({select(table, self._parent_columns(indexes) or {'rc_none': TRUE}, where=condition)})"
         return rows if self.limit is None else f"(SELECT * FROM {rows} AS t LIMIT {self.limit})"
 
     def _parent_columns(self, indexes: Sequence[int]) -> dict[str, Expr]:

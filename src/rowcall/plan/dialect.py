@@ -59,6 +59,10 @@ class Dialect(ABC):
         """The SQL inside the brackets of IN."""
         return ", ".join(map(self.sql, values))
 
+    def ascending(self, sql: str) -> str:
+        """An item of ORDER BY that puts nulls last."""
+        return f"{sql} NULLS LAST"
+
     def literal(self, value: object, type: DataType) -> str:
         match value:
             case None:

@@ -27,16 +27,44 @@ class Translated(NamedTuple):
     unguarded: str = ""  # for a condition with overflow checks, its SQL without them. States are named after it
 
 
-class Engine(ABC):
-    """Runs SQL for one run, on one thread. Leaving its `with` block undoes all that `cleanup` holds."""
+class Traffic:
+    """What one run may ask of its servers, and what it has asked."""
+
+    def __init__(self, always_copies: bool = False, never_copies: bool = False) -> None:
+        self.always_copies, self.never_copies = always_copies, never_copies
+        self.is_dry_run = False  # if so, queries are only noted, and give no rows
+        self.queries: list[str] = []  # those that read a table
+        self.rows_fetched = 0
+
+    @contextmanager
+    def without_copies(self) -> Iterator[None]:
+        """Inside the block, a question that would need a new copy of a database's columns gets a CheckError."""
+        before, self.never_copies = self.never_copies, True
+        try:
+            yield
+        finally:
+            self.never_copies = before
+
+
+class Querier(ABC):
+    """What answers SELECTs: an engine, or a database's server."""
 
     dialect: Dialect
+
+    @abstractmethod
+    def fetch_columns(self, sql: str, columns: Mapping[str, DataType], order: str = "") -> Rows:
+        """The rows of a query with those columns, as `Engine.fetch` gives them. `order` is a standard ORDER BY."""
+
+
+class Engine(Querier, ABC):
+    """Runs SQL for one run, on one thread. Leaving its `with` block undoes all that `cleanup` holds."""
+
     # On a cluster, rows have no order unless they are all shuffled, and each query takes long to plan.
     distributed: bool
     max_buckets: int  # how many sums `compare` may keep at once
 
     def __init__(self) -> None:
-        self.cleanup = ExitStack()
+        self.cleanup, self.traffic = ExitStack(), Traffic()
 
     @abstractmethod
     def fetch(self, sql: str) -> Rows:
@@ -44,6 +72,9 @@ class Engine(ABC):
 
         Raises QueryError when the query is at fault, and SourceError when a source is.
         """
+
+    def fetch_columns(self, sql: str, columns: Mapping[str, DataType], order: str = "") -> Rows:
+        return self.fetch(f"SELECT * FROM ({sql}) AS t {order}" if order else sql)
 
     @abstractmethod
     def materialize(self, sql: str) -> str:

@@ -8,7 +8,7 @@ from rowcall.plan.expr import Expr, any_true
 from rowcall.plan.query import numbered, prepare_and_select
 from rowcall.plan.table import Table
 
-_ROWS_PER_QUERY = 200
+ROWS_PER_QUERY = 200
 
 
 class Examples(Aggregate):
@@ -23,7 +23,7 @@ class Examples(Aggregate):
         """One query serves them all. It is repeated only for those whose rows were pushed out by the others' rows."""
         found: dict[Aggregate, Answer] = {}
         while remaining := [aggregate for aggregate in asked if aggregate not in found]:
-            limit = max(_ROWS_PER_QUERY, *(aggregate.wanted for aggregate in remaining))
+            limit = max(ROWS_PER_QUERY, *(aggregate.wanted for aggregate in remaining))
             exprs = list(dict.fromkeys(expr for each in remaining for expr in (each.where, *each.values)))
             position = {expr: i for i, expr in enumerate(exprs)}
             sql = prepare_and_select(

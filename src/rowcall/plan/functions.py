@@ -15,20 +15,28 @@ power = Function("power", DOUBLE)
 length = Function("length", BIGINT)  # in code points, with trailing spaces
 byte_length = Function("byte_length", BIGINT)  # of text, in UTF-8
 lower = Function("lower", TEXT)  # of all Unicode letters
-trim = Function("trim", TEXT)  # removes spaces from both ends, but not tabs or line breaks
+upper = Function("upper", TEXT)
+trim = Function("trim", TEXT)  # removes spaces of any width from both ends, but not tabs or line breaks
+is_ascii = Function("is_ascii", BOOLEAN)  # whether every character is ASCII
 concat = Function("concat", TEXT)
 concat_ws = Function("concat_ws", TEXT)  # concat_ws(separator, *texts): skips nulls, and is never null
 smaller = Function("smaller", None)  # the least of the arguments that are not null
 among = Function("among", BOOLEAN)  # SQL's IN. value: the name of a relation with one column
 replace = Function("replace", TEXT)  # replace(text, old, new): every occurrence
+last = Function("last", TEXT)  # the last character, or empty text
 size = Function("size", BIGINT)  # of a list, with its null elements
 to_json = Function("to_json", TEXT)  # of a list, struct or map, to show to a person
 epoch_micros = Function("epoch_micros", BIGINT)  # from 1970 to a date or timestamp, in UTC
+chance = Function("chance", DOUBLE)  # a random number from 0 up to 1, drawn for each row
 
 # These take rowcall's own patterns, which are constants written to mean the same in RE2 and in Java.
 fits = Function("fits", BOOLEAN, costly=True)  # fits(text, pattern): whether the whole text matches
 erase = Function("erase", TEXT, costly=True)  # erase(text, pattern): removes every match
+substitute = Function("substitute", TEXT, costly=True)  # substitute(text, pattern, new): replaces every match
+# value: a user's pattern, in Java's syntax, and whether the whole text must match or only some part of it.
+_matches = Function("matches", BOOLEAN, costly=True)
 
+copies = Function("copies", BIGINT)  # in a SELECT list: n rows for each row, where n is at least 1
 _is_nan = Function("is_nan", BOOLEAN)  # may be false or null for null
 _field = Function("field", None)  # of a struct. value: the field's name
 _lookup = Function("lookup", None)  # lookup(map, key): null if the key is absent
@@ -43,6 +51,11 @@ def is_nan(value: Expr) -> Expr:
 
 def is_infinite(value: Expr) -> Expr:
     return absolute(value).eq(float("inf")) if value.type.kind == "float" else FALSE
+
+
+def matches(text: Expr, pattern: str, whole: bool) -> Expr:
+    """Whether a user's pattern, which has Java's meaning on every engine, matches the text or a part of it."""
+    return _matches(text, value=(pattern, whole))
 
 
 def field(parent: Expr, key: str) -> Expr:

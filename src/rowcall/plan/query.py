@@ -1,12 +1,14 @@
 """Writes SELECT statements, with the subqueries and joins that their expressions need."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from rowcall.plan import functions as fn
 from rowcall.plan.dialect import Dialect
+from rowcall.plan.engine import Querier, Rows
 from rowcall.plan.expr import NAME, TRUE, Expr, all_true, name
 from rowcall.plan.subqueries import ABSENT, ELEMENT, LOOKUPS, ONCE, PER, REPEATED, STORED, USER_SQL
 from rowcall.plan.table import Table
+from rowcall.plan.types import DataType, decimal
 
 
 def absent(keys: Sequence[Expr], other: Table, other_keys: Sequence[Expr]) -> Expr:
@@ -75,6 +77,19 @@ def select_from(
     if where != TRUE:
         sql += f" WHERE {source.sql(where)}"
     return f"{sql} GROUP BY {', '.join(map(source.sql, by))}" if by else sql
+
+
+def fetch_from(
+    querier: Querier, relation: str, outputs: Mapping[str, Expr], *, where: Expr = TRUE, by: Sequence[Expr] = ()
+) -> Rows:
+    """The rows of `select_from`."""
+    sql = select_from(querier.dialect, relation, outputs, where=where, by=by)
+    return querier.fetch_columns(sql, {alias: _result_type(expr) for alias, expr in outputs.items()})
+
+
+def _result_type(expr: Expr) -> DataType:
+    """A total can have more digits than the values that it adds up."""
+    return decimal(38, expr.type.scale) if expr.function is fn.total and expr.type.is_exact else expr.type
 
 
 def numbered(prefix: str, exprs: Iterable[Expr]) -> dict[str, Expr]:
@@ -192,13 +207,18 @@ class _FromClause:
             other, result = f"SELECT * FROM ({counts}) AS t WHERE {found.value}", (first & found).is_true()
         else:
             table, theirs = lookup.value[0], [fn.groupable(key) for key in lookup.value[1]]
-            other = select(table, numbered(prefix + "k", theirs) | {found.value: TRUE}, by=theirs)
+            outputs = numbered(prefix + "k", theirs) | {found.value: TRUE}
+            other = select_from(self.dialect, table.scan(column_indexes(theirs)), outputs, by=theirs)
             result = (first & found.is_null()).is_true()
-        self._join(other, prefix, keys, [found.value])
+        # Where no key is null, `=` will do. Some servers cannot hash a join on anything else.
+        has_no_nulls = all(first & ~key.is_null() == first and not key.type.is_nested for key in keys)
+        self._join(other, prefix, keys, [found.value], Expr.eq if has_no_nulls else fn.same)
         self.computed[lookup] = result
 
-    def _join(self, other: str, prefix: str, keys: Sequence[Expr], columns: Iterable[str]) -> None:
-        on = all_true(fn.same(*pair) for pair in zip(keys, renamed(prefix + "k", keys), strict=True))
+    def _join(
+        self, other: str, prefix: str, keys: Sequence[Expr], columns: Iterable[str], same: Callable[..., Expr] = fn.same
+    ) -> None:
+        on = all_true(same(*pair) for pair in zip(keys, renamed(prefix + "k", keys), strict=True))
         joined = f"{self.relation} AS t LEFT JOIN ({other}) AS o ON {self.dialect.sql(on)}"
         self.relation = f"(SELECT t.*, {', '.join(f'o.{column}' for column in columns)} FROM {joined})"
 

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Self
 
+from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Answer
 from rowcall.plan.expr import TRUE, Expr, Function, any_true
 from rowcall.plan.query import numbered, prepare_and_select
 from rowcall.plan.subqueries import ONCE
 from rowcall.plan.table import Table
-from rowcall.plan.types import BIGINT, DOUBLE
+from rowcall.plan.types import BIGINT
 
-chance = Function("chance", DOUBLE)  # a random number from 0 up to 1, drawn for each row
 row_id = Function("row_id", BIGINT)  # a number that grows in the order of the rows, mostly in steps of 1
 
 _PRIME = 2**31 - 1
@@ -32,7 +32,7 @@ class Sample(Aggregate):
     def compute(cls, table: Table, asked: Sequence[Self]) -> Mapping[Aggregate, Answer]:
         """One query serves them all, and a row that is in several samples is fetched once."""
         is_numbered = all(each.repeatable for each in asked) and not table.engine.distributed
-        draw = ONCE(_scrambled(row_id()) if is_numbered else chance())
+        draw = ONCE(_scrambled(row_id()) if is_numbered else fn.chance())
         kept = {each: (TRUE if each.share >= 1 else draw < each.share) & each.where for each in asked}
         exprs = list(dict.fromkeys(expr for each in asked for expr in (kept[each], *each.values)))
         position = {expr: i for i, expr in enumerate(exprs)}

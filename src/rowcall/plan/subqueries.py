@@ -1,6 +1,7 @@
 """Parts of an expression that need more than the row. `query` turns each into a subquery or a join."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from rowcall.plan.expr import Expr, Function
@@ -25,6 +26,12 @@ class UserSql(NamedTuple):
     sql: str  # in the engine's dialect
     names: tuple[str, ...]  # the column names by which the SQL refers to the arguments
     of_one_row: bool  # False when it may depend on other rows, on the time or on chance
+    text: str = ""  # the Spark SQL that it was made from
+    now: datetime | None = None  # the time that it takes for the present
+
+    def __repr__(self) -> str:
+        """Stored states are named after this, so it has only the fields of the first release."""
+        return f"UserSql(sql={self.sql!r}, names={self.names!r}, of_one_row={self.of_one_row!r})"
 
 
 def stored_name(index: int) -> str:

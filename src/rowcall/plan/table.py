@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 from rowcall.base.errors import CheckError
 from rowcall.base.files import File
@@ -17,6 +17,9 @@ from rowcall.plan.line_counts import BadLine, Defects
 from rowcall.plan.partitions import NoPartitions, Partition
 from rowcall.plan.subqueries import FILE, ROW, stored, stored_name
 from rowcall.plan.types import BIGINT, TEXT, DataType
+
+if TYPE_CHECKING:
+    from rowcall.plan.server import Server
 
 ROW_NUMBER = stored(ROW, BIGINT)  # from 1, in the order in which the engine reads the rows
 
@@ -53,6 +56,7 @@ class Table:
     is_text = False  # CSV or JSON: lines can be malformed
     slow_to_read = False  # worth reading once, however many queries the plan has
     hidden_rows: str | None = None  # if its server may show only some of the rows, the reason
+    server: "Server | None" = None  # for a table of a database, what runs queries there
     data_files: Sequence[File] = ()  # the files as they were listed, if each holds rows of its own
     folders: Mapping[int, Sequence[str | None]] = {}  # the columns of `key=value` folders, with each file's value
 
@@ -137,9 +141,20 @@ class Table:
         """The Arrow arrays of a column that is already in memory. Each starts at offset 0 of its buffers."""
         return ()
 
-    def pushdown(self, asked: Sequence[Aggregate]) -> Mapping[Aggregate, Answer]:
+    def pushdown(self, asked: Sequence[Aggregate]) -> Mapping[Aggregate, Answer | CheckError]:
         """Answers those of the aggregates that the source can answer itself, as a database's server can."""
         return {}
+
+    def is_remote(self, indexes: Collection[int]) -> bool:
+        """Whether questions about those columns go to its `server`, and not to a copy."""
+        return False
+
+    def narrowed(self, where: Expr, limit: int | None = None) -> "tuple[Table, Expr]":
+        """A table from which the source has left out rows that do not meet `where`, and what remains to be tested.
+
+        With a `limit`, the source may also stop after so many rows that meet it.
+        """
+        return self, where
 
     def defects(self) -> Defects:
         """Asked after the rows have been read, so that a reader can note them on the way."""

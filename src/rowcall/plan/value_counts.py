@@ -6,10 +6,10 @@ from dataclasses import field
 from typing import Any, ClassVar, NamedTuple, Self
 
 from rowcall.plan import functions as fn
-from rowcall.plan.aggregates import Aggregate, Answer
-from rowcall.plan.engine import Engine, Rows, by_group
+from rowcall.plan.aggregates import Aggregate, Answer, Group
+from rowcall.plan.engine import Querier, Rows, by_group
 from rowcall.plan.expr import TRUE, Expr, name
-from rowcall.plan.query import absent, numbered, prepare, renamed, select, select_from
+from rowcall.plan.query import absent, fetch_from, numbered, prepare, renamed, select, select_from
 from rowcall.plan.table import Table
 from rowcall.plan.types import BIGINT, DOUBLE
 
@@ -22,26 +22,28 @@ class Counted(Aggregate):
 
     reduces_together: ClassVar[bool] = False  # whether `reduce` reads the counts once, however many are asked
 
-    def state(self, table: Table) -> str:
-        """The query for the value counts. States merge by adding up `n`."""
-        keys = [fn.groupable(key) for key in self.keys]
-        outputs = numbered("g", self.by) | numbered("k", keys) | {"n": fn.count_if(TRUE)}
-        return select(table, outputs, where=self.where, by=[*self.by, *keys], each=self.each)
+    def state(self, table: Table, rows: Expr | None = None) -> str:
+        """The query for the value counts. States merge by adding up `n`. `rows` is an aggregate that gives `n`."""
+        keys = self.groups_and_keys()
+        outputs = keys | {"n": fn.count_if(TRUE) if rows is None else rows}
+        return select(table, outputs, where=self.where, by=list(keys.values()), each=self.each)
+
+    def groups_and_keys(self) -> dict[str, Expr]:
+        return numbered("g", self.by) | numbered("k", map(fn.groupable, self.keys))
 
     @classmethod
-    def reduce(cls, engine: Engine, counts: str, asked: Sequence[Self]) -> Mapping[Aggregate, Answer]:
+    def reduce(cls, engine: Querier, counts: str, asked: Sequence[Self]) -> Mapping[Aggregate, Answer]:
         """Answer questions of this class from the relation that holds their shared state."""
         return {aggregate: aggregate.read(engine, counts) for aggregate in asked}
 
-    def read(self, engine: Engine, counts: str) -> Answer:
+    def read(self, engine: Querier, counts: str) -> Answer:
         raise NotImplementedError
 
-    def fold(self, engine: Engine, counts: str, *values: Expr, where: Expr = TRUE) -> dict[Any, Rows]:
+    def fold(self, engine: Querier, counts: str, *values: Expr, where: Expr = TRUE) -> dict[Any, Rows]:
         """Aggregates the value counts, for each group."""
         groups = renamed("g", self.by)
         outputs = numbered("o", groups) | numbered("v", values)
-        rows = engine.fetch(select_from(engine.dialect, counts, outputs, where=where, by=groups))
-        return by_group(rows, len(groups))
+        return by_group(fetch_from(engine, counts, outputs, where=where, by=groups), len(groups))
 
 
 class KeyCounts(NamedTuple):
@@ -52,29 +54,53 @@ class KeyCounts(NamedTuple):
     examples: Sequence[tuple[Any, ...]] = ()
 
 
-class _KeySearch(Counted):
+class KeySearch(Counted):
+    """The `KeyCounts` of the keys that are `wanted`."""
+
     of_nothing: ClassVar[KeyCounts] = KeyCounts()
 
     def wanted(self, keys: Sequence[Expr]) -> Expr:
         raise NotImplementedError
 
-    def read(self, engine: Engine, counts: str) -> Answer:
+    def read(self, engine: Querier, counts: str) -> Answer:
         keys = renamed("k", self.keys)
+        return first_keys(engine, counts, renamed("g", self.by), keys, self.wanted(keys))
+
+
+def first_keys(
+    engine: Querier, counts: str, groups: Sequence[Expr], keys: Sequence[Expr], where: Expr
+) -> dict[Group, KeyCounts]:
+    """For each group, the `KeyCounts` of the value counts that meet `where`. The examples are the least keys."""
+    if "some" in engine.dialect.spellings:
         values = fn.count_if(TRUE), fn.add_up(N), fn.some(fn.pack(*keys))
+        rows = fetch_from(engine, counts, numbered("o", groups) | numbered("v", values), where=where, by=groups)
         return {
-            group: KeyCounts(found, int(rows or 0), [tuple(key.values()) for key in examples or ()])
-            for group, [(found, rows, examples)] in self.fold(engine, counts, *values, where=self.wanted(keys)).items()
+            group: KeyCounts(found, int(total or 0), [tuple(key.values()) for key in examples or ()])
+            for group, [(found, total, examples)] in by_group(rows, len(groups)).items()
         }
+    # A server may have no lists, so each example comes as a row, with its group's totals.
+    named = {each.value: each for each in (*groups, *keys)}
+    wanted = select_from(engine.dialect, counts, named | {"n": N}, where=where)
+    within = f"PARTITION BY {', '.join(group.value for group in groups)}" if groups else ""
+    order = ", ".join(engine.dialect.ascending(key.value) for key in keys)
+    windows = f"count(*) OVER ({within}) AS v0, sum(n) OVER ({within}) AS v1"
+    windows += f", row_number() OVER ({within} ORDER BY {order}) AS r"
+    sql = f"SELECT * FROM (SELECT {', '.join(named)}, {windows} FROM ({wanted}) AS t) AS t WHERE r <= {fn.FEW}"
+    types = {alias: each.type for alias, each in named.items()} | dict.fromkeys(("v0", "v1", "r"), BIGINT)
+    return {
+        group: KeyCounts(rows[0][-3], rows[0][-2], [row[:-3] for row in rows])
+        for group, rows in by_group(engine.fetch_columns(sql, types, "ORDER BY r"), len(groups)).items()
+    }
 
 
-class Repeats(_KeySearch):
+class Repeats(KeySearch):
     """The keys that several rows have."""
 
     def wanted(self, keys: Sequence[Expr]) -> Expr:
         return N > 1
 
 
-class Absent(_KeySearch):
+class Absent(KeySearch):
     """The keys that another table lacks. `other` is that table and its keys."""
 
     other: "OtherKeys"
@@ -82,7 +108,7 @@ class Absent(_KeySearch):
     def wanted(self, keys: Sequence[Expr]) -> Expr:
         return absent(keys, *self.other)
 
-    def read(self, engine: Engine, counts: str) -> Answer:
+    def read(self, engine: Querier, counts: str) -> Answer:
         prepare(*self.other)  # the planner prepares only `inputs`, which are of this table
         return super().read(engine, counts)
 
@@ -95,7 +121,7 @@ class OtherKeys(NamedTuple):
 class EntropyOfKeys(Counted):
     """The entropy of the keys, in nats; None when there are no rows."""
 
-    def read(self, engine: Engine, counts: str) -> Answer:
+    def read(self, engine: Querier, counts: str) -> Answer:
         found = self.fold(engine, counts, fn.count_if(TRUE), fn.add_up(N), fn.add_up(fn.ln(N) * N.cast(DOUBLE)))
         return {
             group: max(0.0, math.log(rows) - weighted / int(rows)) if keys > 1 else 0.0
@@ -113,16 +139,17 @@ class Top(Counted):
     limit: int
     of_nothing = ()
 
-    def read(self, engine: Engine, counts: str) -> Answer:
+    def read(self, engine: Querier, counts: str) -> Answer:
         groups, keys = list(numbered("g", self.by)), list(numbered("k", self.keys))
-        order = f"ORDER BY n DESC, {', '.join(f'{key} NULLS LAST' for key in keys)}"
+        order = f"ORDER BY n DESC, {', '.join(map(engine.dialect.ascending, keys))}"
         columns = ", ".join([*groups, *keys, "n"])
         if groups:
             ranked = f"SELECT *, row_number() OVER (PARTITION BY {', '.join(groups)} {order}) AS r FROM {counts} AS t"
-            sql = f"SELECT {columns} FROM ({ranked}) AS t WHERE r <= {self.limit} ORDER BY r"
+            sql = f"SELECT {columns} FROM ({ranked}) AS t WHERE r <= {self.limit}"
         else:
             sql = f"SELECT {columns} FROM {counts} AS t {order} LIMIT {self.limit}"
-        found = by_group(engine.fetch(sql), len(groups))
+        types = {alias: value.type for alias, value in self.groups_and_keys().items()} | {"n": BIGINT}
+        found = by_group(engine.fetch_columns(sql, types, order), len(groups))
         return {group: [(row[:-1], int(row[-1])) for row in rows] for group, rows in found.items()}
 
 
@@ -144,16 +171,17 @@ class Quantile(Counted):
         return self.q * (n - 1)
 
     @classmethod
-    def reduce(cls, engine: Engine, counts: str, asked: Sequence[Self]) -> Mapping[Aggregate, Answer]:
+    def reduce(cls, engine: Querier, counts: str, asked: Sequence[Self]) -> Mapping[Aggregate, Answer]:
         groups = ", ".join(numbered("g", asked[0].by))
         within = f"PARTITION BY {groups}" if groups else ""
         running = f"sum(n) OVER ({within} ORDER BY k0 ROWS UNBOUNDED PRECEDING)"
         ranked = f"(SELECT *, {running} AS upto, sum(n) OVER ({within}) AS everything FROM {counts} AS t)"
-        key, upto, n = name("k0"), name("upto", BIGINT), name("everything", BIGINT)
+        key, n = name("k0", asked[0].keys[0].type), name("everything", BIGINT)
+        upto = name("upto", BIGINT).cast(DOUBLE)
         values = [fn.greatest(n)]
         for each in asked:
-            position = (n - 1).cast(DOUBLE) * float(each.q)
-            values += [fn.least(key.only(upto > position)), fn.least(key.only(upto - 1 >= position))]
+            position = (n.cast(DOUBLE) - 1.0) * float(each.q)
+            values += [fn.least(key.only(upto > position)), fn.least(key.only(upto - 1.0 >= position))]
         found = asked[0].fold(engine, ranked, *values)
         return {
             each: {group: Ranked(int(row[0]), *row[2 * i + 1 : 2 * i + 3]) for group, [row] in found.items() if row[0]}

@@ -59,6 +59,7 @@ class Source(Record):
     password: str | None = field(default=None, repr=False)
     driver: str | None = None
     timeout: float | str | None = None
+    copy_limit: int | None = None
     delimiter: str | None = None
     quote: str | None = None
     escape: str | None = None
@@ -103,7 +104,7 @@ class Source(Record):
             raise SuiteError('"branch" is empty', "branch")
         if self.header_rows is not None and (self.header_rows < 1 or self.header is False):
             raise SuiteError('"header_rows" is 1 or more, and is for a file that has a header', "header_rows")
-        for name in ("skip_rows", "skip_footer"):
+        for name in ("skip_rows", "skip_footer", "copy_limit"):
             if (getattr(self, name) or 0) < 0:
                 raise SuiteError(f'"{name}" cannot be negative', name)
 

@@ -26,6 +26,7 @@ class Vendor(NamedTuple):
     client: str = "rowcall.engines.sqlalchemy.database:Alchemy"  # its `Database` class, imported on connecting
     package: str | None = None  # what to install when SQLAlchemy has no driver for it
     port: int | None = None
+    copy_limit: int | None = None  # the default for the source option: the most rows that a run may copy
     is_file: bool = False  # the URL names a local file, not a server
     environment: Mapping[str, str] = {}  # the variables that give a `host`, `port` or `database` that the URL omits
     jdbc_parsers: Mapping[str, Callable[[str], Address]] = {}  # for each `jdbc:NAME:`, what reads the rest of the URL

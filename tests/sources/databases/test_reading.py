@@ -50,10 +50,11 @@ def test_counts_fetch_no_rows(server):
     url = server.load("wide", WIDE)
     checks = [rc.row_count(equals=ROWS), rc.not_null(["notes", "price"]), rc.completeness("price", equals=0.5)]
     with relay(server.port) as between:
-        result = rc.check(through(between, server, url), [*checks, rc.sql("select count(*) from dataset", above=0)])
+        checks.append(rc.sql("select count(*) from dataset", above=0))
+        result = rc.check(through(between, server, url), checks, segments=False)
     assert [each.status for each in result.checks] == ["pass", "pass", "fail", "pass", "pass"]
     assert result.checks[2].failed == ROWS / 2
-    assert between.received < 8000
+    assert between.received < 16_000  # most of it describes the columns of the proof
 
 
 def test_only_the_needed_columns_are_fetched(server):
@@ -129,7 +130,7 @@ def test_rights_to_the_needed_columns_are_enough(postgres):
 def test_a_dropped_connection_is_an_error(database, cli):
     url = database.load("wide", WIDE)
     with relay(database.port, cut_after=1_000_000) as between:
-        run = check(cli, through(between, database, url))
+        run = check(cli, through(between, database, url), "--engine", "duckdb")
     assert run.status == 2
     assert "cannot read" in run.output
     assert database.password not in run.output

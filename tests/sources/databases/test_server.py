@@ -6,24 +6,33 @@ import pytest
 import rowcall as rc
 from rowcall.base.errors import SourceError
 from rowcall.engines.duckdb.engine import DuckDBEngine
-from rowcall.engines.postgresql.database import PostgresDialect
+from rowcall.engines.postgresql.dialect import PostgresDialect
 from rowcall.engines.settings import EngineSettings
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Count
 from rowcall.plan.dialect import Declined
 from rowcall.plan.expr import literal
 from rowcall.plan.planner import compute
+from rowcall.plan.pushdown import row_stores
 from rowcall.plan.subqueries import repeated, stored
 from rowcall.plan.types import BOOLEAN, TEXT
 from rowcall.sources.source import Source
 
-COLUMN, FLAG = stored(0, TEXT), stored(1, BOOLEAN)
+COLUMN = stored(0, TEXT)
 
 
 @pytest.fixture
 def engine():
     with DuckDBEngine(EngineSettings(threads=1)) as engine:
         yield engine
+
+
+def opened(engine, source):
+    """The table, once the dialect's proof has run and it is known to be small."""
+    table = engine.open(source)
+    row_stores.first_rows(table.server)
+    assert table.server.dialect
+    return table
 
 
 def null_counts(table):
@@ -41,10 +50,8 @@ def sent(table, monkeypatch):
 @pytest.mark.parametrize(
     "condition",
     [
-        COLUMN.eq("a"),
-        FLAG,
         fn.lower(COLUMN).is_null(),
-        literal("a"),
+        COLUMN.eq(literal("a\0")),
         repeated([COLUMN], ~COLUMN.is_null()),
         rc.Function("is_null", BOOLEAN, "mine({0})")(COLUMN),
         rc.Function("is_null", BOOLEAN, duckdb="mine({0})")(COLUMN),
@@ -58,7 +65,7 @@ def test_what_may_differ_on_a_server_is_declined(condition):
 @pytest.mark.parametrize(("width", "scans"), [(3, 1), (600, 2)])
 def test_counts_share_a_scan(database, engine, monkeypatch, width, scans):
     url = database.load("t", pa.table({f"c {i}": [1, None, i % 2 or None] for i in range(width)}))
-    table = engine.open(Source.from_option(url))
+    table = opened(engine, Source.from_option(url))
     asked = null_counts(table)
     queries = sent(table, monkeypatch)
     answers = compute(table, asked)
@@ -91,13 +98,13 @@ def test_a_timeout_is_not_tried_again(server, engine, monkeypatch):
         "mysql": ("sleep(5)", "SET max_statement_time = 0.1"),
     }[server.scheme]
     server.load("t", pa.table({"a": [1, 2]}))
-    table = engine.open(Source(url=server.url, query=f"SELECT a, {sleep} AS b FROM t"))
+    table = opened(engine, Source(url=server.url, query=f"SELECT a, {sleep} AS b FROM t"))
     table.database.connection.cursor().execute(limit)
     fails_once(table, monkeypatch, "statement timeout|max_statement_time")
 
 
 def test_a_lost_connection_is_not_tried_again(server, engine, monkeypatch):
-    table = engine.open(Source.from_option(server.load("t", pa.table({"a": [1], "b": [2]}))))
+    table = opened(engine, Source.from_option(server.load("t", pa.table({"a": [1], "b": [2]}))))
     own_id, end = {
         "postgresql": ("pg_backend_pid()", "SELECT pg_terminate_backend({}, 5000)"),
         "mysql": ("connection_id()", "KILL {}"),
@@ -109,6 +116,6 @@ def test_a_lost_connection_is_not_tried_again(server, engine, monkeypatch):
 @pytest.mark.server
 def test_a_quota_is_not_tried_again(postgres, engine, monkeypatch):
     query = "SELECT 'x' AS a, n FROM generate_series(1, 1000000) n"
-    table = engine.open(Source(url=postgres.url, query=query))
+    table = opened(engine, Source(url=postgres.url, query=query))
     table.database.connection.execute("SET work_mem = 64; SET temp_file_limit = 1")
     fails_once(table, monkeypatch, "temp_file_limit")

@@ -17,7 +17,7 @@ from rowcall.base.tempfolders import temporary_folder
 from rowcall.engines.duckdb import warmup
 from rowcall.engines.duckdb.dialect import DIALECT
 from rowcall.engines.settings import EngineSettings
-from rowcall.plan.engine import Fields, Rows, Translated
+from rowcall.plan.engine import Fields, Rows, Traffic, Translated
 from rowcall.sources.engine import SourceEngine
 
 T = TypeVar("T")
@@ -39,6 +39,7 @@ class DuckDBBase(SourceEngine):
     def __init__(self, settings: EngineSettings) -> None:
         super().__init__()
         self.memory, self.threads = settings.memory_bytes, settings.threads or os.cpu_count() or 1
+        self.traffic = Traffic(always_copies=settings.engine == "duckdb", never_copies=settings.engine == "database")
         self.max_buckets = self.memory // _BUDGET_PER_BUCKET
         self.folder = self.cleanup.enter_context(temporary_folder())  # for spills and downloads
         self.connection: duckdb.DuckDBPyConnection = self.cleanup.enter_context(warmup.connection())

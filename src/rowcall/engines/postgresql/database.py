@@ -10,8 +10,8 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from rowcall.base.errors import SourceError, require
+from rowcall.engines.postgresql.dialect import PostgresDialect
 from rowcall.plan import types
-from rowcall.plan.server import PORTABLE, ServerDialect, of_column
 from rowcall.plan.types import DataType
 from rowcall.sources.databases.base import (
     APPLICATION,
@@ -76,15 +76,6 @@ _RELOADED = """
     AND (pg_identify_object('pg_class'::regclass, relation, 0)).type = 'table'
     AND (pg_identify_object('pg_class'::regclass, relation, 0)).schema <> 'pg_catalog'
 """
-
-
-class PostgresDialect(ServerDialect):
-    name = "postgresql"
-    spellings = dict(PORTABLE) | {
-        "is_null": of_column("({0} IS NOT DISTINCT FROM NULL)"),  # IS NULL is also true for a composite value of nulls
-        "is_nan": of_column("({0} = 'NaN')"),
-        "is_true": "({0} IS TRUE)",
-    }
 
 
 class Postgres(Database):

@@ -10,19 +10,17 @@ from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Answer, Moments, Spread
 from rowcall.plan.column import Column
 from rowcall.plan.constants import is_one_of
-from rowcall.plan.engine import Engine, by_group
+from rowcall.plan.engine import Querier, by_group
 from rowcall.plan.expr import FALSE, TRUE, Expr, Function, literal
-from rowcall.plan.query import numbered, renamed, select_from
+from rowcall.plan.query import fetch_from, numbered, renamed
 from rowcall.plan.subqueries import per
-from rowcall.plan.types import BIGINT, BOOLEAN, DOUBLE, TEXT, TIMESTAMP
+from rowcall.plan.types import DOUBLE, TIMESTAMP
 from rowcall.plan.value_counts import Counted, N
 
 BINS = 20
 DAY = 86_400_000_000  # microseconds
 
 _sign = Function("sign", DOUBLE)  # -1, 0 or 1
-_is_ascii = Function("is_ascii", BOOLEAN)  # whether every character is ASCII
-_last = Function("last", TEXT)  # the last character, or empty text
 
 
 class Bucket(NamedTuple):
@@ -44,11 +42,11 @@ class Buckets(Counted):
     def labels(self, key: Expr, groups: Sequence[Expr]) -> Sequence[Expr]:
         return ()
 
-    def read(self, engine: Engine, counts: str) -> Answer:
+    def read(self, engine: Querier, counts: str) -> Answer:
         (key,), groups = renamed("k", self.keys), renamed("g", self.by)
         by = [*groups, *self.labels(key, groups)]
         values = fn.count_if(TRUE), fn.add_up(N), fn.count_if(N.eq(1)), fn.least(key), fn.greatest(key)
-        rows = engine.fetch(select_from(engine.dialect, counts, numbered("o", by) | numbered("v", values), by=by))
+        rows = fetch_from(engine, counts, numbered("o", by) | numbered("v", values), by=by)
         return {
             group: [Bucket(row[:-5], row[-5], int(row[-4]), *row[-3:]) for row in found if row[-5]]
             for group, found in by_group(rows, len(groups)).items()
@@ -58,7 +56,7 @@ class Buckets(Counted):
 class BinLabels(NamedTuple):
     """The labels that `Bins` gives a bucket."""
 
-    bin: int | None  # None for an infinity
+    bin: float | None  # a whole number, or None for an infinity
     sign: float
     whole: bool
     placeholder: Any
@@ -77,7 +75,7 @@ class Bins(Buckets):
         placeholders = suspicious_values.DATES if key.type.is_temporal else suspicious_values.NUMBERS
         column = Column("", key.cast(TIMESTAMP) if key.type.kind == "timestamp" else key)  # nanoseconds lack the year 1
         is_placeholder = is_one_of(column, [value for value in placeholders if not _too_large(value, key)])
-        bin = fn.smaller(bin, BINS - 1).cast(BIGINT).only(~x.is_null())
+        bin = fn.smaller(bin, BINS - 1).only(~x.is_null())
         return bin, _sign(x), x.eq(fn.floor(x)), key.only(is_placeholder)
 
 
@@ -113,8 +111,8 @@ class Lengths(Buckets):
     free_text: bool = False
 
     def labels(self, key: Expr, groups: Sequence[Expr]) -> Sequence[Expr]:
-        length, ascii = fn.length(key), _is_ascii(key)
-        edged = (key < "!") | (_last(key) < "!")
+        length, ascii = fn.length(key), fn.is_ascii(key)
+        edged = (key < "!") | (fn.last(key) < "!")
         tests = {
             Trait.BLANK: fn.choose(fn.fits(key, suspicious_values.BLANK), (key < " !") | ~ascii, FALSE),
             Trait.PADDED: fn.choose(edged, ascii, fn.fits(key, suspicious_values.PADDED)),
@@ -133,13 +131,13 @@ class Lengths(Buckets):
 class WeightedMoments(Counted):
     """The mean and variance of numbers. Values are grouped by how many rows have them, and the groups are pooled."""
 
-    def read(self, engine: Engine, counts: str) -> Answer:
+    def read(self, engine: Querier, counts: str) -> Answer:
         (key,), groups = renamed("k", self.keys), renamed("g", self.by)
         if key.type.kind == "float":  # engines refuse to square the largest numbers
             key = fn.choose(key.cast(DOUBLE), fn.absolute(key.cast(DOUBLE)) < 1e140, float("inf"))
         moments = Moments(key)
         outputs = numbered("g", groups) | {"n": N} | numbered("s", moments.state())
-        rows = engine.fetch(select_from(engine.dialect, counts, outputs, by=[*groups, N]))
+        rows = fetch_from(engine, counts, outputs, by=[*groups, N])
         return {
             group: _pooled([(n, spread) for n, *state in found if (spread := moments.result(*state))])
             for group, found in by_group(rows, len(groups)).items()

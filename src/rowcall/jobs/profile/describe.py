@@ -241,7 +241,7 @@ def _histogram(finite: Sequence[tuple[BinLabels, Bucket]], type: DataType) -> li
     width = bin_width(as_position(low), as_position(high), whole)
     rows: Counter[int] = Counter()
     for labels, each in finite:
-        rows[labels.bin or 0] += each.rows
+        rows[int(labels.bin or 0)] += each.rows
 
     def edge(steps: float) -> Any:
         if type.is_temporal:

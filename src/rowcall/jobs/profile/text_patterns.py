@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Answer
-from rowcall.plan.engine import Engine
-from rowcall.plan.expr import TRUE, Function, name
-from rowcall.plan.query import numbered, renamed, select_from
-from rowcall.plan.types import DOUBLE, TEXT
-from rowcall.plan.value_counts import Counted, N, Top
+from rowcall.plan.engine import Querier
+from rowcall.plan.expr import TRUE, name
+from rowcall.plan.query import fetch_from, numbered, renamed, select_from
+from rowcall.plan.types import TEXT
+from rowcall.plan.value_counts import Counted, N, Top, first_keys
 
 MANY_VALUES = 100_000
 _LONGEST_SHAPE = 40
@@ -17,35 +17,31 @@ _COMMON = 0.01  # the share of rows that a shape needs to be reported
 _SAMPLE = 20_000  # rows: a common shape has 200 of them, and is a candidate with 100
 _SYMBOLS = {"a": r"[\p{Ll}\p{Lo}]+", "A": r"\p{Lu}", "9": "[0-9]"}
 
-_substitute = Function("substitute", TEXT, costly=True)  # substitute(text, pattern, new): replaces every match
-_upper = Function("upper", TEXT)  # of all Unicode letters
-_chance = Function("chance", DOUBLE)  # a random number from 0 up to 1, drawn for each row
-
 
 class Shapes(Top):
     """The common shapes of text: `A` for a capital, `a` for a run of small letters, and `9` for a digit."""
 
-    def read(self, engine: Engine, counts: str) -> Answer:
+    def read(self, engine: Querier, counts: str) -> Answer:
         sizes = {group: row for group, [row] in self.fold(engine, counts, fn.count_if(TRUE), fn.add_up(N)).items()}
         values, rows = sizes.get((), (0, 0))
         found = self._from_candidates(engine, counts, rows) if values > MANY_VALUES else self._from_all(engine, counts)
         return {group: [each for each in top if each[1] >= _COMMON * sizes[group][1]] for group, top in found.items()}
 
-    def _from_all(self, engine: Engine, counts: str) -> Answer:
+    def _from_all(self, engine: Querier, counts: str) -> Answer:
         key, groups = name("k0", TEXT), renamed("g", self.by)
         shape = key
         for symbol, pattern in _SYMBOLS.items():
-            shape = _substitute(shape, pattern, symbol)
+            shape = fn.substitute(shape, pattern, symbol)
         outputs = numbered("g", groups) | {"k0": shape, "n": fn.add_up(N)}
         short = fn.length(key) <= _LONGEST_SHAPE
         shapes = select_from(engine.dialect, counts, outputs, where=short, by=[*groups, shape])
         return Top.read(self, engine, f"({shapes})")
 
-    def _from_candidates(self, engine: Engine, counts: str, rows: int) -> Answer:
+    def _from_candidates(self, engine: Querier, counts: str, rows: int) -> Answer:
         """Testing a value for a shape is many times faster than finding its shape. A sample says which to test for."""
         key, step = name("k0", TEXT), max(int(rows) // _SAMPLE, 1)
         weight = fn.choose(N, step < N, step)
-        sample = select_from(engine.dialect, counts, {"k0": key, "n": weight}, where=_chance() * step < N)
+        sample = select_from(engine.dialect, counts, {"k0": key, "n": weight}, where=fn.chance() * step < N)
         likely = self.replace(limit=2 * self.limit)._from_all(engine, f"({sample})").get((), ())
         if not (shapes := [shape for (shape,), n in likely if n >= _COMMON / 2 * rows]):
             return {}
@@ -68,18 +64,15 @@ class CaseVariants(Counted):
 
     of_nothing = Spellings()
 
-    def read(self, engine: Engine, counts: str) -> Answer:
+    def read(self, engine: Querier, counts: str) -> Answer:
         key, groups = fn.trim(name("k0", TEXT)), renamed("g", self.by)
         # Of two spellings, one is not in small letters and one is not in capitals. That rules out most keys cheaply.
         written = name("k0", TEXT)
-        cases = numbered("v", (fn.count_if(written.ne(case(written))) for case in (fn.lower, _upper)))
-        if not all(engine.fetch(select_from(engine.dialect, counts, cases))[0]):
+        cases = numbered("v", (fn.count_if(written.ne(case(written))) for case in (fn.lower, fn.upper)))
+        if not all(fetch_from(engine, counts, cases)[0]):
             return {}
-        outputs = numbered("g", groups) | {"low": fn.least(key), "high": fn.greatest(key)}
+        outputs = numbered("g", groups) | {"k0": fn.least(key), "k1": fn.greatest(key), "n": fn.add_up(N)}
         folded = select_from(engine.dialect, counts, outputs, by=[*groups, fn.lower(key)])
-        low, high = name("low", TEXT), name("high", TEXT)
-        found = self.fold(engine, f"({folded})", fn.count_if(TRUE), fn.some(fn.pack(low, high)), where=low.ne(high))
-        return {
-            group: Spellings(values, [tuple(pair.values()) for pair in pairs or ()])
-            for group, [(values, pairs)] in found.items()
-        }
+        low, high = name("k0", TEXT), name("k1", TEXT)
+        found = first_keys(engine, f"({folded})", groups, [low, high], where=low.ne(high))
+        return {group: Spellings(pairs.keys, pairs.examples) for group, pairs in found.items()}

@@ -11,7 +11,8 @@ from rowcall.jobs.profile.findings import is_named_like_key
 from rowcall.jobs.profile.relationships import ProfiledColumn
 from rowcall.jobs.suggest.candidate import Candidate, round_down, share_below
 from rowcall.jobs.suggest.numbers import is_named
-from rowcall.kinds.text import has_format, matches
+from rowcall.kinds.text import has_format
+from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Count
 from rowcall.plan.steps import Steps, ask
 
@@ -78,7 +79,7 @@ def _patterns(profiled: ProfiledColumn) -> Steps[list[Candidate]]:
         name for name, hint in _FORMAT_HINTS.items() if 2 * sum(bool(re.fullmatch(hint, v)) for v in first) > len(first)
     ]
     patterns = _fixed_shape(profile) | _STYLES
-    tests = [*(has_format(text, name) for name in formats), *(matches(text, pattern, True) for pattern in patterns)]
+    tests = [*(has_format(text, name) for name in formats), *(fn.matches(text, pattern, True) for pattern in patterns)]
     counts = yield from ask(*(Count(where=test, each=profiled.column.each) for test in tests))
     shares = {key: count / profile.present for key, count in zip([*formats, *patterns], counts, strict=True)}
 

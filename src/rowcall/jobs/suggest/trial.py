@@ -13,17 +13,14 @@ from rowcall.kinds.core.privacy import Masker, Privacy
 from rowcall.kinds.core.run import Run
 from rowcall.plan import steps
 from rowcall.plan.derived_table import DerivedTable
-from rowcall.plan.expr import Function
 from rowcall.plan.query import every_column
+from rowcall.plan.sample import row_id
 from rowcall.plan.steps import together
 from rowcall.plan.table import Table
-from rowcall.plan.types import BIGINT
 
 _LEAST_ROWS = 40
 _MOST_ROWS = 50_000
 _LEARNT_FROM = 0.7
-
-_row_id = Function("row_id", BIGINT)  # a number that grows in the order of the rows, mostly in steps of 1
 
 
 def split_by_outcome(run: Run, candidates: Sequence[Candidate]) -> tuple[list[Candidate], list[Candidate]]:
@@ -54,7 +51,7 @@ def _earlier_and_later(run: Run, whole: Survey) -> tuple[Table, Table]:
     )
     order = [*(engine.dialect.sql(column.value) for column in islice(times, 1)), "rc_row"]
     step = math.ceil(whole.rows / _MOST_ROWS) | 1
-    numbered = f"SELECT *, {engine.dialect.sql(_row_id())} AS rc_row FROM ({every_column(table)}) AS t"
+    numbered = f"SELECT *, {engine.dialect.sql(row_id())} AS rc_row FROM ({every_column(table)}) AS t"
     rank = f"percent_rank() OVER (ORDER BY {', '.join(order)})"
     rows = engine.materialize(f"SELECT *, {rank} AS rc_place FROM ({numbered}) AS t WHERE rc_row % {step} = 0")
     earlier, later = (

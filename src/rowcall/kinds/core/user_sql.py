@@ -196,7 +196,7 @@ def _bound(run: Run, sql: str, values: Mapping[Column, Expr]) -> Predicate:
     translation = _translate(run, sql, {"dataset": _fields(values)}, predicate=True)
     columns = [column for column in values if column.name in translation.columns]
     of_one_row = not re.search(_BEYOND_THE_ROW, sql)
-    text = UserSql(translation.sql, tuple(column.name for column in columns), of_one_row=of_one_row)
+    text = UserSql(translation.sql, tuple(column.name for column in columns), of_one_row, sql, run.now)
     return Predicate(USER_SQL(*(values[column] for column in columns), value=text), columns)
 
 

@@ -1,94 +1,99 @@
 """Tables and queries of a database. What the server cannot answer is run on a local copy of the columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
-from rowcall.base.errors import SourceError
+from rowcall.base.errors import CheckError
 from rowcall.engines.column_copy import ColumnCopy
 from rowcall.engines.duckdb.base import DuckDBBase
 from rowcall.engines.duckdb.readers import source_reader
-from rowcall.engines.duckdb.readers.database_spill import Spill
-from rowcall.plan.aggregates import Aggregate, Answer, Count
-from rowcall.plan.engine import Rows
-from rowcall.plan.pushdown import offer, scan
-from rowcall.plan.server import Server
-from rowcall.plan.subqueries import stored_name
+from rowcall.engines.duckdb.readers.database_server import DatabaseServer
+from rowcall.plan.aggregates import Aggregate, Answer
+from rowcall.plan.expr import TRUE, Expr
+from rowcall.plan.pushdown import fallbacks
+from rowcall.plan.pushdown.conditions import is_of_one_row
+from rowcall.plan.pushdown.offer import offer
+from rowcall.plan.query import column_indexes
+from rowcall.plan.subqueries import stored, stored_name
 from rowcall.plan.table import Table
 from rowcall.plan.types import DataType
-from rowcall.sources.databases import Database, shared_connection, stop_sharing
-from rowcall.sources.databases.base import Relation
+from rowcall.sources.databases import shared_connection
 from rowcall.sources.source import Source
+
+_FEW_COLUMNS = 4  # up to so many, their value counts are tried before a copy
 
 
 class DatabaseTable(Table):
     engine: DuckDBBase
+    server: DatabaseServer
 
-    def __init__(self, engine: DuckDBBase, source: Source, database: Database) -> None:
-        self.source, self.database = source, database
-        with database.explained():
-            self.remote = database.relation(source)
-            self.fields = database.fields(self.remote)
-            database.refuse_reloaded(self.remote)
-            self.hidden_rows = database.hidden_rows(self.remote)
-        super().__init__(engine, "", [(field.name, field.type) for field in self.fields], by_position=True)
+    def __init__(self, server: DatabaseServer) -> None:
+        super().__init__(server.engine, "", [(field.name, field.type) for field in server.fields], by_position=True)
         if_changed = (
-            f"{source} gave other rows when it was read again for more columns: it changed and its "
+            f"{server.source} gave other rows when it was read again for more columns: it changed and its "
             "server keeps no snapshot, or its query depends on chance or the time"
         )
-        self.server, self._local = _Server(self), ColumnCopy(self, self._copy_columns, _checksum, if_changed)
+        self.server, self._local = server, ColumnCopy(self, self._copy_columns, _checksum, if_changed)
+        self.database = server.connection
+        self._answered: set[int] = set()  # the columns of the aggregates that `pushdown` has answered
+        self._narrowed: dict[tuple[Expr, int | None], tuple[Table, Expr]] = {}
 
     def stored_type(self, index: int) -> DataType:
-        if self.fields[index].decide:
-            with self.database.explained():
-                for at, type in self.database.resolve_types(self.remote, self.fields, index).items():
-                    self.types[at], self.fields[at] = type, self.fields[at]._replace(type=type, decide=None)
+        self.types[index] = self.server.field(index).type
         return self.types[index]
+
+    def is_remote(self, indexes: Collection[int]) -> bool:
+        return not (self._replacement or self._local.has(indexes) or self.server.traffic.always_copies)
+
+    def pushdown(self, asked: Sequence[Aggregate]) -> Mapping[Aggregate, Answer | CheckError]:
+        remote = [each for each in asked if self.is_remote(column_indexes(each.inputs()))]
+        found = offer(self, self.server, remote) if remote else {}
+        self._answered.update(column_indexes(expr for each in found for expr in each.inputs()))
+        return found
+
+    def narrowed(self, where: Expr, limit: int | None = None) -> tuple[Table, Expr]:
+        if (where, limit) not in self._narrowed:
+            self._narrowed[where, limit] = self._narrow(where, limit)
+        return self._narrowed[where, limit]
+
+    def _narrow(self, where: Expr, limit: int | None) -> tuple[Table, Expr]:
+        is_copied = self._replacement or self._local.has(self.used)
+        if (where == TRUE and limit is None) or is_copied or not is_of_one_row(self.server, [where]):
+            return self, where
+        sent, is_exact = fallbacks.row_filter(self, self.server, where)
+        limit = limit if is_exact and self.server.dialect.has_limit else None
+        if sent == TRUE and limit is None:
+            return self, where
+        rows = DatabaseTable(self.server.but(where=sent, limit=limit))
+        rows.used = self.used
+        return rows, TRUE if is_exact else where
 
     def _load(self, indexes: Sequence[int]) -> None:
         if indexes:
-            self._local.include(indexes)
+            self._local.include(indexes, not_needed=self._answered)
             self.sql = self._local.sql
         elif not self.sql:
-            self.sql = f"range({scan(self.server, [Count()])[Count()][()]})"
-
-    def pushdown(self, asked: Sequence[Aggregate]) -> Mapping[Aggregate, Answer]:
-        return {} if self._local.sql else offer(self.server, asked)
+            self.sql = self.server.copy(())
 
     def _copy_columns(self, indexes: Sequence[int]) -> str:
-        return self.copy(self.remote, {index: self.names[index] for index in indexes})
-
-    def copy(self, relation: Relation, names: Mapping[int, str], clauses: str = "") -> str:
-        """The SQL that reads a new local copy of some columns, which have those names in the relation."""
-        spill = Spill(self.engine, {stored_name(index): self.stored_type(index) for index in names})
-        fields = [self.fields[index]._replace(name=name) for index, name in names.items()]
-        try:
-            with self.database.explained():
-                return spill.store(self.database.batches(relation, fields, clauses))
-        except SourceError:
-            stop_sharing(self.engine, self.database)  # it may have stopped halfway through the rows
-            raise
+        """A few columns with few different values come as their counts, from which the rows are made again."""
+        server, columns = self.server, tuple(stored(index, self.stored_type(index)) for index in indexes)
+        is_few = len(indexes) <= min(_FEW_COLUMNS, len(self.names) - 1) or not server.copies_freely
+        is_worthwhile = is_few and not (server.limit or server.traffic.always_copies or server.traffic.is_dry_run)
+        is_worthwhile &= all(column.type.kind != "float" for column in columns)  # counts would take -0.0 for 0.0
+        if is_worthwhile and server.dialect.is_analytic and (counts := fallbacks.value_counts(self, server, columns)):
+            return counts.expanded()
+        server.refuse_large_copy(indexes)
+        return server.copy(indexes)
 
 
 def _checksum(indexes: Sequence[int]) -> str:
     return f"sum(hash({', '.join(map(stored_name, indexes))}))"
 
 
-class _Server(Server):
-    def __init__(self, table: DatabaseTable) -> None:
-        self.table, self.dialect = table, table.database.dialect
-
-    def relation(self, indexes: Sequence[int]) -> str:
-        columns = (f"{self.dialect.quote(self.table.names[index])} AS {stored_name(index)}" for index in indexes)
-        return f"(SELECT {', '.join(columns) or '1 AS rc_none'} FROM {self.table.remote.sql})"
-
-    def fetch(self, sql: str) -> Rows:
-        with self.table.database.explained():
-            return list(map(tuple, self.table.database.rows(sql)))
-
-    def first_rows(self, sql: str, indexes: Sequence[int], limit: int) -> Table:
-        copy = self.table.copy(Relation(f"({sql}) q"), {i: stored_name(i) for i in indexes}, f"LIMIT {limit}")
-        return Table(self.table.engine, copy, [], by_position=True)
-
-
 @source_reader
 def read(engine: DuckDBBase, source: Source) -> Table:
-    return DatabaseTable(engine, source, shared_connection(engine, source))
+    database = shared_connection(engine, source)
+    table = DatabaseTable(DatabaseServer(engine, source, database))
+    with database.explained():
+        table.hidden_rows = database.hidden_rows(table.server.whole)
+    return table

@@ -40,13 +40,13 @@ class BucketedQuantile(Quantile):
 
     alone: bool = False
 
-    def state(self, table: Table) -> str:
+    def state(self, table: Table, rows: Expr | None = None) -> str:
         if not self.alone:
-            return super().state(table)
+            return super().state(table, rows)
         return select(table, {"k0": self.keys[0], "n": literal(1)}, where=self.where, each=self.each)
 
     @classmethod
-    def reduce(cls, engine: Engine, counts: str, asked: Sequence[Self]) -> Mapping[Aggregate, Answer]:
+    def reduce(cls, engine: Any, counts: str, asked: Sequence[Self]) -> Mapping[Aggregate, Answer]:
         key = name("k0", asked[0].keys[0].type)
         buckets = _with_ranks(_count_buckets(engine, counts, key, [_magnitude(key.cast(DOUBLE))]), 0)
         n = sum(bucket.rows for bucket in buckets)

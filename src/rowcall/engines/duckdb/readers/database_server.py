@@ -1,0 +1,212 @@
+"""Sends a table's queries to its database, and brings their results into the local engine."""
+
+import copy
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any, Self
+from weakref import WeakKeyDictionary
+
+from rowcall.base.errors import SourceError
+from rowcall.base.wording import listing, plural
+from rowcall.engines.duckdb.base import DuckDBBase
+from rowcall.engines.duckdb.readers.database_spill import Spill
+from rowcall.plan import functions as fn
+from rowcall.plan.engine import Rows
+from rowcall.plan.expr import TRUE, Expr, name
+from rowcall.plan.pushdown import proof
+from rowcall.plan.pushdown.queries import row_count
+from rowcall.plan.query import column_indexes, parts_of, select_from
+from rowcall.plan.server import CopyRefused, Server, ServerDialect, ServerRefused
+from rowcall.plan.subqueries import LOOKUPS, stored_name
+from rowcall.plan.types import BIGINT, DataType
+from rowcall.sources.databases import Database, stop_sharing
+from rowcall.sources.databases.base import Field, Relation, StatementRefused
+from rowcall.sources.source import Source
+
+_proven: WeakKeyDictionary[Database, ServerDialect] = WeakKeyDictionary()
+
+
+class DatabaseServer(Server):
+    connection: Database
+
+    def __init__(self, engine: DuckDBBase, source: Source, database: Database) -> None:
+        self.engine, self.source, self.connection, self.traffic = engine, source, database, engine.traffic
+        with database.explained():
+            self.whole = database.relation(source)
+            self.fields = database.fields(self.whole)
+            database.refuse_reloaded(self.whole)
+        self.copy_limit = database.vendor.copy_limit if source.copy_limit is None else source.copy_limit
+        self.where, self.remembered = TRUE, {}
+        self.limit: int | None = None
+        self._heads: dict[int, Self] = {}
+
+    @cached_property
+    def dialect(self) -> ServerDialect:  # type: ignore[override]
+        database = self.connection
+        if database not in _proven:
+            failed = proof.failures(database.dialect, self._rows)
+            _proven[database] = database.dialect.but(refused=frozenset(case.subject for case in failed))
+        return _proven[database]
+
+    @property
+    def is_whole_table(self) -> bool:  # type: ignore[override]
+        return bool(self.whole.table) and self.where == TRUE and self.limit is None
+
+    @property
+    def copies_freely(self) -> bool:  # type: ignore[override]
+        return self.copy_limit is None and not self.traffic.never_copies
+
+    def but(self, *, where: Expr = TRUE, limit: int | None = None, only_ascii: bool = False) -> Self:
+        if where == TRUE and limit in self._heads:
+            return self._heads[limit]
+        other = copy.copy(self)
+        if only_ascii:
+            other.dialect, other._heads = self.dialect.but(only_ascii=True), {}
+            return other
+        other.where, other.limit, other.remembered, other._heads = self.where & where, limit, {}, {}
+        if where != TRUE:
+            other.fields = list(self.fields)  # only its own rows are probed for the types
+        elif limit:
+            self._heads[limit] = other
+        return other
+
+    def field(self, index: int) -> Field:
+        """The column, with its real type. A dry run takes the declared one."""
+        if self.fields[index].decide:
+            relation, found = self._relation(), {index: self.fields[index].type}
+            probes = ", ".join(probe for each in self.fields if each.decide for probe in each.probes)
+            self.traffic.queries.append(f"SELECT {probes or '*'} FROM {relation.sql}")
+            if self.traffic.is_dry_run:
+                found = {i: each.type for i, each in enumerate(self.fields) if each.decide}
+            else:
+                with self.connection.explained():
+                    found = self.connection.resolve_types(relation, self.fields, index)
+            for at, type in found.items():
+                self.fields[at] = self.fields[at]._replace(type=type, decide=None)
+        return self.fields[index]
+
+    def names(self, indexes: Sequence[int]) -> str:
+        return listing(self.fields[index].name for index in indexes)
+
+    def is_exact(self, index: int) -> bool:
+        return not self.dialect.compares(self.field(index).type) or self._exact_column(index) is not None
+
+    def users_sql(self, expr: Expr) -> Expr:
+        from rowcall.sparksql.common_core import as_expression
+
+        return as_expression(expr)
+
+    def scan(self, indexes: Sequence[int], as_stored: Sequence[int] = ()) -> str:
+        columns = [f"{self._column(index)} AS {stored_name(index)}" for index in indexes]
+        columns += [f"{self.dialect.quote(self.fields[index].name)} AS rc_stored_{index}" for index in as_stored]
+        limit = f" LIMIT {self.limit}" if self.limit else ""
+        return f"(SELECT {', '.join(columns) or '1 AS rc_none'} FROM {self._relation().sql}{limit})"
+
+    def fetch_columns(self, sql: str, columns: Mapping[str, DataType], order: str = "") -> Rows:
+        """Counts come straight from the driver. Other values take the same road as a copy, which changes none."""
+        if order or any(type != BIGINT for type in columns.values()):
+            return self.engine.fetch_columns(f"SELECT * FROM {self.store(sql, columns)}", columns, order)
+        self.traffic.queries.append(sql)
+        rows = [] if self.traffic.is_dry_run else self._rows(sql)
+        self.traffic.rows_fetched += len(rows)
+        return [tuple(None if value is None else int(value) for value in row) for row in rows]
+
+    def store(self, sql: str, columns: Mapping[str, DataType]) -> str:
+        relation = Relation(f"({sql}) q")
+        described = [] if self.traffic.is_dry_run else self._describe(relation)
+        fields = [each._replace(type=of, decide=None) for each, of in zip(described, columns.values(), strict=False)]
+        return self._spill(sql, relation, fields, columns)
+
+    def copy(
+        self, indexes: Sequence[int], where: Expr = TRUE, limit: int | None = None, flags: Mapping[int, Expr] = {}
+    ) -> str:
+        limit = min(filter(None, (limit, self.limit)), default=None)
+        if not (indexes or flags):
+            rows = row_count(self, where)
+            return f"range({min(rows, limit or rows)})"
+        fields = [self.field(index) for index in indexes]
+        types = {stored_name(index): field.type for index, field in zip(indexes, fields, strict=True)}
+        if flags or any(part.function in LOOKUPS for part in parts_of([where])):
+            outputs = {self.dialect.quote(f"c{index}"): name(f"rc_stored_{index}") for index in indexes}
+            outputs |= {self.dialect.quote(f"c{i}"): fn.choose(1, flag, 0) for i, flag in flags.items()}
+            rows_sql = self.scan(column_indexes([where, *flags.values()]), as_stored=indexes)
+            relation = Relation(f"({select_from(self.dialect, rows_sql, outputs, where=where)}) q")
+            fields = [field._replace(name=f"c{index}") for index, field in zip(indexes, fields, strict=True)]
+            fields += [] if self.traffic.is_dry_run else self._describe(relation)[len(fields) :]
+            types |= {stored_name(index): flag.type for index, flag in flags.items()}
+        else:
+            relation = self._relation(where)
+        clauses = f"LIMIT {limit}" if limit else ""
+        sql = f"SELECT {', '.join(self.connection.quote(field.name) for field in fields)} FROM {relation.sql} {clauses}"
+        return self._spill(sql.rstrip(), relation, fields, types, clauses, is_filtered=where != TRUE)
+
+    def refuse_large_copy(self, indexes: Sequence[int], where: Expr = TRUE) -> None:
+        if not indexes or self.limit:
+            return
+        copying = f"a copy of {self.names(indexes)}, since the server cannot give the exact answer"
+        if self.traffic.is_dry_run:
+            self.copy(indexes, where)
+            raise CopyRefused(f"would copy {self.names(indexes)}")
+        if self.traffic.never_copies:
+            raise CopyRefused(f"this needs {copying}, and --engine database forbids that")
+        if self.copy_limit is not None and (rows := row_count(self, where)) > self.copy_limit:
+            copying = f"a copy of {self.names(indexes)}" if self.traffic.always_copies else copying
+            raise CopyRefused(
+                f'this needs {copying}. That is {plural(rows, "row")}, and "copy_limit" is {self.copy_limit:,}'
+            )
+
+    def _exact_column(self, index: int) -> str | None:
+        field = self.fields[index]
+        if field.decide or not self.dialect.compares(field.type):
+            return None
+        return self.dialect.column(self.dialect.quote(field.name), field.type, field.native, field.padded)
+
+    def _column(self, index: int) -> str:
+        return self._exact_column(index) or self.dialect.quote(self.fields[index].name)
+
+    def _relation(self, where: Expr = TRUE) -> Relation:
+        """The table, with any filter written on its own columns."""
+        if (where := self.where & where) == TRUE:
+            return self.whole
+        sql = self.dialect.but(column_sql=self._column).sql(where)
+        return Relation(f"{self.whole.sql} WHERE {sql}")
+
+    def _rows(self, sql: str) -> Sequence[Sequence[Any]]:
+        with self._asking():
+            return self.connection.rows(sql)
+
+    def _describe(self, relation: Relation) -> list[Field]:
+        with self._asking():
+            return self.connection.fields(relation)
+
+    def _spill(
+        self,
+        sql: str,
+        relation: Relation,
+        fields: Sequence[Field],
+        columns: Mapping[str, DataType],
+        clauses: str = "",
+        is_filtered: bool = True,
+    ) -> str:
+        """If even a plain copy is refused, no check is to blame."""
+        self.traffic.queries.append(sql)
+        spill = Spill(self.engine, columns)
+        if self.traffic.is_dry_run:
+            return spill.store(())
+        try:
+            with self._asking() if is_filtered else self.connection.explained():
+                stored = spill.store(self.connection.batches(relation, fields, clauses))
+        except SourceError:
+            stop_sharing(self.engine, self.connection)  # it may have stopped halfway through the rows
+            raise
+        self.traffic.rows_fetched += self.engine.fetch(f"SELECT count(*) FROM {stored}")[0][0]
+        return stored
+
+    @contextmanager
+    def _asking(self) -> Iterator[None]:
+        try:
+            with self.connection.explained():
+                yield
+        except StatementRefused as error:
+            raise ServerRefused(error.reason) from None

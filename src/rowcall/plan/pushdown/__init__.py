@@ -1,0 +1,1 @@
+"""Runs aggregates in a database's server, wherever that gives exactly the local engine's answer."""

@@ -1,0 +1,85 @@
+"""Offers aggregates to a table's server, and falls back for those that its dialect declines."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from rowcall.plan.aggregates import Aggregate, Answer, Count, Scalar
+from rowcall.plan.dialect import Declined
+from rowcall.plan.examples import Examples
+from rowcall.plan.planner import Outcomes, batches, grouped
+from rowcall.plan.pushdown import fallbacks, rows
+from rowcall.plan.pushdown.conditions import has_other_letters, is_of_one_row, text_columns
+from rowcall.plan.pushdown.queries import accepts
+from rowcall.plan.pushdown.row_stores import read_counts_quickly, scan_quickly
+from rowcall.plan.query import column_indexes
+from rowcall.plan.sample import Sample
+from rowcall.plan.server import Server
+from rowcall.plan.shortcuts import Shortcut
+from rowcall.plan.table import Table
+from rowcall.plan.value_counts import Counted
+
+
+def offer(table: Table, server: Server, asked: Sequence[Aggregate]) -> Outcomes:
+    """The outcomes that need no copy of whole columns. The planner works out those that are left out."""
+    asked = [each for each in asked if each.each is None]
+    stateful = [each for each in asked if isinstance(each, Scalar | Counted)]
+    if not server.dialect.is_analytic:  # if columns must be copied anyway, one copy serves every question
+        needs_copy = any(column_indexes(each.inputs()) and not accepts(server, each) for each in stateful)
+        return {} if needs_copy else {**_in_server(table, server, stateful), **_rows(table, server, asked)}
+    of_one_row = [each for each in stateful if is_of_one_row(server, each.inputs())]
+    found: Outcomes = {}
+
+    def remaining(some: Sequence[Scalar | Counted]) -> list[Scalar | Counted]:
+        return [each for each in some if each not in found]
+
+    # The server would count the values again for each class of question, so short counts are fetched instead.
+    counted = batches([each for each in of_one_row if isinstance(each, Counted)])
+    varied = [each for batch in counted if len(grouped(batch, type)) > 1 for each in batch]
+    if not server.traffic.is_dry_run:
+        found |= fallbacks.from_value_counts(table, server, varied)
+    found |= _in_server(table, server, remaining(stateful))
+    found |= fallbacks.from_value_counts(table, server, remaining(of_one_row))
+    found |= _if_all_ascii(table, server, remaining(stateful))
+    found |= fallbacks.from_copies(table, server, remaining(of_one_row))
+    return found | _rows(table, server, asked)
+
+
+def _rows(table: Table, server: Server, asked: Sequence[Aggregate]) -> Outcomes:
+    found = rows.examples(table, server, [each for each in asked if type(each) is Examples])
+    return found | rows.samples(table, server, [each for each in asked if type(each) is Sample])
+
+
+def _in_server(table: Table, server: Server, asked: Sequence[Scalar | Counted]) -> dict[Aggregate, Answer]:
+    accepted = [each for each in asked if accepts(server, each)]
+    found: dict[Aggregate, Answer] = {}
+    for scalars in grouped((each for each in accepted if isinstance(each, Scalar)), lambda each: each.by):
+        found |= scanned_by_server(table, scalars, server)
+    for batch in batches([each for each in accepted if isinstance(each, Counted)]):
+        for same_class in grouped(batch, type):
+            found |= counted_by_server(table, same_class, server)
+    if answer := found.get(Count()):
+        server.remembered[Count()] = answer[()]
+    return found
+
+
+@Shortcut
+def scanned_by_server(table: Table, asked: Sequence[Scalar], server: Server) -> Mapping[Aggregate, Answer]:
+    return scan_quickly(server, asked)
+
+
+@Shortcut
+def counted_by_server(table: Table, asked: Sequence[Counted], server: Server) -> Mapping[Aggregate, Answer]:
+    with suppress(Declined):
+        return read_counts_quickly(server, asked)
+    return {}
+
+
+def _if_all_ascii(table: Table, server: Server, asked: Sequence[Scalar | Counted]) -> dict[Aggregate, Answer]:
+    """Servers differ on which characters are letters and on their case, but not where the text is ASCII."""
+    simpler = server.but(only_ascii=True)
+    declined = (each for each in asked if isinstance(each, Counted) or not accepts(server, each))
+    helped = [each for each in declined if accepts(simpler, each)]
+    doubts = {each: [Count(where=has_other_letters(text)) for text in text_columns(each.inputs())] for each in helped}
+    counts = _in_server(table, server, list(dict.fromkeys(count for each in helped for count in doubts[each])))
+    safe = [each for each in helped if doubts[each] and all(counts.get(count) == {(): 0} for count in doubts[each])]
+    return _in_server(table, simpler, safe)

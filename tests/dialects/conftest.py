@@ -1,0 +1,59 @@
+"""One body of tests holds every server's dialect to the embedded engine's answers. A server joins with one line."""
+
+from typing import NamedTuple
+
+import pyarrow as pa
+import pytest
+
+from rowcall.plan.pushdown import fallbacks
+
+
+class Member(NamedTuple):
+    fixture: str  # it gives a `tests.servers.databases.Database`
+    marks: tuple = ()
+    lacks: frozenset = frozenset()  # what it cannot store: nan (and infinities), boolean, float32, zoned, time, list
+    declines: frozenset = frozenset()  # the keys of test_in_server.CHECKS that it leaves to the fallbacks
+    unproven: frozenset = frozenset()  # the subjects of the proof that it gets wrong
+    examples: int = 6  # how many random tables it gets
+
+
+SERVERS = [
+    Member("postgres", (pytest.mark.server,)),
+]
+
+
+class Tables:
+    """Loads tables into one server."""
+
+    def __init__(self, member, database):
+        self.member, self.database = member, database
+
+    def holds(self, column):
+        type, lacks = column.type, self.member.lacks
+        if pa.types.is_floating(type):
+            has_nan = {"nan", "inf", "-inf"} & set(map(str, column.to_pylist()))
+            return not ("nan" in lacks and has_nan) and not ("float32" in lacks and type != pa.float64())
+        if pa.types.is_timestamp(type):
+            return type.unit != "ns" and not ("zoned" in lacks and type.tz)
+        if pa.types.is_list(type):
+            return "list" not in lacks and pa.types.is_int64(type.value_type)
+        if type in (pa.bool_(), pa.time64("us")):
+            return ("boolean" if type == pa.bool_() else "time") not in lacks
+        is_text = type == pa.string() and not any("\0" in text for text in column.drop_null().to_pylist())
+        return is_text or pa.types.is_signed_integer(type) or pa.types.is_decimal128(type) or type == pa.date32()
+
+    def load(self, table, name="t"):
+        """The table's address."""
+        return self.database.load(name, table)
+
+
+@pytest.fixture(params=[pytest.param(member, marks=member.marks, id=member.fixture) for member in SERVERS])
+def server(request):
+    return Tables(request.param, request.getfixturevalue(request.param.fixture))
+
+
+@pytest.fixture
+def no_value_counts(monkeypatch):
+    """No column counts as short, so with `engine="database"` a check is in error unless the server does all of it."""
+    monkeypatch.setattr(fallbacks, "ALWAYS_SHORT", 0)
+    monkeypatch.setattr(fallbacks, "NEVER_SHORT", 0)
