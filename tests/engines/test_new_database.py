@@ -101,7 +101,7 @@ def test_a_table_is_checked(url, scheme):
 
 
 def test_it_is_among_the_known_jdbc_names(url):
-    with pytest.raises(rc.RowcallError, match="sqlserver,? (or )?tiny"):
+    with pytest.raises(rc.RowcallError, match=r"sqlserver,? (or )?tiny"):
         address_of(Source(url="jdbc:other://h"))
 
 

@@ -51,7 +51,7 @@ def test_counts_fetch_no_rows(server):
     checks = [rc.row_count(equals=ROWS), rc.not_null(["notes", "price"]), rc.completeness("price", equals=0.5)]
     with relay(server.port) as between:
         checks.append(rc.sql("select count(*) from dataset", above=0))
-        result = rc.check(through(between, server, url), checks, segments=False)
+        result = rc.check(through(between, server, url), checks, no_segments=True)
     assert [each.status for each in result.checks] == ["pass", "pass", "fail", "pass", "pass"]
     assert result.checks[2].failed == ROWS / 2
     assert between.received < 16_000  # most of it describes the columns of the proof
