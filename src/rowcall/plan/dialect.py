@@ -27,6 +27,7 @@ class Declined(CheckError):
 class Dialect(ABC):
     name: ClassVar[str]
     spellings: Mapping[str, Spelling]  # by function name: `STANDARD`, and the engine's own
+    select_groups = "SELECT"  # how a query with GROUP BY starts
 
     @abstractmethod
     def quote(self, identifier: str) -> str:
@@ -58,6 +59,10 @@ class Dialect(ABC):
     def choices(self, values: Sequence[Expr]) -> str:
         """The SQL inside the brackets of IN."""
         return ", ".join(map(self.sql, values))
+
+    def group_key(self, sql: str, type: DataType) -> str:
+        """A value as a key of GROUP BY."""
+        return sql
 
     def ascending(self, sql: str) -> str:
         """An item of ORDER BY that puts nulls last."""

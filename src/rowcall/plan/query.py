@@ -71,9 +71,10 @@ def select_from(
     source = _FromClause(dialect, relation, parts_of(_all_of(outputs, where, by, each)))
     if by:
         # Keys get names first: engines differ on constants and on repeated expressions in GROUP BY.
-        source.add({key: source.sql(key) for key in by})
+        source.add({key: dialect.group_key(source.sql(key), key.type) for key in by})
     columns = ", ".join(f"{source.sql(expr)} AS {alias}" for alias, expr in outputs.items())
-    sql = f"SELECT {columns} FROM {source.relation} t"  # some servers refuse AS before a table's alias
+    start = dialect.select_groups if by else "SELECT"
+    sql = f"{start} {columns} FROM {source.relation} t"  # some servers refuse AS before a table's alias
     if where != TRUE:
         sql += f" WHERE {source.sql(where)}"
     return f"{sql} GROUP BY {', '.join(map(source.sql, by))}" if by else sql
