@@ -5,13 +5,14 @@ from typing import NamedTuple
 import pyarrow as pa
 import pytest
 
-from rowcall.plan.pushdown import fallbacks
+from rowcall.plan.pushdown import fallbacks, proof
+from tests.engines.warehouses.conftest import MARKS
 
 
 class Member(NamedTuple):
     fixture: str  # it gives a `tests.servers.databases.Database`
     marks: tuple = ()
-    lacks: frozenset = frozenset()  # what it cannot store: nan (and infinities), boolean, float32, zoned, time, list
+    lacks: frozenset = frozenset()  # it cannot store: nan (or infinity), boolean, int32, float32, zoned, time, list
     declines: frozenset = frozenset()  # the keys of test_in_server.CHECKS that it leaves to the fallbacks
     unproven: frozenset = frozenset()  # the subjects of the proof that it gets wrong
     examples: int = 6  # how many random tables it gets
@@ -19,7 +20,11 @@ class Member(NamedTuple):
 
 SERVERS = [
     Member("postgres", (pytest.mark.server,)),
+    Member("trino", tuple(MARKS["trino"]), examples=3),
+    Member("thrift", tuple(MARKS["thrift"]), lacks=frozenset({"time"}), examples=3),
+    Member("bigquery", tuple(MARKS["bigquery"]), lacks=frozenset({"float32", "int32", "list"}), examples=3),
 ]
+_PROOFS = {}
 
 
 class Tables:
@@ -48,7 +53,16 @@ class Tables:
 
 
 @pytest.fixture(params=[pytest.param(member, marks=member.marks, id=member.fixture) for member in SERVERS])
-def server(request):
+def server(request, monkeypatch):
+    """A proof takes seconds on some servers, so each one's is kept for the later connections."""
+    name, prove = request.param.fixture, proof.failures
+
+    def once(*arguments):
+        if name not in _PROOFS:
+            _PROOFS[name] = prove(*arguments)
+        return _PROOFS[name]
+
+    monkeypatch.setattr(proof, "failures", once)
     return Tables(request.param, request.getfixturevalue(request.param.fixture))
 
 

@@ -151,7 +151,11 @@ def test_it_passes_the_proof(server, hard):
 
 def test_an_integer_that_overflows_is_an_error(server, hard):
     result = same_as_copy(hard, conditions("n * n > 0", "big + 1 > 0", "big - 1 > 0"))
-    assert [each.status for each in result.checks] == ["error", "error", "fail"]
+    assert [each.status for each in result.checks] == [
+        "fail" if "int32" in server.member.lacks else "error",
+        "error",
+        "fail",
+    ]
 
 
 def test_references_are_a_join(server, hard, no_value_counts):

@@ -127,6 +127,11 @@ def _same(e: Expr, d: Dialect) -> str:
     return d.sql(COMPARE(left, right, value="=").is_true() | (left.is_null() & right.is_null()))
 
 
+def not_distinct(e: Expr, d: Dialect) -> str:
+    """`same`, for a server that has the standard's words for it, and can join on them."""
+    return "({} IS NOT DISTINCT FROM {})".format(*map(d.sql, unified(e, d, e.args)))
+
+
 def _is_null(e: Expr, d: Any) -> str:
     """The nulls of any column can be counted, whatever its type."""
     (value,) = e.args
@@ -263,7 +268,7 @@ def regex(template: str) -> Spelling:
             written = server_regex(pattern, whole, d.regex_syntax, _is_ascii(text, d))
         except CheckError:
             raise Declined(e, d) from None
-        return template.format(d.sql(text), d.string(written), *map(d.sql, more[1:]))
+        return template.format(d.sql(text), d.pattern(written), *map(d.sql, more[1:]))
 
     return spelling
 
@@ -358,6 +363,10 @@ class AnalyticDialect(ServerDialect):
         if not self.backslash_escapes:
             return "'" + text.replace("'", "''") + "'"
         return "'" + text.translate({92: "\\\\", 39: "\\'", 10: "\\n", 13: "\\r"}) + "'"
+
+    def pattern(self, written: str) -> str:
+        """The constant for a regular expression that `server_regex` has written."""
+        return self.string(written)
 
     def type_name(self, type: DataType) -> str:
         key: str = "float32" if type.kind == "float" and type.bits == 32 else "zoned" if type.zoned else type.kind

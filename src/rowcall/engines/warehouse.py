@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from rowcall.base.errors import SourceError
 from rowcall.base.wording import did_you_mean
 from rowcall.sources.database_urls import Address
-from rowcall.sources.databases.base import Database, Name, Relation
+from rowcall.sources.databases.base import Database, Field, Name, Relation
 from rowcall.sources.source import Source
 
 
@@ -34,6 +34,11 @@ class Warehouse(Database):
                     if self._columns(pinned) == self._columns(current):
                         self._pinned[current.table] = pinned
         return self._pinned[current.table] if current.table else current
+
+    def select_item(self, field: Field) -> str:
+        """A copy has the same values as the server compares."""
+        column = self.quote(field.name)
+        return self.dialect.column(column, field.type, field.native, field.padded) or column
 
     def _columns(self, relation: Relation) -> list[object]:
         return [(field.name, field.type) for field in self.fields(relation)]

@@ -7,25 +7,34 @@ import time
 from contextlib import closing
 from datetime import UTC, date, datetime
 from decimal import Decimal as D
+from unittest import mock
 
 import pyarrow as pa
 import pytest
 
 import rowcall as rc
 from rowcall.base.errors import SourceError
+from rowcall.plan.pushdown import fallbacks
 from rowcall.sources import databases
 from rowcall.sources.databases.base import StatementRefused
 from rowcall.sources.databases.catalog import Key
 from rowcall.sources.source import Source
 from tests.engines.warehouses.conftest import MARKS, on
 from tests.servers.relay import relay
-from tests.sources.databases.test_values import AWKWARD, read
+from tests.sources.databases import test_values
+from tests.sources.databases.test_values import AWKWARD
 
 ALL = list(MARKS)
 SLOW = {
     "trino": "SELECT max(l_comment) AS v FROM tpch.sf1000.lineitem",
     "impala": "SELECT max(hash(id)) AS v FROM range(1000000000000)",
 }
+
+
+def read(url, **options):
+    """The types, and the values of each column, from a plain copy."""
+    with mock.patch.object(fallbacks, "value_counts", return_value=None):
+        return test_values.read(url, **options)
 
 
 def connected(url, **options):

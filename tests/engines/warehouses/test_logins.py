@@ -18,11 +18,10 @@ from rowcall.engines.hive.database import Hive
 from rowcall.sources.source import Source
 from rowcall.tracking.connections import connection_of
 from tests.engines.warehouses.conftest import on
-from tests.engines.warehouses.test_clients import connected
+from tests.engines.warehouses.test_clients import connected, read
 from tests.servers import web
 from tests.servers.databricks import PATH
 from tests.servers.relay import relay
-from tests.sources.databases.test_values import read
 
 ONE = pa.table({"id": [1]})
 SECRET = "wr0ng-secret"

@@ -211,11 +211,14 @@ class BigQuery(Warehouse):
     def fields(self, relation: Relation) -> list[Field]:
         with suppress(self.errors.NotFound):  # such as a wildcard table, or a view of INFORMATION_SCHEMA
             if relation.table:
-                return list(map(self._field, self._table(relation.table).schema))
+                table = self._table(relation.table)
+                return [self._field(column, table.table_type == "TABLE") for column in table.schema]
         return list(map(self._field, self._described(f"SELECT * FROM {relation.sql}")))
 
-    def _field(self, column: Any) -> Field:
+    def _field(self, column: Any, is_stored: bool = False) -> Field:
         name, native = column.name, "ARRAY" if column.mode == "REPEATED" else column.field_type
+        if native == "STRING" and (not is_stored or column.to_api_repr().get("collation")):
+            native = "COLLATED"
         if native.endswith("NUMERIC") and 0 < (column.precision or 0) <= 38:
             return Field(name, types.decimal(column.precision, column.scale or 0), native=native)
         if native != "BIGNUMERIC":
@@ -224,21 +227,10 @@ class BigQuery(Warehouse):
         probes = tuple(f"IFNULL(MAX(LENGTH({part})), 0)" for part in parts)
         return Field(name, types.decimal(38, 0), probes, number_type, native)
 
-    def column(self, field: Field) -> str:
-        column = self.quote(field.name)
-        if field.type.zoned:
-            return f"DATETIME({column})"
-        if field.native == "STRING":
-            return f"COLLATE({column}, '')"
-        if field.native == "GEOGRAPHY":
-            return f"ST_ASTEXT({column})"
-        if field.native in ("ARRAY", "RECORD", "JSON"):
-            return f"IF({column} IS NULL, NULL, TO_JSON_STRING({column}))"
-        return f"CAST({column} AS STRING)" if field.type.kind == "text" else column
-
     def select_item(self, field: Field) -> str:
         """DuckDB cannot read Arrow's decimals of 256 bits."""
-        return f"CAST({self.column(field)} AS STRING)" if field.native == "BIGNUMERIC" else self.column(field)
+        column = super().select_item(field)
+        return f"CAST({column} AS STRING)" if field.native == "BIGNUMERIC" else column
 
 
 def _gathered(parts: Iterable[Any]) -> Iterator[Any]:

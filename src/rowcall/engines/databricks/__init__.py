@@ -26,6 +26,7 @@ VENDORS = [
     Vendor(
         "databricks",
         client=f"{__name__}.database:Databricks",
+        copy_limit=10_000_000,
         port=443,
         environment={"host": "DATABRICKS_HOST"},
         jdbc_parsers={"databricks": _parse_jdbc},

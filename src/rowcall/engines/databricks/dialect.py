@@ -1,12 +1,69 @@
-"""Databricks's SQL."""
+"""Spark SQL as a server runs it, where it differs from the shared spellings. It holds with ANSI mode on or off."""
 
-from rowcall.plan.server import ServerDialect
+from datetime import datetime
+from typing import Any
+
+from rowcall.engines.analytic_dialect import SHARED, SPACES, AnalyticDialect, not_distinct, regex, regex_search
+from rowcall.plan import functions as fn
+from rowcall.plan.dialect import Dialect
+from rowcall.plan.expr import Expr
+from rowcall.plan.types import TEXT, DataType
+
+_JSON_OPTIONS = "map('ignoreNullFields', 'false', 'timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS')"
 
 
-class DatabricksDialect(ServerDialect):
-    name = "databricks"
-    quote_mark = "`"
+def _compare(e: Expr, d: Dialect) -> str:
+    """Text has no more characters than bytes, and those are known without reading it."""
+    plain, limit = d.spell(e, SHARED["compare"]), fn.length_limit(e)
+    return f"(octet_length({d.sql(limit[0])}) > {limit[1]} AND {plain})" if limit else plain
+
+
+def _cast(e: Expr, d: Dialect) -> str:
+    """With ANSI mode off, a decimal below 0.000001 is written with an exponent."""
+    return d.spell(e, None if e.type == TEXT and e.args[0].type.scale > 6 else SHARED["cast"])
+
+
+def _floor(e: Expr, d: Dialect) -> str:
+    """Spark's floor of a float is a 64-bit integer. A float too large for that is whole already."""
+    of_float = "(CASE WHEN abs({0}) < 4.5E15 THEN CAST(floor({0}) AS DOUBLE) ELSE {0} END)"
+    return d.spell(e, of_float if e.type.kind == "float" else SHARED["floor"])
+
+
+class DatabricksDialect(AnalyticDialect):
+    name, quote_mark = "databricks", "`"
+    kinds = AnalyticDialect.kinds - {"time"}
+    backslash_escapes = True
+    error = "raise_error(concat('an integer overflowed: ', {0}))"
+    type_names = dict(AnalyticDialect.type_names) | {
+        "float32": "FLOAT", "text": "STRING", "timestamp": "TIMESTAMP_NTZ",
+        "zoned": "TIMESTAMP",
+    }  # fmt: skip
+    spellings = dict(SHARED) | {
+        **regex_search("({0} RLIKE {1})"),
+        "substitute": regex("regexp_replace({0}, {1}, {2})"),
+        "compare": _compare,
+        "cast": _cast,
+        "same": not_distinct,
+        "floor": _floor,
+        "is_nan": "isnan({0})",
+        "chance": "rand()",
+        "trim": f"btrim({{0}}, '{SPACES}')",
+        "epoch_micros": "unix_micros(CAST({0} AS TIMESTAMP))",
+    }
+
+    def column(self, sql: str, type: DataType, native: Any, padded: bool) -> str:
+        if type != TEXT or (native in (None, "string") and not padded):
+            return sql
+        if native.startswith(("array", "map", "struct")):
+            return f"to_json({sql}, {_JSON_OPTIONS})"
+        sql = f"({sql} COLLATE UTF8_BINARY)" if " collate " in native else f"CAST({sql} AS STRING)"
+        return f"rtrim({sql})" if padded else sql
 
     def string(self, text: str) -> str:
         """The server replaces `${name}`, even inside quotes."""
-        return "'" + text.replace("\\", "\\\\").replace("'", "\\'").replace("${", "$\\u007B") + "'"
+        return super().string(text).replace("${", r"$\u007B")
+
+    def literal(self, value: Any, type: DataType) -> str:
+        if isinstance(value, datetime):
+            return f"{self.type_name(type)} '{value.isoformat(' ')}'"
+        return super().literal(value, type)

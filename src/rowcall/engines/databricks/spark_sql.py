@@ -17,7 +17,6 @@ _TYPES = {
     "int": types.INT, "bigint": types.BIGINT, "float": types.FLOAT, "double": types.DOUBLE, "binary": types.BINARY,
     "date": types.DATE, "timestamp_ntz": types.TIMESTAMP, "timestamp": DataType("timestamp", zoned=True),
 }  # fmt: skip
-_JSON_OPTIONS = "map('ignoreNullFields', 'false', 'timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS')"
 
 
 class SparkSql(Warehouse, DbApiDatabase):
@@ -30,7 +29,7 @@ class SparkSql(Warehouse, DbApiDatabase):
         return super().reason(Exception(re.split(r"\b(?:[a-z]\w*\.)+\w*(?:Exception|Error): ", text)[-1]))
 
     def is_statement_error(self, error: Exception) -> bool:
-        return bool(re.search(r"SQLSTATE: (0A|2[12]|42(?!501))", str(error)))
+        return bool(re.search(r"SQLSTATE: (0A|2[12]|P0001|42(?!501))", str(error)))
 
     def as_of(self, table: Name) -> str | None:
         """Only a Delta table has a history."""
@@ -67,17 +66,7 @@ class SparkSql(Warehouse, DbApiDatabase):
         type = types.decimal(int(sizes[1]), int(sizes[2])) if sizes else _TYPES.get(native, types.TEXT)
         return Field(name, type, native=native)
 
-    def column(self, field: Field) -> str:
-        column = self.quote(field.name)
-        if field.type.kind == "timestamp":
-            return f"CAST({column} AS TIMESTAMP)"  # the session is in UTC, and not every client knows TIMESTAMP_NTZ
-        if field.type.kind != "text" or (field.native == "string" and not field.padded):
-            return column
-        if field.native.startswith(("array", "map", "struct")):
-            column = f"to_json({column}, {_JSON_OPTIONS})"
-        else:
-            column = f"rtrim({column})" if field.padded else f"CAST({column} AS STRING)"
-        return f"({column} COLLATE UTF8_BINARY)" if " collate " in field.native else column
-
     def select_item(self, field: Field) -> str:
-        return self.column(field)
+        """The session is in UTC, and not every client knows TIMESTAMP_NTZ."""
+        column = super().select_item(field)
+        return f"CAST({column} AS TIMESTAMP)" if field.type.kind == "timestamp" else column

@@ -62,5 +62,5 @@ class Thrift(SparkSql):
 
     def select_item(self, field: Field) -> str:
         """The client is slow to make dates and decimals, and cannot hold every year."""
-        as_text = field.type.kind in ("decimal", "date", "timestamp")
-        return f"CAST({self.column(field)} AS STRING)" if as_text else self.column(field)
+        column = super().select_item(field)
+        return f"CAST({column} AS STRING)" if field.type.kind in ("decimal", "date", "timestamp") else column

@@ -40,6 +40,7 @@ class Snowflake(Warehouse, DbApiDatabase):
         given = {name: value for name, value in named.items() if value} | self._account() | options
         settings = {"QUERY_TAG": APPLICATION, "TIMEZONE": "UTC", "QUOTED_IDENTIFIERS_IGNORE_CASE": False}
         settings |= {"ROWS_PER_RESULTSET": 0, "MULTI_STATEMENT_COUNT": 1, "CLIENT_TELEMETRY_ENABLED": False}
+        settings["TIMESTAMP_TYPE_MAPPING"] = "TIMESTAMP_NTZ"
         if address.timeout:
             settings["STATEMENT_TIMEOUT_IN_SECONDS"] = self.server_timeout
         defaults = {
@@ -106,23 +107,6 @@ class Snowflake(Warehouse, DbApiDatabase):
             is_small = described.scale == 0 and described.precision <= 18
             type = types.BIGINT if is_small else types.decimal(described.precision, described.scale)
         return Field(described.name, type, native=native)
-
-    def column(self, field: Field) -> str:
-        column = self.quote(field.name)
-        if field.type.zoned:
-            column = f"CAST(CONVERT_TIMEZONE('UTC', {column}) AS TIMESTAMP_NTZ)"
-        if field.type.kind in ("timestamp", "time"):
-            return f"DATE_TRUNC('MICROSECOND', {column})"  # 64 bits of nanoseconds cannot hold the year 9999
-        if field.native == "TEXT":
-            return f"COLLATE({column}, '')"
-        if field.native in ("GEOGRAPHY", "GEOMETRY"):
-            return f"ST_ASWKT({column})"
-        if field.native in ("OBJECT", "ARRAY", "MAP", "VARIANT"):
-            return f"TO_JSON(CAST({column} AS VARIANT))"
-        return f"CAST({column} AS VARCHAR)" if field.type.kind == "text" else column
-
-    def select_item(self, field: Field) -> str:
-        return self.column(field)
 
     def cursor_batches(self, cursor: Any, fields: Sequence[Field]) -> Iterator[Batch]:
         for table in cursor.fetch_arrow_batches(force_microsecond_precision=True):

@@ -20,4 +20,6 @@ def _parse_jdbc(rest: str) -> Address:
     return address.replace(user=given.user, password=given.password, unmet=unmet(found, ["ssl"]))
 
 
-VENDORS = [Vendor("trino", client=f"{__name__}.database:Trino", jdbc_parsers={"trino": _parse_jdbc})]
+VENDORS = [
+    Vendor("trino", client=f"{__name__}.database:Trino", copy_limit=10_000_000, jdbc_parsers={"trino": _parse_jdbc})
+]

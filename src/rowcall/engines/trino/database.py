@@ -109,17 +109,9 @@ class Trino(Warehouse, DbApiDatabase):
             type = type.replace(precision=9) if type.kind == "timestamp" and sizes[0] <= 9 else types.TEXT
         return Field(name, type, native=kind, padded=kind == "char")
 
-    def column(self, field: Field) -> str:
-        column = self.quote(field.name)
-        if field.type.zoned:
-            return f"CAST({column} AT TIME ZONE 'UTC' AS timestamp({field.type.precision or 6}))"
-        if field.native in ("json", "array", "map", "row"):
-            return f"json_format(CAST({column} AS json))"
-        if field.padded:
-            return f"rtrim(CAST({column} AS varchar), ' ')"
-        return f"CAST({column} AS varchar)" if field.type.kind == "text" and field.native != "varchar" else column
-
     def select_item(self, field: Field) -> str:
         """The client would round times to microseconds, and cannot hold every year."""
-        as_text = field.type.kind in ("decimal", "date", "time", "timestamp")
-        return f"CAST({self.column(field)} AS varchar)" if as_text else self.column(field)
+        column = super().select_item(field)
+        if field.type.kind == "timestamp" and "zone" in field.native:
+            column = f"CAST({column} AT TIME ZONE 'UTC' AS timestamp({field.type.precision or 6}))"
+        return f"CAST({column} AS varchar)" if field.type.kind in ("decimal", "date", "time", "timestamp") else column
