@@ -113,7 +113,7 @@ def repeated_examples(
     return {
         f"repeated_in_{side}": [
             {pairs[i].name: masks[i].show(value) for i, value in zip(key, values, strict=True)}
-            for values in found.examples
+            for values in found.examples[:_SHOWN]
         ]
         for side, found in zip(SIDE_NAMES, repeats, strict=True)
         if found.keys

@@ -1,6 +1,7 @@
 """Adds segments to the failed checks of a run. It runs after every verdict is known, and changes none."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 from rowcall.base.documents import Document
@@ -18,6 +19,7 @@ from rowcall.kinds.drift import Drift
 from rowcall.plan import steps
 from rowcall.plan.expr import ANY_ORDER, FALSE, IS_IN, Expr, all_true, any_true
 from rowcall.plan.planner import Outcomes, grouped
+from rowcall.plan.server import CopyRefused
 from rowcall.plan.steps import Steps, together
 from rowcall.plan.subqueries import ABSENT, REPEATED
 from rowcall.plan.value_counts import Absent, KeyCounts, Repeats
@@ -25,6 +27,7 @@ from rowcall.segments.failures import LEAST_FAILURES, MOST_SEARCHES, Failures, f
 from rowcall.segments.rows import Rows
 
 _MOST_COPIES = 4
+_MOST_COPIED_ROWS = 50_000  # from a database that cannot do the search itself
 
 Failed = tuple[Check, Document]  # a check, and a copy of its entry in the result document
 
@@ -37,8 +40,10 @@ def with_segments(job: CheckJob, run: Run, result: Result, answers: Outcomes) ->
     failed.sort(key=lambda each: each[0].severity != "error")
     rules = [(check, entry) for check, entry in failed if _has_enough_failures(check, entry)][:MOST_SEARCHES]
     changes = [(check, entry) for check, entry in failed if _has_changed(check, entry)][:MOST_SEARCHES]
+    traffic = run.engine.traffic
+    may_copy = traffic.always_copies or (result.rows or 0) <= _MOST_COPIED_ROWS
     try:
-        with run.engine.unchanged():
+        with run.engine.unchanged(), nullcontext() if may_copy else traffic.without_copies():
             if rules:
                 found = steps.run(run.table, lambda: _of_rules(run, rules, answers))
                 for (_, entry), segments in zip(rules, found, strict=True):
@@ -48,6 +53,8 @@ def with_segments(job: CheckJob, run: Run, result: Result, answers: Outcomes) ->
 
                 for check, entry in changes:
                     entry |= segments_of_change(job, run, check, entry)
+    except CopyRefused:
+        return result.with_notes("there was no search for segments, since it would copy the table from its database")
     except RowcallError as error:
         return result.with_notes(f"the search for segments was given up: {without_values(error, run)}")
     results = list(result.checks)

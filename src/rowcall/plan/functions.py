@@ -100,13 +100,14 @@ greatest = Function("max", None)
 average = Function("avg", DOUBLE)
 variance = Function("var_pop", DOUBLE)
 covariance = Function("covar_pop", DOUBLE)  # over the rows where neither is null
-_some = Function("some", None)  # a sorted list of up to FEW of the values, the same ones in each run
+# A sorted list of up to `value` of the values, the same ones in each run. An engine may stop at FEW.
+_some = Function("some", None)
 
 
 def count(value: Expr) -> Expr:
     return count_if(~value.is_null())
 
 
-def some(value: Expr) -> Expr:
+def some(value: Expr, most: int = FEW) -> Expr:
     """A list of a few of the values."""
-    return _some(value, type=list_of(value.type))
+    return _some(value, type=list_of(value.type), value=most)

@@ -47,7 +47,7 @@ class Counted(Aggregate):
 
 
 class KeyCounts(NamedTuple):
-    """The keys that a search found: how many there are, how many rows have them, and a few examples."""
+    """The keys that a search found: how many there are, how many rows have them, and some examples."""
 
     keys: int = 0
     rows: int = 0
@@ -62,17 +62,22 @@ class KeySearch(Counted):
     def wanted(self, keys: Sequence[Expr]) -> Expr:
         raise NotImplementedError
 
+    @property
+    def most_examples(self) -> int:
+        """With a list of all the keys, the search for segments can find their rows again without a join."""
+        return fn.FEW if self.by or len(self.keys) > 4 else 1000
+
     def read(self, engine: Querier, counts: str) -> Answer:
         keys = renamed("k", self.keys)
-        return first_keys(engine, counts, renamed("g", self.by), keys, self.wanted(keys))
+        return first_keys(engine, counts, renamed("g", self.by), keys, self.wanted(keys), self.most_examples)
 
 
 def first_keys(
-    engine: Querier, counts: str, groups: Sequence[Expr], keys: Sequence[Expr], where: Expr
+    engine: Querier, counts: str, groups: Sequence[Expr], keys: Sequence[Expr], where: Expr, most: int = fn.FEW
 ) -> dict[Group, KeyCounts]:
     """For each group, the `KeyCounts` of the value counts that meet `where`. The examples are the least keys."""
     if "some" in engine.dialect.spellings:
-        values = fn.count_if(TRUE), fn.add_up(N), fn.some(fn.pack(*keys))
+        values = fn.count_if(TRUE), fn.add_up(N), fn.some(fn.pack(*keys), most)
         rows = fetch_from(engine, counts, numbered("o", groups) | numbered("v", values), where=where, by=groups)
         return {
             group: KeyCounts(found, int(total or 0), [tuple(key.values()) for key in examples or ()])
@@ -85,7 +90,7 @@ def first_keys(
     order = ", ".join(engine.dialect.ascending(key.value) for key in keys)
     windows = f"count(*) OVER ({within}) AS v0, sum(n) OVER ({within}) AS v1"
     windows += f", row_number() OVER ({within} ORDER BY {order}) AS r"
-    sql = f"SELECT * FROM (SELECT {', '.join(named)}, {windows} FROM ({wanted}) AS t) AS t WHERE r <= {fn.FEW}"
+    sql = f"SELECT * FROM (SELECT {', '.join(named)}, {windows} FROM ({wanted}) AS t) AS t WHERE r <= {most}"
     types = {alias: each.type for alias, each in named.items()} | dict.fromkeys(("v0", "v1", "r"), BIGINT)
     return {
         group: KeyCounts(rows[0][-3], rows[0][-2], [row[:-3] for row in rows])

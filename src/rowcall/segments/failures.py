@@ -105,8 +105,9 @@ def _counted(rows: Rows, failures: Failures, drafts: Sequence[Sequence[Choice]])
     for draft in drafts:
         chosen = _best_terms(draft, bits, left, failures.copies)
         mask = sum(map(bits.__getitem__, chosen))
-        if chosen and _is_telling(_total(left, mask), _total(left, 0), failures.failing.size):
-            segments.append(Segment(rows.condition(chosen), *_total(cells, mask)[:2]))
+        new, whole = _total(left, mask), _total(cells, mask)
+        if chosen and 2 * new.failed >= whole.failed and _is_telling(new, _total(left, 0), failures.failing.size):
+            segments.append(Segment(rows.condition(chosen), whole.rows, whole.failed))
             left = {key: counts for key, counts in left.items() if key & mask != mask}
     return segments
 

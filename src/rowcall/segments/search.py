@@ -9,7 +9,7 @@ from math import log
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from rowcall.segments.conditions import Term
+from rowcall.segments.conditions import FILE, MOST_CATEGORIES, Term
 from rowcall.segments.likelihood import MARGIN, SIMPLICITY, separation
 from rowcall.segments.ranges import best_range, rounded
 from rowcall.segments.rows import SampledColumn, SampledRows, members
@@ -113,7 +113,8 @@ class Search(NamedTuple):
                 continue
             tries = [self._best_value(column, failing, passing, least)]
             if column.nulls:
-                cost = log(2 * len(self.sample.columns))
+                # Columns often go null together, which is a symptom. So a value that says as much is preferred.
+                cost = log(MOST_CATEGORIES * len(self.sample.columns))
                 tries += [Choice(column.term("null"), column.nulls, cost)]
                 tries += [Choice(column.term("not null"), ~column.nulls, cost)]
             if column.is_ordered:
@@ -133,7 +134,7 @@ class Search(NamedTuple):
         if not gains:
             return None
         value = max(gains, key=gains.__getitem__)
-        cost = log(len(self.sample.columns) * len(column.equal))
+        cost = log(len(self.sample.columns) * len(column.equal)) + (column.name == FILE)  # a column is preferred
         return Choice(column.term("equal", value=value), column.equal[value], cost)
 
     def _best_range(

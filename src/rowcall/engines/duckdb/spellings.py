@@ -3,7 +3,6 @@
 from rowcall.engines.spellings import COMMON
 from rowcall.plan.dialect import Dialect, Spelling
 from rowcall.plan.expr import ANY_ORDER, Expr
-from rowcall.plan.functions import FEW
 from rowcall.plan.types import DataType
 
 
@@ -142,5 +141,5 @@ SPELLINGS: dict[str, Spelling] = {
     "copies": "unnest(range({0}))",
     # Aggregates
     "total": "sum({0})",
-    "some": f"min({{0}}, {FEW})",
+    "some": "min({0}, {value})",
 }

@@ -78,4 +78,7 @@ def read_counts(server: Server, asked: Sequence[Counted]) -> Mapping[Aggregate, 
     groups, names = renamed("g", first.by), renamed("k", first.keys)
     if not searches:
         return first.reduce(server, counts, asked)
-    return {each: first_keys(server, counts, groups, names, portable(server, each.wanted(names))) for each in searches}
+    return {
+        each: first_keys(server, counts, groups, names, portable(server, each.wanted(names)), each.most_examples)
+        for each in searches
+    }
