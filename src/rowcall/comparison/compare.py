@@ -50,7 +50,8 @@ def compare_tables(
     if matching.settings.cutoff and not newer:
         notes.append("the table has no column for the cutoff, so every row was compared")
 
-    sides = [Side.of(table, where[at], pairs, at) for at, table in enumerate(matching.tables)]
+    tables = [table if table.server else table.narrowed(where[at])[0] for at, table in enumerate(matching.tables)]
+    sides = [Side.of(table, where[at], pairs, at) for at, table in enumerate(tables)]
     for side in sides:
         side.prepare()
     pending = None

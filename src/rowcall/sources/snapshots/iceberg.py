@@ -153,7 +153,7 @@ class IcebergSnapshot(Snapshot):
 
         def of(file: Any) -> Bounds:
             low, high = self._partition_bounds(file, field)
-            nulls = (file.null_value_counts or {}).get(field.id)
+            nulls = 0 if low else (file.null_value_counts or {}).get(field.id)  # nulls have a partition of their own
             return Bounds(bound(file.lower_bounds) or low, bound(file.upper_bounds) or high, nulls)
 
         return [of(task.file) if has_bounds(field.type) else Bounds() for task in self._tasks.values()]

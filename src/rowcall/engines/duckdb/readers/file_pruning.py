@@ -28,7 +28,8 @@ from rowcall.plan.expr import (
 )
 from rowcall.plan.query import column_indexes, select_from
 from rowcall.plan.row_filters import is_of_one_row
-from rowcall.plan.subqueries import STORED
+from rowcall.plan.server import ServerFunction
+from rowcall.plan.subqueries import STORED, USER_SQL
 from rowcall.sources.snapshots.base import Bounds, DataFile, Snapshot, has_bounds
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "<>": "<>"}
@@ -78,6 +79,10 @@ class Pruner:
         """A condition on files that is true for each in which a row may meet this one or, if `negated`, break it."""
         function, args = condition.function, condition.args
         by_partition = self._by_partition(~condition if negated else condition)
+        if function is USER_SQL:
+            from rowcall.sparksql.common_core import as_expression
+
+            return by_partition & self._possible(as_expression(condition), negated)
         if function is NOT:
             return self._possible(args[0], not negated)
         if function is IS_TRUE and not negated:
@@ -100,7 +105,7 @@ class Pruner:
     def _by_partition(self, condition: Expr) -> Expr:
         """Any condition on partition columns alone is worked out on each file's values."""
         columns = {part for part in condition.walk() if part.function is STORED}
-        if not (columns and self._partitioning.issuperset(each.value for each in columns) and is_of_one_row(condition)):
+        if not (columns and self._partitioning.issuperset(each.value for each in columns) and _can_work_out(condition)):
             return TRUE
         on_values = condition.swap({column: _fact("constant", column, column.type) for column in columns}.get)
         return ~all_true(_fact("is_constant", column, types.BOOLEAN) for column in columns) | on_values.is_true()
@@ -112,7 +117,7 @@ def _within_bounds(value: Expr, operator: str, constant: Expr) -> Expr:
     while column.function is CAST and _keeps_order(column.args[0].type, column.type):
         column = column.args[0]
     is_column = column.function is STORED and column.value >= 0 and has_bounds(column.type)
-    if not is_column or column_indexes([constant]) or not is_of_one_row(constant):
+    if not is_column or column_indexes([constant]) or not _can_work_out(constant):
         return TRUE
 
     def end(key: str, operator: str) -> Expr:
@@ -122,6 +127,11 @@ def _within_bounds(value: Expr, operator: str, constant: Expr) -> Expr:
     ends = {"=": end("low", "<=") & end("high", ">="), "<>": end("low", "<>") | end("high", "<>")}
     within = ends[operator] if operator in ends else end("low" if "<" in operator else "high", operator)
     return _fact("has_values", column, types.BOOLEAN) & within
+
+
+def _can_work_out(value: Expr) -> bool:
+    """The plan's form of users' SQL has some functions that only a database's server spells."""
+    return is_of_one_row(value) and not any(isinstance(part.function, ServerFunction) for part in value.walk())
 
 
 def _keeps_order(old: types.DataType, new: types.DataType) -> bool:

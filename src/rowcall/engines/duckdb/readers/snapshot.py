@@ -1,10 +1,13 @@
 """Delta and Iceberg tables. Their Parquet files are read in place, and only those that a query can have rows from."""
 
-from collections.abc import Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Sequence
 from functools import cached_property
 from hashlib import sha256
-from typing import TYPE_CHECKING, cast
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any
 
+from rowcall.base.errors import CheckError
 from rowcall.base.secrets import redact_url
 from rowcall.engines.duckdb.base import DuckDBBase
 from rowcall.engines.duckdb.dialect import DIALECT
@@ -13,10 +16,11 @@ from rowcall.engines.duckdb.readers.parquet import are_many_and_small
 from rowcall.engines.duckdb.readers.snapshot_files import DataFiles
 from rowcall.engines.files_table import FilesTable
 from rowcall.plan import types
-from rowcall.plan.aggregates import Aggregate, Answer, Count, Given
+from rowcall.plan.aggregates import Aggregate, Count, Given
+from rowcall.plan.examples import Examples
 from rowcall.plan.expr import TRUE, Expr, any_true
 from rowcall.plan.partitions import NoPartitions, Partition
-from rowcall.plan.planner import compute
+from rowcall.plan.planner import Outcomes, compute
 from rowcall.plan.row_filters import rows_needed
 from rowcall.plan.subqueries import stored_name
 from rowcall.plan.table import Table
@@ -27,8 +31,6 @@ from rowcall.sources.storage import File
 
 if TYPE_CHECKING:
     from rowcall.engines.duckdb.readers.file_pruning import Pruner
-
-_KEPT_PARTS = 8  # a backfill asks for a part for each date, and is then done with it
 
 
 class SnapshotTable(FilesTable):
@@ -41,7 +43,9 @@ class SnapshotTable(FilesTable):
         self._log, self._files = log, files
         self.slow_to_read = are_many_and_small([file.size for file in files])
         self._opened: DataFiles | None = None
-        self._parts: dict[tuple[str, ...], SnapshotTable] = {}
+        self._may_use_log = files is log.files  # the files of a date or a `where` are opened even where it could answer
+        self._checked = TRUE  # the rows that the checks' first questions were about
+        self._parts: dict[tuple[object, ...], SnapshotTable] = {}
         # The columns that partition every file. The log has all their values.
         self._constant = set(range(len(self.names))).intersection(*(file.constants for file in files))
 
@@ -69,8 +73,7 @@ class SnapshotTable(FilesTable):
 
     def _is_in_log(self, indexes: Sequence[int]) -> bool:
         """Whether the log alone gives those columns. So the dates of a partition column are inferred with no file."""
-        is_whole = self._files is self._log.files
-        return bool(is_whole and indexes and self._constant.issuperset(indexes) and self._row_counts)
+        return bool(self._may_use_log and indexes and self._constant.issuperset(indexes) and self._row_counts)
 
     @cached_property
     def _row_counts(self) -> list[int] | None:
@@ -83,7 +86,7 @@ class SnapshotTable(FilesTable):
             counts.append(file.rows - (0 if deleted is None else len(deleted)))
         return counts
 
-    def pushdown(self, asked: Sequence[Aggregate]) -> Mapping[Aggregate, Answer]:
+    def pushdown(self, asked: Sequence[Aggregate]) -> Outcomes:
         """Answers from fewer files, if the questions need only some rows. The log then gives the count of all rows.
 
         That count is asked beside the checks' first questions. If any check is about every row, all files are opened,
@@ -94,17 +97,34 @@ class SnapshotTable(FilesTable):
             return {}
         filtered = [each for each in questions if each != Count()]
         may_skip = filtered and (Count() not in asked or (self.source.filtered and self._row_counts))
-        part = self.narrowed(any_true(map(rows_needed, filtered)))[0] if may_skip else self
+        needed = any_true(self._rows_needed(each) for each in filtered) if may_skip else TRUE
+        if Count() in asked:
+            self._checked = needed
+        part = self._part_for(needed)
+        if part._opened is None and part._files[1:] and all(isinstance(each, Examples) for each in questions):
+            found = compute(self._part(part._files[:1]), questions)
+            if all(map(_has_enough, found.items())):
+                return found
         if part is self:
             self.prepare([])
             return {}
-        found = cast("dict[Aggregate, Answer]", compute(part, filtered))
+        found = compute(part, filtered)
         return found | ({Count(): {(): sum(self._row_counts or ())}} if Count() in asked else {})
 
+    def _rows_needed(self, asked: Aggregate) -> Expr:
+        """Examples, such as the sample that tells whether a column is personal, come from the rows that are checked."""
+        return rows_needed(asked) & self._checked if isinstance(asked, Examples) else rows_needed(asked)
+
     def narrowed(self, where: Expr, limit: int | None = None) -> tuple[Table, Expr]:
-        if where == TRUE or self._files is not self._log.files or not self._files:
-            return self, where
-        return self._part(self._pruner.files_for(where)), where
+        if where == TRUE and limit is not None and self._row_counts:
+            enough = bisect_left(list(accumulate(self._row_counts)), limit) + 1
+            return self._part(self._files[:enough], is_sample=True), where
+        return self._part_for(where), where
+
+    def _part_for(self, condition: Expr) -> "SnapshotTable":
+        if condition == TRUE or self._files is not self._log.files or not self._files:
+            return self
+        return self._part(self._pruner.files_for(condition))
 
     @cached_property
     def _pruner(self) -> "Pruner":
@@ -112,15 +132,14 @@ class SnapshotTable(FilesTable):
 
         return Pruner(self.engine, self._log)
 
-    def _part(self, files: Sequence[DataFile]) -> "SnapshotTable":
+    def _part(self, files: Sequence[DataFile], is_sample: bool = False) -> "SnapshotTable":
         if len(files) == len(self._files):
             return self
-        key = tuple(file.path for file in files)
-        part = self._parts.pop(key) if key in self._parts else SnapshotTable(self.engine, self.source, self._log, files)
-        self._parts[key] = part  # the most recently used comes last
-        if len(self._parts) > _KEPT_PARTS:
-            del self._parts[next(iter(self._parts))]
-        return part
+        key = is_sample, *(file.path for file in files)
+        if key not in self._parts:
+            self._parts[key] = SnapshotTable(self.engine, self.source, self._log, files)
+            self._parts[key]._may_use_log = is_sample
+        return self._parts[key]
 
     def partitions(self) -> Sequence[Partition]:
         """Each data file is one. It has a new version when more of its rows are deleted."""
@@ -138,6 +157,11 @@ class SnapshotTable(FilesTable):
     def of_partitions(self, some: Sequence[Partition]) -> Table:
         paths = {partition.id for partition in some}
         return self._part([file for file in self._files if file.path in paths])
+
+
+def _has_enough(outcome: tuple[Any, Any]) -> bool:
+    examples, answer = outcome
+    return not isinstance(answer, CheckError) and bool(len(answer[()]) >= examples.wanted)
 
 
 @file_reader
