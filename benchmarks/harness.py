@@ -53,14 +53,17 @@ def measure(command, exits=(0,)):
     return float(own.split()[0]) if mark else seconds, usage.ru_maxrss * 1024 / 1e6
 
 
-def race(title, ours, peers=(), exits=(0,), repeats=5, before=lambda: None):
-    """`exits` are the statuses that rowcall may end with. `before` is called ahead of each of its runs."""
+def race(title, ours, peers=(), exits=(0,), repeats=5, before=lambda: None, same_exits=False):
+    """`exits` are the statuses that rowcall may end with, and with `same_exits` the peers too.
+
+    `before` is called ahead of each of rowcall's runs.
+    """
     commands = {"rowcall": ours, **dict(peers)}
     runs = {name: [] for name in commands}
     for _ in range(1 + int(os.environ.get("ROWCALL_BENCH_REPEATS", repeats))):
         before()
         for name, command in commands.items():
-            runs[name].append(measure(command, exits if name == "rowcall" else (0,)))
+            runs[name].append(measure(command, exits if name == "rowcall" or same_exits else (0,)))
     timed = {name: each[1:] or each for name, each in runs.items()}
     found = {name: (statistics.median(s for s, _ in each), max(mb for _, mb in each)) for name, each in timed.items()}
     seconds, megabytes = found.pop("rowcall")

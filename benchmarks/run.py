@@ -40,15 +40,50 @@ def parquet():
         check(SUITE, source),
         lineitem_peers(source) | {"one query": script("sql_verify.py", source)},
     )
-    race("the same, shuffled and with faults", check(SUITE, faulty), lineitem_peers(faulty), exits=[1])
+    race(
+        "the same, shuffled and with faults, `--no-segments`",
+        check(SUITE, faulty, "--no-segments"),
+        lineitem_peers(faulty),
+        exits=[1],
+    )
+
+
+def small_suite():
+    checks = [line.removeprefix("  - ") for line in SUITE.read_text().splitlines()[3:] if "satisfies" not in line]
+    return data.suite("small", *checks)
 
 
 def small():
     source = data.made("small.parquet", f"from '{data.lineitem()}' limit 20000")
-    checks = [line.removeprefix("  - ") for line in SUITE.read_text().splitlines()[3:] if "satisfies" not in line]
-    race(
-        "20,000 rows, no SQL", check(data.suite("small", *checks), source), lineitem_peers(source, "no-sql"), repeats=15
-    )
+    race("20,000 rows, no SQL", check(small_suite(), source), lineitem_peers(source, "no-sql"), repeats=15)
+
+
+def segments():
+    """Each run beside the same with `--no-segments`, which should take at least 0.75 times as long."""
+
+    def one(title, ours, repeats=7):
+        race(
+            f"segments: {title}", ours, {"`--no-segments`": [*ours, "--no-segments"]}, [0, 1], repeats, same_exits=True
+        )
+
+    def planted(name, where, source=None, limit=""):
+        quantity = f"if({where}, -l_quantity, l_quantity) as l_quantity"
+        return data.made(name, f"select * replace ({quantity}) from '{source or data.lineitem()}' {limit}")
+
+    month = "l_shipmode = 'AIR' and l_shipdate between '1995-03-01' and '1995-03-31'"
+    few = "l_suppkey = 17 and l_shipmode = 'AIR' and l_returnflag = 'R'"
+    one("a passing run", check(SUITE, data.lineitem()))
+    one("one rule fails in a month of one ship mode", check(SUITE, planted("month.parquet", month)))
+    one("21 failing rows among 6 million", check(SUITE, planted("few.parquet", few)))
+    one("five rules fail", check(SUITE, data.faulty_lineitem()))
+    tiny = planted("small-faulty.parquet", "l_shipmode = 'AIR' and l_returnflag = 'R'", limit="limit 20000")
+    one("20,000 rows", check(small_suite(), tiny), repeats=15)
+    one("CSV", check(SUITE, planted("month.csv", month)), repeats=3)
+    one("compare", [*ROWCALL, "compare", data.lineitem(), data.faulty_lineitem(), *KEY], repeats=3)
+    rule = data.suite("quantity", "in_range: {column: l_quantity, at_least: 1}")
+    for scale in (1, 10):
+        source = planted(f"month-{scale}.parquet", month, data.lineitem(scale=scale))
+        one(f"memory, with one rule on {6 * scale} million rows", check(rule, source), repeats=1)
 
 
 def frames():
@@ -280,6 +315,7 @@ ALL = [
     job,
     profile,
     compare,
+    segments,
     postgres,
     mariadb,
     clickhouse,
