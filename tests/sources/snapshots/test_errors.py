@@ -3,6 +3,7 @@
 import os
 import random
 from pathlib import Path
+from urllib.parse import quote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -11,7 +12,8 @@ from pyiceberg.manifest import DataFileContent, FileFormat
 
 import rowcall as rc
 from rowcall.base.errors import SourceError
-from tests.sources.snapshots.tables import Delta, Iceberg, orders, rows_of
+from rowcall.sources import storage
+from tests.sources.snapshots.tables import Delta, Iceberg, orders, rows_of, upload
 
 
 @pytest.fixture
@@ -95,6 +97,19 @@ def test_an_unknown_version(table, refused):
     refused("has no", "-1", flags=["--version=-1"])
     refused("has no", "2001-01-01T00:00", flags=["--as-of", "2001-01-01"])
     refused('has no branch "audit"', flags=["--branch", "audit"])
+
+
+@pytest.mark.server
+def test_keys_in_the_address_are_used_and_never_shown(table, bucket, minio, monkeypatch):
+    upload(table.path, f"{bucket}/t")
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "not this one")
+    address = bucket.replace("://", f"://{minio.key}:{quote(minio.secret, safe='')}@") + "/t"
+    results = [rc.check(address, rc.unique("id"), format=table.format)]
+    storage.delete(file := table.files()[0].replace(table.path, address))
+    results.append(rc.check(address, rc.unique("id")))
+    assert [result.status for result in results] == ["pass", "error"]
+    assert os.path.basename(file) in results[1].message
+    assert "sh0wn" not in "".join(result.to_json() for result in results)
 
 
 def test_options_that_make_no_sense(refused):

@@ -3,6 +3,7 @@
 import os
 
 import pytest
+from pyiceberg.catalog.sql import SqlCatalog
 
 import rowcall as rc
 from tests.sources.snapshots.tables import Delta, Iceberg, orders
@@ -17,6 +18,14 @@ def test_without_the_package(spark, changing):
     for version, total in [(first, 828), (None, 627)]:
         result = rc.check(changing.path, rc.sum("id", equals=total), version=version, engine="spark")
         assert (result.status, result.snapshot["version"]) == ("pass", version or changing.version), result
+
+
+def test_a_catalog_that_only_pyiceberg_knows(spark, tmp_path, monkeypatch):
+    uri = f"sqlite:///{tmp_path}/catalog.db"
+    monkeypatch.setenv("PYICEBERG_CATALOG__LAKE__URI", uri)
+    Iceberg(tmp_path / "t", catalog=SqlCatalog("lake", uri=uri)).append(orders(1))
+    result = rc.check({"catalog": "lake", "table": "shop.orders"}, rc.row_count(equals=8), engine="spark")
+    assert result.status == "pass", result
 
 
 def test_a_plain_delta_table_is_read_as_parquet(spark, tmp_path):

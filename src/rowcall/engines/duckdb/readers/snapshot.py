@@ -18,7 +18,7 @@ from rowcall.engines.files_table import FilesTable
 from rowcall.plan import types
 from rowcall.plan.aggregates import Aggregate, Count, Given
 from rowcall.plan.examples import Examples
-from rowcall.plan.expr import TRUE, Expr, any_true
+from rowcall.plan.expr import FALSE, TRUE, Expr, any_true
 from rowcall.plan.partitions import NoPartitions, Partition
 from rowcall.plan.planner import Outcomes, compute
 from rowcall.plan.row_filters import rows_needed
@@ -44,7 +44,7 @@ class SnapshotTable(FilesTable):
         self.slow_to_read = are_many_and_small([file.size for file in files])
         self._opened: DataFiles | None = None
         self._may_use_log = files is log.files  # the files of a date or a `where` are opened even where it could answer
-        self._checked = TRUE  # the rows that the checks' first questions were about
+        self._checked = FALSE  # the rows that the checks are about, once they have asked their first questions
         self._parts: dict[tuple[object, ...], SnapshotTable] = {}
         # The columns that partition every file. The log has all their values.
         self._constant = set(range(len(self.names))).intersection(*(file.constants for file in files))
@@ -93,16 +93,17 @@ class SnapshotTable(FilesTable):
         so that one which is missing or cut off is an error even where the log's statistics would settle the check.
         """
         inferring = self.inference.verification_queries() if self.inference else ()
-        if not (questions := [each for each in asked if not (isinstance(each, Given) or each in inferring)]):
+        questions = [each for each in asked if not (isinstance(each, Given) or each in inferring)]
+        if self._replacement or not questions:
             return {}
         filtered = [each for each in questions if each != Count()]
         may_skip = filtered and (Count() not in asked or (self.source.filtered and self._row_counts))
         needed = any_true(self._rows_needed(each) for each in filtered) if may_skip else TRUE
         if Count() in asked:
-            self._checked = needed
+            self._checked |= needed
         part = self._part_for(needed)
         if part._opened is None and part._files[1:] and all(isinstance(each, Examples) for each in questions):
-            found = compute(self._part(part._files[:1]), questions)
+            found = compute(self._part(part._files[:1]), questions)  # the first file often has enough
             if all(map(_has_enough, found.items())):
                 return found
         if part is self:
@@ -113,7 +114,8 @@ class SnapshotTable(FilesTable):
 
     def _rows_needed(self, asked: Aggregate) -> Expr:
         """Examples, such as the sample that tells whether a column is personal, come from the rows that are checked."""
-        return rows_needed(asked) & self._checked if isinstance(asked, Examples) else rows_needed(asked)
+        is_limited = isinstance(asked, Examples) and self._checked != FALSE
+        return rows_needed(asked) & self._checked if is_limited else rows_needed(asked)
 
     def narrowed(self, where: Expr, limit: int | None = None) -> tuple[Table, Expr]:
         if where == TRUE and limit is not None and self._row_counts:
