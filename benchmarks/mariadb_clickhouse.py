@@ -14,20 +14,20 @@ from benchmarks.harness import HEADER, HERE, ROWCALL, race
 
 
 def mariadb(path=None):
-    _race("MariaDB", path)
+    race_on_server("MariaDB", path)
 
 
 def clickhouse(path=None):
-    _race("ClickHouse", path)
+    race_on_server("ClickHouse", path)
 
 
-def _race(name, path):
+def race_on_server(name, path, module="benchmarks.mariadb_clickhouse", query="sql_server.py"):
     """The server and the data belong to another process, so that this one stays small."""
-    command = [sys.executable, "-m", "benchmarks.mariadb_clickhouse", "--serve", name, path or data.lineitem()]
+    command = [sys.executable, "-m", module, "--serve", name, path or data.lineitem()]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, cwd=HERE.parent) as server:
         url = server.stdout.readline().strip() or sys.exit(f"{name} did not start")
         ours = [*ROWCALL, "check", HERE / "lineitem.yaml", "--data", url]
-        by_hand = [sys.executable, HERE / "peers" / "sql_server.py", url]
+        by_hand = [sys.executable, HERE / "peers" / query, url]
         peers = {"one query": by_hand, "copying the columns": [*ours, "--engine", "duckdb"]}
         race(f"lineitem, {name}", ours, peers, repeats=3)
 

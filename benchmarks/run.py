@@ -13,6 +13,7 @@ from benchmarks.postgres import postgres
 from benchmarks.project import project
 from benchmarks.table_formats import one_commit, table_formats
 from benchmarks.team_report import team_report
+from benchmarks.warehouses import thrift, trino
 
 SUITE = HERE / "lineitem.yaml"
 KEY = ["--key", "l_orderkey,l_linenumber"]
@@ -319,6 +320,8 @@ ALL = [
     postgres,
     mariadb,
     clickhouse,
+    trino,
+    thrift,
     shapes,
     formats,
     daily,

@@ -228,7 +228,7 @@ def mariadb(*settings):
 
 
 @contextmanager
-def thrift():
+def thrift(cores=1, memory="1g", jit="-XX:TieredStopAtLevel=1"):
     program("java")
     for library in ("pyspark", "impala"):
         if not importlib.util.find_spec(library):
@@ -236,9 +236,9 @@ def thrift():
     home = Path(importlib.util.find_spec("pyspark").origin).parent
     port = free_port()
     with scratch() as folder:
-        settings = ["ui.enabled=false", "sql.shuffle.partitions=1", "sql.session.timeZone=UTC"]
-        settings += ["sql.catalogImplementation=in-memory", "driver.extraJavaOptions=-XX:TieredStopAtLevel=1"]
-        command = [home / "bin/spark-submit", "--master", "local[1]", "--driver-memory", "1g"]
+        settings = ["ui.enabled=false", f"sql.shuffle.partitions={cores}", "sql.session.timeZone=UTC"]
+        settings += ["sql.catalogImplementation=in-memory", f"driver.extraJavaOptions={jit}"]
+        command = [home / "bin/spark-submit", "--master", f"local[{cores}]", "--driver-memory", memory]
         command += [word for setting in settings for word in ("--conf", f"spark.{setting}")]
         command += ["--class", "org.apache.spark.sql.hive.thriftserver.HiveThriftServer2", "spark-internal"]
         command += ["--hiveconf", "hive.server2.thrift.bind.host=127.0.0.1"]

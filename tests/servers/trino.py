@@ -102,8 +102,8 @@ class Trino(Database):
 
 
 @contextmanager
-def trino():
-    """Its zone is unusual, so that a reader which leans on it is found out."""
+def trino(jit="-XX:TieredStopAtLevel=1"):
+    """Its zone is unusual, so that a reader which leans on it is found out. The default `jit` starts quickly."""
     java, home = program("java"), tool_folder("trino") / "opt/trino-server"
     if not home.exists() or not importlib.util.find_spec("trino"):
         raise Absent("Trino or its client is not installed")
@@ -131,7 +131,7 @@ def trino():
         (folder / "rules.json").write_text(RULES)
         for plugin in ("memory", "tpch", "iceberg"):
             (folder / "plugin" / plugin).symlink_to(home / "plugin" / plugin)
-        options = ["-Xmx3g", "-XX:TieredStopAtLevel=1", "-Duser.timezone=Asia/Kolkata"]
+        options = ["-Xmx3g", jit, "-Duser.timezone=Asia/Kolkata"]
         options += ["-Djdk.attach.allowAttachSelf=true", "-Dconfig=etc/config.properties"]
         command = [java, *options, "-cp", f"{home}/lib/*", "io.trino.server.TrinoServer"]
         with running(command, folder, lambda: server.run("SELECT count(*) FROM tpch.tiny.region")) as server.process:
