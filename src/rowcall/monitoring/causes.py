@@ -12,7 +12,8 @@ from rowcall.plan.planner import grouped
 
 # Where several series of a column moved, the first of these that accounts for enough rows is the most likely cause.
 _ORDER = (
-    "nulls", "lone nulls", "zeros", "placeholders", "minus ones", "padded", "no lower case", "no upper case", "size",
+    "nulls", "lone nulls", "zeros", "placeholders", "minus ones", "padded", "no lower case", "no upper case",
+    "respelt", "size",
     "negatives", "rounded", "not ascii", "short", "long", "length", "new values", "above", "below", "tiny",
 )  # fmt: skip
 _OF_VOLUME = ("rows", "hours", "repeats")
@@ -37,14 +38,15 @@ def causes(window: Window, signals: Sequence[Signal]) -> list[Cause]:
         for same in grouped(rest, lambda s: (s.series.measure.column, "nulls" in s.series.measure.what, _age(s)))
     ]
     for i, cause in enumerate(found):  # rows whose category was damaged have only left their segment
-        if cause.lead.is_law or cause.lead.series.measure.what == "new values":
+        if _is_damage(window, cause):
             own = [s for s in volume if s.series.segment and s.series.segment.column in cause.columns]
-            left = [s for s in own if _excess(window, s.position, s.usual) > -3 * cause.rows]
+            left = [s for s in own if abs(_excess(window, s.position, s.usual)) < 3 * cause.rows]
             found[i] = cause._replace(others=(*cause.others, *left))
             volume = [each for each in volume if not any(each is other for other in left)]
     for same in grouped(volume, _age):  # other rows make for other averages
         cause = _of_volume(window, same)
-        mixed = [c for c in found if c.columns and _age(c.lead) == _age(cause.lead) and not _is_own_fault(c, cause)]
+        lost = cause.rows if cause.lead.series.measure != REPEATS else 0
+        mixed = [c for c in found if c.columns and _age(c.lead) == _age(cause.lead) and not _is_damage(window, c, lost)]
         found = [c for c in found if not any(c is other for other in mixed)]
         found.append(cause._replace(others=(*cause.others, *(c.lead for c in mixed))))
     merged = [_merged(same) for same in grouped(found, _likeness)]
@@ -55,11 +57,15 @@ def _age(signal: Signal) -> bool:
     return signal.run > 1
 
 
-def _is_own_fault(cause: Cause, volume: Cause) -> bool:
+def _is_damage(window: Window, cause: Cause, rows_lost: float = 0) -> bool:
+    """Whether values have changed, which lost or doubled rows cannot explain."""
     lead = cause.lead
-    if lead.series.measure.what == "size":
-        return lead.is_gross and lead.strength > 1.5 and (bool(cause.segments) or not volume.segments)
-    return lead.is_law and lead.series.measure.what != "new values" and cause.rows > 0.01 * volume.rows
+    if not window.grid.is_share[lead.position]:
+        return lead.is_gross and lead.strength > 1.5
+    level, usual = window.grid.level[lead.position, -1], lead.usual
+    if usual > 0.5 and (level < usual or lead.series.segment is None):
+        level, usual = 1 - level, 1 - usual
+    return bool(level > 2.2 * usual * (1 + rows_lost / window.total[-1]) or (level == 1 and lead.strength > 1.5))
 
 
 def _likeness(cause: Cause) -> object:

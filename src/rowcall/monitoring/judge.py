@@ -130,7 +130,7 @@ def _subject(document: Document) -> tuple[object, ...]:
 def _stored_series(window: Window, cause: Cause) -> tuple[Series, float]:
     """A measured series that shows the change, and its usual level. The lead may be worked out from several."""
     (what, column, limit), level = cause.lead.series.measure, window.grid.level
-    if what == "new values":
+    if what in ("new values", "respelt"):
         return window.series[max(window.new_values[column], key=lambda i: np.nan_to_num(level[i, -1]))], 0.0
     if what == "hours":
         hours = [window.statistics.position(Measure("hour", column, h)) for h in range(limit[0], limit[1] + 1)]

@@ -13,7 +13,7 @@ from rowcall.base.errors import CheckError
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Count, Sum
 from rowcall.plan.column import Column
-from rowcall.plan.expr import TRUE, Expr
+from rowcall.plan.expr import FALSE, Expr, any_true
 from rowcall.plan.types import DOUBLE
 
 
@@ -28,6 +28,7 @@ class Measure(NamedTuple):
 ROWS = Measure("rows")
 REPEATS = Measure("repeats")  # the rows that are a copy of an earlier one
 PICKED = Measure("picked")  # 1 for each segment that is watched. Of other values, only the rows are counted
+BY_SEGMENT = ("nulls", "zeros", "negatives", "size")  # the others are split by segment only when they are odd
 SUMS = ("size", "length")  # of the logarithms of numbers' sizes, and of texts' lengths. All others are counts
 
 _CALENDAR = (
@@ -35,7 +36,8 @@ _CALENDAR = (
     r"|dt)(_(of_\w+|num|number|no|name|key|id))?|day_?of_?\w+"
 )
 _IDENTIFIER = r"(.*_)?(id|key|uuid|guid|no|num|number|seq|sequence)"
-_NUMBERS = tuple(float(number) for number in suspicious_values.NUMBERS if number < -90 or number > 1000)
+_SIZES = tuple(float(number) for number in suspicious_values.NUMBERS if number > 1000)  # of either sign
+_NEGATIVES = (-99.0, -99.9, -99.99, -999.0, -999.9, -32768.0)
 _WORDS = ("", " ", *sorted({form(w) for w in suspicious_values.WORDS for form in (str, str.upper, str.title)}), "NaN")
 _HUGE = 1e300
 _ENOUGH_VALUES = 20  # of a sample, to set a limit by
@@ -48,6 +50,10 @@ def is_calendar(name: str) -> bool:
 
 def is_identifier(name: str) -> bool:
     return bool(re.fullmatch(_IDENTIFIER, _words(name)))
+
+
+def plain_spelling(value: Any) -> Any:
+    return value.strip().casefold() if isinstance(value, str) else value
 
 
 def _words(name: str) -> str:
@@ -65,10 +71,12 @@ def values_of(column: Column) -> Expr:
 def measures_for(column: Column, sample: Sequence[Any], is_private: bool) -> Iterator[Measure]:
     """What to watch in a column. Limits come from a `sample` of its values, so a private column gets none."""
     type, name = values_of(column).type, column.name
-    sample = [] if is_private else [value for value in sample if value is not None]
+    wanted = str if type.kind == "text" else int | float | Decimal  # an earlier period may have had another type
+    sample = [] if is_private else [value for value in sample if isinstance(value, wanted)]
     yield Measure("nulls", name)
     if type.is_number:
-        yield from (Measure(what, name) for what in ("zeros", "negatives", "placeholders", "minus ones"))
+        yield from (Measure(what, name) for what in ("zeros", "negatives", "placeholders"))
+        yield from [Measure("minus ones", name)] * any(x < 0 for x in sample)
         if not is_calendar(name):
             yield Measure("size", name)
             yield from [Measure("rounded", name, 0)] * (type.kind == "float" or type.scale > 0)
@@ -133,9 +141,10 @@ def _of_numbers(what: str, column: Column, x: Expr, limit: Any) -> Aggregate | N
         case "minus ones":
             return Count(where=x.eq(-1.0))
         case "placeholders":
-            is_word = x.is_null() & ~column.missing if column.type.kind == "text" else ~TRUE
-            numbers = _NUMBERS if is_identifier(column.name) else (*_NUMBERS, 999.0)
-            return Count(where=x.is_in(numbers) | (size >= _HUGE) | is_word)
+            is_word = x.is_null() & ~column.missing if column.type.kind == "text" else FALSE
+            sizes = _SIZES if is_identifier(column.name) else (999.0, *_SIZES)
+            is_listed = any_true([*map(size.eq, sizes), *map(x.eq, _NEGATIVES), size >= _HUGE])
+            return Count(where=fn.choose(is_listed, size > 90.0, FALSE) | is_word)
         case "above":
             return Count(where=x > float(limit))
         case "below":

@@ -119,7 +119,11 @@ def score(grid: Grid, calendar: Calendar, reference: Array, least_noise: Array) 
 
     rough = np.maximum(spread(abs(change), reference, tail=False), _LEAST_NOISE)[:, None]
     is_bad = (np.minimum(abs(change) / rough, 2 * chance) > _BAD_PERIOD) & (abs(change) > 0.6)
-    reference = reference & ~is_bad
+    # An average with a long tail, such as visibility, has days of every degree. A fault lies apart from all of those.
+    ordered = np.sort(np.where(reference, abs(change), np.nan), axis=1)
+    is_apart = (ordered[:, 1:] > 3.5 * ordered[:, :-1]) & (ordered[:, 1:] > np.maximum(0.6, _BAD_PERIOD * rough / 2))
+    first_apart = np.where(is_apart, ordered[:, 1:], np.inf).min(axis=1)[:, None]
+    reference = reference & ~np.where(grid.is_share[:, None], is_bad, abs(change) >= first_apart)
     count = reference.sum(axis=1)
     doubt = (1 + (10 / np.maximum(count, 1)) ** 2 / 2) * np.where(is_weekly, 1.25, 1)
     own_noise = spread(beyond_chance, reference) * doubt

@@ -2,18 +2,19 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rowcall.base.period import Period
-from rowcall.monitoring.measures import ROWS, SUMS, Measure
+from rowcall.monitoring.measures import ROWS, SUMS, Measure, plain_spelling
 from rowcall.monitoring.scores import Calendar, Grid, Scores, quantile, score, trailing, usual_levels
 from rowcall.monitoring.statistics import Array, Segment, Series, Shift, Statistics
 from rowcall.tracking.strategies.auto import Auto
 
 P = {
-    "law": 0.0,
+    "law": -0.3,
+    "gone": -0.3,
     "whole": 1.0,
     "seg": 2.5,
     "vol": 1.0,
@@ -108,6 +109,11 @@ class Window:
                 continue  # serial numbers are new all the time
             self.new_values[column] = positions[own]
             yield Measure("new values", column), np.nansum(shares[own], axis=0) + self.grid.level[mark]
+            # Where rare values are common, a known one in other letters is still out of the ordinary.
+            usual = {plain_spelling(self.value(at)) for at in positions[~is_new & (counted == mark)]}
+            respelt = [at for at in positions[own] if plain_spelling(self.value(at)) in usual]
+            if respelt:
+                yield Measure("respelt", column), np.nansum(self.grid.level[respelt], axis=0) + self.grid.level[mark]
 
     def _empty_hours(self) -> Iterator[tuple[Measure, Array]]:
         """The spans of hours that are nearly empty, even if the clocks have gone forward or back by an hour."""
@@ -140,6 +146,11 @@ class Window:
             self.grid = Grid(*map(np.concatenate, zip(self.grid, more, strict=True)))
             self.what, self.is_segment = np.append(self.what, what), np.append(self.is_segment, ~yes)
             self.whole = np.append(self.whole, np.full(len(derived), -1))
+
+    def value(self, position: int) -> Any:
+        """The value that marks out the segment of a series."""
+        segment = self.series[position].segment
+        return segment and segment.value
 
     def usual_rows(self, segment: Segment | None) -> float:
         """The number of rows that the table or a segment has in periods like the last."""
@@ -221,7 +232,7 @@ def _signals(window: Window, positions: Array, least_noise: Array, least: float)
     for attempt in range(4):
         scores = score(grid, calendar, reference, least_noise)
         is_law = grid.is_share & (np.minimum(scores.usual, 1 - scores.usual) < _LAW) & (scores.noise < 0.1)
-        bar = _least_scores(window, positions, is_law, least)
+        bar = _least_scores(window, positions, scores.usual, is_law, least)
         nearest = _moved(grid, scores)
         is_found = (scores.score[:, -1] >= bar) & _is_large(window, positions, nearest)
         # A run counts from the first period that was itself unusual. A slow drift has none, and is judged again.
@@ -254,11 +265,14 @@ def _moved(grid: Grid, scores: Scores) -> Array:
     return grid.level[:, -1] + (scores.usual - grid.level[:, -1]) * np.nan_to_num(kept)
 
 
-def _least_scores(window: Window, positions: Array, is_law: Array, least: float) -> Array:
+def _least_scores(window: Window, positions: Array, usual: Array, is_law: Array, least: float) -> Array:
     """Real data has long tails, so more is asked of a series that varies, and still more of a segment's."""
     what, is_segment = window.what[positions], window.is_segment[positions]
+    is_gone = (window.grid.level[positions, -1] == 0) & (usual >= 0.03)
     extra = np.select(
-        [what == "rows", what == "hours", is_segment, is_law], [P["vol"], P["hours"], P["seg"], P["law"]], P["whole"]
+        [np.isin(what, ("rows", "hours")) & is_gone, what == "rows", what == "hours", is_segment, is_law],
+        [P["gone"], P["vol"], P["hours"], P["seg"], P["law"]],
+        P["whole"],
     )
     return np.where(positions == 0, P["rows"], least + extra)
 
@@ -289,6 +303,8 @@ def _holds(window: Window, signal: Signal, is_filling: bool) -> bool:
     level = window.grid.level[signal.position, -1]
     if is_filling and (measure.what in ("rows", "hours") or not (signal.is_law or signal.is_gross)):
         return not segment and measure == ROWS and level > signal.usual  # the morning is not like the whole day
+    if measure.what == "new values" and measure.column in window.statistics.identifiers:
+        return bool(level - signal.usual >= 0.02)
     if segment and not _stands_out(window, signal):
         return False
     if measure == ROWS and segment:  # its share also moves when the other segments do

@@ -90,6 +90,7 @@ class Statistics:
         self.periods: dict[Period, PeriodStatistics] = {}
         self.identifiers: set[str] = set()  # the columns of segments that have more than a few dozen values
         self.private: set[str] = set()  # the columns whose values may be neither shown nor stored
+        self._values: dict[str, set[Any]] = {}
         self._layout: Layout | None = None
         self.position(ROWS)
 
@@ -98,7 +99,13 @@ class Statistics:
         if (found := self.positions.get(series)) is None:
             found = self.positions[series] = len(self.series)
             self.series.append(series)
+            if segment:
+                self._values.setdefault(segment.column, set()).add(segment.value)
         return found
+
+    def values_of(self, column: str) -> set[Any]:
+        """The values whose rows have been counted."""
+        return self._values.get(column, set())
 
     def neighbours(self, measure: Measure, column: str) -> list[int]:
         """The positions of a measure's series for each segment of a column."""
@@ -121,6 +128,7 @@ class Statistics:
                         own.values[twin], own.values[at] = np.fmax(own.values[twin], own.values[at]), np.nan
         for own in self.periods.values():
             own.open_findings = [f._replace(series=renamed.get(f.series, f.series)) for f in own.open_findings]
+        self._values[column] = {known.get(value, value) for value in self.values_of(column)}
         self._layout = None
 
     def put(self, periods: Sequence[Period], positions: Sequence[int], block: Array) -> None:

@@ -31,10 +31,17 @@ _SHARES = {
     "rounded": ("precision", "{rounding}"),
     "padded": ("shape", "padded with spaces"),
     "not ascii": ("shape", "text with characters outside ASCII"),
-    "no lower case": ("shape", "without lower-case letters"),
-    "no upper case": ("shape", "without capitals"),
+    "no lower case": ("shape", "written without lower-case letters"),
+    "no upper case": ("shape", "written without capitals"),
+    "respelt": ("shape", "a known value in other letters or with spaces"),
     "short": ("shape", "shorter than {characters}"),
     "long": ("shape", "longer than {characters}"),
+}
+_OPPOSITES = {
+    "negatives": "positive",
+    "rounded": "not {rounding}",
+    "no lower case": "written with lower-case letters",
+    "no upper case": "written with capitals",
 }
 
 
@@ -108,8 +115,7 @@ def _words(window: Window, cause: Cause, value: float, expected: Sequence[float]
     if what == "length":
         usually = _range(expected, lambda each: f"{each:.1f}")
         return "shape", f"{names} {verb} {value:.1f} characters long on average{{where}}; usually {usually}"
-    count = f"{value * rows:,.0f} of {plural(int(rows), 'row')} ({percent(value)})"
-    usually = "none" if not expected[1] else "all" if expected[0] == 1 else _range(expected, percent)
+    count, usually = _count(value, rows), _usual_shares(expected)
     if what == "repeats":
         return "repeats", f"{count}{{where}} are copies of other rows; usually {usually}"
     if what == "new values":
@@ -117,6 +123,9 @@ def _words(window: Window, cause: Cause, value: float, expected: Sequence[float]
     if what == "lone nulls" and len(cause.columns) > 1:
         limit = "a column that usually goes with it"
     kind, words = _SHARES[what]
+    if value < lead.usual and lead.usual > 0.5:  # the exceptions are the news
+        words, value, expected = _OPPOSITES[what], 1 - value, [1 - expected[1], 1 - expected[0]]
+        count, usually = _count(value, rows), _usual_shares(expected)
     is_number = isinstance(limit, int | float)
     words = words.format(
         limit=limit,
@@ -126,6 +135,14 @@ def _words(window: Window, cause: Cause, value: float, expected: Sequence[float]
         example=_example(window, column),
     )
     return kind, f"{names} {verb} {words} in {count}{{where}}; usually {usually}"
+
+
+def _count(share: float, rows: float) -> str:
+    return f"{share * rows:,.0f} of {plural(int(rows), 'row')} ({percent(round(share, 9))})"
+
+
+def _usual_shares(ends: Sequence[float]) -> str:
+    return "none" if not ends[1] else "all" if ends[0] == 1 else _range(ends, lambda each: percent(round(each, 9)))
 
 
 def _there_are(rows: float) -> str:

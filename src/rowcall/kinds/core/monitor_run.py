@@ -18,9 +18,10 @@ from rowcall.kinds.core.outcome import Outcome
 from rowcall.kinds.core.privacy import Masker, looks_personal, personal_type
 from rowcall.kinds.core.run import Run
 from rowcall.kinds.core.user_sql import predicate
+from rowcall.monitoring.choices import Watched
 from rowcall.monitoring.judge import ENOUGH, Verdict, earlier_periods, judge, span, would_have_rows
 from rowcall.monitoring.periods import best_date_column, stops_early
-from rowcall.monitoring.reading import Batch, Watched, period_keys, period_of, read, schema_of
+from rowcall.monitoring.reading import Batch, period_keys, period_of, read, schema_of
 from rowcall.monitoring.statistics import Shift, Statistics
 from rowcall.monitoring.stored import Store
 from rowcall.plan.aggregates import Count, Extreme
@@ -232,7 +233,7 @@ class MonitorRun(Record):
         start = max([period.start - span(period.hourly), *(each.end for each in known)])
         periods, watched = list(Period(start, period.hourly).through(period)), self.watched(dates)
         if self._is_in_folders:
-            batches = [batch for each in reversed(periods) if (batch := self._folder(each, dates, each == period))]
+            batches = [batch for each in periods if (batch := self._folder(each, dates, each == period))]
         elif dates:
             ahead = list(period.through(max(self.asked.last or period, period)))[1:_MOST_AT_ONCE]
             periods += ahead
