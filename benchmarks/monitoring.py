@@ -232,7 +232,7 @@ def measured(frame, dates, faults):
         job = check_job(rc.Suite(checks=(check,)), path).for_period(start).replace(last_period=last)
         with job.start_engine() as engine:
             judge_suite(job, run := job.open(engine))
-            monitor = MonitorRun(check, run, run.dates, dates, (), (), True, "normal", None)
+            monitor = MonitorRun(check, run, run.dates, dates, (), (), None, "normal", None)
             statistics, periods = monitor.memory.statistics, [Period(at) for at in places]
             rows = monitor.rows(run.table, dates, places[0], None)
             batch = Batch(rows, periods, run.table.column(dates).read("timestamp"))

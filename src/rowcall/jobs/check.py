@@ -46,6 +46,7 @@ def run_periods(job: CheckJob, periods: Sequence[Period | None]) -> Iterator[Res
             dated = job.for_period(period).replace(last_period=periods[-1])
             past = _past(dated, series)
             try:
+                dated = dated.on_newest_day()
                 engine = engine or stack.enter_context(job.start_engine())
                 run = dated.open(engine, past)
                 result = judge(dated := dated.for_columns(run.table), run)

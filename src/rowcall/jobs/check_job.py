@@ -21,7 +21,7 @@ from rowcall.kinds.keys import PrimaryKey
 from rowcall.kinds.table import Monitor, WellFormed
 from rowcall.plan.table import Table
 from rowcall.sources import storage
-from rowcall.sources.dated import Dates, on_date
+from rowcall.sources.dated import Dates, newest_day, on_date
 from rowcall.sources.engine import SourceEngine
 from rowcall.sources.source import Source
 from rowcall.suite.suite import Suite
@@ -110,6 +110,12 @@ class CheckJob(Record):
         """With no date, a suite that has nothing but `monitor` is about the newest complete day, and not today."""
         kinds = {type(check.kind) for check in (*self.suite.checks, *self.suite.metrics)}
         return kinds == {Monitor} and not self.date_given
+
+    def on_newest_day(self) -> "CheckJob":
+        """For such a suite on dated folders, the job for the newest folder before today's."""
+        assert self.period
+        found = self.finds_own_period and newest_day(self.source, self.period)
+        return self.replace(period=found) if found else self
 
     def with_only(self, is_wanted: Callable[[Suite, Check], bool]) -> "CheckJob":
         """The job with some of its checks and metrics."""

@@ -8,7 +8,7 @@ from rowcall.outputs.segments import with_segments
 from rowcall.outputs.terminal import is_unread
 from rowcall.tracking.past import entries
 from rowcall.tracking.store import digest
-from rowcall.tracking.verdicts import Entry, acceptable_findings, changes_in, checks_by_key, is_failing
+from rowcall.tracking.verdicts import Entry, can_be_accepted, changes_in, checks_by_key, is_failing
 
 # For each failing check's key: its `name`, the `faults` that were reported since it began to fail, and the number
 # (`failed`) and `share` of failing rows in its latest alert. A snoozed check has no faults.
@@ -130,9 +130,7 @@ def described(check: Entry, document: Document) -> Document:
 
 
 def _told(check: Entry, document: Document, change: str) -> Document:
-    can_accept = any(
-        (part.get("anomalous") and changes_in(part)) or acceptable_findings(part) for part in _parts(check)
-    )
+    can_accept = any(map(can_be_accepted, _parts(check)))
     return described(check, document) | {"change": change} | ({"can_accept": True} if can_accept else {})
 
 

@@ -21,7 +21,7 @@ from rowcall.tracking.connections import TAG
 from rowcall.tracking.decisions import snoozes
 from rowcall.tracking.past import Past, entries, is_number
 from rowcall.tracking.strategies.auto import LEAST_POINTS
-from rowcall.tracking.verdicts import changes_in, checks_by_key, failing_since, is_failing
+from rowcall.tracking.verdicts import can_be_accepted, checks_by_key, failing_since, is_failing
 
 _TREND_RUNS = 29
 
@@ -146,7 +146,7 @@ def _trends(document: Document, past: Past) -> dict[str, Any]:
 def _how_to_accept(document: Document, past: Past) -> list[str]:
     """A note with the command that accepts an anomaly. Only the latest period gets one, as only it can be accepted."""
     series = past.series
-    names = [entry["name"] for entry in entries(document) if entry.get("anomalous") and changes_in(entry)]
+    names = [entry["name"] for entry in entries(document) if can_be_accepted(entry)]
     if not names or series.is_past(past.period):
         return []
     words = ["rowcall", "accept", series.history.suite, *names[: len(names) == 1], "--history", past.location]

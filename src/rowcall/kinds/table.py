@@ -1,10 +1,11 @@
 """The table as a whole."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Literal, Self
 
 from rowcall.base.errors import CheckError, SuiteError
-from rowcall.base.options import Value
+from rowcall.base.options import Value, convert
 from rowcall.base.secrets import redact_url
 from rowcall.base.values import seconds_in
 from rowcall.base.wording import listing, percent, plural, show
@@ -97,18 +98,26 @@ class Monitor(Kind):
     date_column: str | None = None
     columns: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
-    segments: bool | tuple[str, ...] = True
+    segments: tuple[Value, ...] | None = None
     late: Value = True
     sensitivity: Literal["low", "normal", "high"] = "normal"
 
     def __post_init__(self) -> None:
-        self.allowed_delay  # noqa: B018
+        _ = self.allowed_delay  # it refuses a bad value
+
+    @property
+    def segment_columns(self) -> tuple[str, ...] | None:
+        """None if it picks them itself."""
+        words = [str(each).lower() for each in self.segments or ()]
+        if self.segments is None or words == ["true"]:
+            return None
+        return () if words == ["false"] else tuple(map(str, self.segments))
 
     @property
     def allowed_delay(self) -> float | None:
         """In seconds. None if lateness is not reported."""
-        if (word := str(self.late).lower()) in ("true", "yes", "on", "false", "no", "off"):
-            return 0 if word in ("true", "yes", "on") else None
+        with suppress(SuiteError):
+            return 0 if convert(self.late, bool, "late") else None
         if (seconds := seconds_in(self.late)) is None or seconds < 0:
             raise SuiteError(f'"late" must be true, false or a duration such as 36h, not {show(self.late)}', "late")
         return float(seconds)
@@ -124,7 +133,7 @@ class Monitor(Kind):
     def evaluate(self, check: Check, data: Data) -> Steps[Outcome]:
         from rowcall.kinds.core.monitor_run import MonitorRun
 
-        options = {key: getattr(self, key) for key in ("date_column", "columns", "ignore", "segments", "sensitivity")}
+        options = self.date_column, self.columns, self.ignore, self.segment_columns, self.sensitivity
         if not data.run.dates:
             raise CheckError("monitor runs only in a suite")
-        return MonitorRun(check, data.run, data.run.dates, allowed_delay=self.allowed_delay, **options).outcome()
+        return MonitorRun(check, data.run, data.run.dates, *options, self.allowed_delay).outcome()

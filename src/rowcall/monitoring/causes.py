@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rowcall.monitoring.measures import REPEATS, ROWS
-from rowcall.monitoring.signals import Signal, Window
+from rowcall.monitoring.signals import Signal
 from rowcall.monitoring.statistics import Segment, Series
+from rowcall.monitoring.window import Window
 from rowcall.plan.planner import grouped
 
 # Where several series of a column moved, the first of these that accounts for enough rows is the most likely cause.
@@ -176,7 +177,9 @@ def _expected(window: Window, signal: Signal) -> float:
     if signal.series == Series(ROWS):
         return float(np.exp(signal.usual))
     outside = (1 - window.grid.level[signal.position, -1]) * window.total[-1]
-    return float(min(outside * signal.usual / (1 - signal.usual), 1.2 * signal.usual * window.usual_rows(None)))
+    return float(
+        min(outside * signal.usual / (1 - signal.usual), 1.2 * signal.usual * window.usual_rows(0, signal.start))
+    )
 
 
 def _lost(window: Window, signal: Signal) -> float:

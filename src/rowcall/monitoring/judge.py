@@ -13,8 +13,9 @@ from rowcall.base.period import Period
 from rowcall.base.wording import listing
 from rowcall.monitoring.causes import Cause, causes
 from rowcall.monitoring.measures import Measure
-from rowcall.monitoring.signals import Window, signals
+from rowcall.monitoring.signals import signals
 from rowcall.monitoring.statistics import OpenFinding, PeriodStatistics, Series, Shift, Statistics
+from rowcall.monitoring.window import Window
 from rowcall.monitoring.wording import finding
 from rowcall.tracking.changes import LASTING
 from rowcall.tracking.groups import is_expected
@@ -30,6 +31,8 @@ class Verdict(NamedTuple):
     learnt_from: int = 0  # periods
     needed: int = 0  # further periods, before there can be a full verdict
     series: int = 0
+    window: Window | None = None
+    causes: Sequence[tuple[Cause, Document]] = ()  # each with its finding
 
 
 def span(hourly: bool) -> timedelta:
@@ -90,15 +93,17 @@ def judge(
         found = [(cause, finding(window, cause)) for cause in causes(window, unusual)]
     findings = _with_lasting(window, own, [(c, f) for c, f in found if c.lead.is_gross or c.lead.run <= LASTING])
     new_levels = [f for cause, f in found if not cause.lead.is_gross and cause.lead.run == LASTING + 1]
-    return Verdict([*schema, *findings], new_levels, len(earlier), 0, series)
+    return Verdict([*schema, *findings], new_levels, len(earlier), 0, series, window, found)
 
 
 def _goes_on(window: Window, earlier: OpenFinding) -> bool:
-    """Whether the series is still nearer to its changed level than to its usual one."""
+    """Whether the series has come less than halfway back, from where the change had it on the same weekday."""
     position = window.statistics.positions.get(earlier.series)
     if position is None or np.isnan(level := window.grid.level[position, -1]):
         return False
-    return bool(abs(level - earlier.level) < abs(level - earlier.usual))
+    alike = [i for i in window.calendar.same_slot if window.periods[i] >= earlier.since]
+    changed = window.grid.level[position, alike[-1]] if alike else np.nan
+    return bool((level - np.nan_to_num(changed, nan=earlier.level)) / (earlier.usual - earlier.level) < 0.5)
 
 
 def _with_lasting(window: Window, own: PeriodStatistics, found: Sequence[tuple[Cause, Document]]) -> list[Document]:
@@ -114,7 +119,9 @@ def _with_lasting(window: Window, own: PeriodStatistics, found: Sequence[tuple[C
             level = float(window.grid.level[window.statistics.positions[series], -1])
             stored = {key: value for key, value in document.items() if key != "trend"}
             since = Period.parse(document["since"])
-            own.open_findings.append(OpenFinding(series, earlier.usual if earlier else usual, level, since, stored))
+            own.open_findings.append(
+                earlier._replace(document=stored) if earlier else OpenFinding(series, usual, level, since, stored)
+            )
     explained = {signal.series for cause, _ in found for signal in (cause.lead, *cause.others)}
     for each in carried.values():
         if window.periods[-1].start - each.since.start >= _LONG_CHANGE / 3 and each.series not in explained:

@@ -1,6 +1,7 @@
 """The figures that `monitor` takes of each column. Each is a count or a sum, so any engine or server can give it."""
 
 import math
+import operator
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -80,7 +81,7 @@ def measures_for(column: Column, sample: Sequence[Any], is_private: bool) -> Ite
         if not is_calendar(name):
             yield Measure("size", name)
             yield from [Measure("rounded", name, 0)] * (type.kind == "float" or type.scale > 0)
-            if not is_identifier(name):
+            if not (is_identifier(name) or _is_counter(sample)):
                 yield from _number_limits(name, [float(x) for x in sample if x and abs(x) < _HUGE], type.bits == 32)
     elif type.kind == "text":
         yield from (Measure(what, name) for what in ("placeholders", "padded", "not ascii"))
@@ -88,9 +89,18 @@ def measures_for(column: Column, sample: Sequence[Any], is_private: bool) -> Ite
             yield from (Measure(what, name) for what in ("no lower case", "no upper case", "length"))
             if len(lengths := sorted(len(text) for text in sample if text not in _WORDS)) >= _ENOUGH_VALUES:
                 rare = len(lengths) // 1000
-                yield from (Measure("short", name, lengths[rare]), Measure("long", name, lengths[-1 - rare]))
+                yield Measure("short", name, lengths[rare])
+                if 2 * len(set(sample)) < len(sample):  # a serial number gains a digit now and then
+                    yield Measure("long", name, lengths[-1 - rare])
     elif type.is_temporal:
         yield Measure("placeholders", name)
+
+
+def _is_counter(sample: Sequence[Any]) -> bool:
+    """Whether the numbers grow from row to row, or are whole and nearly all different. They would outgrow any limit."""
+    rises, falls = (sum(map(compare, sample, sample[1:])) for compare in (operator.lt, operator.gt))
+    is_unique = len(sample) > 100 and type(sample[0]) is int and len(set(sample)) > 0.98 * len(sample)
+    return rises > 10 * falls + 5 or is_unique
 
 
 def _number_limits(name: str, values: Sequence[float], is_single: bool) -> Iterator[Measure]:

@@ -271,7 +271,8 @@ class _Reader:
                 return True
             return type(value) is str and any(rows >= 2 + 0.02 * totals[place] for place, rows in own.items())
 
-        kept = [value for value, own in counts.items() if len(counts) <= _TOP_VALUES or is_common(value, own)]
+        has_few = len(known | set(counts)) < _TOP_VALUES
+        kept = [value for value, own in counts.items() if has_few or is_common(value, own)]
         spellings = {plain_spelling(value) for value in (*kept, *known)}
         kept += [value for value in counts.keys() - set(kept) if plain_spelling(value) in spellings]
         kept = [value for value in kept if len(str(value)) <= _LONGEST_VALUE and self.watched.may_show(value)]

@@ -18,7 +18,7 @@ from rowcall.tracking.strategies.baseline import slots_of
 _RECENT = 7
 _BAD_PERIOD = 14.0  # an earlier period with this score was a fault, and says nothing about normal noise
 _CHANCE = 3.0  # a squared deviation up to this is put down to chance
-_STEADIEST = 0.2  # the least noise of a scheduled count, as a share of that of a random one
+_SCHEDULED, _STEADIEST = 0.6, 0.2  # the most and least noise of a scheduled count, as a share of a random one's
 _LEAST_NOISE = 0.02
 
 
@@ -131,7 +131,8 @@ def score(grid: Grid, calendar: Calendar, reference: Array, least_noise: Array) 
     # An average of fewer rows is noisier.
     of_few = (spread(abs(change) * np.sqrt(grid.rows), reference) * doubt)[:, None] / np.sqrt(grid.rows)
     noise = np.where(grid.is_share[:, None], noise, np.maximum(noise, of_few))
-    steadiness = np.where(grid.may_be_steady, np.clip(spread(chance, reference) * doubt, _STEADIEST, 1), 1)
+    steadiness = spread(chance, reference) * doubt
+    steadiness = np.where(grid.may_be_steady & (steadiness < _SCHEDULED), np.maximum(steadiness, _STEADIEST), 1)
 
     last = change[:, -1]
     nearest = _from_nearest(last, _other_levels(np.where(reference, change, np.nan), change, calendar))

@@ -10,8 +10,9 @@ from rowcall.base.documents import Document
 from rowcall.base.wording import listing, percent, plural, rounded, show
 from rowcall.monitoring.causes import Cause
 from rowcall.monitoring.measures import ROWS
-from rowcall.monitoring.signals import Window
 from rowcall.monitoring.statistics import Array, Digest, Segment
+from rowcall.monitoring.window import Window
+from rowcall.segments import failures as search
 from rowcall.segments.conditions import Term
 from rowcall.sparksql.quoting import column_name, constant
 
@@ -37,6 +38,12 @@ _SHARES = {
     "short": ("shape", "shorter than {characters}"),
     "long": ("shape", "longer than {characters}"),
 }
+_FIGURES = {
+    "rows": "The number of rows",
+    "hours": "The number of rows in those hours",
+    "size": "The typical size (the geometric mean)",
+    "length": "The average length",
+}
 _OPPOSITES = {
     "negatives": "positive",
     "rounded": "not {rounding}",
@@ -48,12 +55,15 @@ _OPPOSITES = {
 def finding(window: Window, cause: Cause) -> Document:
     lead, statistics = cause.lead, window.statistics
     measure, values = lead.series.measure, _shown_values(window, cause)
+    if is_opposite := _is_opposite(window, cause):
+        values = 1 - values
     known = values[:-1][lead.like[:-1] & ~np.isnan(values[:-1])]
     if len(known) < 3 and window.whole[lead.position] >= 0:  # a segment that was measured only on odd days
         known = window.grid.level[window.whole[lead.position], :-1][lead.like[:-1]]
+        known = 1 - known if is_opposite else known
     ordered = np.sort(known[~np.isnan(known)]).tolist() or [lead.usual]
     value, expected = float(values[-1]), [ordered[len(ordered) // 20], ordered[-1 - len(ordered) // 20]]
-    what, message = _words(window, cause, value, expected)
+    what, message = _words(window, cause, value, expected, window.grid.rows[lead.position, -1])
     columns = cause.columns or tuple(dict.fromkeys(segment.column for segment in cause.segments))
     found: Document = {"what": what, "columns": list(columns or filter(None, [measure.column]))}
     if cause.segments:
@@ -64,7 +74,36 @@ def finding(window: Window, cause: Cause) -> Document:
     else:
         trend = [[str(period), _short(each)] for period, each in zip(window.periods, values.tolist(), strict=True)]
         found |= {"value": _short(value), "expected": list(map(_short, expected)), "trend": trend[-_CHART_PERIODS:]}
+        found["figure"] = _FIGURES.get(measure.what, "The share of such rows")
     return found | {"since": str(window.periods[lead.start]), "message": message}
+
+
+def narrowed(window: Window, cause: Cause, part: search.Segment) -> Document:
+    """The keys of a finding that change when all of it lies in a smaller segment. Its figures stay the wider one's."""
+    lead, where = cause.lead, part.condition.sql
+    if lead.series.measure.what == "size":
+        total = (window.grid.level[lead.position, -1] - lead.usual) * window.grid.rows[lead.position, -1]
+        message = _scaled(cause.columns, math.exp(min(max(total / part.rows, -40), 40)))
+    else:
+        values = window.grid.level[lead.position][lead.like]
+        usual = [0.0, 0.0] if np.isnan(values).all() else [float(np.nanmin(values)), float(np.nanmax(values))]
+        message = _words(window, cause, part.failed / part.rows, usual, part.rows)[1]
+    return {
+        "where": where,
+        "summary": part.condition.summary(),
+        "message": message.replace("{where}", f" where {where}"),
+    }
+
+
+def _is_opposite(window: Window, cause: Cause) -> bool:
+    """Whether most rows used to be counted and now fewer are, so that the exceptions are the news."""
+    lead = cause.lead
+    return lead.series.measure.what in _OPPOSITES and lead.usual > max(0.5, window.grid.level[lead.position, -1])
+
+
+def _scaled(columns: Sequence[str], factor: float) -> str:
+    verb, whose = ("is", "its") if len(columns) == 1 else ("are", "their")
+    return f"{listing(columns, most=5)} {verb} about {_times(factor)} {whose} usual size{{where}}"
 
 
 def _short(value: float) -> float | None:
@@ -96,10 +135,10 @@ def _condition(segments: Sequence[Segment], is_identifier: bool) -> Document:
     )
 
 
-def _words(window: Window, cause: Cause, value: float, expected: Sequence[float]) -> tuple[str, str]:
+def _words(window: Window, cause: Cause, value: float, expected: Sequence[float], rows: float) -> tuple[str, str]:
     """The finding's `what`, and its message, with `{where}` in the place of its segment."""
     lead = cause.lead
-    (what, column, limit), rows = lead.series.measure, window.grid.rows[lead.position, -1]
+    what, column, limit = lead.series.measure
     names, verb = listing(cause.columns, most=5), "is" if len(cause.columns) == 1 else "are"
     usually = _range(expected, lambda each: f"{each:,.0f}")
     if what == "rows":
@@ -107,10 +146,8 @@ def _words(window: Window, cause: Cause, value: float, expected: Sequence[float]
     if what == "hours":
         return "hours", f"{_there_are(value)} from {limit[0]:02}:00 to {limit[1]:02}:59 by {column}; usually {usually}"
     if what == "size":
-        factor = math.exp(window.grid.level[lead.position, -1] - lead.usual)
-        return (
-            "scale",
-            f"{names} {verb} about {_times(factor)} {'its' if verb == 'is' else 'their'} usual size{{where}}",
+        return "scale", _scaled(
+            cause.columns, math.exp(min(max(window.grid.level[lead.position, -1] - lead.usual, -700), 700))
         )
     if what == "length":
         usually = _range(expected, lambda each: f"{each:.1f}")
@@ -123,9 +160,7 @@ def _words(window: Window, cause: Cause, value: float, expected: Sequence[float]
     if what == "lone nulls" and len(cause.columns) > 1:
         limit = "a column that usually goes with it"
     kind, words = _SHARES[what]
-    if value < lead.usual and lead.usual > 0.5:  # the exceptions are the news
-        words, value, expected = _OPPOSITES[what], 1 - value, [1 - expected[1], 1 - expected[0]]
-        count, usually = _count(value, rows), _usual_shares(expected)
+    words = _OPPOSITES[what] if _is_opposite(window, cause) else words
     is_number = isinstance(limit, int | float)
     words = words.format(
         limit=limit,

@@ -103,7 +103,13 @@ def _problems(document: Document) -> list[tuple[str, str, str]]:
         since = "" if check.get("since") in (None, document.get("date")) else f", since {check['since']}"
         owner = _owner(check) if check.get("owner") != document.get("owner") else ""
         message = ". ".join(filter(None, [with_examples(check), " ".join(check.get("description", "").split())]))
-        found.append((run_status(check), check["name"] + owner + since, message))
+        if not check.get("findings"):
+            found.append((run_status(check), check["name"] + owner + since, message))
+        for each in check.get("findings", ()):
+            period = check["period"] if each["what"] != "lateness" else each["since"]
+            when = f", since {each['since']}" if each["since"] != period else ""
+            when = f" on {period}{when}" if period != document.get("date") and each["what"] != "lateness" else when
+            found.append((run_status(check), check["name"] + owner + when, each["message"]))
     found += [("error", metric["name"], metric["error"]) for metric in document["metrics"] if "error" in metric]
     return sorted(found, key=lambda problem: BY_URGENCY.index(problem[0]))
 

@@ -1,6 +1,9 @@
 """Sources that change with the date: `{date:…}` in their location, or a `date_column`."""
 
 import re
+from bisect import bisect_left
+from datetime import timedelta
+from fnmatch import fnmatchcase
 from itertools import product
 from typing import NamedTuple
 
@@ -9,10 +12,12 @@ from rowcall.base.period import Period
 from rowcall.base.record import Record
 from rowcall.plan.expr import Expr
 from rowcall.plan.table import Table
+from rowcall.sources import storage
 from rowcall.sources.source import Source
 
 _DATE = re.compile(r"\{date(?::([^{}]*))?\}")
 _DATED_OPTIONS = ("path", "table", "query")
+_MOST_DAYS = 20 * 366
 _DIGITS = {
     **dict.fromkeys(("%Y", "%G"), (4,)),
     **dict.fromkeys(("%y", "%m", "%d", "%H", "%I", "%M", "%S", "%U", "%V", "%W"), (2,)),
@@ -52,6 +57,26 @@ def on_date(source: Source, period: Period) -> Source:
 
     changes = {key: filled(key) for key in _DATED_OPTIONS if _DATE.search(getattr(source, key) or "")}
     return source.replace(**changes) if changes else source
+
+
+def newest_day(source: Source, before: Period) -> Period | None:
+    """The newest earlier day that has files at a path with `{date}` in it, within twenty years."""
+    path = source.path or ""
+    if not (marks := list(_DATE.finditer(path))):
+        return None
+    stem = path[: marks[-1].end()]
+    globs = on_any_date(path)
+    stems = sorted(file.path for glob in globs for file in storage.find(glob))
+    day = before
+    for _ in range(_MOST_DAYS if stems else 0):
+        day = Period(day.start - timedelta(days=1))
+        own = (on_date(source.replace(path=stem), day).path or "").removeprefix("file://")
+        start = re.split(r"[*?\[]", own)[0]
+        if any(
+            fnmatchcase(each, f"{own}*") for each in stems[bisect_left(stems, start) :][: 1 if start == own else None]
+        ):
+            return day
+    return None
 
 
 def on_any_date(path: str) -> list[str]:

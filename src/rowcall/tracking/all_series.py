@@ -67,9 +67,18 @@ def prune(history: History, tags: Mapping[str, str], first: Period) -> tuple[int
     removed = [item.run.path for item in listed if item.run.path not in kept and item.run.path not in needed]
     alerts = [path for series in (*series_in(listed), history.loading) for path in _old_alerts(series)]
     errors = [path for path in history.loading.files("load_errors") if time_of(written_at(path)) < first.start]
-    for path in [*removed, *alerts, *([] if tags else errors)]:
+    figures = [path for series, latest in series_in(recent).items() for path in _old_statistics(series, first, latest)]
+    for path in [*removed, *alerts, *figures, *([] if tags else errors)]:
         storage.delete(path)
     return len(removed), len(needed)
+
+
+def _old_statistics(series: Series, first: Period, latest: Period) -> Iterator[str]:
+    """The files of `monitor` from before a period, apart from those of the nine weeks that it learns from."""
+    oldest = str(Period(min(first.start, latest.start - 9 * WEEK)))
+    for file in storage.find(f"{series.history.folder}/statistics/{series.name}"):
+        if storage.file_name(file.path).partition(".")[0] < oldest:
+            yield file.path
 
 
 def _still_needed(series: Series, latest: Period) -> list[str]:

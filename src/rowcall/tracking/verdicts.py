@@ -41,6 +41,10 @@ def acceptable_findings(check: Entry) -> list[Entry]:
     return [finding for finding in check.get("findings", ()) if check.get("rows") and finding["what"] != "lateness"]
 
 
+def can_be_accepted(check: Entry) -> bool:
+    return bool((check.get("anomalous") and changes_in(check)) or acceptable_findings(check))
+
+
 def failing_since(key: str, today: str, earlier: Iterable[Document]) -> str:
     """The first period of a check's unbroken run of failures. `earlier` has the latest run first."""
     since = today

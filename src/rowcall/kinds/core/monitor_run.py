@@ -17,9 +17,11 @@ from rowcall.kinds.core.check import Check
 from rowcall.kinds.core.outcome import Outcome
 from rowcall.kinds.core.privacy import Masker, looks_personal, personal_type
 from rowcall.kinds.core.run import Run
+from rowcall.kinds.core.segment_columns import is_personal, segment_columns
 from rowcall.kinds.core.user_sql import predicate
 from rowcall.monitoring.choices import Watched
 from rowcall.monitoring.judge import ENOUGH, Verdict, earlier_periods, judge, span, would_have_rows
+from rowcall.monitoring.narrowing import narrow, witness
 from rowcall.monitoring.periods import best_date_column, stops_early
 from rowcall.monitoring.reading import Batch, period_keys, period_of, read, schema_of
 from rowcall.monitoring.statistics import Shift, Statistics
@@ -28,7 +30,7 @@ from rowcall.plan.aggregates import Count, Extreme
 from rowcall.plan.column import Column
 from rowcall.plan.derived_table import DerivedTable
 from rowcall.plan.expr import TRUE, Expr
-from rowcall.plan.steps import Steps, ask, ask_groups
+from rowcall.plan.steps import Steps, ask, ask_groups, together
 from rowcall.plan.table import Table
 from rowcall.plan.value_counts import Top
 from rowcall.sources.dated import Dates, has_date_in_location, on_date
@@ -55,7 +57,7 @@ class MonitorRun(Record):
     date_column: str | None
     columns: Sequence[str]
     ignore: Sequence[str]
-    segments: bool | Sequence[str]
+    segments: Sequence[str] | None
     sensitivity: str
     allowed_delay: float | None
 
@@ -72,7 +74,7 @@ class MonitorRun(Record):
         self._refuse_unknown_columns()
         dates = yield from self._dates()
         period, newest = self.asked.period, None
-        if dates and not (self.asked.is_given or isinstance(run.table, DerivedTable)):
+        if dates and not (self.asked.is_given or self._is_in_folders or isinstance(run.table, DerivedTable)):
             newest, complete = yield from self._newest(dates)
             if not newest:
                 return Outcome("empty", f"no row has a date in {dates}", details={"findings": []})
@@ -87,9 +89,12 @@ class MonitorRun(Record):
         verdict = judged()
         if dates and (yield from self._name_vanished(dates, period, verdict)):
             verdict = judged()
+        yield from self._narrow(dates, period, verdict)
         if (store := self.memory.store) and run.past and not is_filling:
             run.past.to_save[store.folder] = partial(store.save, statistics, period)
-        late = self._lateness(dates, newest, period) if dates and newest else []
+        if self._is_in_folders and not self.asked.is_given and period.end <= run.now:
+            newest = period
+        late = self._lateness(dates, newest, period) if newest else []
         return self._outcome_of(verdict._replace(findings=late + verdict.findings), period, is_filling)
 
     def _outcome_of(self, verdict: Verdict, period: Period, is_filling: bool) -> Outcome:
@@ -174,14 +179,14 @@ class MonitorRun(Record):
         for pattern in self.columns:
             if not any(_is_watched([pattern], (), name) for name in names) and not self.memory.store:
                 raise CheckError(f'there is no column "{pattern}".{did_you_mean(pattern, names)}')
-        for name in self.segments if not isinstance(self.segments, bool) else ():
+        for name in self.segments or ():
             if self.run.masker.is_private(column := table.column(name)):
                 raise CheckError(f"{name} is private, so it cannot be used for segments")
             column.must_hold("text, whole numbers or booleans", "integer", "boolean")
 
     def watched(self, dates: str | None) -> Watched:
         table, privacy = self.run.table.origin, self.run.masker.privacy
-        chosen = None if self.segments is True else [table.column(name).name for name in self.segments or ()]
+        chosen = self.segments and [table.column(name).name for name in self.segments]
         masker, always = Masker(privacy, table), {dates, *(chosen or ())}
 
         def columns(table: Table) -> list[Column]:
@@ -288,7 +293,18 @@ class MonitorRun(Record):
                 statistics.recognise(name, [value for (value,), _ in top])
         return bool(unnamed)
 
-    def _lateness(self, dates: str, newest: Period, judged: Period) -> list[Document]:
+    def _narrow(self, dates: str | None, period: Period, verdict: Verdict) -> Steps[None]:
+        window, masker = verdict.window, self.run.masker
+        if not window or self.segments is not None or not self.run.finds_segments or masker.hides_all:
+            return
+        if partly := [(cause, finding) for cause, finding in verdict.causes[:3] if witness(window, cause)]:
+            rows = self.rows(self.run.table.origin, dates, period.start, period.end)
+            with suppress(CheckError):  # the finding is true as it is
+                usable = yield from segment_columns(Masker(masker.privacy, rows))
+                columns = {name: x for name, x in usable.items() if self.memory.statistics.is_watched(name)}
+                yield from together(narrow(window, *each, rows, columns, is_personal) for each in partly)
+
+    def _lateness(self, dates: str | None, newest: Period, judged: Period) -> list[Document]:
         """A finding if a day that should have rows has ended, and none have come since."""
         if self.allowed_delay is None:
             return []
@@ -297,9 +313,9 @@ class MonitorRun(Record):
         while period.end <= due and len(known) > ENOUGH // 2:
             if would_have_rows(known, period):
                 days = (self.run.now - newest.end).days
-                message = f"the newest rows are of {newest}, so {dates} is {plural(days, 'day')} behind"
+                message = f"the newest rows are of {newest}, so the data is {plural(days, 'day')} behind"
                 figures = {"value": days, "expected": [0, int(self.allowed_delay // 86400)], "since": str(period)}
-                return [{"what": "lateness", "columns": [dates], **figures, "message": message}]
+                return [{"what": "lateness", "columns": [dates] if dates else [], **figures, "message": message}]
             period = Period(period.end)
         return []
 
@@ -308,7 +324,11 @@ def _columns_of(table: Table) -> list[Column]:
     """The fields of structs count as columns. A list counts as one, and is watched only for nulls."""
     found = [column for column in table.leaves() if column.each is None]
     lists = [table.column_at(i) for i, type in enumerate(table.types) if type.kind == "list"]
-    return [column for column in (*found, *lists) if column.name not in table.ambiguous]
+    return [
+        column
+        for column in (*found, *lists)
+        if column.name not in table.ambiguous and not column.name.startswith("__index_level_")
+    ]
 
 
 def _is_watched(columns: Sequence[str], ignore: Sequence[str], name: str) -> bool:

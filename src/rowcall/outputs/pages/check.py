@@ -1,6 +1,6 @@
 """The report of a suite: the verdict, what went wrong, every check, schema differences, and metrics."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from rowcall.base.documents import Document, run_status
@@ -38,6 +38,7 @@ _PROBLEMS = {
     "null": "required, but null",
     "symbol": "unknown value",
 }
+_MOST_FINDINGS = 30
 _MOST_GROUPS = 12
 _MOST_DIFFERENCES = 200
 
@@ -90,7 +91,9 @@ def _problems(document: Document) -> list[Block]:
         return []
     found = sorted(document["checks"], key=lambda check: BY_URGENCY.index(run_status(check)))
     cards = [Card("The run as a whole", Badge("error"), [document["message"]])] if "message" in document else []
-    cards += [_card(check, document) for check in found if run_status(check) != "pass"]
+    for check in (check for check in found if run_status(check) != "pass"):
+        findings = [*check.get("findings", ()), *check.get("new_levels", ())][:_MOST_FINDINGS]
+        cards += [_finding_card(check, each) for each in findings] or [_card(check, document)]
     cards += [Card(m["name"], Badge(_severity(document)), [m["error"]]) for m in document["metrics"] if "error" in m]
     return [Tiles(cards, wide=True)] if cards else []
 
@@ -161,6 +164,26 @@ def _card(check: Entry, document: Document) -> Card:
     blocks += [*_segments(check), *_examples(check)]
     trend = _trend(check, document) if "band" in check else None
     return Card(name, _badge(check), [block for block in (*blocks, trend) if block])
+
+
+def _finding_card(check: Entry, finding: Entry) -> Card:
+    facts: dict[str, Cell] = {
+        "Check": check["name"],
+        "Segment": ("where" in finding and Code(finding["where"])) or None,
+    }
+    facts |= {"Since": finding["since"], **about(check)}
+    blocks: list[Block] = [Facts({label: value for label, value in facts.items() if value}), *finding_chart(finding)]
+    return Card(finding["message"], _badge(check), blocks)
+
+
+def finding_chart(finding: Entry, label: Callable[[str], str] = str) -> list[Block]:
+    """A finding's figure in each recent period, with the range that was expected since it went wrong."""
+    low, high = finding.get("expected") or (None, None)
+    points = [
+        Point(label(period), value, *((low, high, True) if period >= finding["since"] else (None, None, False)))
+        for period, value in finding.get("trend", ())
+    ]
+    return [Remark(finding["figure"]), Trend(points)] if points else []
 
 
 def _segments(check: Entry) -> list[Block]:

@@ -82,13 +82,7 @@ def _what(failure: Document) -> list[Cell]:
 
 
 def _finding(finding: Document) -> Card:
-    """Its figure in each recent period, with the range that was expected since it went wrong."""
-    low, high = finding.get("expected") or (None, None)
-    points = [
-        Point(period_text(period), value, *((low, high, True) if period >= finding["since"] else (None, None, False)))
-        for period, value in finding["trend"]
-    ]
-    return Card(finding["message"], None, [Trend(points)])
+    return Card(finding["message"], None, check.finding_chart(finding, period_text))
 
 
 def _span(failure: Document) -> Cell:

@@ -1,0 +1,130 @@
+"""A period and those before it, as the level of each series: a share of the rows, or an average."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from rowcall.base.period import Period
+from rowcall.monitoring.measures import SUMS, Measure, plain_spelling
+from rowcall.monitoring.scores import Calendar, Grid, quantile, trailing, usual_levels
+from rowcall.monitoring.statistics import Array, Series, Shift, Statistics
+
+
+class Window:
+    """Its series are those of the statistics, and then some that are worked out from them.
+
+    The first is the logarithm of the number of rows. Earlier periods have been moved to any level that was accepted.
+    """
+
+    def __init__(self, statistics: Statistics, periods: Sequence[Period], shifts: Sequence[Shift] = ()) -> None:
+        self.statistics, self.periods, layout = statistics, periods, statistics.layout
+        self.calendar, self.series = Calendar([period.start for period in periods]), list(statistics.series)
+        matrix = statistics.matrix(periods)
+        self.total, self.what, self.is_segment = matrix[0], layout.what, layout.is_segment
+        self.whole = np.where(self.is_segment & (self.what != "rows"), layout.whole, -1)
+        rows = matrix[layout.rows] - np.nan_to_num(matrix[layout.nulls]) - np.nan_to_num(matrix[layout.zeros])
+        rows = np.where(rows > 0, rows, np.nan)
+        level, is_share = matrix[:-1] / rows, ~np.isin(self.what, SUMS)
+        level[is_share] = np.minimum(level[is_share], 1)
+        level[self.what == "length"] = np.log(level[self.what == "length"] + 0.5)
+        level[0], rows[0], is_share[0] = np.log(self.total), 1, False
+        self.grid = Grid(level, rows, is_share, (self.what == "rows") & is_share)
+        # A value that is not one of the segments is judged only if it is a category that has vanished.
+        self.is_minor = self.is_segment & (self.what == "rows") & (matrix[layout.picked, -1] != 1)
+        marks = [statistics.positions.get(Series(Measure("counted", name)), -1) for name in statistics.identifiers]
+        self.of_identifier = np.isin(layout.whole, marks)
+        for shift in shifts:
+            self._apply(shift)
+        self.new_values: dict[str, Array] = {}
+        self._add([*self._new_values(), *self._empty_hours()])
+
+    def _apply(self, shift: Shift) -> None:
+        """Move the earlier periods of each series that changed to its new level."""
+        before = np.array([period < shift.since for period in self.periods])
+        during = np.array([shift.since <= period <= shift.until for period in self.periods])
+        during[:-1] |= ~before[:-1] & (np.cumsum(~before)[:-1] <= 7)  # the next periods show the level better
+        if not (before.any() and during.any()):
+            return
+        level, slots = self.grid.level, self.calendar.slots
+        usual, _ = usual_levels(self.grid, self.calendar, np.broadcast_to(before, level.shape))
+        old, new = quantile(usual[:, during], 0.5), quantile(level[:, during], 0.5)
+        alike = level[:, like if (like := before & np.isin(slots, slots[during])).sum() >= 4 else before]
+        moved = (new > quantile(alike, 0.9)) | (new < quantile(alike, 0.1))
+        now = self.grid._replace(level=new[:, None], rows=quantile(self.grid.rows[:, during], 0.5)[:, None])
+        moved &= abs(now.change(old[:, None])[:, 0]) >= np.where(self.grid.is_share, 0.4, 0.2)
+        moved &= now.chance(np.clip(old, 1e-4, 1 - 1e-4)[:, None])[:, 0] >= np.where(new * old == 0, 1, 3)
+        if shift.column is not None:
+            moved &= np.array([each.measure.column == shift.column for each in self.statistics.series])
+        old, new = old[:, None], new[:, None]
+        share = np.where((old > 0) & (old < 1), np.minimum(level * new / old, 1), new)
+        shifted = np.where(self.grid.is_share[:, None], share, level + new - old)
+        level[:] = np.where(moved[:, None] & before, shifted, level)
+        self.grid.may_be_steady[moved] = False  # the noise of the old level says nothing of that
+
+    def _new_values(self) -> Iterator[tuple[Measure, Array]]:
+        """For each counted column, the share of the rows whose value had hardly been seen before."""
+        positions = np.flatnonzero(self.is_segment & (self.what == "rows"))
+        shares = self.grid.level[positions]
+        is_there = shares > 0
+        arrival = trailing(is_there) & ~self.calendar.oldest
+        is_new = (is_there & ~arrival).sum(axis=1) < 2
+        counted = self.statistics.layout.whole[positions]
+        for mark in np.unique(counted[counted > 0]):
+            own, column = is_new & (counted == mark), self.series[mark].measure.column
+            if column in self.statistics.identifiers and Series(Measure("zeros", column)) in self.statistics.positions:
+                continue  # serial numbers are new all the time
+            self.new_values[column] = positions[own]
+            least = 0.02 if column in self.statistics.identifiers else 0  # where values are many, rare ones come and go
+            yield (
+                Measure("new values", column),
+                np.where(shares[own] >= least, shares[own], 0).sum(axis=0) + self.grid.level[mark],
+            )
+            # Where rare values are common, a known one in other letters is still out of the ordinary.
+            usual = {plain_spelling(self.value(at)) for at in positions[~is_new & (counted == mark)]}
+            respelt = [at for at in positions[own] if plain_spelling(self.value(at)) in usual]
+            if respelt:
+                yield Measure("respelt", column), np.nansum(self.grid.level[respelt], axis=0) + self.grid.level[mark]
+
+    def _empty_hours(self) -> Iterator[tuple[Measure, Array]]:
+        """The spans of hours that are nearly empty, even if the clocks have gone forward or back by an hour."""
+        positions = [i for i in np.flatnonzero(self.what == "hour") if not np.isnan(self.grid.level[i, -1])]
+        if len(positions) != 24:
+            return
+        shares, alike = self.grid.level[positions], self.calendar.same_slot
+        usual = np.nan_to_num(quantile(shares[:, alike if len(alike) >= 3 else slice(-1)], 0.6))
+        usual = np.fmax(usual, quantile(shares[:, self.calendar.oldest], 0.3))
+        first, last = np.triu_indices(24)
+
+        def spans(hourly: Array) -> Array:
+            running = np.cumsum(np.concatenate([np.zeros_like(hourly[:1]), hourly]), axis=0)
+            return running[last + 1] - running[first]
+
+        least, found = np.min([spans(np.roll(usual, by)) for by in (-1, 0, 1)], axis=0), spans(shares)
+        is_empty = (found[:, -1] <= 0.15 * least) & (least * self.total[-1] >= 3) & (usual[first] * usual[last] > 0)
+        day = self.periods[-1].start
+        if day.weekday() == 6 and day.month in (3, 4, 9, 10):  # where times are local, that night lacks an hour
+            is_empty &= (first != last) | (first > 3)
+        for i in np.flatnonzero(is_empty):
+            span = int(first[i]), int(last[i])
+            yield Measure("hours", self.series[positions[0]].measure.column, span), np.clip(found[i], 0, 1)
+
+    def _add(self, derived: Sequence[tuple[Measure, Array]]) -> None:
+        if derived:
+            self.series += [Series(measure) for measure, _ in derived]
+            what, yes = np.array([measure.what for measure, _ in derived]), np.ones(len(derived), bool)
+            more = np.array([level for _, level in derived]), np.outer(yes, self.total), yes, what == "hours"
+            self.grid = Grid(*map(np.concatenate, zip(self.grid, more, strict=True)))
+            self.what, self.is_segment = np.append(self.what, what), np.append(self.is_segment, ~yes)
+            self.whole = np.append(self.whole, np.full(len(derived), -1))
+
+    def value(self, position: int) -> Any:
+        """The value that marks out the segment of a series."""
+        segment = self.series[position].segment
+        return segment and segment.value
+
+    def usual_rows(self, position: int, before: int) -> float:
+        """The rows of the table (position 0) or of a segment, in periods like the last that come before another."""
+        rows = np.nan_to_num((self.grid.level[position] if position else 1) * np.exp(self.grid.level[0]))
+        alike = self.calendar.same_slot[self.calendar.same_slot < before]
+        return float(np.median(rows[alike] if len(alike) else rows[:before]))
