@@ -245,7 +245,7 @@ def min_length(column: str, *, at_least: SupportsFloat | None = None, above: Sup
 @overload
 def min_length(column: Names, *_more: str, at_least: SupportsFloat | None = None, above: SupportsFloat | None = None, at_most: SupportsFloat | None = None, below: SupportsFloat | None = None, equals: SupportsFloat | None = None, not_equals: SupportsFloat | None = None, anomaly: str | Mapping[str, Any] | None = None, where: str | None = None, by: Names = (), name: str | None = None, severity: Literal['error', 'warn'] = 'error', allow_empty: bool | None = None, owner: str | None = None, description: str | None = None, labels: Names = ()) -> Check | list[Check]: ...
 
-def monitor(date_column: str | None = None, columns: Names = (), ignore: Names = (), segments: bool | Names = True, late: Scalar | None = True, sensitivity: Literal['low', 'normal', 'high'] = 'normal', *, where: str | None = None, name: str | None = None, severity: Literal['error', 'warn'] = 'error', allow_empty: bool | None = None, owner: str | None = None, description: str | None = None, labels: Names = ()) -> Check:
+def monitor(date_column: str | None = None, columns: Names = (), ignore: Names = (), segments: Scalar | None | Iterable[Scalar | None] = None, late: Scalar | None = True, sensitivity: Literal['low', 'normal', 'high'] = 'normal', *, where: str | None = None, name: str | None = None, severity: Literal['error', 'warn'] = 'error', allow_empty: bool | None = None, owner: str | None = None, description: str | None = None, labels: Names = ()) -> Check:
     """A day is like the days before it: in volume, schema, repeated rows, nulls, zeros, signs, scale, precision,
     placeholders, categories and the shape of text. It tests the whole table, its main segments and its hours.
 

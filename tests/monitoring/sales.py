@@ -18,7 +18,7 @@ def _sales(days, rows):
     counts = [chance.poisson(rows * (0.5 if (FIRST + timedelta(day)).weekday() > 4 else 1)) for day in range(days)]
     size = sum(counts)
     seconds = np.repeat(np.arange(days), counts) * 86400 + chance.integers(7 * 3600, 22 * 3600, size)
-    frame = pd.DataFrame(
+    return pd.DataFrame(
         {
             "sold_at": FIRST + pd.to_timedelta(np.sort(seconds), unit="s"),
             "order_id": np.arange(size) + 500_000,
@@ -29,7 +29,6 @@ def _sales(days, rows):
             "coupon": np.where(chance.random(size) < 0.2, 5.0, np.nan),
         }
     )
-    return frame
 
 
 def sales(days=80, rows=400):

@@ -33,11 +33,8 @@ def causes(window: Window, signals: Sequence[Signal]) -> list[Cause]:
     """The most important first."""
     volume = [each for each in signals if each.series.measure.what in _OF_VOLUME]
     rest = [each for each in signals if each.series.measure.what not in _OF_VOLUME]
-    # A change that began on another day has another cause, though a segment may show a change a day or two late.
-    found = [
-        _of_column(window, same)
-        for same in grouped(rest, lambda s: (s.series.measure.column, "nulls" in s.series.measure.what, _age(s)))
-    ]
+    by_column = grouped(rest, lambda s: (s.series.measure.column, "nulls" in s.series.measure.what))
+    found = [_of_column(window, same) for own in by_column for same in _by_start(window, own)]
     for i, cause in enumerate(found):  # rows whose category was damaged have only left their segment
         if _is_damage(window, cause):
             own = [s for s in volume if s.series.segment and s.series.segment.column in cause.columns]
@@ -54,7 +51,22 @@ def causes(window: Window, signals: Sequence[Signal]) -> list[Cause]:
     return sorted(merged, key=lambda cause: (not cause.lead.is_gross, -cause.rows * min(cause.lead.strength, 3)))
 
 
+def _by_start(window: Window, signals: Sequence[Signal]) -> list[Sequence[Signal]]:
+    """A new change in a column has a cause of its own, unless it is a weaker echo of one that is going on."""
+    old, new = [s for s in signals if _age(s)], [s for s in signals if not _age(s)]
+    if not (old and new):
+        return [signals]
+    strongest = {what: max(s.strength for s in same) for same in grouped(old, _what) for what in [_what(same[0])]}
+    is_echo = all(each.strength < max(1.5, strongest.get(_what(each), 0) / 2) for each in new)
+    return [old] if is_echo else [old, new]
+
+
+def _what(signal: Signal) -> str:
+    return signal.series.measure.what
+
+
 def _age(signal: Signal) -> bool:
+    """Whether it began before this period."""
     return signal.run > 1
 
 
@@ -152,23 +164,20 @@ def _best_segments(window: Window, fit: dict[int, float]) -> list[int]:
 
 
 def _of_volume(window: Window, signals: Sequence[Signal]) -> Cause:
-    repeats = [each for each in signals if each.series == Series(REPEATS)]
-    if repeats and not any(
-        s.series.measure != REPEATS and _lost(window, s) > 2 * _located(window, repeats).rows for s in signals
-    ):
-        return _located(window, repeats)._replace(others=tuple(signals))
     by_position = {each.position: each for each in signals if each.series.measure != REPEATS}
-    fit = {
-        i: _lost(window, each) ** 2 / max(_expected(window, each), _expected(window, each) - _lost(window, each), 1)
-        for i, each in by_position.items()
-    }
+    lost = {i: _lost(window, each) for i, each in by_position.items()}
+    if repeats := [each for each in signals if each.series.measure == REPEATS]:
+        cause = _located(window, repeats)
+        if max(lost.values(), default=0) <= 2 * cause.rows:
+            return cause._replace(others=tuple(signals))
+    fit = {i: lost[i] ** 2 / max(_expected(window, each) - min(lost[i], 0), 1) for i, each in by_position.items()}
     best = _best_segments(window, {i: each for i, each in fit.items() if window.series[i].segment})
     # Of spans of hours that fit equally well, the shortest.
     spans = sorted((i for i in fit if not window.series[i].segment), key=lambda i: (-round(fit[i], 3), -i))
     if spans and fit[spans[0]] * (1.08 if spans[0] == 0 else 1) >= sum(fit[i] for i in best):
         best = spans[:1]
     segments = tuple(segment for i in best if (segment := window.series[i].segment))
-    rows = sum(abs(_lost(window, by_position[i])) for i in best)
+    rows = sum(abs(lost[i]) for i in best)
     return Cause(by_position[best[0]], segments, (), rows, tuple(signals))
 
 

@@ -107,27 +107,41 @@ def _goes_on(window: Window, earlier: OpenFinding) -> bool:
 
 
 def _with_lasting(window: Window, own: PeriodStatistics, found: Sequence[tuple[Cause, Document]]) -> list[Document]:
-    """The findings, and the gross changes of earlier runs that go on, though the window no longer shows their start."""
+    """The findings, with the gross changes of earlier runs that go on.
+
+    As such a change fills the window it shows less, and its side effects may show more. So it keeps its description.
+    """
     carried = {_subject(each.document): each for each in own.open_findings}
-    findings, own.open_findings = [], []
+    findings, lasting = [], {}
     for cause, document in found:
-        if earlier := carried.pop(_subject(document), None):
-            document["since"] = min(document["since"], str(earlier.since))
-        findings.append(document)
-        if cause.lead.is_gross:
+        stored = {key: value for key, value in document.items() if key != "trend"}
+        if earlier := carried.get(subject := _subject(document)):
+            document["since"] = stored["since"] = str(earlier.since)
+            lasting[subject] = earlier._replace(document=stored)
+        elif any(_is_side_effect(cause, document, each) for each in carried.values()):
+            continue
+        elif cause.lead.is_gross:
             series, usual = _stored_series(window, cause)
             level = float(window.grid.level[window.statistics.positions[series], -1])
-            stored = {key: value for key, value in document.items() if key != "trend"}
-            since = Period.parse(document["since"])
-            own.open_findings.append(
-                earlier._replace(document=stored) if earlier else OpenFinding(series, usual, level, since, stored)
-            )
-    explained = {signal.series for cause, _ in found for signal in (cause.lead, *cause.others)}
-    for each in carried.values():
-        if window.periods[-1].start - each.since.start >= _LONG_CHANGE / 3 and each.series not in explained:
+            if level != usual:
+                lasting[subject] = OpenFinding(series, usual, level, Period.parse(document["since"]), stored)
+        findings.append(document)
+    # In its first week the window shows a change well, so one that it no longer shows at all was only a holiday.
+    for subject, each in carried.items():
+        is_old = window.periods[-1].start - each.since.start >= timedelta(days=7)
+        if subject not in lasting and (is_old or any(_is_side_effect(*pair, each) for pair in found)):
             findings.append(each.document)
-            own.open_findings.append(each)
+            lasting[subject] = each
+    own.open_findings = list(lasting.values())
     return findings
+
+
+def _is_side_effect(cause: Cause, document: Document, earlier: OpenFinding) -> bool:
+    is_related = not set(document["columns"]).isdisjoint(earlier.document["columns"])
+    is_related |= document["what"] == earlier.document["what"] == "volume"
+    if cause.lead.run > 1:
+        return is_related
+    return is_related and document["what"] == earlier.document["what"] and cause.lead.strength < 2
 
 
 def _subject(document: Document) -> tuple[object, ...]:

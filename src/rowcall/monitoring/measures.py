@@ -163,7 +163,7 @@ def _of_numbers(what: str, column: Column, x: Expr, limit: Any) -> Aggregate | N
             return Count(where=(size > 0.0) & (size < float(limit)))
         case "rounded":  # to `limit` decimals
             shifted = size.only(is_ordinary) * math.pow(10, limit)
-            return Count(where=fn.absolute(shifted - fn.floor(shifted + 0.5)) < 1e-3)
+            return Count(where=(shifted > 0.5) & (fn.absolute(shifted - fn.floor(shifted + 0.5)) < 1e-3))
     return None
 
 

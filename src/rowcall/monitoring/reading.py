@@ -30,7 +30,7 @@ from rowcall.monitoring.statistics import Array, Digest, PeriodStatistics, Segme
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Answer, Count
 from rowcall.plan.column import Column
-from rowcall.plan.engine import Engine
+from rowcall.plan.engine import Querier
 from rowcall.plan.examples import Examples
 from rowcall.plan.expr import NAME, TRUE, Expr
 from rowcall.plan.grouped_values import cells_of, groups_of
@@ -67,7 +67,7 @@ class Copies(Counted):
 
     of_nothing = 0
 
-    def read(self, engine: Engine, counts: str) -> Answer:
+    def read(self, engine: Querier, counts: str) -> Answer:
         found = self.fold(engine, counts, fn.add_up(N), fn.count_if(TRUE), where=N > 1)
         return {group: int(rows or 0) - keys for group, [(rows, keys)] in found.items()}
 
@@ -87,7 +87,7 @@ class OfValues(Counted):
         return cls(top.keys, weight, where=top.where, by=top.by, table=top.table)
 
     @classmethod
-    def reduce(cls, engine: Engine, counts: str, asked: Sequence[Self]) -> Mapping[Aggregate, Answer]:
+    def reduce(cls, engine: Querier, counts: str, asked: Sequence[Self]) -> Mapping[Aggregate, Answer]:
         found = asked[0].fold(engine, counts, *(fn.add_up(each.weight) for each in asked))
         return {each: {group: row[i] for group, [row] in found.items()} for i, each in enumerate(asked)}
 

@@ -61,12 +61,7 @@ def signals(window: Window, sensitivity: str, is_filling: bool) -> tuple[list[Si
     levels = [quantile(grid.level[varies][:, columns], 0.5) for columns in starts]
     far = varies[np.any([np.isnan(usual) | _is_large(window, varies, usual) for usual in levels], axis=0)]
 
-    # A segment can be no steadier than the whole table, in which storms and the like have had more chances to show.
-    wholes = np.unique(window.whole[far][window.whole[far] >= 0])
-    noise = np.zeros(len(what) + 1)
-    part = grid.take(wholes)
-    noise[wholes] = score(part, window.calendar, _before_run(part, window.calendar), np.zeros(len(wholes))).noise
-    found = list(_signals(window, far, np.nan_to_num(noise[window.whole[far]]), least, _SENSITIVITIES[sensitivity]))
+    found = list(_signals(window, far, least, _SENSITIVITIES[sensitivity]))
     return [each for each in found if _holds(window, each, is_filling)], int(is_judged.sum())
 
 
@@ -103,9 +98,14 @@ def _before_run(grid: Grid, calendar: Calendar) -> Array:
     return ~run
 
 
-def _signals(window: Window, positions: Array, least_noise: Array, least: float, factor: float) -> Iterator[Signal]:
+def _signals(window: Window, positions: Array, least: float, factor: float) -> Iterator[Signal]:
     grid, calendar = window.grid.take(positions), window.calendar
     reference = _before_run(grid, calendar)
+    # A segment can be no steadier than the whole table, in which storms and the like have had more chances to show.
+    least_noise, wholes = window.least_noise[positions], window.whole[positions]
+    own = wholes >= 0
+    of_wholes = score(window.grid.take(wholes[own]), calendar, reference[own], least_noise[own]).noise
+    least_noise[own] = np.fmax(least_noise[own], of_wholes)
     for attempt in range(4):
         scores = score(grid, calendar, reference, least_noise)
         is_law = grid.is_share & (np.minimum(scores.usual, 1 - scores.usual) < _LAW) & (scores.noise < 0.1)

@@ -34,6 +34,7 @@ class Window:
         self.is_minor = self.is_segment & (self.what == "rows") & (matrix[layout.picked, -1] != 1)
         marks = [statistics.positions.get(Series(Measure("counted", name)), -1) for name in statistics.identifiers]
         self.of_identifier = np.isin(layout.whole, marks)
+        self.least_noise = np.zeros(len(level))
         for shift in shifts:
             self._apply(shift)
         self.new_values: dict[str, Array] = {}
@@ -52,7 +53,8 @@ class Window:
         alike = level[:, like if (like := before & np.isin(slots, slots[during])).sum() >= 4 else before]
         moved = (new > quantile(alike, 0.9)) | (new < quantile(alike, 0.1))
         now = self.grid._replace(level=new[:, None], rows=quantile(self.grid.rows[:, during], 0.5)[:, None])
-        moved &= abs(now.change(old[:, None])[:, 0]) >= np.where(self.grid.is_share, 0.4, 0.2)
+        size = abs(now.change(old[:, None])[:, 0])
+        moved &= size >= np.where(self.grid.is_share, 0.4, 0.2)
         moved &= now.chance(np.clip(old, 1e-4, 1 - 1e-4)[:, None])[:, 0] >= np.where(new * old == 0, 1, 3)
         if shift.column is not None:
             moved &= np.array([each.measure.column == shift.column for each in self.statistics.series])
@@ -60,7 +62,8 @@ class Window:
         share = np.where((old > 0) & (old < 1), np.minimum(level * new / old, 1), new)
         shifted = np.where(self.grid.is_share[:, None], share, level + new - old)
         level[:] = np.where(moved[:, None] & before, shifted, level)
-        self.grid.may_be_steady[moved] = False  # the noise of the old level says nothing of that
+        # The noise of the old level says little about that of the new one.
+        self.grid.may_be_steady[moved], self.least_noise[moved] = False, np.minimum(0.15 * size[moved], 0.3)
 
     def _new_values(self) -> Iterator[tuple[Measure, Array]]:
         """For each counted column, the share of the rows whose value had hardly been seen before."""
@@ -116,6 +119,7 @@ class Window:
             more = np.array([level for _, level in derived]), np.outer(yes, self.total), yes, what == "hours"
             self.grid = Grid(*map(np.concatenate, zip(self.grid, more, strict=True)))
             self.what, self.is_segment = np.append(self.what, what), np.append(self.is_segment, ~yes)
+            self.least_noise = np.append(self.least_noise, np.zeros(len(derived)))
             self.whole = np.append(self.whole, np.full(len(derived), -1))
 
     def value(self, position: int) -> Any:

@@ -167,11 +167,7 @@ def _card(check: Entry, document: Document) -> Card:
 
 
 def _finding_card(check: Entry, finding: Entry) -> Card:
-    facts: dict[str, Cell] = {
-        "Check": check["name"],
-        "Segment": ("where" in finding and Code(finding["where"])) or None,
-    }
-    facts |= {"Since": finding["since"], **about(check)}
+    facts: dict[str, Cell] = {"Check": check["name"], "Since": finding["since"], **about(check)}
     blocks: list[Block] = [Facts({label: value for label, value in facts.items() if value}), *finding_chart(finding)]
     return Card(finding["message"], _badge(check), blocks)
 
