@@ -69,7 +69,8 @@ def category_columns(
 
 def clock_column(columns: Sequence[Column], samples: Samples, dates: str | None) -> str | None:
     """The column that gives each row's hour: the date column if it has times of day, or else the first that does."""
-    hours = {c.name: {x.hour for x in samples[c.name] if isinstance(x, datetime)} for c in columns}
+    stamps = [column.name for column in columns if column.type.kind == "timestamp"]
+    hours = {name: {x.hour for x in samples[name] if isinstance(x, datetime)} for name in stamps}
     timed = [name for name in hours if len(hours[name]) > 2]
     return dates if dates in timed or (dates and not timed and hours.get(dates)) else next(iter(timed), None)
 

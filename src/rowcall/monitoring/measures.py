@@ -62,8 +62,8 @@ def _words(name: str) -> str:
 
 
 def values_of(column: Column) -> Expr:
-    """The column's values. Text that is numbers but for a few stray words is read as numbers."""
-    if column.type.kind == "text" and column.likely.is_number:
+    """The column's values. In CSV, numbers with a few stray words among them are still read as numbers."""
+    if column.typeless and column.type.kind == "text" and column.likely.is_number:
         with suppress(CheckError):
             return column.read("number")
     return column.value

@@ -46,6 +46,7 @@ _SAMPLE_ROWS = 3_000
 _TOP_VALUES = 150  # of each column of categories, in each period
 _LONGEST_VALUE = 200
 _MEASURES_PER_SEGMENT = 120
+_ROWS_TO_KEEP = 2_000_000
 _KEY_COLUMNS = 64  # rows that agree in so many columns count as repeats
 
 
@@ -111,6 +112,8 @@ def read(statistics: Statistics, batches: Sequence[Batch], judged: Collection[Pe
     measures = choices.measures(statistics, columns, samples, watched.date_column)
     categories = choices.category_columns(statistics, columns, samples, watched)
     clock = choices.clock_column(columns, samples, watched.date_column)
+    if len(batches) == 1 and not watched.segments:
+        categories = yield from _with_common_values(batches[0], columns, categories, statistics)
     readers = [_Reader(statistics, batch, watched) for batch in batches]
     yield from together(reader.whole_table(measures, categories, clock) for reader in readers)
 
@@ -120,6 +123,18 @@ def read(statistics: Statistics, batches: Sequence[Batch], judged: Collection[Pe
         lone = list(choices.lone_nulls(statistics, matrix, measures))
         odd = choices.odd_periods(statistics, periods, [REPEATS, *measures], judged)
         yield from together(reader.details(measures, lone, segments, odd) for reader in readers)
+
+
+def _with_common_values(
+    batch: Batch, columns: Sequence[Column], categories: list[str], statistics: Statistics
+) -> Steps[list[str]]:
+    """Leave out numbers such as a basket's, which are common only in the few rows of a sample."""
+    numbers = [c for c in columns if c.name in categories and c.type.is_number and is_identifier(c.name)]
+    numbers = [column for column in numbers if not statistics.values_of(column.name)]
+    tops = (Top((column.value,), 1, table=batch.table) for column in numbers)
+    rows, *found = (yield from ask(Count(table=batch.table), *tops)) if numbers else [0]
+    rare = {c.name for c, top in zip(numbers, found, strict=True) if not top or top[0][1] < 0.01 * rows}
+    return [name for name in categories if name not in rare]
 
 
 def _samples(table: Table, watched: Watched) -> Steps[dict[str, list[Any]]]:
@@ -180,6 +195,8 @@ class _Reader:
         rare = [measure for measure, periods in odd.items() if any(period in self.places for period in periods)]
         rare = sorted(rare, key=lambda measure: -self.totals.get(measure, np.zeros(1)).max())
         wanted = [*self._of_first_columns(regular), *rare[:_MEASURES_PER_SEGMENT]]
+        if self.by and not self.batch.table.engine.distributed and self.totals[ROWS].sum() <= _ROWS_TO_KEEP:
+            self.batch.table.slow_to_read = True  # so the planner works out each row's figures once for all segments
         work = [self._of_segments(name, values, wanted, odd) for name, values in segments.items()]
         yield from together([*work, self._of_whole(lone)])
 
