@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import threading
 import time
 from contextlib import closing
@@ -175,3 +176,27 @@ def test_a_dropped_connection_is_no_verdict(warehouse, cli):
         result = rc.check({"url": url, "query": query}, [rc.unique("n")], engine="duckdb")
     assert result.status == "error"
     assert "the connection failed" in str(result.to_dict())
+
+
+@on("snowflake", "bigquery")
+def test_a_server_that_stops_answering_is_given_up(warehouse, monkeypatch):
+    monkeypatch.setattr("rowcall.engines.snowflake.database._PAUSES", (0, 0))
+    monkeypatch.setattr("rowcall.engines.bigquery.database._PATIENCE", 1)
+    with (
+        relay(warehouse.port) as between,
+        connected(warehouse.url.replace(str(warehouse.port), str(between.port))) as database,
+    ):
+        between.answer = lambda request: b"cut off"
+        with pytest.raises(SourceError, match="the connection failed"), database.explained():
+            database.rows("SELECT 1")
+
+
+@pytest.mark.parametrize(
+    "url", ["trino://HOST/a/b", "impala://HOST/a", "databricks://token:secret@HOST?http_path=/sql/1.0/warehouses/a"]
+)
+def test_a_port_that_refuses_connections(url, monkeypatch):
+    monkeypatch.setattr("rowcall.engines.databricks.database._PATIENCE", 1)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        with pytest.raises(SourceError, match="the connection failed"):
+            read(url.replace("HOST", f"127.0.0.1:{closed.getsockname()[1]}"), table="t")

@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import socket
 import subprocess
 import sys
 import zlib
@@ -49,19 +50,20 @@ def count(database, relation):
 @pytest.mark.parametrize(
     ("url", "message"),
     [
-        ("trino://127.0.0.1:1/a?verfy=true", 'Did you mean "verify"'),
-        ("trino://127.0.0.1:1/a?roles=admin", 'the option "roles" of .* must be JSON'),
+        ("trino://HOST/a?verfy=true", 'Did you mean "verify"'),
+        ("trino://HOST/a?roles=admin", 'the option "roles" of .* must be JSON'),
         ("trino:///a", "needs a host"),
-        ("jdbc:trino://127.0.0.1:1/a?SSL=true&SSLTrustStorePath=a.jks", "as safely as it asks"),
-        ("trino://u:p@127.0.0.1:1/a?http_scheme=http", "TLS/SSL is required"),
-        ("snowflake://u:p@127.0.0.1:1/a?warehous=w", 'Did you mean "warehouse"'),
-        ("databricks://token:t@127.0.0.1:1?httppath=w", 'Did you mean "http_path"'),
-        ("bigquery://p/d?destination=p.d.t", 'does not know, "destination"'),
+        ("jdbc:trino://HOST/a?SSL=true&SSLTrustStorePath=a.jks", "as safely as it asks"),
+        ("trino://u:p@HOST/a?http_scheme=http", "TLS/SSL is required"),
+        ("snowflake://u:p@HOST/a?warehous=w", 'Did you mean "warehouse"'),
+        ("databricks://token:t@HOST?httppath=w", 'Did you mean "http_path"'),
+        ("bigquery://p/d?destination=p.d.t&access_token=a&api_endpoint=http://HOST", 'does not know, "destination"'),
     ],
 )
 def test_a_url_that_cannot_be_followed(url, message):
-    with pytest.raises(SourceError, match=message):
-        read(url, table="t")
+    with socket.socket() as closed, pytest.raises(SourceError, match=message):
+        closed.bind(("127.0.0.1", 0))
+        read(url.replace("HOST", f"127.0.0.1:{closed.getsockname()[1]}"), table="t")
 
 
 def test_histories_tell_connections_apart():

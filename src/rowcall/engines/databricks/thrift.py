@@ -25,7 +25,10 @@ class Thrift(SparkSql):
         address = self.address
         logging.getLogger("impala").addHandler(logging.NullHandler())
         given = {"host": address.host, "port": address.port, "user": address.user, "password": address.password}
-        options = {name: value for name, value in given.items() if value} | {"database": address.database}
+        options: dict[str, Any] = {name: value for name, value in given.items() if value} | {
+            "database": address.database
+        }
+        options["timeout"] = self.server_timeout or None  # for a server that has stopped answering
         return require("impala.dbapi", "hive").connect(**(options | dict(address.options) | more))
 
     def open(self) -> None:

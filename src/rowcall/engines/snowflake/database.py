@@ -20,6 +20,7 @@ _TYPES = {
     "REAL": types.DOUBLE, "BOOLEAN": types.BOOLEAN, "BINARY": types.BINARY, "DATE": types.DATE, "TIME": types.TIME,
     "TIMESTAMP": types.TIMESTAMP, "TIMESTAMP_NTZ": types.TIMESTAMP, "TIMESTAMP_LTZ": _ZONED, "TIMESTAMP_TZ": _ZONED,
 }  # fmt: skip
+_PAUSES = (1, 2, 4, 8, 16, 16)
 _KEEPS_VERSIONS = """
     SELECT 1 FROM {views}.tables
     WHERE table_schema = {schema} AND table_name = {table} AND table_type = 'BASE TABLE' AND retention_time > 0
@@ -46,6 +47,7 @@ class Snowflake(Warehouse, DbApiDatabase):
         defaults = {
             "application": APPLICATION,
             "login_timeout": 30,
+            "backoff_policy": _pauses,
             "platform_detection_timeout_seconds": 0.0,  # or it asks each cloud's metadata address where it is running
             "log_imported_packages_in_telemetry": False,
         }
@@ -111,6 +113,12 @@ class Snowflake(Warehouse, DbApiDatabase):
     def cursor_batches(self, cursor: Any, fields: Sequence[Field]) -> Iterator[Batch]:
         for table in cursor.fetch_arrow_batches(force_microsecond_precision=True):
             yield arrow_batch(table, fields)
+
+
+def _pauses() -> Iterator[int]:
+    """The seconds between the attempts at one request. By itself, the connector would try for ever."""
+    yield from _PAUSES
+    raise ConnectionError("the connection failed: the server did not answer")
 
 
 def _typed(text: str, allowed: type | tuple[type, ...]) -> object:
