@@ -56,6 +56,8 @@ class CheckJob(Record):
         if not (suite.data and suite.data.has_location):
             raise SuiteError(f'{suite.file or "the suite"} names no source: give it a "data" key, or pass --data')
         storage.refuse_unsupported(suite.history or "")
+        if self.row_files and any(check.kind.kind == "dbt_test" for check in every_check(suite.checks)):
+            raise SuiteError("dbt's tests cannot write row files: their failures stay in the database")
         if not suite.history and any(check.anomaly or check.kind.needs_history for check in every_check(suite.checks)):
             raise SuiteError(
                 f'{suite.file or "the suite"} judges by the past: give it a "history" key, or pass --history'

@@ -189,6 +189,15 @@ class Postgres(Database):
                 return _JOIN_SNAPSHOT.format(name)
         return None
 
+    @contextmanager
+    def own_time_zone(self) -> Iterator[None]:
+        self.connection.execute("SET LOCAL TimeZone TO DEFAULT")
+        try:
+            yield
+        finally:
+            with suppress(self.psycopg.Error):  # the connection is lost, and the first error says why
+                self.connection.execute("SET LOCAL TimeZone = 'UTC'")
+
     def batches(self, relation: Relation, fields: Sequence[Field], clauses: str = "") -> Iterator[Batch]:
         sql = f"{LABEL}COPY (SELECT {self.select_list(fields)} FROM {relation.sql} {clauses}) TO STDOUT (FORMAT csv)"
         return csv_batches(self._copy_lines(sql))

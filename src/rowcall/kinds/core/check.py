@@ -32,6 +32,7 @@ class Kind(Record):
     kind: ClassVar[str]
     takes: ClassVar[tuple[str, ...]] = ("where",)  # the options of `Check` that apply, besides those that always do
     needs_history: ClassVar[bool] = False
+    judging_options: ClassVar[tuple[str, ...]] = ()  # those that, like bounds, do not change what it measures
 
     def __init_subclass__(cls, listed: bool = True) -> None:
         cls.kind = vars(cls).get("kind") or re.sub(r"(?<=.)(?=[A-Z])", "_", cls.__name__).lower()
@@ -114,6 +115,7 @@ class Check(Record):
             return [name.strip().casefold() for name in names]
 
         options = written_options(self.kind, secrets) | {"column": None, "columns": folded(self.kind.column_names)}
+        options = {name: value for name, value in options.items() if name not in self.kind.judging_options}
         parts = [self.kind.kind, sorted(options.items()), " ".join((self.where or "").split()), folded(self.by)]
         return sha256(repr(parts + ([] if self.nulls == "skip" else [self.nulls])).encode()).hexdigest()[:16]
 

@@ -39,6 +39,8 @@ class _Details:
     group_rows: Mapping[str, int]
     # Of `all_of` and `any_of`.
     checks: Sequence[Document]
+    # Of `dbt_test`.
+    failures: int
     # Of `well_formed`.
     lines: Sequence[Document]
     line_counts: Mapping[str, Any]
@@ -89,6 +91,7 @@ class CheckResult(Outcome, _Details):
     def of(cls, check: Check, outcome: Outcome, columns: tuple[str, ...] = ()) -> "CheckResult":
         columns = check.kind.column_names or columns
         own = {key: getattr(check, key) for key in ("severity", "owner", "description", "labels")}
+        own |= {"severity": "warn"} if outcome.only_warns else {}
         return cls(**vars(outcome), **own, name=check.title, kind=check.kind.kind, columns=columns)
 
     @property

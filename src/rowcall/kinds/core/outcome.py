@@ -31,6 +31,7 @@ class Outcome(Record):
     empty: Literal["allowed", "warns"] | None = None
     """Why an `empty` check is not a failure."""
     would_pass: bool = False  # it meets its bounds, and is `empty` only because its `where` matches no row
+    only_warns: bool = False  # it failed by so little that its severity is `warn`
     details: Mapping[str, Any] = field(default_factory=dict)  # further keys of the result document
     groups: Mapping[tuple[Any, ...], Any] | None = None
     """A metric's value under each group's keys."""

@@ -9,7 +9,7 @@ import re
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Any, NamedTuple
 
 from rowcall.base.errors import RowcallError, SourceError
@@ -145,6 +145,10 @@ class Database(ABC):
     def shared_snapshot(self) -> str | None:
         """A statement that gives another connection this one's snapshot, for as long as this one is open."""
         return None
+
+    def own_time_zone(self) -> AbstractContextManager[None]:
+        """Surrounds queries that must see the time zone that any other client gets, and not UTC."""
+        return nullcontext()
 
     def quote(self, name: str) -> str:
         return self.dialect.quote(name)
