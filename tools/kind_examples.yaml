@@ -26,6 +26,7 @@
 - drift: {column: country, against: orders-before.csv, at_most: 0.1}
 - duplicate_row_count: {equals: 0}
 - entropy: {column: status, at_least: 0.5}
+- failing_rows: select order_id, amount from dataset where amount < 0
 - freshness: {column: placed_at, at_most: 1d 12h}
 - histogram: {column: status, of: new, at_most: 0.25}
 - iqr: {column: amount, at_most: 40}

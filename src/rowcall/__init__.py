@@ -17,6 +17,7 @@ _EXPORTS = {
     "jobs.api": ("check", "measure"),
     "jobs.compare": ("Comparison", "Comparisons", "compare"),
     "jobs.decisions": ("Decisions",),
+    "jobs.dry_run": ("DryRun", "dry_run"),
     "jobs.history": ("Runs", "history"),
     "jobs.options": ("CheckOptions", "CommonOptions"),
     "jobs.profile": ("profile",),

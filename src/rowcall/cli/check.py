@@ -38,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--data", metavar="SOURCE", help="check this in place of the suite's own data")
     add("--date", help="a day (2026-03-01), an hour (2026-03-01T05) or yesterday (default: today)")
+    add("--dry-run", action="store_true", help="print the queries for a database, and which checks would copy rows")
     add("--strict", action="store_true", help="make warnings fail too")
     add("--failed-rows", metavar="FILE", help="write the rows that broke a rule: .parquet, .csv or .jsonl")
     add("--clean-rows", metavar="FILE", help="write the other rows")
@@ -74,8 +75,11 @@ def run(args: argparse.Namespace) -> int:
         listed = named_suites(args.suites, args.env)
         tasks = _tasks(listed, args)
     except Exception:
-        remove_stale_outputs(args, _possible_inputs(args.suites), periods)
+        if not args.dry_run:
+            remove_stale_outputs(args, _possible_inputs(args.suites), periods)
         raise
+    if args.dry_run:
+        return _dry_run(tasks, periods[0], args)
     _prepare_outputs(args, tasks, periods)
 
     is_one_suite = len(listed) == 1 and [listed[0].file] == args.suites
@@ -94,6 +98,25 @@ def run(args: argparse.Namespace) -> int:
     whole = results[0] if is_one_suite and not args.first else Summary.of(results)
     is_explained = is_one_suite and not args.first and results[0].rows is None and not args.json
     return shared.deliver(whole, args, printed=is_explained or bool(args.json and args.first))
+
+
+def _dry_run(tasks: Sequence[Task], period: Period | None, args: argparse.Namespace) -> int:
+    """Of a range of dates, only the first is shown."""
+    from rowcall.jobs.dry_run import dry_run_of
+
+    status = 0
+    for number, (listed, job) in enumerate(tasks):
+        try:
+            if isinstance(job, RowcallError):
+                raise job
+            found = dry_run_of(job.replace(period=period))
+        except RowcallError as error:
+            shared.say(f"{listed.name}: {error}" if len(tasks) > 1 else str(error))
+            status = 2
+        else:
+            print(found.to_json() if args.json else "\n" * bool(number) + found.text())
+            status = max(status, found.exit_code)
+    return status
 
 
 def _tasks(listed: Sequence[ListedSuite], args: argparse.Namespace) -> list[Task]:

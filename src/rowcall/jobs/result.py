@@ -122,6 +122,8 @@ class Result(Reportable):
     """Remarks that leave the status alone."""
     snapshot: Mapping[str, Any] | None = None
     """Of a Delta or Iceberg table, the `version` that was read, with its `time`, `branch` and `metadata_file`."""
+    database: Mapping[str, int] | None = None
+    """If a database was read, the number of `queries` of its tables, and the `rows_fetched` by them."""
     trends: Mapping[str, Any] = field(default_factory=dict)
     """For each name, the latest [period, value] pairs from the history."""
     owner: str | None = None
@@ -140,7 +142,7 @@ class Result(Reportable):
     def to_dict(self) -> Document:
         document = {"format": FORMAT, "name": self.name, "status": self.status, "rows": self.rows}
         extra: tuple[str, ...] = ("source", "column_count", "date", "tags", "message", "notes", "trends")
-        extra += ("owner", "description", "labels", "environment", "snapshot")
+        extra += ("owner", "description", "labels", "environment", "snapshot", "database")
         return document | {
             "checks": [check.to_dict() for check in self.checks],
             "metrics": [metric.to_dict(judged=False) for metric in self.metrics],

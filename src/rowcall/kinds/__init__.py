@@ -5,6 +5,7 @@ from rowcall.kinds import (  # noqa: F401
     copies,
     distribution,
     drift,
+    failing_rows,
     keys,
     nulls,
     numbers,

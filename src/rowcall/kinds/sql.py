@@ -27,9 +27,13 @@ _COUNTING = r"(?i)\b(count|count_if|approx_count_distinct|length|char_length|siz
 
 
 class Satisfies(Rule):
-    """The Spark SQL `predicate` is true. Where it is null the row fails, unless one of its columns is null too."""
+    """The Spark SQL `predicate` is true. Where it is null the row fails, unless one of its columns is null too.
+
+    With `native: true`, it is in the database's own SQL.
+    """
 
     predicate: str
+    native: bool = False
 
     @property
     def subject(self) -> str:
@@ -39,13 +43,13 @@ class Satisfies(Rule):
         return " ".join(self.predicate.split())
 
     def passes(self, data: Data) -> Expr:
-        return data.predicate(self.predicate).holds
+        return data.predicate(self.predicate, native=self.native).holds
 
     def faults(self, data: Data) -> Mapping[str, Expr]:
         return {BREAKING + self.expected(data): ~self.passes(data).is_true()}
 
     def skips(self, data: Data) -> Expr:
-        found = data.predicate(self.predicate)
+        found = data.predicate(self.predicate, native=self.native)
         has_null = any_true(column.null for column in _columns_read(data, self.predicate))
         return found.holds.is_null() & has_null & ~any_true(stray.where for stray in found.strays)
 
@@ -59,9 +63,13 @@ def _columns_read(data: Data, sql: str) -> list[Column]:
 
 
 class Compliance(Share):
-    """The share of rows for which the Spark SQL `predicate` is true. A null counts against."""
+    """The share of rows for which the Spark SQL `predicate` is true. A null counts against.
+
+    With `native: true`, it is in the database's own SQL.
+    """
 
     predicate: str
+    native: bool = False
 
     @property
     def subject(self) -> str:
@@ -69,13 +77,17 @@ class Compliance(Share):
 
     def condition(self, data: Data) -> Expr:
         asks_for_nan = re.search(r"(?i)\b(isnan|nanvl|nan)\b", self.predicate)
-        return data.predicate(self.predicate, nan_is_null=not asks_for_nan).holds
+        return data.predicate(self.predicate, nan_is_null=not asks_for_nan, native=self.native).holds
 
 
 class Sql(Metric):
-    """The result of a Spark SQL `query` of `dataset`: one column. With several rows, each must meet the bounds."""
+    """The result of a Spark SQL `query` of `dataset`: one column. With several rows, each must meet the bounds.
+
+    With `native: true`, it is in the database's own SQL.
+    """
 
     query: str
+    native: bool = False
     takes = ("bounds", "anomaly", "where")
     bound_sorts = ("text",)
 
@@ -84,10 +96,10 @@ class Sql(Metric):
         return self.query
 
     def evaluate(self, check: Check, data: Data) -> Steps[Outcome]:
-        result = data.query(self.query, check.where)
+        result = data.query(self.query, check.where, self.native)
         if len(result.names) != 1:
             raise CheckError(f"the query must give one column, not {len(result.names)}")
-        if failure := (yield from _fail_on_stray_words(check, data)):
+        if failure := (yield from fail_on_stray_words(check, data)):
             return failure
         column = result.column_at(0)
         (rows,) = yield from ask(Examples((column.typed,), 2, table=result))
@@ -102,12 +114,14 @@ class Sql(Metric):
     def _may_round(self) -> bool:
         from rowcall.sparksql.rounding import may_round
 
-        return may_round(self.query)
+        return self.native or may_round(self.query)
 
     def _filter(self, data: Data) -> Steps[Any]:
         """A function that masks the result like the columns that it may come from, except those only counted."""
         rest = re.sub(_COUNTING, "", self.query).casefold()
         sources = [column for column in data.used if "*" in rest or column.name.strip().casefold() in rest]
+        if self.native and data.run.masker.privacy.private and re.search(r"(?i)json|\brow\b|::\s*text", rest):
+            sources = data.table.columns()  # it may turn whole rows into text
         filters = yield from data.run.masker.filters(sources)
 
         def shown(value: Any) -> Any:
@@ -120,7 +134,7 @@ class Sql(Metric):
         return shown
 
 
-def _fail_on_stray_words(check: Check, data: Data) -> Steps[Outcome | None]:
+def fail_on_stray_words(check: Check, data: Data) -> Steps[Outcome | None]:
     """As with any metric, a word in a column that is needed as numbers or dates leaves the query without a value."""
     for table, stray in data.query_strays:
         is_own = table is data.table

@@ -39,12 +39,19 @@ def of_column(template: str) -> Spelling:
     return spelling
 
 
+def _is_constant(value: Expr, type: DataType) -> bool:
+    return value.function is LITERAL and value.type == type and value.value is not None
+
+
 def _with_constants(spelling: Spelling) -> Spelling:
     """Only for a column and constants of its own type, between which no server has to convert."""
 
     def checked(expr: Expr, dialect: Dialect) -> str:
         column, *constants = expr.args
-        if column.function is not STORED or any(c.function is not LITERAL or c.type != column.type for c in constants):
+        if column.function is not STORED or any(not _is_constant(c, column.type) for c in constants):
+            raise Declined(expr, dialect)
+        # Servers round a stored fraction of a second in different ways, which these comparisons cannot notice.
+        if column.type.kind == "timestamp" and (expr.value not in ("<", ">=") or constants[0].value.microsecond):
             raise Declined(expr, dialect)
         return dialect.spell(expr, spelling)
 
@@ -139,8 +146,11 @@ class ServerDialect(Dialect):
         return f"CASE WHEN {sql} IS NULL THEN 1 ELSE 0 END, {sql}"
 
 
+WOULD = "would "
+
+
 class CopyRefused(CheckError):
-    """The answer needs a copy of rows, which the run does not allow."""
+    """The answer needs a copy of rows, which the run does not allow. In a dry run, its message starts with `WOULD`."""
 
 
 class ServerRefused(QueryError):
@@ -171,6 +181,10 @@ class Server(Querier, ABC):
     @abstractmethod
     def users_sql(self, expr: Expr) -> Expr:
         """A condition in users' SQL as the plan's own expression. What lies outside the common core is `UNSPELLED`."""
+
+    @abstractmethod
+    def native_condition(self, sql: str) -> Expr:
+        """A further column, which is 1 where a condition in the server's own SQL is true, and 0 where it is false."""
 
     @abstractmethod
     def store(self, sql: str, columns: Mapping[str, DataType]) -> str:

@@ -9,6 +9,7 @@ from rowcall.plan.types import BOOLEAN, NULL, DataType
 
 FILE = -1  # the index of the hidden column that names each row's file
 ROW = -2  # and of the one that numbers the rows
+FIRST_NATIVE = 10**6  # the columns from here on are conditions in a database's own SQL
 
 STORED = Function("stored", None)  # value: the column's index
 ELEMENT = Function("element", None)  # in a SELECT list: a row for each element, and none for a null or empty list

@@ -149,6 +149,14 @@ class Table:
         """Whether questions about those columns go to its `server`, and not to a copy."""
         return False
 
+    def native_query(self, sql: str) -> "Table":
+        """The result of a query in its server's own SQL, in which `dataset` is this table."""
+        raise NotImplementedError
+
+    def sample(self, share: float) -> str | None:
+        """If the source can draw it, the local relation of a random share of the rows, as `every_column` has them."""
+        return None
+
     def narrowed(self, where: Expr, limit: int | None = None) -> "tuple[Table, Expr]":
         """A table from which the source has left out rows that do not meet `where`, and what remains to be tested.
 

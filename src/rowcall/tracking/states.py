@@ -24,7 +24,7 @@ from rowcall.plan.engine import Engine
 from rowcall.plan.expr import Expr, Function, any_true, literal, name
 from rowcall.plan.planner import read_states, reduce_counts, scan_outputs
 from rowcall.plan.query import numbered, parts_of, prepare, renamed, select, select_from
-from rowcall.plan.subqueries import FILE, LOOKUPS, STORED, USER_SQL
+from rowcall.plan.subqueries import FILE, FIRST_NATIVE, LOOKUPS, STORED, USER_SQL
 from rowcall.plan.table import Table
 from rowcall.plan.types import TEXT
 from rowcall.plan.value_counts import Counted, N, Repeats
@@ -135,6 +135,8 @@ def is_mergeable(aggregate: Aggregate) -> bool:
     if not (cls.state is Counted.state if issubclass(cls, Counted) else getattr(cls, "merge", None) not in _NO_MERGE):
         return False
     parts = parts_of(aggregate.inputs())
+    if any(part.function is STORED and part.value >= FIRST_NATIVE for part in parts):
+        return False
     return not any(
         part.function in LOOKUPS or (part.function is USER_SQL and not part.value.of_one_row) for part in parts
     )

@@ -1,10 +1,12 @@
 """Hive and Impala, through SQLAlchemy."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from rowcall.engines.databricks.thrift import Thrift
 from rowcall.engines.sqlalchemy.database import Alchemy
 from rowcall.plan.server import ServerDialect
+from rowcall.plan.types import DataType
 from rowcall.sources.database_urls import Address
 from rowcall.sources.databases.base import Database
 
@@ -12,6 +14,17 @@ from rowcall.sources.databases.base import Database
 class HiveDialect(ServerDialect):
     name, has_limit = "hive", False
     quote_mark = "`"  # their SQLAlchemy dialects do not escape a backtick
+    kinds = frozenset({"date", "timestamp", "text"})  # its partitions are often dates written as text
+
+    def string(self, text: str) -> str:
+        """Hive would replace `${…}` with a setting, and some versions end a statement at any semicolon."""
+        if not text.isprintable() or "${" in text or ";" in text:
+            return super().string(text)
+        return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
+
+    def literal(self, value: object, type: DataType) -> str:
+        """Impala has no constant of the form TIMESTAMP '…'."""
+        return f"CAST('{value}' AS TIMESTAMP)" if isinstance(value, datetime) else super().literal(value, type)
 
 
 class Hive(Alchemy):

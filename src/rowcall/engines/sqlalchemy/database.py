@@ -44,12 +44,14 @@ ZONED = DataType("timestamp", zoned=True)
 
 
 class AlchemyDialect(ServerDialect):
-    """Only the portable spellings, and SQLAlchemy's quoting."""
+    """Only the portable spellings, and SQLAlchemy's quoting. Dates are compared, so that a date filter is sent."""
 
     name, has_limit = "sqlalchemy", False
+    kinds = frozenset({"date", "timestamp"})
 
-    def __init__(self, preparer: Any) -> None:
-        self.preparer = preparer
+    def __init__(self, theirs: Any) -> None:
+        self.preparer = theirs.identifier_preparer
+        self.no_table = theirs.statement_compiler(theirs, None).default_from()
 
     def quote(self, identifier: str) -> str:
         quoted: str = self.preparer.quote(identifier)
@@ -57,6 +59,8 @@ class AlchemyDialect(ServerDialect):
 
 
 class Alchemy(Database):
+    dialect_class = AlchemyDialect
+
     def open(self) -> None:
         self.library, address = require("sqlalchemy", "sql"), self.address
         url = self.library.URL.create(
@@ -77,7 +81,7 @@ class Alchemy(Database):
         self.cleanup, self.cursor = ExitStack(), None
         self.library.event.listen(engine, "before_cursor_execute", self._before_statement, retval=True)
         self.connection = self.cleanup.enter_context(engine.connect()).execution_options(no_parameters=True)
-        self.dialect = AlchemyDialect(self.connection.dialect.identifier_preparer)
+        self.dialect = self.dialect_class(self.connection.dialect)
         self.catalog = self.library.inspect(self.connection)
         self.spools: dict[Relation, tuple[list[str], IO[bytes]]] = {}
 

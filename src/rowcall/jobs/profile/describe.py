@@ -29,6 +29,7 @@ from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Count, Spread
 from rowcall.plan.column import Column, Readable
 from rowcall.plan.expr import Expr
+from rowcall.plan.server import CopyRefused
 from rowcall.plan.steps import Steps, ask, together
 from rowcall.plan.table import Table
 from rowcall.plan.types import TEXT, DataType
@@ -92,13 +93,24 @@ def _describe(table: Table, rows: int, reading: ColumnReading) -> Steps[ColumnPr
     for value, questions, _ in value_sets:
         scope = {"keys": (value,), "where": ~value.is_null(), "each": column.each, "table": table}
         asked += [question(**scope, of_many_columns=True) for question in questions]
-    answers = iter((yield from ask(*asked)))
+    answers = iter((yield from (together(map(_if_possible, asked)) if table.server else ask(*asked))))
     facts: Facts = {"missing": rows}
     for value, questions, read in value_sets:
         facts |= read(facts | {"rows": rows, "type": value.type}, *islice(answers, len(questions)))
     types = column.type, column.stored.type, facts.pop("inferred_type", column.type)
     facts |= {"top_level": not column.stored.args, "in_list": column.each is not None}
     return ColumnProfile(column.name, *types, rows, free_text=reading.free_text, unclear=reading.unclear, **facts)
+
+
+def _if_possible(asked: Counted) -> Steps[Any]:
+    """The shapes and spellings of text are left out where they would need a copy that is not allowed."""
+    try:
+        (answer,) = yield from ask(asked)
+    except CopyRefused:
+        if not isinstance(asked, Shapes | CaseVariants):
+            raise
+        return asked.of_nothing
+    return answer
 
 
 def _value_sets(reading: ColumnReading) -> list[tuple[Expr, Sequence[Question], Callable[..., Facts]]]:

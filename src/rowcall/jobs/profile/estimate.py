@@ -23,19 +23,21 @@ _slice = Function("slice", BIGINT)  # slice(value, n): any even hash of the valu
 
 
 def estimate(table: Table, rows: int, readings: Sequence[ColumnReading]) -> Steps[list[ColumnProfile]]:
-    sample = DerivedTable(table).read_from(table.engine.sample(every_column(table), SAMPLE_ROWS / rows))
+    share = SAMPLE_ROWS / rows
+    sample = DerivedTable(table).read_from(table.sample(share) or table.engine.sample(every_column(table), share))
     (sampled,) = yield from ask(Count(table=sample))
     profiles = yield from describe(sample, sampled, readings)
-    return (yield from together(map(_extrapolate, readings, profiles)))
+    can_hash = not table.is_remote(range(len(table.names)))  # a server counts every value instead
+    return (yield from together(_extrapolate(*each, can_hash) for each in zip(readings, profiles, strict=True)))
 
 
-def _extrapolate(reading: ColumnReading, sampled: ColumnProfile) -> Steps[ColumnProfile]:
+def _extrapolate(reading: ColumnReading, sampled: ColumnProfile, can_hash: bool) -> Steps[ColumnProfile]:
     column, each = reading.column, reading.column.each
     value = column.text if column.type.is_nested else column.value
     ordered = value if reading.parsed is None or sampled.inferred_type == column.type else reading.parsed
 
     # Count the distinct values in one slice of the hash range, and scale up. The sample sets the number of slices.
-    slices = max(1, sampled.distinct // _VALUES_COUNTED)
+    slices = max(1, sampled.distinct // _VALUES_COUNTED) if can_hash else 1
     counted = ~value.is_null() & (_slice(value, slices).eq(0) if slices > 1 else TRUE)
     asked = Count(), Count.of(value), Count(where=counted), Repeats((value,), where=counted)
     ends = [] if column.type.is_nested else [Extreme(ordered, "min"), Extreme(ordered, "max")]

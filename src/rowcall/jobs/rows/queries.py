@@ -65,10 +65,15 @@ class RowSplitter:
         malformed_values: Sequence[Expr] = (),
         numbers: bool = False,
     ) -> str:
-        dialect, broken = self.table.engine.dialect, self.broken
+        table, dialect, broken = self.table, self.table.engine.dialect, self.broken
+        if failed and table.origin.server:
+            from rowcall.plan.pushdown.rows import rows_meeting
+
+            table, rewrite = rows_meeting(table, broken, [value for _, value in outputs])
+            broken, outputs = rewrite(broken), [(column, rewrite(value)) for column, value in outputs]
         ordered = numbers or (not self.table.engine.distributed and any(map(_may_reorder_rows, parts_of([broken]))))
         inner = numbered("v", (value for _, value in outputs)) | ({"place": ROW_NUMBER} if ordered else {})
-        rows = prepare_and_select(self.table, inner, where=broken if failed else ~broken)
+        rows = prepare_and_select(table, inner, where=broken if failed else ~broken)
         named = ", ".join(f"v{i} AS {dialect.quote(column)}" for i, (column, _) in enumerate(outputs))
         sql = f"SELECT {named} FROM ({rows}) AS r" + (" ORDER BY r.place" if ordered else "")
         if failed and self.malformed:

@@ -51,7 +51,9 @@ def _earlier_and_later(run: Run, whole: Survey) -> tuple[Table, Table]:
     )
     order = [*(engine.dialect.sql(column.value) for column in islice(times, 1)), "rc_row"]
     step = math.ceil(whole.rows / _MOST_ROWS) | 1
-    numbered = f"SELECT *, {engine.dialect.sql(row_id())} AS rc_row FROM ({every_column(table)}) AS t"
+    if sample := table.sample(1 / step):
+        step = 1
+    numbered = f"SELECT *, {engine.dialect.sql(row_id())} AS rc_row FROM {sample or f'({every_column(table)})'} AS t"
     rank = f"percent_rank() OVER (ORDER BY {', '.join(order)})"
     rows = engine.materialize(f"SELECT *, {rank} AS rc_place FROM ({numbered}) AS t WHERE rc_row % {step} = 0")
     earlier, later = (

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 from rowcall.base.errors import CheckError, SourceError
 from rowcall.kinds.core.run import Run
-from rowcall.kinds.core.user_sql import Predicate, Stray, predicate, query
+from rowcall.kinds.core.user_sql import Predicate, Stray, native_predicate, native_query, predicate, query
 from rowcall.plan.column import Column, Readable
 from rowcall.plan.expr import TRUE, Expr
 from rowcall.plan.table import Table
@@ -70,20 +70,21 @@ class Data:
             self.strays.append(Stray(column, kind, ~column.missing & value.is_null()))
         return value
 
-    def predicate(self, sql: str, nan_is_null: bool = False) -> Predicate:
-        """A condition in Spark SQL. Its `holds` is the expression."""
-        found = predicate(self.run, sql, nan_is_null)
+    def predicate(self, sql: str, nan_is_null: bool = False, native: bool = False) -> Predicate:
+        """A condition in Spark SQL, or with `native` in the database's own. Its `holds` is the expression."""
+        found = native_predicate(self.run, sql) if native else predicate(self.run, sql, nan_is_null)
         for column in found.columns:
             self._note(column)
         return found
 
-    def query(self, sql: str, where: str | None = None) -> Table:
+    def query(self, sql: str, where: str | None = None, native: bool = False) -> Table:
         """The result of a Spark SQL query, in which `dataset` is the rows that meet `where`."""
         tables = {"dataset": self.table}
         for name, source in self.run.refs.items():
-            if re.search(rf"\b{re.escape(name)}\b", sql, re.I):
+            if re.search(rf"\b{re.escape(name)}\b", sql, re.I) and not native:
                 tables[name] = self.table if source == self.run.source else self.other(source)
-        result, columns, strays = query(self.run, sql, tables, predicate(self.run, where).holds if where else TRUE)
+        rows = predicate(self.run, where).holds if where else TRUE
+        result, columns, strays = native_query(self.run, sql, rows) if native else query(self.run, sql, tables, rows)
         for column in columns:
             self._note(column)
         self.query_strays += strays

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rowcall.base.errors import CheckError
 from rowcall.base.wording import did_you_mean, plural
@@ -23,6 +23,9 @@ from rowcall.plan.subqueries import USER_SQL, UserSql, stored_name
 from rowcall.plan.table import Table
 from rowcall.plan.types import TEXT
 from rowcall.sparksql.errors import UnknownColumn
+
+if TYPE_CHECKING:
+    from rowcall.plan.server import Server
 
 _COMPARISON = (
     r"(?a)\s*([A-Za-z_]\w*)\s*(<=|>=|<>|!=|=|<|>)\s*(?:([A-Za-z_]\w*)|(-?\d{1,18}(?:\.\d{1,9})?)|'([\w -]*)')\s*"
@@ -196,7 +199,8 @@ def _bound(run: Run, sql: str, values: Mapping[Column, Expr]) -> Predicate:
     translation = _translate(run, sql, {"dataset": _fields(values)}, predicate=True)
     columns = [column for column in values if column.name in translation.columns]
     of_one_row = not re.search(_BEYOND_THE_ROW, sql)
-    text = UserSql(translation.sql, tuple(column.name for column in columns), of_one_row, sql, run.now)
+    now = None if of_one_row else run.now
+    text = UserSql(translation.sql, tuple(column.name for column in columns), of_one_row, sql, now)
     return Predicate(USER_SQL(*(values[column] for column in columns), value=text), columns)
 
 
@@ -228,19 +232,64 @@ def query(run: Run, sql: str, tables: Mapping[str, Table], where: Expr) -> Query
 
     def rows(indexes: Sequence[int]) -> str:
         """The SQL is built late, when a source that fetches columns on demand knows all that are needed."""
-        views = {
-            name: prepare_and_select(
-                tables[name],
-                {engine.dialect.quote(c.name): value for c, value in values.items()} or {"rc_none": TRUE},
-                where=where if tables[name] is run.table else TRUE,
-            )
-            for name, values in visible.items()
-        }
+        views = {}
+        for name, values in visible.items():
+            table, condition = _rows_to_read(run, sql, where) if tables[name] is run.table else (tables[name], TRUE)
+            outputs = {engine.dialect.quote(column.name): value for column, value in values.items()}
+            views[name] = prepare_and_select(table, outputs or {"rc_none": TRUE}, where=condition)
         aliases = ", ".join(map(stored_name, range(len(translation.fields))))
         return f"({with_views(engine.dialect, views)} SELECT * FROM ({translation.sql}\n) AS q({aliases}))"
 
     own = [column for name, table in tables.items() if table is run.table for column in visible[name]]
     return QueryResult(Table(engine, rows, translation.fields, by_position=True), own, strays)
+
+
+def _rows_to_read(run: Run, sql: str, where: Expr) -> tuple[Table, Expr]:
+    """The table behind `dataset`, and the condition on it. A server leaves out the rows that the query would drop."""
+    if not run.table.origin.server or run.engine.traffic.always_copies:
+        return run.table, where
+    own = _own_filter(run, sql)
+    table, _ = run.table.narrowed(where & (TRUE if own is None else own[0]))
+    return table, where
+
+
+def _own_filter(run: Run, sql: str) -> tuple[Expr, tuple[str, ...] | None] | None:
+    """For `SELECT … FROM dataset WHERE …`, its condition and any plain list of columns."""
+    from rowcall.sparksql.plain_select import plain_select
+
+    if plain := plain_select(sql):
+        with suppress(CheckError):
+            found = predicate(run, plain.where)
+            if not found.strays:
+                return found.holds, plain.columns
+    return None
+
+
+def plain_rows(run: Run, sql: str) -> Predicate | None:
+    """If a query of a database's table only lists some of its rows, their condition and the listed columns."""
+    own = _own_filter(run, sql) if run.table.origin.server and not run.engine.traffic.always_copies else None
+    if own is None or own[1] is None:
+        return None
+    table = run.table
+    return Predicate(own[0], [c for name in own[1] for c in (table.columns() if name == "*" else [table.column(name)])])
+
+
+def native_predicate(run: Run, sql: str) -> Predicate:
+    return Predicate(_server(run.table).native_condition(sql).eq(1), _named_in(sql, run.table))
+
+
+def native_query(run: Run, sql: str, where: Expr) -> QueryResult:
+    _server(run.table)
+    rows, remaining = run.table.narrowed(where)
+    if remaining != TRUE or not rows.server:
+        raise CheckError('native SQL needs a "where" and a "date_column" that the server can apply exactly')
+    return QueryResult(rows.native_query(sql), _named_in(sql, run.table), ())
+
+
+def _server(table: Table) -> "Server":
+    if not (server := table.origin.server):
+        raise CheckError('"native: true" needs a table in a database, and cannot be used with Spark')
+    return server
 
 
 def simple_comparisons(table: Table, sql: str) -> Predicate | None:

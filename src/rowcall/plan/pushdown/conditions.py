@@ -53,18 +53,22 @@ def _compare_as_stored(value: Expr, operator: str, bound: datetime) -> Expr:
             return COMPARE(inner, bound.date(), value=operator)
         if operator[0] in "<>" and operator != "<>":
             return inner <= bound.date() if operator[0] == "<" else inner > bound.date()
-    if value.function.name == "to_utc" and (offset := _steady_offset(value.args[1].value, bound)) is not None:
+    if value.function.name == "to_utc" and (offset := _steady_offset(value.args[1].value, bound, operator)) is not None:
         return _compare_as_stored(inner, operator, bound + offset)
     return COMPARE(value, literal(bound, value.type if value.type.kind == "timestamp" else None), value=operator)
 
 
-def _steady_offset(zone: str, moment: datetime) -> timedelta | None:
-    """The zone's offset from UTC, unless its clocks change within a day of the moment."""
+def _steady_offset(zone: str, moment: datetime, operator: str) -> timedelta | None:
+    """The zone's offset from UTC, unless its clocks change so near the moment that local times are out of order."""
     if not 1970 < moment.year < 2100:
         return None
-    around = (moment.replace(tzinfo=UTC) + days * _DAY for days in (-1, 0, 1))
-    offsets = {each.astimezone(ZoneInfo(zone)).utcoffset() for each in around}
-    return offsets.pop() if len(offsets) == 1 else None
+
+    def offset(after: timedelta) -> timedelta:
+        return (moment.replace(tzinfo=UTC) + after).astimezone(ZoneInfo(zone)).utcoffset() or timedelta()
+
+    change, tick = abs(offset(_DAY) - offset(-_DAY)), timedelta(microseconds=1)
+    last = max(change - tick, timedelta()) if operator in ("<", ">=") else change
+    return offset(last) if offset(-change) == offset(last) else None
 
 
 def can_send(server: Server, exprs: Iterable[Expr]) -> bool:

@@ -9,13 +9,13 @@ from rowcall.base.errors import CheckError
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Answer, Count
 from rowcall.plan.dialect import Declined
-from rowcall.plan.expr import CAST, FALSE, OR, TRUE, Expr, all_true, any_true, literal
+from rowcall.plan.expr import CAST, FALSE, IS_TRUE, OR, TRUE, Expr, all_true, any_true, literal
 from rowcall.plan.planner import Outcomes, batches, compute, grouped, isolating, reduce_counts
 from rowcall.plan.pushdown.conditions import can_send, conjuncts, is_of_one_row, portable, widened
 from rowcall.plan.pushdown.queries import counts_sql, row_count
 from rowcall.plan.pushdown.row_stores import has_many_values
 from rowcall.plan.query import column_indexes, numbered, parts_of, prepare_and_select
-from rowcall.plan.server import CopyRefused, Server, ServerRefused
+from rowcall.plan.server import WOULD, CopyRefused, Server, ServerRefused
 from rowcall.plan.subqueries import STORED, USER_SQL, stored, stored_name
 from rowcall.plan.table import Table
 from rowcall.plan.types import BIGINT, TEXT
@@ -108,7 +108,9 @@ def from_value_counts(table: Table, server: Server, asked: Sequence[Aggregate]) 
             continue
         if server.traffic.is_dry_run:
             names = server.names(column_indexes(needs[same[0]].columns))
-            found |= dict.fromkeys(same, CopyRefused(f"would count the values of {names}, and copy if they are many"))
+            found |= dict.fromkeys(
+                same, CopyRefused(f"{WOULD}fetch the value counts of {names}, or copy if they are many")
+            )
         else:
             outcomes = _compute_weighted(table, counts, [needs[each].local for each in same])
             found |= {each: outcomes[needs[each].local] for each in same}
@@ -176,16 +178,15 @@ def row_filter(table: Table, server: Server, condition: Expr) -> tuple[Expr, boo
     sent = portable(server, condition)
     if can_send(server, [sent]):
         return sent, True
+    if condition.function in (OR, IS_TRUE):
+        filters = [row_filter(table, server, part) for part in condition.args]
+        return any_true(each for each, _ in filters), all(is_exact for _, is_exact in filters)
     if is_of_one_row(server, [condition]) and not _shows_negative_zero(Count(where=condition)):
         need = need_of(server, Count(where=condition))
         if not server.traffic.is_dry_run and (counts := value_counts(table, server, *need[1:])):
             with suppress(CheckError):  # the local engine reports it when it tests the rows
                 if (listed := _listed(server, counts, need)) is not None:
                     return need.exact & listed, True
-    parts = condition.args if condition.function is OR else ()
-    if len(parts) > 1:
-        filters = [row_filter(table, server, part) for part in parts]
-        return any_true(each for each, _ in filters), all(is_exact for _, is_exact in filters)
     return widened(server, sent), False
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
+from rowcall.base.errors import CheckError
 from rowcall.plan.aggregates import Aggregate, Answer, Count, Scalar
 from rowcall.plan.dialect import Declined
 from rowcall.plan.examples import Examples
@@ -13,7 +14,7 @@ from rowcall.plan.pushdown.queries import accepts
 from rowcall.plan.pushdown.row_stores import read_counts_quickly, scan_quickly
 from rowcall.plan.query import column_indexes
 from rowcall.plan.sample import Sample
-from rowcall.plan.server import Server
+from rowcall.plan.server import CopyRefused, Server
 from rowcall.plan.shortcuts import Shortcut
 from rowcall.plan.table import Table
 from rowcall.plan.value_counts import Counted
@@ -40,7 +41,9 @@ def offer(table: Table, server: Server, asked: Sequence[Aggregate]) -> Outcomes:
     found |= _in_server(table, server, remaining(stateful))
     found |= fallbacks.from_value_counts(table, server, remaining(of_one_row))
     found |= _if_all_ascii(table, server, remaining(stateful))
-    found |= fallbacks.from_copies(table, server, remaining(of_one_row))
+    for each, outcome in fallbacks.from_copies(table, server, remaining(of_one_row)).items():
+        # If the server failed, as on an overflow, that is the cause to report.
+        found[each] = server.remembered.get(("failed", each), outcome) if isinstance(outcome, CopyRefused) else outcome
     return found | _rows(table, server, asked)
 
 
@@ -51,12 +54,14 @@ def _rows(table: Table, server: Server, asked: Sequence[Aggregate]) -> Outcomes:
 
 def _in_server(table: Table, server: Server, asked: Sequence[Scalar | Counted]) -> dict[Aggregate, Answer]:
     accepted = [each for each in asked if accepts(server, each)]
-    found: dict[Aggregate, Answer] = {}
+    outcomes: Outcomes = {}
     for scalars in grouped((each for each in accepted if isinstance(each, Scalar)), lambda each: each.by):
-        found |= scanned_by_server(table, scalars, server)
+        outcomes |= scanned_by_server.attempt(table, scalars, server)
     for batch in batches([each for each in accepted if isinstance(each, Counted)]):
         for same_class in grouped(batch, type):
-            found |= counted_by_server(table, same_class, server)
+            outcomes |= counted_by_server.attempt(table, same_class, server)
+    found = {each: outcome for each, outcome in outcomes.items() if not isinstance(outcome, CheckError)}
+    server.remembered.update({("failed", each): error for each, error in outcomes.items() if each not in found})
     if answer := found.get(Count()):
         server.remembered[Count()] = answer[()]
     return found

@@ -137,10 +137,12 @@ def _other_cases() -> list[Case]:
     moments = [datetime(2026, 3, 8, 2, 30), datetime(2026, 3, 29, 2, 30)]
     moments += [datetime(2026, 3, 29, 2, 30, 0, 1), datetime(2026, 3, 29, 3, 30)]
     late, null = datetime(2026, 3, 1, 23, 59, 59, 999999), value(None, BIGINT)
+    midnight = datetime(2026, 3, 2)
     return [
         *_ordered("boolean", False, True),
         *_ordered("date", date(1970, 1, 1), date(2026, 2, 1), date(2026, 10, 1)),
         *_ordered("timestamp", *moments),
+        Case("timestamp", (value(late) < midnight) & ~(value(late) >= midnight) & (value(midnight) >= midnight)),
         *_ordered("time", time(0), time(9, 0, 0, 1), time(23, 59)),
         _gives(value(late, _ZONED).eq(literal(late, _ZONED)) & value(late, _ZONED).eq(value(late)), True, "timestamp"),
         _gives(value(late).cast(types.DATE), late.date(), "cast:timestamp"),

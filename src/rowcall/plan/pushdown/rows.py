@@ -49,7 +49,7 @@ def fetch_rows(
 
 def rows_meeting(whole: Table, where: Expr, exprs: Sequence[Expr]) -> tuple[Table, Rewrite]:
     """A table with at least the rows that meet `where`, and what rewrites it and the expressions to read that table."""
-    table = whole.narrowed(TRUE)[0]
+    table, _ = whole.narrowed(TRUE)
     if (server := table.server) and table.is_remote(column_indexes(exprs)) and can_fetch(server, [where, *exprs]):
         sent, is_exact = fallbacks.row_filter(table, server, where)
         if not is_exact:

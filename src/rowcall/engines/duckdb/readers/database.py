@@ -7,10 +7,11 @@ from rowcall.engines.column_copy import ColumnCopy
 from rowcall.engines.duckdb.base import DuckDBBase
 from rowcall.engines.duckdb.readers import source_reader
 from rowcall.engines.duckdb.readers.database_server import DatabaseServer
+from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Answer
 from rowcall.plan.expr import TRUE, Expr
 from rowcall.plan.pushdown import fallbacks
-from rowcall.plan.pushdown.conditions import is_of_one_row
+from rowcall.plan.pushdown.conditions import can_send, is_of_one_row
 from rowcall.plan.pushdown.offer import offer
 from rowcall.plan.query import column_indexes
 from rowcall.plan.subqueries import stored, stored_name
@@ -38,8 +39,10 @@ class DatabaseTable(Table):
         self._narrowed: dict[tuple[Expr, int | None], tuple[Table, Expr]] = {}
 
     def stored_type(self, index: int) -> DataType:
-        self.types[index] = self.server.field(index).type
-        return self.types[index]
+        found = self.server.field(index).type
+        if index < len(self.types):  # the others are native conditions
+            self.types[index] = found
+        return found
 
     def is_remote(self, indexes: Collection[int]) -> bool:
         return not (self._replacement or self._local.has(indexes) or self.server.traffic.always_copies)
@@ -50,21 +53,27 @@ class DatabaseTable(Table):
         self._answered.update(column_indexes(expr for each in found for expr in each.inputs()))
         return found
 
+    def native_query(self, sql: str) -> Table:
+        return DatabaseTable(self.server.native_query(sql))
+
+    def sample(self, share: float) -> str | None:
+        columns, drawn = range(len(self.names)), TRUE if share >= 1 else fn.chance() < share
+        return self.server.copy(columns, drawn) if self.is_remote(columns) and can_send(self.server, [drawn]) else None
+
     def narrowed(self, where: Expr, limit: int | None = None) -> tuple[Table, Expr]:
         if (where, limit) not in self._narrowed:
             self._narrowed[where, limit] = self._narrow(where, limit)
         return self._narrowed[where, limit]
 
     def _narrow(self, where: Expr, limit: int | None) -> tuple[Table, Expr]:
-        is_copied = self._replacement or self._local.has(self.used)
-        if (where == TRUE and limit is None) or is_copied or not is_of_one_row(self.server, [where]):
+        if (where == TRUE and limit is None) or self._replacement or not is_of_one_row(self.server, [where]):
             return self, where
         sent, is_exact = fallbacks.row_filter(self, self.server, where)
         limit = limit if is_exact and self.server.dialect.has_limit else None
         if sent == TRUE and limit is None:
             return self, where
         rows = DatabaseTable(self.server.but(where=sent, limit=limit))
-        rows.used = self.used
+        rows.used, rows._answered = self.used, set(self._answered)
         return rows, TRUE if is_exact else where
 
     def _load(self, indexes: Sequence[int]) -> None:

@@ -1,6 +1,7 @@
 """Sends a table's queries to its database, and brings their results into the local engine."""
 
 import copy
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -17,11 +18,12 @@ from rowcall.plan.expr import TRUE, Expr, name
 from rowcall.plan.pushdown import proof
 from rowcall.plan.pushdown.queries import row_count
 from rowcall.plan.query import column_indexes, parts_of, select_from
-from rowcall.plan.server import CopyRefused, Server, ServerDialect, ServerRefused
-from rowcall.plan.subqueries import LOOKUPS, stored_name
+from rowcall.plan.server import WOULD, CopyRefused, Server, ServerDialect, ServerRefused
+from rowcall.plan.subqueries import FIRST_NATIVE, LOOKUPS, stored, stored_name
 from rowcall.plan.types import BIGINT, DataType
 from rowcall.sources.databases import Database, stop_sharing
 from rowcall.sources.databases.base import Field, Relation, StatementRefused
+from rowcall.sources.databases.native import one_statement
 from rowcall.sources.source import Source
 
 _proven: WeakKeyDictionary[Database, ServerDialect] = WeakKeyDictionary()
@@ -30,9 +32,12 @@ _proven: WeakKeyDictionary[Database, ServerDialect] = WeakKeyDictionary()
 class DatabaseServer(Server):
     connection: Database
 
-    def __init__(self, engine: DuckDBBase, source: Source, database: Database) -> None:
+    def __init__(self, engine: DuckDBBase, source: Source, database: Database, is_of_a_check: bool = False) -> None:
+        """`is_of_a_check` says that the source is a check's own query, so that its errors do not end the run."""
         self.engine, self.source, self.connection, self.traffic = engine, source, database, engine.traffic
-        with database.explained():
+        self.is_of_a_check = is_of_a_check
+        self.natives: dict[int, str] = {}  # the SQL for each column from FIRST_NATIVE on
+        with self._asking(is_of_a_check):
             self.whole = database.relation(source)
             self.fields = database.fields(self.whole)
             database.refuse_reloaded(self.whole)
@@ -45,9 +50,18 @@ class DatabaseServer(Server):
     def dialect(self) -> ServerDialect:  # type: ignore[override]
         database = self.connection
         if database not in _proven:
-            failed = proof.failures(database.dialect, self._rows)
+            failed = proof.failures(database.dialect, self._try_proof)
             _proven[database] = database.dialect.but(refused=frozenset(case.subject for case in failed))
         return _proven[database]
+
+    def _try_proof(self, sql: str) -> Sequence[Sequence[Any]]:
+        """A client that only copies may not know which errors are the SQL's fault. Any other will come again."""
+        try:
+            return self._rows(sql)
+        except SourceError as error:
+            if self.connection.dialect.is_analytic or self.connection.stopped:
+                raise
+            raise ServerRefused(str(error)) from None
 
     @property
     def is_whole_table(self) -> bool:  # type: ignore[override]
@@ -73,6 +87,8 @@ class DatabaseServer(Server):
 
     def field(self, index: int) -> Field:
         """The column, with its real type. A dry run takes the declared one."""
+        if index in self.natives:
+            return Field(f"c{index}", BIGINT)
         if self.fields[index].decide:
             relation, found = self._relation(), {index: self.fields[index].type}
             probes = ", ".join(probe for each in self.fields if each.decide for probe in each.probes)
@@ -80,14 +96,14 @@ class DatabaseServer(Server):
             if self.traffic.is_dry_run:
                 found = {i: each.type for i, each in enumerate(self.fields) if each.decide}
             else:
-                with self.connection.explained():
+                with self._asking(self.is_of_a_check):
                     found = self.connection.resolve_types(relation, self.fields, index)
             for at, type in found.items():
                 self.fields[at] = self.fields[at]._replace(type=type, decide=None)
         return self.fields[index]
 
     def names(self, indexes: Sequence[int]) -> str:
-        return listing(self.fields[index].name for index in indexes)
+        return listing("the condition" if i in self.natives else self.fields[i].name for i in indexes)
 
     def is_exact(self, index: int) -> bool:
         return not self.dialect.compares(self.field(index).type) or self._exact_column(index) is not None
@@ -96,6 +112,21 @@ class DatabaseServer(Server):
         from rowcall.sparksql.common_core import as_expression
 
         return as_expression(expr)
+
+    def native_condition(self, sql: str) -> Expr:
+        text = one_statement(sql, is_query=False)
+        column = f"(CASE WHEN ({text}\n) THEN 1 WHEN NOT ({text}\n) THEN 0 END)"
+        if column not in self.natives.values():
+            self._describe(Relation(f"(SELECT {column} AS rc_0 FROM {self.whole.sql}) q"))
+            self.natives[FIRST_NATIVE + len(self.natives)] = column
+        return stored(next(index for index, each in self.natives.items() if each == column), BIGINT)
+
+    def native_query(self, sql: str) -> "DatabaseServer":
+        """The server of the query's result."""
+        text = one_statement(sql, is_query=True)
+        if re.search(r"(?i)\bdataset\b", text):
+            text = f"WITH dataset AS (SELECT * FROM {self._relation().sql}) SELECT * FROM ({text}\n) n"
+        return DatabaseServer(self.engine, self.source.replace(table=None, query=text), self.connection, True)
 
     def scan(self, indexes: Sequence[int], as_stored: Sequence[int] = ()) -> str:
         columns = [f"{self._column(index)} AS {stored_name(index)}" for index in indexes]
@@ -125,21 +156,28 @@ class DatabaseServer(Server):
         if not (indexes or flags):
             rows = row_count(self, where)
             return f"range({min(rows, limit or rows)})"
-        fields = [self.field(index) for index in indexes]
-        types = {stored_name(index): field.type for index, field in zip(indexes, fields, strict=True)}
-        if flags or any(part.function in LOOKUPS for part in parts_of([where])):
-            outputs = {self.dialect.quote(f"c{index}"): name(f"rc_stored_{index}") for index in indexes}
-            outputs |= {self.dialect.quote(f"c{i}"): fn.choose(1, flag, 0) for i, flag in flags.items()}
-            rows_sql = self.scan(column_indexes([where, *flags.values()]), as_stored=indexes)
+        own = [index for index in indexes if index not in self.natives]
+        types = {stored_name(index): self.field(index).type for index in own}
+        computed = {index: stored(index, BIGINT) for index in indexes if index in self.natives}
+        computed |= {index: fn.choose(1, flag, 0) for index, flag in flags.items()}
+        fields = [self.field(index) for index in own]
+        if computed or not self._can_inline(where):
+            quote = self.dialect.quote
+            outputs = {quote(f"c{index}"): name(f"rc_stored_{index}") for index in own}
+            outputs |= {quote(f"c{i}"): name(stored_name(i)) if i in self.natives else e for i, e in computed.items()}
+            rows_sql = self.scan(column_indexes([where, *computed.values()]), as_stored=own)
             relation = Relation(f"({select_from(self.dialect, rows_sql, outputs, where=where)}) q")
-            fields = [field._replace(name=f"c{index}") for index, field in zip(indexes, fields, strict=True)]
-            fields += [] if self.traffic.is_dry_run else self._describe(relation)[len(fields) :]
-            types |= {stored_name(index): flag.type for index, flag in flags.items()}
+            fields = [field._replace(name=f"c{index}") for index, field in zip(own, fields, strict=True)]
+            described = self._describe(relation)[len(own) :]
+            fields += [field._replace(type=BIGINT, decide=None) for field in described]
+            types |= {stored_name(index): flags[index].type if index in flags else BIGINT for index in computed}
         else:
             relation = self._relation(where)
         clauses = f"LIMIT {limit}" if limit else ""
         sql = f"SELECT {', '.join(self.connection.quote(field.name) for field in fields)} FROM {relation.sql} {clauses}"
-        return self._spill(sql.rstrip(), relation, fields, types, clauses, is_filtered=where != TRUE)
+        return self._spill(
+            sql.rstrip(), relation, fields, types, clauses, may_blame_check=where != TRUE or bool(computed)
+        )
 
     def refuse_large_copy(self, indexes: Sequence[int], where: Expr = TRUE) -> None:
         if not indexes or self.limit:
@@ -147,7 +185,7 @@ class DatabaseServer(Server):
         copying = f"a copy of {self.names(indexes)}, since the server cannot give the exact answer"
         if self.traffic.is_dry_run:
             self.copy(indexes, where)
-            raise CopyRefused(f"would copy {self.names(indexes)}")
+            raise CopyRefused(f"{WOULD}copy {self.names(indexes)}")
         if self.traffic.never_copies:
             raise CopyRefused(f"this needs {copying}, and --engine database forbids that")
         if self.copy_limit is not None and (rows := row_count(self, where)) > self.copy_limit:
@@ -156,7 +194,14 @@ class DatabaseServer(Server):
                 f'this needs {copying}. That is {plural(rows, "row")}, and "copy_limit" is {self.copy_limit:,}'
             )
 
+    def _can_inline(self, where: Expr) -> bool:
+        """Whether the condition can stand in a WHERE on the table itself. Native SQL may hold a window."""
+        has_lookups = any(part.function in LOOKUPS for part in parts_of([where]))
+        return not has_lookups and self.natives.keys().isdisjoint(column_indexes([where]))
+
     def _exact_column(self, index: int) -> str | None:
+        if index in self.natives:
+            return self.natives[index]
         field = self.fields[index]
         if field.decide or not self.dialect.compares(field.type):
             return None
@@ -187,7 +232,7 @@ class DatabaseServer(Server):
         fields: Sequence[Field],
         columns: Mapping[str, DataType],
         clauses: str = "",
-        is_filtered: bool = True,
+        may_blame_check: bool = True,
     ) -> str:
         """If even a plain copy is refused, no check is to blame."""
         self.traffic.queries.append(sql)
@@ -195,7 +240,7 @@ class DatabaseServer(Server):
         if self.traffic.is_dry_run:
             return spill.store(())
         try:
-            with self._asking() if is_filtered else self.connection.explained():
+            with self._asking(may_blame_check or self.is_of_a_check):
                 stored = spill.store(self.connection.batches(relation, fields, clauses))
         except SourceError:
             stop_sharing(self.engine, self.connection)  # it may have stopped halfway through the rows
@@ -204,9 +249,11 @@ class DatabaseServer(Server):
         return stored
 
     @contextmanager
-    def _asking(self) -> Iterator[None]:
+    def _asking(self, may_blame_check: bool = True) -> Iterator[None]:
         try:
             with self.connection.explained():
                 yield
         except StatementRefused as error:
-            raise ServerRefused(error.reason) from None
+            if not may_blame_check:
+                raise
+            raise ServerRefused(f"the database refused the query: {error.reason}") from None

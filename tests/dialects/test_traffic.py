@@ -1,0 +1,121 @@
+"""What leaves a server: only failing rows, value counts and samples, and no copy that the user has forbidden."""
+
+import json
+from datetime import date, datetime, timedelta
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import rowcall as rc
+from rowcall.plan.pushdown import fallbacks
+from tests.dialects.answers import entries, same_as_copy
+from tests.laws.tables import assert_same
+
+ROWS = 600
+ORDERS = pa.table(
+    {
+        "id": [n - (n == 77) for n in range(ROWS)],
+        "amount": [-1 if n % 200 == 5 else n for n in range(ROWS)],
+        "status": [["new", "sent", "Sent"][0 if n % 2 else 1 + (n == 100)] for n in range(ROWS)],
+        "note": [f"Note {n}" for n in range(ROWS)],
+        "day": [date(2026, 3, 1) + timedelta(n % 30) for n in range(ROWS)],
+        "at": [datetime(2026, 3, 1) + timedelta(hours=n * 2) for n in range(ROWS)],
+        "written": [str(date(2026, 3, 1) + timedelta(n % 30)) for n in range(ROWS)],
+    }
+)
+LONG = rc.satisfies("soundex(note) = 'N300'")  # no server spells it, and each row has its own value
+SHORT = rc.satisfies("reverse(status) <> 'tneS'")
+_loaded = {}
+
+
+@pytest.fixture
+def orders(server, monkeypatch):
+    monkeypatch.setattr(fallbacks, "ALWAYS_SHORT", 40)
+    if server.database not in _loaded:
+        _loaded[server.database] = server.load(ORDERS, "orders")
+    return _loaded[server.database]
+
+
+def fetched(result):
+    return result.database["rows_fetched"]
+
+
+def _rounded(document):
+    return json.loads(json.dumps(document), parse_float=lambda text: f"{float(text):.9g}")
+
+
+def test_a_declined_check_uses_the_value_counts(orders):
+    checks = [SHORT, rc.satisfies("reverse(status) <> 'wen'", where="amount > 500", by="status")]
+    result = same_as_copy(orders, checks, engine="database", no_segments=True, show_values=True)
+    assert [(each.failed, each.examples) for each in result.checks] == [(1, ["Sent"]), (50, ["new"])]
+    assert fetched(result) < 80
+
+
+def test_a_copy_has_only_the_rows_that_a_where_can_use(orders):
+    result = same_as_copy(orders, LONG.replace(where="amount >= 590"))
+    assert (result.status, result.checks[0].tested) == ("pass", 10)
+    assert fetched(result) < 30
+
+
+def test_a_forbidden_copy_is_an_error_of_that_check_alone(orders):
+    checks = [LONG, rc.not_null("id"), LONG.replace(where="amount >= 590")]
+    forbidden = rc.check(orders, checks, engine="database").checks
+    assert [each.status for each in forbidden] == ["error", "pass", "error"]
+    assert "a copy of note" in forbidden[0].message and "--engine database" in forbidden[0].message
+    limited = rc.check({"url": orders, "copy_limit": 599}, checks).checks
+    assert [each.status for each in limited] == ["error", "pass", "pass"]
+    assert '600 rows, and "copy_limit" is 599' in limited[0].message
+    assert rc.check({"url": orders, "copy_limit": 600}, checks).status == "pass"
+
+
+def test_failed_rows_are_the_only_ones_fetched(server, orders, tmp_path):
+    known = server.load(pa.table({"id": range(ROWS - 1)}), "known")
+    checks = [rc.unique("id"), rc.in_range("amount", at_least=0), SHORT, rc.references("id", to=known)]
+    options = {"no_segments": True, "show_values": True}
+    result = rc.check(orders, checks, failed_rows=tmp_path / "a.parquet", engine="database", **options)
+    rc.check(orders, checks, failed_rows=tmp_path / "b.parquet", engine="duckdb", **options)
+    found, wanted = (sorted(pq.read_table(tmp_path / f"{name}.parquet").to_pylist(), key=repr) for name in "ab")
+    assert (found, len(found)) == (wanted, 7)
+    assert fetched(result) < 40
+
+
+@pytest.mark.parametrize("engine", ["database", "duckdb"])
+@pytest.mark.parametrize(
+    ("options", "rows"),
+    [
+        ({"date_column": "day"}, 20),
+        ({"date_column": "at"}, 12),
+        ({"date_column": "written"}, 20),
+        ({"date_column": "at", "timezone": "Europe/Paris"}, 12),  # whose clocks change on that day
+    ],
+    ids=["date", "timestamp", "text", "zone"],
+)
+def test_the_date_filter_reaches_the_server(orders, engine, options, rows, tmp_path):
+    checks, path = [rc.unique("id"), rc.sum("amount", above=0)], tmp_path / "t.parquet"
+    result = rc.check({"url": orders, **options}, checks, date="2026-03-29", engine=engine)
+    pq.write_table(ORDERS, path)
+    assert_same(entries(result), entries(rc.check({"path": path, **options}, checks, date="2026-03-29")))
+    assert result.rows == rows
+    if options["date_column"] != "written":  # the type of text is inferred from a sample
+        assert fetched(result) < 30
+
+
+def test_a_profile_needs_no_copy(orders):
+    inside, copied = (rc.profile(orders, engine=engine).to_dict() for engine in ("database", "duckdb"))
+    assert _rounded(inside["columns"]) == _rounded(copied["columns"])
+    assert (inside["keys"], inside["findings"]) == (copied["keys"], copied["findings"])
+
+
+def test_native_sql(orders):
+    checks = [
+        rc.satisfies("amount >= 0", native=True),
+        rc.compliance("amount >= 0", native=True, above=0.99),
+        rc.sql("SELECT count(*) FROM dataset", native=True, where="amount < 0", equals=3),
+        rc.failing_rows("SELECT id, amount FROM dataset WHERE amount < 0;", native=True),
+        rc.satisfies("no_such_column > 0", native=True),
+    ]
+    result = rc.check(orders, checks, engine="database", no_segments=True)
+    assert [each.status for each in result.checks] == ["fail", "pass", "pass", "fail", "error"]
+    assert (result.checks[0].failed, result.checks[0].examples) == (3, [-1])
+    assert sorted(each["id"] for each in result.checks[3].examples) == [5, 205, 405]
