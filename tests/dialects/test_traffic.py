@@ -9,6 +9,7 @@ import pytest
 
 import rowcall as rc
 from rowcall.plan.pushdown import fallbacks
+from rowcall.sources.text.type_inference import guesser
 from tests.dialects.answers import entries, same_as_copy
 from tests.laws.tables import assert_same
 
@@ -32,6 +33,7 @@ _loaded = {}
 @pytest.fixture
 def orders(server, monkeypatch):
     monkeypatch.setattr(fallbacks, "ALWAYS_SHORT", 40)
+    monkeypatch.setattr(guesser, "SAMPLE_ROWS", 5)
     if server.database not in _loaded:
         _loaded[server.database] = server.load(ORDERS, "orders")
     return _loaded[server.database]
@@ -53,13 +55,13 @@ def test_a_declined_check_uses_the_value_counts(orders):
 
 
 def test_a_copy_has_only_the_rows_that_a_where_can_use(orders):
-    result = same_as_copy(orders, LONG.replace(where="amount >= 590"))
-    assert (result.status, result.checks[0].tested) == ("pass", 10)
-    assert fetched(result) < 30
+    result = same_as_copy(orders, LONG.replace(where="amount >= 500"))
+    assert (result.status, result.checks[0].tested) == ("pass", 100)
+    assert 100 <= fetched(result) < 120
 
 
 def test_a_forbidden_copy_is_an_error_of_that_check_alone(orders):
-    checks = [LONG, rc.not_null("id"), LONG.replace(where="amount >= 590")]
+    checks = [LONG, rc.not_null("id"), LONG.replace(where="amount >= 500")]
     forbidden = rc.check(orders, checks, engine="database").checks
     assert [each.status for each in forbidden] == ["error", "pass", "error"]
     assert "a copy of note" in forbidden[0].message and "--engine database" in forbidden[0].message
@@ -97,8 +99,8 @@ def test_the_date_filter_reaches_the_server(orders, engine, options, rows, tmp_p
     pq.write_table(ORDERS, path)
     assert_same(entries(result), entries(rc.check({"path": path, **options}, checks, date="2026-03-29")))
     assert result.rows == rows
-    if options["date_column"] != "written":  # the type of text is inferred from a sample
-        assert fetched(result) < 30
+    is_text = options["date_column"] == "written"  # its format is inferred from all of its values
+    assert fetched(result) < (30 if not is_text else 150 if engine == "database" else ROWS + 150)
 
 
 def test_a_profile_needs_no_copy(orders):

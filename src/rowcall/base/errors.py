@@ -38,6 +38,10 @@ class CheckError(RowcallError):
     """One check cannot run. The others still do."""
 
 
+class CopyRefused(CheckError):
+    """The answer needs a copy of a database's rows, which the run does not allow."""
+
+
 class QueryError(CheckError):
     """The engine refused a query, for a reason that a check can cause. The message may quote the data."""
 

@@ -15,7 +15,7 @@ from rowcall.plan import functions as fn
 from rowcall.plan.dialect import STANDARD, Declined, Dialect, Spelling
 from rowcall.plan.expr import ARITHMETIC, CAST, COMPARE, LITERAL, ONLY, Expr, literal, name
 from rowcall.plan.number_types import arithmetic, as_decimal
-from rowcall.plan.server import IF_ASCII, PORTABLE, ServerDialect
+from rowcall.plan.server import IF_ASCII, PORTABLE, ServerDialect, is_like
 from rowcall.plan.subqueries import STORED
 from rowcall.plan.types import BIGINT, DOUBLE, TIMESTAMP, DataType, decimal
 
@@ -290,6 +290,13 @@ def _is_like(e: Expr, d: Any) -> str:
     return f"({d.sql(e.args[0])} LIKE {d.string(pattern)}{escape})"
 
 
+def _starts_with(e: Expr, d: Dialect) -> str:
+    text, start = e.args
+    if start.function is not LITERAL:
+        raise Declined(e, d)
+    return d.sql(is_like(text, value=re.sub(r"[%_\\]", r"\\\g<0>", start.value) + "%"))
+
+
 SHARED: Mapping[str, Spelling] = {
     **{key: STANDARD[key] for key in ("literal", "name", "and", "or", "not", "is_true", "only", "abs")},
     "stored": PORTABLE["stored"],
@@ -321,6 +328,7 @@ SHARED: Mapping[str, Spelling] = {
     "concat": "concat({all})",
     "replace": "replace({0}, {1}, {2})",
     "is_like": _is_like,
+    "starts_with": _starts_with,
     "hour": "extract(hour FROM {0})",
     # Aggregates
     "count_if": _count_if,

@@ -52,6 +52,7 @@ def run_periods(job: CheckJob, periods: Sequence[Period | None]) -> Iterator[Res
                 result = judge(dated := dated.for_columns(run.table), run)
             except RowcallError as error:
                 result = _unreadable_result(dated, error)
+            result = result.replace(database=engine.traffic.take_figures() if engine else None)
             yield _store_and_notify(dated, result, past, is_last=period == periods[-1])
             if engine and not job.source.date_column and (is_dated(job.source) or len(engine.tables) > 1):
                 engine.forget_tables()

@@ -10,6 +10,7 @@ from rowcall.kinds.core.check import Check
 from rowcall.plan import steps
 from rowcall.plan.aggregates import Count
 from rowcall.plan.derived_table import DerivedTable
+from rowcall.plan.expr import Expr
 from rowcall.plan.table import Table
 from rowcall.sources.dated import InPeriod
 from rowcall.sources.source import Source
@@ -30,10 +31,20 @@ def rows_of_period(table: Table, date_column: str, period: Period, checks: Itera
 def review_dates(whole: Table, dates: InPeriod, source: Source) -> list[str]:
     """Raise MissingData if no row is dated in the period. Otherwise, a note about the rows that no date checks."""
 
+    def is_dated(table: Table) -> Expr:
+        column = table.column(dates.date_column)
+        if column.type.kind != "text":
+            return dates.replace(with_nulls=False)(table)
+        return dates(table) & ~column.read("timestamp").is_null()
+
+    def is_null(table: Table) -> Expr:
+        return table.column(dates.date_column).null
+
     def counts() -> steps.Steps[list[int]]:
-        column = whole.column(dates.date_column)
-        dated = dates(whole) & ~column.read("timestamp").is_null()
-        return steps.ask(Count(where=dated), Count(where=column.null))
+        """A server is given each condition as a filter, for which it can use an index."""
+        if whole.server:
+            return steps.ask(*(Count(table=DerivedTable(whole, where=test)) for test in (is_dated, is_null)))
+        return steps.ask(Count(where=is_dated(whole)), Count(where=is_null(whole)))
 
     dated, nulls = steps.run(whole, counts)
     if not dated:

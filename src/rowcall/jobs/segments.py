@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from typing import Any
 
 from rowcall.base.documents import Document
-from rowcall.base.errors import RowcallError
+from rowcall.base.errors import CopyRefused, RowcallError
 from rowcall.jobs.check_job import CheckJob
 from rowcall.jobs.result import Result
 from rowcall.kinds.combined import AllOf
@@ -19,7 +19,6 @@ from rowcall.kinds.drift import Drift
 from rowcall.plan import steps
 from rowcall.plan.expr import ANY_ORDER, FALSE, IS_IN, Expr, all_true, any_true
 from rowcall.plan.planner import Outcomes, grouped
-from rowcall.plan.server import CopyRefused
 from rowcall.plan.steps import Steps, together
 from rowcall.plan.subqueries import ABSENT, REPEATED
 from rowcall.plan.value_counts import Absent, KeyCounts, Repeats

@@ -36,6 +36,12 @@ class Traffic:
         self.queries: list[str] = []  # those that read a table
         self.rows_fetched = 0
 
+    def take_figures(self) -> dict[str, int] | None:
+        """What was asked since the last call, for the result document. None if nothing was."""
+        figures = {"queries": len(self.queries), "rows_fetched": self.rows_fetched}
+        self.queries, self.rows_fetched = [], 0
+        return figures if figures["queries"] else None
+
     @contextmanager
     def without_copies(self) -> Iterator[None]:
         """Inside the block, a question that would need a new copy of a database's columns gets a CheckError."""

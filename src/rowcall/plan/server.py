@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from datetime import date, datetime
 from typing import Any, Self
 
-from rowcall.base.errors import CheckError, QueryError
+from rowcall.base.errors import QueryError
 from rowcall.plan.dialect import STANDARD, Declined, Dialect, Spelling
 from rowcall.plan.engine import Querier, Traffic
 from rowcall.plan.expr import FALSE, LITERAL, TRUE, Expr, Function, literal
@@ -146,11 +146,7 @@ class ServerDialect(Dialect):
         return f"CASE WHEN {sql} IS NULL THEN 1 ELSE 0 END, {sql}"
 
 
-WOULD = "would "
-
-
-class CopyRefused(CheckError):
-    """The answer needs a copy of rows, which the run does not allow. In a dry run, its message starts with `WOULD`."""
+WOULD = "would "  # starts the message of CopyRefused in a dry run
 
 
 class ServerRefused(QueryError):

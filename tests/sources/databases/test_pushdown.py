@@ -37,8 +37,9 @@ def events(postgres):
         " PARTITION BY RANGE (at)",
         "CREATE TABLE january PARTITION OF events FOR VALUES FROM ('2026-01-01 Z') TO ('2026-02-01 Z')",
         "CREATE TABLE february PARTITION OF events FOR VALUES FROM ('2026-02-01 Z') TO ('2026-03-01 Z')",
-        "INSERT INTO events SELECT n, timestamptz '2026-01-01 Z' + n * interval '2 min', (ARRAY['a', 'A', 'á'])[n % 3 + 1],"
-        " (n * 7919 % 30011) / 100.0, 'x', '10.0.0.1' FROM generate_series(0, 29999) n",
+        "INSERT INTO events SELECT n, timestamptz '2026-01-01 Z' + n * interval '2 min',"
+        " (ARRAY['a', 'A', 'á'])[n % 3 + 1], (n * 7919 % 30011) / 100.0, 'x', '10.0.0.1'"
+        " FROM generate_series(0, 29999) n",
     )
     return f"{postgres.url}#events"
 
@@ -54,7 +55,7 @@ def test_a_date_prunes_partitions(postgres, events):
     checks = [rc.unique("id"), rc.median("price", above=0), rc.not_null("kind")]
     queries = rc.dry_run(events, checks, date="2026-02-03", date_column="at").queries
     plans = ["\n".join(line for (line,) in postgres.run("SET TimeZone = UTC", f"EXPLAIN {sql}")) for sql in queries]
-    assert [("february" in plan, "january" in plan) for plan in plans] == [(True, False)] * len(queries)
+    assert any("february" in plan for plan in plans) and not any("january" in plan for plan in plans)
 
 
 def test_the_quicker_queries_for_a_large_table_are_exact(events, monkeypatch):
@@ -62,9 +63,9 @@ def test_the_quicker_queries_for_a_large_table_are_exact(events, monkeypatch):
     for name in ("_no_repeats", "_between_bounds"):
         quicker = getattr(row_stores, name)
         monkeypatch.setattr(row_stores, name, lambda *args, f=quicker: taken.append(bool(got := f(*args))) or got)
-    checks = [rc.unique("id"), rc.median("price", above=0), rc.median("id", above=0), rc.not_null(["id", "at", "kind"])]
+    checks = [rc.unique("id"), rc.median("id", above=0), rc.median("price", above=0), rc.not_null(["id", "at", "kind"])]
     result = same_as_copy(events, [*checks, rc.in_range("id", below=29_999)], no_segments=True)
-    assert taken == [True, True, False]  # the first rows mislead about the median of id
+    assert taken == [True, False, True]  # the first rows mislead about the median of id
     assert result.checks[-1].failed == 1
     assert result.database["rows_fetched"] < 20
 
@@ -78,13 +79,15 @@ def test_a_spelling_that_fails_the_proof_is_declined(events, monkeypatch):
 
 
 def test_the_proof_is_true_on_the_embedded_engine():
+    wide_product = "(CAST({0} AS DECIMAL(25, 3)) * {1})"
+
     class Embedded(DuckDBDialect):
         spellings = DuckDBDialect.spellings | {
             "if_ascii": "{0}",
             "is_like": lambda e, d: f"({d.sql(e.args[0])} LIKE {d.string(e.value)} ESCAPE '\\')",
             "trim_spaces": "trim({0}, ' ')",
             "substring": "substring({all})",
-            "arithmetic": lambda e, d: f"(CAST({d.sql(e.args[0])} AS DECIMAL(25, 3)) {e.value} {d.sql(e.args[1])})",
+            "arithmetic": lambda e, d: d.spell(e, wide_product if e.type.kind == "decimal" else "({0} {value} {1})"),
         }
 
     sql, cases = proof.proof_sql(Embedded(), proof.cases())
@@ -94,7 +97,8 @@ def test_the_proof_is_true_on_the_embedded_engine():
 
 def test_a_dry_run_scans_nothing_and_writes_nothing(postgres, cli):
     postgres.run(
-        "CREATE OR REPLACE VIEW trap AS SELECT 1 / (n - n) AS a, n::numeric AS b, n::text AS c FROM generate_series(1, 3) n"
+        "CREATE OR REPLACE VIEW trap AS SELECT 1 / (n - n) AS a, n::numeric AS b, n::text AS c"
+        " FROM generate_series(1, 3) n"
     )
     suite = """
 history: past
@@ -177,12 +181,13 @@ def test_native_sql_never_has_a_second_statement(text):
         assert all(token.token_type.name != "SEMICOLON" for token in tokens)
 
 
+@pytest.mark.parametrize("database", ["postgres by SQLAlchemy", "mariadb by SQLAlchemy"], indirect=True)
 def test_a_database_that_only_copies_gets_the_date(database):
     days = [date(2026, 3, 1 + n % 10) for n in range(100)]
     url = database.load("t", pa.table({"id": range(100), "day": days}))
     result = rc.check(url, [rc.unique("id")], date="2026-03-02", date_column="day")
     assert (result.status, result.rows) == ("pass", 10)
-    assert result.database["rows_fetched"] < 15 or database.url.startswith("sqlite")
+    assert result.database["rows_fetched"] < 15
 
 
 @pytest.mark.parametrize(

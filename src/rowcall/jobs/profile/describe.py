@@ -6,10 +6,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime, timedelta
 from functools import partial
-from itertools import islice
 from typing import Any, NamedTuple, cast
 
-from rowcall.base.errors import CheckError
+from rowcall.base.errors import CheckError, CopyRefused
 from rowcall.base.values import in_utc
 from rowcall.jobs.profile.column import Bar, ColumnProfile, Occurrences
 from rowcall.jobs.profile.counts import (
@@ -29,7 +28,6 @@ from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Count, Spread
 from rowcall.plan.column import Column, Readable
 from rowcall.plan.expr import Expr
-from rowcall.plan.server import CopyRefused
 from rowcall.plan.steps import Steps, ask, together
 from rowcall.plan.table import Table
 from rowcall.plan.types import TEXT, DataType
@@ -89,28 +87,35 @@ def _describe(table: Table, rows: int, reading: ColumnReading) -> Steps[ColumnPr
     column, value_sets = reading.column, _value_sets(reading)
     if column.each is not None:
         (rows,) = yield from ask(Count(each=column.each, table=table))
-    asked = []
-    for value, questions, _ in value_sets:
-        scope = {"keys": (value,), "where": ~value.is_null(), "each": column.each, "table": table}
-        asked += [question(**scope, of_many_columns=True) for question in questions]
-    answers = iter((yield from (together(map(_if_possible, asked)) if table.server else ask(*asked))))
+    scope = {"each": column.each, "table": table, "of_many_columns": True}
+    asked = [
+        [question(keys=(value,), where=~value.is_null(), **scope) for question in questions]
+        for value, questions, _ in value_sets
+    ]
     facts: Facts = {"missing": rows}
-    for value, questions, read in value_sets:
-        facts |= read(facts | {"rows": rows, "type": value.type}, *islice(answers, len(questions)))
+    answers = yield from together(_answers(some, is_essential=not at) for at, some in enumerate(asked))
+    for (value, _, read), results in zip(value_sets, answers, strict=True):
+        if results is None:
+            break
+        facts |= read(facts | {"rows": rows, "type": value.type}, *results)
     types = column.type, column.stored.type, facts.pop("inferred_type", column.type)
     facts |= {"top_level": not column.stored.args, "in_list": column.each is not None}
     return ColumnProfile(column.name, *types, rows, free_text=reading.free_text, unclear=reading.unclear, **facts)
 
 
-def _if_possible(asked: Counted) -> Steps[Any]:
-    """The shapes and spellings of text are left out where they would need a copy that is not allowed."""
-    try:
-        (answer,) = yield from ask(asked)
-    except CopyRefused:
-        if not isinstance(asked, Shapes | CaseVariants):
-            raise
-        return asked.of_nothing
-    return answer
+def _answers(asked: Sequence[Counted], is_essential: bool) -> Steps[list[Any] | None]:
+    """What would need a forbidden copy of a database's text is left out: its shapes, spellings and parsed values."""
+    outcomes = yield asked
+    refused = [each for each in asked if isinstance(outcomes[each], CopyRefused)]
+    if refused and not is_essential:
+        return None
+    results = []
+    for each in asked:
+        outcome = {} if each in refused and isinstance(each, Shapes | CaseVariants) else outcomes[each]
+        if isinstance(outcome, CheckError):
+            raise outcome
+        results.append(outcome.get((), each.of_nothing))
+    return results
 
 
 def _value_sets(reading: ColumnReading) -> list[tuple[Expr, Sequence[Question], Callable[..., Facts]]]:

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from rowcall.plan import functions as fn
 from rowcall.plan.dialect import Declined
-from rowcall.plan.expr import AND, CAST, COMPARE, IS_TRUE, LITERAL, OR, TRUE, Expr, all_true, any_true, literal
+from rowcall.plan.expr import AND, CAST, COMPARE, IS_NULL, IS_TRUE, LITERAL, OR, TRUE, Expr, all_true, any_true, literal
 from rowcall.plan.query import numbered, parts_of, select_from
 from rowcall.plan.server import IF_ASCII, UNSPELLED, Server
 from rowcall.plan.subqueries import ABSENT, ELEMENT, LOOKUPS, ONCE, STORED, USER_SQL, stored
@@ -36,11 +36,18 @@ def portable(server: Server, expr: Expr) -> Expr:
                 return UNSPELLED(type=part.type)
             args = (portable(server, arg) for arg in part.args)
             return ABSENT(*args, value=(other, tuple(portable(other, key) for key in keys)))
+        if function is IS_NULL and _is_null_only_for_null(part.args[0]):
+            return portable(server, part.args[0].args[0].is_null())
         if function is COMPARE and part.args[1].function is LITERAL and isinstance(part.args[1].value, datetime):
             return _compare_as_stored(portable(server, part.args[0]), part.value, part.args[1].value)
         return None
 
     return expr.swap(change)
+
+
+def _is_null_only_for_null(value: Expr) -> bool:
+    is_plain_cast = value.function is CAST and value.type.kind == value.args[0].type.kind == "timestamp"
+    return value.function.name == "to_utc" or (is_plain_cast and not value.type.precision)
 
 
 def _compare_as_stored(value: Expr, operator: str, bound: datetime) -> Expr:

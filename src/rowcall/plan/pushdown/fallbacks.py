@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from rowcall.base.errors import CheckError
+from rowcall.base.errors import CheckError, CopyRefused
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Answer, Count
 from rowcall.plan.dialect import Declined
@@ -15,7 +15,7 @@ from rowcall.plan.pushdown.conditions import can_send, conjuncts, is_of_one_row,
 from rowcall.plan.pushdown.queries import counts_sql, row_count
 from rowcall.plan.pushdown.row_stores import has_many_values
 from rowcall.plan.query import column_indexes, numbered, parts_of, prepare_and_select
-from rowcall.plan.server import WOULD, CopyRefused, Server, ServerRefused
+from rowcall.plan.server import WOULD, Server, ServerRefused
 from rowcall.plan.subqueries import STORED, USER_SQL, stored, stored_name
 from rowcall.plan.table import Table
 from rowcall.plan.types import BIGINT, TEXT

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from rowcall.base.errors import CheckError
+from rowcall.base.errors import CheckError, CopyRefused
 from rowcall.plan.aggregates import Aggregate, Answer, Count, Scalar
 from rowcall.plan.dialect import Declined
 from rowcall.plan.examples import Examples
@@ -14,7 +14,7 @@ from rowcall.plan.pushdown.queries import accepts
 from rowcall.plan.pushdown.row_stores import read_counts_quickly, scan_quickly
 from rowcall.plan.query import column_indexes
 from rowcall.plan.sample import Sample
-from rowcall.plan.server import CopyRefused, Server
+from rowcall.plan.server import Server
 from rowcall.plan.shortcuts import Shortcut
 from rowcall.plan.table import Table
 from rowcall.plan.value_counts import Counted

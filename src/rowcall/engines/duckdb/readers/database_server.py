@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, Self
 from weakref import WeakKeyDictionary
 
-from rowcall.base.errors import SourceError
+from rowcall.base.errors import CopyRefused, SourceError
 from rowcall.base.wording import listing, plural
 from rowcall.engines.duckdb.base import DuckDBBase
 from rowcall.engines.duckdb.readers.database_spill import Spill
@@ -18,7 +18,7 @@ from rowcall.plan.expr import TRUE, Expr, name
 from rowcall.plan.pushdown import proof
 from rowcall.plan.pushdown.queries import row_count
 from rowcall.plan.query import column_indexes, parts_of, select_from
-from rowcall.plan.server import WOULD, CopyRefused, Server, ServerDialect, ServerRefused
+from rowcall.plan.server import WOULD, Server, ServerDialect, ServerRefused
 from rowcall.plan.subqueries import FIRST_NATIVE, LOOKUPS, stored, stored_name
 from rowcall.plan.types import BIGINT, DataType
 from rowcall.sources.databases import Database, stop_sharing

@@ -105,6 +105,8 @@ class TextColumn(RawTextColumn):
     @property
     def unclear(self) -> str:
         """Why its values cannot be read as the numbers or dates that they look like, if they cannot."""
+        if not self.typeless and self.guesser.is_plain_in_a_database(self):
+            return ""
         likely = types.TEXT if self.guesser.is_surely_text(self) else self.likely
         if not likely.is_number and not likely.is_temporal:
             return ""

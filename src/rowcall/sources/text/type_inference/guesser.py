@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Literal
 
-from rowcall.base.errors import CheckError
+from rowcall.base.errors import CheckError, CopyRefused
 from rowcall.plan import functions as fn
 from rowcall.plan import types
 from rowcall.plan.aggregates import Aggregate, Answer, Count
@@ -84,7 +84,10 @@ class TypeGuesser:
             if question in answers:
                 self._set_shapes(shapes_in(answers[question], columns))
         unsurveyed = [column for text, column in (self._to_survey | wrong).items() if text not in self._shapes]
-        self._set_shapes(shapes_of(self.table, unsurveyed))
+        try:
+            self._set_shapes(shapes_of(self.table, unsurveyed))
+        except CopyRefused:  # the guesses from the sample have to stand
+            wrong = {}
         self._assumptions.clear()
         self._to_survey.clear()
         return bool(wrong) or any(self._conversions[text] != conversion for text, conversion in guessed.items())
@@ -137,6 +140,12 @@ class TypeGuesser:
     def is_surely_text(self, column: RawTextColumn) -> bool:
         """A single word in the sample proves that the column is text."""
         return self._sampled_words(column) > 0
+
+    def is_plain_in_a_database(self, column: RawTextColumn) -> bool:
+        """Whether a database's text starts with plain numbers or ISO dates. Testing the rest would take a copy."""
+        if not self.table.server or column.written in self._conversions:
+            return False
+        return bool(guesses.direct_conversion(self._sample(column), column.options)) or not self._sample(column)
 
     def is_mostly_words(self, column: RawTextColumn) -> bool:
         text = column.written

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from rowcall.base.errors import CheckError, SourceError
+from rowcall.base.errors import CheckError, CopyRefused, SourceError
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Answer, Count
 from rowcall.plan.expr import literal
@@ -50,6 +50,8 @@ def shapes_of(table: Table, columns: Sequence[RawTextColumn]) -> dict[RawTextCol
 
 
 def _checked(answer: Answer | CheckError, column: RawTextColumn) -> Answer:
+    if isinstance(answer, CopyRefused):
+        raise answer
     if isinstance(answer, CheckError):
         raise SourceError(f"cannot read the values of {column.name}: {answer}") from answer
     return answer
