@@ -5,7 +5,6 @@ from rowcall.kinds import (  # noqa: F401
     copies,
     distribution,
     drift,
-    failing_rows,
     keys,
     nulls,
     numbers,
