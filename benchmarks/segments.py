@@ -149,6 +149,8 @@ def sliceline_answers(frame, failing, folder, alpha):
     planter = Planter(frame, None)
     binned = frame.assign(**{n: pd.qcut(frame[n], 20, duplicates="drop") for n in planter.times + planter.numbers})
     codes = np.column_stack([pd.factorize(binned[name])[0] + 1 for name in frame])
+    for column in codes.T:  # values that are too rare for a segment share a code, which saves it time and memory
+        column[np.bincount(column)[column] < LEAST_ROWS] = column.max() + 1
     np.savez(f"{folder}/cases.npz", codes=codes, failing=np.array(failing))
     command = peer("sliceline", "sliceline_find.py", f"{folder}/cases.npz", str(alpha))
     for line in subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines():
@@ -170,7 +172,7 @@ def main():
     parser.add_argument("data", nargs="?", choices=["tuning", "held-out"], default="held-out")
     parser.add_argument("--cases", type=int, default=5, help="of each kind of fault, for each table")
     parser.add_argument("--even", type=int, default=40, help="cases of evenly spread failures, for each table")
-    parser.add_argument("--sliceline", nargs="?", type=float, const=0.95, metavar="ALPHA", help="run SliceLine too")
+    parser.add_argument("--sliceline", nargs="?", type=float, const=0.85, metavar="ALPHA", help="run SliceLine too")
     parser.add_argument("--rows", type=int, help="cut each table to this many random rows, as SliceLine needs")
     parser.add_argument("--misses", action="store_true")
     args = parser.parse_args()

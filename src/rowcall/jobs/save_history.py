@@ -16,7 +16,6 @@ from rowcall.jobs.result import Result
 from rowcall.kinds.combined import AllOf
 from rowcall.kinds.core.check import Check
 from rowcall.kinds.table import WellFormed
-from rowcall.segments.conditions import with_stored_findings
 from rowcall.tracking.connections import TAG
 from rowcall.tracking.decisions import snoozes
 from rowcall.tracking.past import Past, entries, is_number
@@ -124,13 +123,14 @@ def _with_identities(checks: Sequence[Check], entries: Sequence[Document]) -> li
     stored = []
     for check, entry in zip(checks, entries, strict=False):
         kept: Document = {key: value for key, value in entry.items() if key != "examples"} | {"id": check.identity}
-        if kept.get("segments"):
-            from rowcall.segments.conditions import stored_segment
+        if kept.get("segments") or kept.get("findings") or kept.get("new_levels"):
+            from rowcall.segments.conditions import stored_segment, with_stored_findings
 
-            kept["segments"] = list(map(stored_segment, kept["segments"]))
+            kept = with_stored_findings(kept)
+            kept |= {"segments": list(map(stored_segment, kept["segments"]))} if "segments" in kept else {}
         if isinstance(check.kind, AllOf) and "checks" in kept:
             kept["checks"] = _with_identities(check.kind.parts(check), kept["checks"])
-        stored.append(with_stored_findings(kept))
+        stored.append(kept)
     return stored
 
 

@@ -10,7 +10,6 @@ from rowcall.base.values import as_text
 from rowcall.jobs.profile.column import ColumnProfile
 from rowcall.jobs.profile.table import Survey
 from rowcall.jobs.suggest.candidate import Candidate
-from rowcall.jobs.suggest.table import quoted
 from rowcall.kinds.core.check import Check
 from rowcall.kinds.core.data import Data
 from rowcall.kinds.core.run import Run
@@ -18,7 +17,7 @@ from rowcall.kinds.text import TypeCounts
 from rowcall.plan import steps
 from rowcall.plan.steps import Steps, ask, together
 from rowcall.plan.types import TEXT, DataType
-from rowcall.sparksql.quoting import string_literal
+from rowcall.sparksql.quoting import column_name, string_literal
 
 Type = Literal["Unknown", "Fractional", "Integral", "Boolean", "String"]
 Interval = Literal["wald", "wilson"]
@@ -166,7 +165,7 @@ def _categories(
         kind, options = "in_set", {"column": name, "values": values, "mostly": low}
         if profile.missing:  # nulls count as passing, where `in_set` would leave them out
             texts = ", ".join(map(string_literal, values))
-            predicate = f"{quoted(name)} is null or cast({quoted(name)} as string) in ({texts})"
+            predicate = f"{column_name(name)} is null or cast({column_name(name)} as string) in ({texts})"
             kind, options = "compliance", {"name": f"in_set({name}) or null", "predicate": predicate, "at_least": low}
         words = f"{listed(values)} for at least {float(low * 100)}% of values"
         share = covered / profile.rows

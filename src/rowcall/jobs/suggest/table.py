@@ -1,6 +1,5 @@
 """The checks that the table as a whole suggests: its schema, its key, its rows and the order between its columns."""
 
-import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import permutations
@@ -18,13 +17,12 @@ from rowcall.jobs.suggest.numbers import moves_with_time
 from rowcall.kinds.schema import Schema
 from rowcall.plan.expr import TRUE
 from rowcall.plan.line_counts import Defects
-from rowcall.sparksql.quoting import backquoted
+from rowcall.sparksql.quoting import column_name
 
 _ENOUGH_ROWS = 20
 _ORDERED_COLUMNS = 30
 _ORDERED_ROWS = 500
 _MOST_ORDERS = 12
-_KEYWORDS = r"(?i)null|true|false|user|from|end|case|when|then|else|order|select|not|and|or|in|is|to|table|current_\w+"
 
 
 def table_rules(survey: Survey, defects: Defects) -> Iterator[Candidate]:
@@ -111,7 +109,7 @@ def order_rules(survey: Survey) -> Iterator[Candidate]:
         meant = [pair for pair in below if group is times or _names_imply_order(*pair)]
         orders = [*_without_implied(meant), *(pair for pair in _without_implied(below) if pair not in meant)]
         for a, b in orders[:_MOST_ORDERS]:
-            options = {"predicate": f"{quoted(a)} <= {quoted(b)}", "mostly": mostly}
+            options = {"predicate": f"{column_name(a)} <= {column_name(b)}", "mostly": mostly}
             found = Candidate("order", "satisfies", options, "their values overlap, yet are in this order")
             yield found if (a, b) in meant else found.as_warning("that may be chance")
 
@@ -143,8 +141,3 @@ def _move_together(x: Sequence[float], y: Sequence[float]) -> bool:
         return correlation(list(map(float, x)), list(map(float, y))) >= 0.5
     except (StatisticsError, OverflowError, ValueError):
         return False
-
-
-def quoted(name: str) -> str:
-    is_bare = re.fullmatch(r"[A-Za-z_]\w*", name, re.A) and not re.fullmatch(_KEYWORDS, name)
-    return name if is_bare else backquoted(name)
