@@ -127,6 +127,12 @@ def test_text_files_have_the_types_that_a_check_sees(values, found, tmp_path):
     assert len(assert_exact(tmp_path / "t.csv")) == found
 
 
+def test_json_that_mixes_numbers_and_words(tmp_path):
+    picks = [["1", "1.0", "2", "3", "1", "5", "6", "7", "8", '"oops"'][n % 10] for n in range(300)]
+    (tmp_path / "t.jsonl").write_text("".join(f'{{"x": {pick}, "checked": {-int(pick == "1")}}}\n' for pick in picks))
+    assert assert_exact(tmp_path / "t.jsonl") == []
+
+
 def test_every_keyword_can_name_a_column():
     words = {word.lower() for keyword in Spark.Tokenizer.KEYWORDS for word in keyword.split() if word.isidentifier()}
     for word in words:

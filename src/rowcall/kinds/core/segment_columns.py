@@ -9,6 +9,7 @@ from rowcall.base.errors import CheckError
 from rowcall.base.secrets import redact_url
 from rowcall.kinds.core.privacy import Masker, looks_personal, personal_type_of
 from rowcall.kinds.core.private_names import without_folder_values
+from rowcall.kinds.core.user_sql import has_stray_words
 from rowcall.plan.column import Column
 from rowcall.plan.examples import Examples
 from rowcall.plan.expr import Expr, literal
@@ -73,11 +74,7 @@ def _priority(column: Column, first: Mapping[Column, Sequence[Any]]) -> tuple[bo
 
 def _has_one_meaning(column: Column) -> bool:
     """False for text that users' SQL may compare as numbers or dates, where a term would pick other rows."""
-    if column.unclear or column.type.kind not in _KINDS:
-        return False
-    return column.type.kind != "text" or not (
-        column.typeless and (column.likely.is_number or column.likely.is_temporal)
-    )
+    return not column.unclear and column.type.kind in _KINDS and not has_stray_words(column)
 
 
 def _may_name_files(masker: Masker) -> bool:

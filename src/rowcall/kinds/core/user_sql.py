@@ -87,7 +87,7 @@ def translated_predicate(run: Run, sql: str, nan_is_null: bool = False) -> Predi
     from rowcall.sparksql.column_uses import value_uses
 
     _refuse_sorted_codes(sql, as_written.columns)
-    intended = {column: _intended_value(column) for column in as_written.columns if _has_stray_words(column)}
+    intended = {column: _intended_value(column) for column in as_written.columns if has_stray_words(column)}
     value_columns = {column: Column(f"value of {column.name}", value) for column, value in intended.items()}
     readable = {column.name.lower(): (other.name, _intended_type(column)) for column, other in value_columns.items()}
     uses = value_uses(sql, _fields(values), readable)
@@ -148,7 +148,7 @@ def _refuse_sorted_codes(sql: str, columns: Sequence[Column]) -> None:
         )
 
 
-def _has_stray_words(column: Column) -> bool:
+def has_stray_words(column: Column) -> bool:
     """Whether it is text only because of a few words among numbers or dates. JSON that mixes types has them too."""
     if column.type.kind != "text" or not (column.typeless or column.is_text != TRUE):
         return False
@@ -182,7 +182,7 @@ def _as_queried(run: Run, sql: str, columns: Sequence[Column]) -> tuple[dict[Col
     from rowcall.sparksql.column_uses import filtered_as_values, needing_values
 
     _refuse_sorted_codes(sql, columns)
-    mixed = [column for column in columns if _has_stray_words(column)]
+    mixed = [column for column in columns if has_stray_words(column)]
     needed = needing_values(sql, [column.name for column in mixed]) if mixed else set()
     filtered = filtered_as_values(sql, _fields(values))
     strays = [Stray(column, _intended_type(column), _is_stray(column)) for column in mixed if column.name in needed]
@@ -304,7 +304,7 @@ def simple_comparisons(table: Table, sql: str) -> Predicate | None:
         left, operator, kind = sides[0].typed, found[2].replace("!=", "<>"), sides[0].type.kind
         is_word = operator in ("=", "<>") and not found[3] and not re.match(r"[ -]*\d", found[5] or "")
         is_bound = operator not in ("=", "<>") and (found[5] or "")[:1].isdigit()  # it may be a date
-        if kind == "text" and not is_word and (is_bound or any(_has_stray_words(c) or c.may_be_numbers for c in sides)):
+        if kind == "text" and not is_word and (is_bound or any(has_stray_words(c) or c.may_be_numbers for c in sides)):
             return None
         if found[3] and sides[1].type == left.type and kind in ("integer", "decimal", "text", "date", "timestamp"):
             conditions.append(COMPARE(left, sides[1].typed, value=operator))
