@@ -6,7 +6,10 @@ import pyarrow as pa
 import pytest
 
 from rowcall.plan.pushdown import fallbacks, proof
+from rowcall.plan.shortcuts import Shortcut
 from tests.engines.warehouses.conftest import MARKS
+
+_ATTEMPT = Shortcut.attempt
 
 
 class Member(NamedTuple):
@@ -20,6 +23,16 @@ class Member(NamedTuple):
 
 SERVERS = [
     Member("postgres", (pytest.mark.server,)),
+    Member("mariadb", (pytest.mark.server,), lacks=frozenset({"nan", "boolean", "zoned", "list"})),
+    Member("clickhouse", (pytest.mark.server,), lacks=frozenset({"time"})),
+    Member("duckdb_file"),
+    Member(
+        "sqlite",
+        lacks=frozenset({"nan", "int32", "float32", "list"}),
+        declines=frozenset(
+            {"dates", "zoned", "moments", "higher moments", "patterns", "like", "arithmetic", "functions"}
+        ),
+    ),
     Member("trino", tuple(MARKS["trino"]), examples=3),
     Member("thrift", tuple(MARKS["thrift"]), lacks=frozenset({"time"}), examples=3),
     Member("bigquery", tuple(MARKS["bigquery"]), lacks=frozenset({"float32", "int32", "list"}), examples=3),
@@ -71,3 +84,9 @@ def no_value_counts(monkeypatch):
     """No column counts as short, so with `engine="database"` a check is in error unless the server does all of it."""
     monkeypatch.setattr(fallbacks, "ALWAYS_SHORT", 0)
     monkeypatch.setattr(fallbacks, "NEVER_SHORT", 0)
+
+
+@pytest.fixture
+def refusals_allowed(shortcuts_taken, monkeypatch):
+    """For values on which a dialect makes its server give an error, so that the work falls back to a copy."""
+    monkeypatch.setattr(Shortcut, "attempt", _ATTEMPT)

@@ -1,11 +1,17 @@
 """The types of exact arithmetic, by the rules that Spark SQL and the local engines share."""
 
+from array import array
 from decimal import Decimal
 
 from rowcall.plan.expr import ARITHMETIC, LITERAL, Expr, literal
 from rowcall.plan.types import DOUBLE, DataType, decimal
 
 _DIGITS = {8: 3, 16: 5, 32: 10, 64: 20}
+
+
+def single_precision(number: float) -> float:
+    """The nearest 32-bit float, for a server that works with those as doubles."""
+    return array("f", [number])[0]
 
 
 def as_decimal(value: Expr) -> DataType:

@@ -145,7 +145,7 @@ def test_a_table_reloaded_after_the_snapshot_began_is_not_taken_for_empty(postgr
 @pytest.mark.server
 def test_a_table_with_no_snapshot_is_not_read_in_two_versions(mariadb):
     mariadb.run("CREATE OR REPLACE TABLE t ENGINE = MyISAM AS SELECT 1 AS a, 2 AS b, 3 AS c")
-    with start(EngineSettings(threads=1)) as engine:
+    with start(EngineSettings(engine="duckdb", threads=1)) as engine:
         table = engine.open(Source.from_option(f"{mariadb.url}#t"))
         for name in "ab":
             compute(table, [Sum(table.column(name).value)])

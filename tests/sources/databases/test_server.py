@@ -95,7 +95,7 @@ def test_a_refused_login(server, engine):
 def test_a_timeout_is_not_tried_again(server, engine, monkeypatch):
     sleep, limit = {
         "postgresql": ("pg_sleep(5)::text", "SET statement_timeout = 100"),
-        "mysql": ("sleep(5)", "SET max_statement_time = 0.1"),
+        "mysql": ("nullif(sleep(5), 1)", "SET max_statement_time = 0.1"),
     }[server.scheme]
     server.load("t", pa.table({"a": [1, 2]}))
     table = opened(engine, Source(url=server.url, query=f"SELECT a, {sleep} AS b FROM t"))

@@ -3,12 +3,10 @@
 import re
 from typing import Any
 
-from rowcall.engines.clickhouse.dialect import ClickHouseDialect
 from rowcall.plan import types
 from rowcall.plan.types import DataType
 from rowcall.sources.databases.base import MOST_DIGITS, Field, number_type
 
-_DIALECT = ClickHouseDialect()
 _TYPES = {
     **{f"Int{bits}": DataType("integer", bits) for bits in (8, 16, 32, 64)},
     **{f"UInt{bits}": DataType("integer", bits, signed=False) for bits in (8, 16, 32, 64)},
@@ -17,8 +15,12 @@ _TYPES = {
 }  # fmt: skip
 
 
+def quoted(text: str, mark: str) -> str:
+    return mark + text.replace("\\", "\\\\").replace(mark, mark * 2) + mark
+
+
 def field(name: str, type_name: str) -> Field:
-    native, column = _parsed(type_name), _DIALECT.quote(name)
+    native, column = _parsed(type_name), quoted(name, "`")
     if not _is_too_wide(native):
         return Field(name, _data_type(native), native=type_name)
     text = f"splitByChar('.', replaceOne(ifNull(toString({column}), ''), '-', ''))"
@@ -26,16 +28,19 @@ def field(name: str, type_name: str) -> Field:
     return Field(name, types.decimal(MOST_DIGITS, 0), digits, number_type, type_name)
 
 
-def value_sql(field: Field) -> str:
+def is_plain(type: DataType, type_name: str) -> bool:
+    """Whether the column compares and sorts as its copy does, with no conversion."""
+    return type.kind != "text" and not _is_too_wide(_parsed(type_name))
+
+
+def value_sql(column: str, type: DataType, type_name: str) -> str:
     """The column as a plain value of its type: an enum as its label, for example.
 
     A String can hold any bytes. Those that are not UTF-8 are read in hexadecimal.
     """
-    column, native = _DIALECT.quote(field.name), _parsed(field.native)
-    plain = (
-        f"CAST({f'toString({column})' if _is_too_wide(native) else column}, {_DIALECT.string(plain_type(field.type))})"
-    )
-    if field.type.kind != "text":
+    native, wanted = _parsed(type_name), quoted(plain_type(type), "'")
+    plain = f"CAST(toString({column}), {wanted})" if _is_too_wide(native) else f"CAST({column}, {wanted})"
+    if type.kind != "text":
         return plain
     text = column if native.base_type == "String" else plain
     may_be_bytes = native.base_type in ("String", "FixedString", "AggregateFunction", "Dynamic", "Variant")
@@ -49,7 +54,8 @@ def plain_type(type: DataType) -> str:
     if type.element:
         return f"Array({plain_type(type.element)})"
     if type.fields:
-        return f"Tuple({', '.join(f'{_DIALECT.quote(key)} {plain_type(of)}' for key, of in type.fields)})"
+        members = (quoted(key, "`") + " " + plain_type(of) for key, of in type.fields)
+        return f"Tuple({', '.join(members)})"
     return f"Nullable({_scalar_type(type)})"
 
 

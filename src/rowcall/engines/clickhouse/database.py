@@ -123,7 +123,7 @@ class ClickHouse(Database):
         return [columns.field(name, type) for name, type, *_ in described]
 
     def select_item(self, field: Field) -> str:
-        return columns.value_sql(field)
+        return columns.value_sql(self.quote(field.name), field.type, field.native)
 
     def batches(self, relation: Relation, fields: Sequence[Field], clauses: str = "") -> Iterator[Batch]:
         import pyarrow as pa

@@ -9,20 +9,13 @@ import duckdb
 
 from rowcall.base.errors import MissingData
 from rowcall.engines.duckdb.dialect import DIALECT, data_type
+from rowcall.engines.duckdb_file.dialect import DuckDBFileDialect
 from rowcall.plan import types
-from rowcall.plan.server import ServerDialect
 from rowcall.plan.types import DataType
 from rowcall.sources.databases.base import MOST_DIGITS, Batch, Database, Field, Relation, arrow_batch, number_type
 
 _BATCH_ROWS = 2**17
 _NOT_THE_STATEMENT = (duckdb.OperationalError, duckdb.FatalException, duckdb.InterruptException)
-
-
-class DuckDBFileDialect(ServerDialect):
-    name = "duckdb"
-
-    def string(self, text: str) -> str:
-        return DIALECT.string(text)
 
 
 class DuckDBFile(Database):
@@ -71,8 +64,9 @@ class DuckDBFile(Database):
     def _field(self, name: str, native: Any) -> Field:
         if native.id in ("hugeint", "uhugeint", "bignum"):
             digits = f"coalesce(max(length(ltrim(CAST({self.quote(name)} AS VARCHAR), '-'))), 0)"
-            return Field(name, types.decimal(MOST_DIGITS, 0), (digits, "0"), number_type)
-        return Field(name, types.TEXT if native.id in ("time_ns", "time with time zone") else _plain(data_type(native)))
+            return Field(name, types.decimal(MOST_DIGITS, 0), (digits, "0"), number_type, str(native))
+        type = types.TEXT if native.id in ("time_ns", "time with time zone") else _plain(data_type(native))
+        return Field(name, type, native=str(native))
 
     def select_item(self, field: Field) -> str:
         return f"CAST({self.quote(field.name)} AS {DIALECT.type_name(field.type)})"

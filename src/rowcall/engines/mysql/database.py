@@ -4,13 +4,13 @@ import socket
 import ssl
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from rowcall.base.errors import SourceError, require
+from rowcall.engines.mysql.dialect import CONVERTED, IN_UTF8, SORT_LENGTH, MariaDBDialect, MySQLDialect
 from rowcall.engines.mysql.login import with_usual_login
 from rowcall.engines.mysql.tls import mysql_tls
 from rowcall.plan import types
-from rowcall.plan.server import PORTABLE, ServerDialect, of_column
 from rowcall.plan.types import DataType
 from rowcall.sources.database_urls import Address
 from rowcall.sources.databases.base import (
@@ -34,13 +34,14 @@ _TYPES = {
     4: types.FLOAT, 5: types.DOUBLE, 7: DataType("timestamp", zoned=True), 10: types.DATE, 11: types.TIME,
     12: types.TIMESTAMP, 245: types.TEXT,
 }  # fmt: skip
-_NULL, _BIT, _DECIMAL = 6, 16, 246
-_UNSIGNED_FLAG, _BINARY_CHARSET = 32, 63
+_NULL, _YEAR, _BIT, _DECIMAL = 6, 13, 16, 246
+_UNSIGNED_FLAG, _ZEROFILL_FLAG, _BINARY_CHARSET = 32, 64, 63
 _QUOTE = "\x1f"  # a rare character, since REPLACE copies the whole value for each one that it finds
 _TOO_LONG = f"too{_QUOTE}long".encode()  # no value looks like this, since quotes inside one are doubled
 _SNAPSHOT = (
     "SET time_zone = '+00:00', sql_select_limit = 18446744073709551615, net_write_timeout = 3600",
-    "SET sql_mode = REPLACE(@@sql_mode, 'PAD_CHAR_TO_FULL_LENGTH', '')",
+    f"SET max_sort_length = {SORT_LENGTH}",
+    "SET sql_mode = REPLACE(@@sql_mode, 'PAD_CHAR_TO_FULL_LENGTH', SPACE(0))",
     "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
     "START TRANSACTION WITH CONSISTENT SNAPSHOT",
 )
@@ -51,29 +52,29 @@ _FOREIGN_KEYS = """
     WHERE table_schema = coalesce(%s, database()) AND table_name = %s AND referenced_table_name IS NOT NULL
     ORDER BY constraint_name, ordinal_position
 """
-_GRANTS_AND_QUOTAS = (1044, 1049, 1104, 1142, 1143, 1203, 1226, 1227, 1370)  # their SQLSTATE is that of wrong SQL
+# The codes of errors about grants, limits, locks, disks and the connection. Those from 2000 to 2999 are the driver's.
+_NOT_THE_STATEMENT = {
+    1021, 1030, 1037, 1041, 1044, 1045, 1049, 1053, 1104, 1114, 1142, 1143, *range(1152, 1162), 1203, 1205, 1213, 1226,
+    1227, 1317, 1356, 1370, 1412, 1927, 1969, *range(2000, 3000), 3024, 4031,
+}  # fmt: skip
 
 
-class MySQLDialect(ServerDialect):
-    name, quote_mark = "mysql", "`"
-    spellings = dict(PORTABLE) | {
-        "is_null": of_column("({0} <=> NULL)"),  # IS NULL can also be true for a zero date
-        "is_nan": of_column("({0} <> {0})"),  # never true, since they store no NaN
-        "is_true": "({0} IS TRUE)",
-    }
+class _Column(NamedTuple):
+    is_invisible: bool  # `SELECT *` leaves it out
+    is_utf8: bool
+    is_indexed: bool
 
 
 class MySQL(Database):
-    dialect = MySQLDialect()
-
     def open(self) -> None:
         self.pymysql = require("pymysql", "mysql")
         self.address = with_usual_login(self.address)
         self.stream: Any = None
         self.connection = self._connect()
-        self.is_mariadb = "MariaDB" in self.connection.get_server_info()
+        is_mariadb = "MariaDB" in self.connection.get_server_info()
+        self.dialect = MariaDBDialect() if is_mariadb else MySQLDialect()
         if self.address.timeout:
-            limit = "max_statement_time = {}" if self.is_mariadb else "max_execution_time = {}000"
+            limit = "max_statement_time = {}" if is_mariadb else "max_execution_time = {}000"
             self.rows(f"SET {limit.format(self.server_timeout)}")
         for statement in _SNAPSHOT:
             self.rows(statement)
@@ -104,8 +105,8 @@ class MySQL(Database):
         line.shutdown(socket.SHUT_RDWR)  # or a server that has stopped answering would be awaited for ever
 
     def is_statement_error(self, error: Exception) -> bool:
-        state = getattr(error, "sqlstate", None) or ""
-        return state.startswith(("21", "22", "25", "42")) and error.args[0] not in _GRANTS_AND_QUOTAS
+        code = error.args[0] if isinstance(error, self.pymysql.DatabaseError) and error.args else 0
+        return isinstance(code, int) and code >= 1000 and code not in _NOT_THE_STATEMENT
 
     def close(self) -> None:
         self._abandon()
@@ -143,25 +144,34 @@ class MySQL(Database):
 
     def fields(self, relation: Relation) -> list[Field]:
         columns = self._columns(relation.table) if relation.table else {}
-        wanted = ", ".join(map(self.quote, columns)) if any(columns.values()) else "*"
+        wanted = ", ".join(map(self.quote, columns)) if any(each.is_invisible for each in columns.values()) else "*"
         cursor = self.connection.cursor()
         cursor.execute(f"{LABEL}SELECT {wanted} FROM {relation.sql} LIMIT 0")
-        return [self._field(column) for column in cursor._result.fields]  # `description` omits sign and charset
+        fields = map(self._field, cursor._result.fields)  # `description` omits sign and charset
+        in_utf8 = {name for name, column in columns.items() if column.is_utf8}
+        return [field._replace(native=IN_UTF8) if field.name in in_utf8 else field for field in fields]
+
+    def resolve_types(self, relation: Relation, fields: Sequence[Field], index: int) -> dict[int, DataType]:
+        """A column that has an index is probed alone, so that a run for one date need not read the whole table."""
+        field = fields[index]
+        if not (relation.table and self._columns(relation.table)[field.name].is_indexed):
+            return super().resolve_types(relation, fields, index)
+        if field.type == types.DATE:  # the server skips from one day to the next
+            relation = Relation(f"(SELECT DISTINCT {self.quote(field.name)} FROM {relation.sql}) q")
+        return self._probe(relation, fields, [index])
 
     def batches(self, relation: Relation, fields: Sequence[Field], clauses: str = "") -> Iterator[Batch]:
         cells = ", ".join(map(self._cell, fields))
         sql = f"SELECT CAST(CONCAT_WS(',', {cells}) AS BINARY) FROM {relation.sql} {clauses}"
         return csv_batches(self._lines(sql), _QUOTE)
 
-    def _columns(self, table: Name) -> dict[str, bool]:
-        """Whether each column is invisible, so that `SELECT *` would leave it out.
-
-        The key that MySQL makes up for a table that has none is not the user's data, and would hide duplicate rows.
-        """
-        extras = {row[0]: str(row[5]).upper() for row in self.rows(f"SHOW COLUMNS FROM {self.qualified(table)}")}
-        if extras.get("my_row_id") == "AUTO_INCREMENT INVISIBLE":
-            del extras["my_row_id"]
-        return {name: "INVISIBLE" in extra for name, extra in extras.items()}
+    def _columns(self, table: Name) -> dict[str, _Column]:
+        """The key that MySQL makes up for a table with none is not the user's data, and would hide duplicate rows."""
+        columns = {}
+        for name, _, collation, _, key, _, extra, *_ in self.rows(f"SHOW FULL COLUMNS FROM {self.qualified(table)}"):
+            if (name, str(extra).upper()) != ("my_row_id", "AUTO_INCREMENT INVISIBLE"):
+                columns[name] = _Column("INVISIBLE" in str(extra).upper(), "utf8mb4" in str(collation), bool(key))
+        return columns
 
     def _field(self, described: Any) -> Field:
         name, code, column = described.name, described.type_code, self.quote(described.name)
@@ -185,20 +195,26 @@ class MySQL(Database):
             text = f"CAST({column} AS CHAR)"
             day = f"year({column}) > 0 AND dayofmonth({column}) BETWEEN 1 AND dayofmonth(last_day({column}))"
             is_valid = day if type.is_temporal else f"{text} REGEXP '^([01][0-9]|2[0-3]):'"
-            probe = f"max({text} IS NOT NULL AND ({is_valid}) IS NOT TRUE)"
+            probe = f"max(({is_valid}) IS NOT TRUE AND {text} IS NOT NULL)"
             return Field(name, type, (probe,), lambda any_invalid: types.TEXT if any_invalid else type)
-        return Field(name, type)
+        return Field(
+            name, type, native=CONVERTED if code in (_YEAR, _BIT) or described.flags & _ZEROFILL_FLAG else None
+        )
 
     def _cell(self, field: Field) -> str:
-        """A null is empty. A value too long for the server to write would be null too, and so is marked."""
+        """A null is empty. A value too long for the server to write would be null too, and so is marked.
+
+        In one SQL mode, empty quotes are null.
+        """
         column, kind = self.quote(field.name), field.type.kind
         if kind in ("text", "binary"):
             escaped = f"REPLACE(CONVERT({column} USING utf8mb4), '{_QUOTE}', '{_QUOTE * 2}')"
             text = f"HEX({column})" if kind == "binary" else escaped
-            return f"IF({column} <=> NULL, '', IFNULL(CONCAT('{_QUOTE}', {text}, '{_QUOTE}'), '{_TOO_LONG.decode()}'))"
+            quoted = f"IFNULL(CONCAT('{_QUOTE}', {text}, '{_QUOTE}'), '{_TOO_LONG.decode()}')"
+            return f"IF({column} <=> NULL, SPACE(0), {quoted})"
         # Adding zero spells out bits, and gives a FLOAT more than six digits.
         zero = {"float": " + 0e0", "integer": " + 0", "boolean": " + 0"}.get(kind, "")
-        return f"IFNULL(CONCAT({column}{zero}), '')"
+        return f"IFNULL(CONCAT({column}{zero}), SPACE(0))"
 
     def _lines(self, sql: str) -> Iterator[bytes]:
         self.stream = self.connection.cursor(self.pymysql.cursors.SSCursor)

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from rowcall.base.errors import MissingData
+from rowcall.engines.sqlite.dialect import SQLiteDialect, add_functions, as_text
 from rowcall.plan import types
-from rowcall.plan.server import PORTABLE, ServerDialect, of_column
 from rowcall.plan.types import DataType
 from rowcall.sources.databases.base import MOST_DIGITS, Batch, Database, Field, Name, Relation, fetch_batches, is_padded
 from rowcall.sources.databases.catalog import Key, keys_from
@@ -41,12 +41,6 @@ _KEYS = """
 """
 
 
-class SQLiteDialect(ServerDialect):
-    name = "sqlite"
-    spellings = dict(PORTABLE) | {"is_nan": of_column("({0} <> {0})")}  # never true, since it stores NaN as null
-    quote_mark = "`"  # in double quotes, an unknown column name would be taken for text
-
-
 class SQLite(Database):
     dialect = SQLiteDialect()
     probes_together = False
@@ -56,6 +50,7 @@ class SQLite(Database):
         if not os.path.isfile(path):
             raise MissingData(f"there is no SQLite file at {path}")
         self.connection = sqlite3.connect(f"{Path(path).absolute().as_uri()}?mode=ro", uri=True, isolation_level=None)
+        add_functions(self.connection)
         self.connection.execute("BEGIN")
 
     def close(self) -> None:
@@ -137,7 +132,7 @@ def _table(rows: Sequence[Sequence[Any]], fields: Sequence[Field]) -> Any:
     def array(values: Sequence[Any], kind: str) -> Any:
         if kind in ("integer", "boolean", "float"):
             return pa.array(values, pa.float64() if kind == "float" else pa.int64())
-        return pa.array([v if v is None else v.hex() if type(v) is bytes else str(v) for v in values], pa.string())
+        return pa.array([v if type(v) is str else as_text(v) for v in values], pa.string())
 
     columns = zip(zip(*rows, strict=True), fields, strict=True)
     return pa.table({f"c{i}": array(values, field.type.kind) for i, (values, field) in enumerate(columns)})
