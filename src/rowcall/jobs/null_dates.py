@@ -20,12 +20,13 @@ _ABOUT_NULLS = ("not_null", "primary_key", "null_count", "completeness")
 
 def rows_of_period(table: Table, date_column: str, period: Period, checks: Iterable[Check]) -> Table:
     """The period's rows. If a check looks for nulls in the date column, the rows with a null date are included."""
+    rows = DerivedTable(table, where=InPeriod(date_column, period))  # a server finds types from these rows alone
     for check in checks:
         if check.kind.kind in _ABOUT_NULLS or check.nulls == "fail":
             with suppress(CheckError):  # a missing column is reported later
-                if table.column(date_column).stored in [table.column(name).stored for name in check.kind.column_names]:
+                if rows.column(date_column).stored in [rows.column(name).stored for name in check.kind.column_names]:
                     return DerivedTable(table, where=InPeriod(date_column, period, with_nulls=True))
-    return DerivedTable(table, where=InPeriod(date_column, period))
+    return rows
 
 
 def review_dates(whole: Table, dates: InPeriod, source: Source) -> list[str]:
