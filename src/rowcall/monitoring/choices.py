@@ -9,7 +9,7 @@ import numpy as np
 
 from rowcall.base.period import Period
 from rowcall.monitoring.measures import BY_SEGMENT, SUMS, Measure, is_calendar, is_identifier, measures_for, values_of
-from rowcall.monitoring.statistics import Array, Statistics
+from rowcall.monitoring.statistics import Array, Series, Statistics
 from rowcall.plan.column import Column
 from rowcall.plan.table import Table
 from rowcall.segments.conditions import MOST_CATEGORIES
@@ -51,7 +51,7 @@ def category_columns(
     """The columns whose values are worth counting: those in which some values are common. Text comes first."""
     counted = {each.measure.column for each in statistics.series if each.measure.what == "counted"}
     has_clock = clock_column(columns, samples, watched.date_column) is not None
-    ranked = []
+    ranked: list[tuple[int, str]] = []
     for column in columns:
         name, kind, counts = column.name, values_of(column).type.kind, Counter(samples[column.name])
         del counts[None]
@@ -127,15 +127,15 @@ def odd_periods(
     statistics: Statistics, periods: Sequence[Period], measured: Sequence[Measure], judged: Collection[Period]
 ) -> dict[Measure, list[Period]]:
     """The periods in which a count is far from its usual share. Only there is it worth splitting by segment."""
-    matrix, found = statistics.matrix(periods), {}
+    matrix, found = statistics.matrix(periods), dict[Measure, list[Period]]()
     is_judged, total = np.array([period in judged for period in periods]), matrix[0]
     for measure in measured:
-        at = statistics.positions.get((measure, None))  # type: ignore[arg-type]
+        at = statistics.positions.get(Series(measure))
         if at is None or measure.what in (*SUMS, *BY_SEGMENT) or not matrix[at].any():
             continue
         rows = total - np.nan_to_num(matrix[statistics.layout.nulls[at]])
         for count in (matrix[at], rows - matrix[at]):
             usual = np.sort(np.nan_to_num(count / total))[(len(periods) - 1) // 2] * total
             if (is_odd := is_judged & (count >= 1.5 * usual + np.maximum(2, 0.004 * total))).any():
-                found.setdefault(measure, []).extend(periods[i] for i in np.flatnonzero(is_odd))
+                found.setdefault(measure, []).extend(periods[i] for i in np.flatnonzero(is_odd).tolist())
     return found

@@ -101,7 +101,7 @@ def _goes_on(window: Window, earlier: OpenFinding) -> bool:
     position = window.statistics.positions.get(earlier.series)
     if position is None or np.isnan(level := window.grid.level[position, -1]):
         return False
-    alike = [i for i in window.calendar.same_slot if window.periods[i] >= earlier.since]
+    alike = [i for i in window.calendar.same_slot.tolist() if window.periods[i] >= earlier.since]
     changed = window.grid.level[position, alike[-1]] if alike else np.nan
     return bool((level - np.nan_to_num(changed, nan=earlier.level)) / (earlier.usual - earlier.level) < 0.5)
 
@@ -141,7 +141,7 @@ def _is_side_effect(cause: Cause, document: Document, earlier: OpenFinding) -> b
     is_related |= document["what"] == earlier.document["what"] == "volume"
     if cause.lead.run > 1:
         return is_related
-    return is_related and document["what"] == earlier.document["what"] and cause.lead.strength < 2
+    return bool(is_related and document["what"] == earlier.document["what"] and cause.lead.strength < 2)
 
 
 def _subject(document: Document) -> tuple[object, ...]:

@@ -126,9 +126,10 @@ def aggregate_for(measure: Measure, column: Column, other: Column | None = None)
     if measure.what == "nulls":
         return Count(where=column.missing)
     if measure.what == "lone nulls":
-        return other and Count(where=column.missing & ~other.missing)
+        return Count(where=column.missing & ~other.missing) if other else None
     if value.type.is_number:
-        return _of_numbers(measure.what, column, value.cast(DOUBLE), limit)
+        with_nan = column.typed if column.type.is_number else value  # no test counts NaN, and the SQL is much shorter
+        return _of_numbers(measure.what, column, with_nan.cast(DOUBLE), limit)
     if value.type.kind == "text":
         return _of_text(measure.what, value, limit)
     if value.type.is_temporal and measure.what == "placeholders":
@@ -153,10 +154,10 @@ def _of_numbers(what: str, column: Column, x: Expr, limit: Any) -> Aggregate | N
         case "placeholders":
             is_word = x.is_null() & ~column.missing if column.type.kind == "text" else FALSE
             sizes = _SIZES if is_identifier(column.name) else (999.0, *_SIZES)
-            is_listed = any_true([*map(size.eq, sizes), *map(x.eq, _NEGATIVES), size >= _HUGE])
+            is_listed = any_true([*map(size.eq, sizes), *map(x.eq, _NEGATIVES), size.eq(math.inf)])
             return Count(where=fn.choose(is_listed, size > 90.0, FALSE) | is_word)
         case "above":
-            return Count(where=x > float(limit))
+            return Count(where=(x > float(limit)) & (x < _HUGE))
         case "below":
             return Count(where=x < float(limit))
         case "tiny":

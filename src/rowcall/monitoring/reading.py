@@ -100,13 +100,13 @@ def period_keys(when: Expr, hourly: bool) -> tuple[Expr, ...]:
 def period_of(keys: Sequence[Any]) -> Period:
     """The period of a group of `period_keys`."""
     day: date = keys[0]
-    return Period(datetime(day.year, day.month, day.day, *map(int, keys[1:])), len(keys) > 1)
+    return Period(datetime(day.year, day.month, day.day, int(keys[1]) if len(keys) > 1 else 0), len(keys) > 1)
 
 
 def read(statistics: Statistics, batches: Sequence[Batch], judged: Collection[Period], watched: Watched) -> Steps[None]:
     """Add the batches, oldest first, to the statistics. Periods that will be `judged` get more detail."""
     columns = watched.columns(batches[-1].table)
-    samples = {column.name: [] for column in columns} | (yield from _samples(batches[0].table, watched))
+    samples = {column.name: list[Any]() for column in columns} | (yield from _samples(batches[0].table, watched))
     statistics.private |= {column.name for column in columns if watched.is_private(column, samples[column.name])}
 
     measures = choices.measures(statistics, columns, samples, watched.date_column)
@@ -132,7 +132,9 @@ def _with_common_values(
     numbers = [c for c in columns if c.name in categories and c.type.is_number and is_identifier(c.name)]
     numbers = [column for column in numbers if not statistics.values_of(column.name)]
     tops = (Top((column.value,), 1, table=batch.table) for column in numbers)
-    rows, *found = (yield from ask(Count(table=batch.table), *tops)) if numbers else [0]
+    if not numbers:
+        return categories
+    rows, *found = yield from ask(Count(table=batch.table), *tops)
     rare = {c.name for c, top in zip(numbers, found, strict=True) if not top or top[0][1] < 0.01 * rows}
     return [name for name in categories if name not in rare]
 
@@ -258,13 +260,13 @@ class _Reader:
         """A column for each period, and a row for each answer, or for each answer and each value of its last key."""
         rows, width = {key: i for i, key in enumerate(last_keys)}, len(self.by)
         block = np.zeros((len(answers), len(rows) + 1, len(self.places) + 1))  # the last of each is for other groups
-        groups, at = None, None
+        groups, at = None, list[Any]()
         for layer, answer in zip(block, answers, strict=True):
             if (own := groups_of(answer)) is not groups:
                 groups = own
-                at = [rows.get(g[-1], -1) if rows else 0 for g in own], [self._place(g[:width]) for g in own]
-                at = np.array(at[0], dtype=int), np.array(at[1], dtype=int)
-            layer[at] = np.nan_to_num(np.array(cells_of(answer, own), dtype=float))
+                places = [rows.get(g[-1], -1) if rows else 0 for g in own], [self._place(g[:width]) for g in own]
+                at = [np.array(each, dtype=int) for each in places]
+            layer[tuple(at)] = np.nan_to_num(np.array(cells_of(answer, own), dtype=float))
         return block[:, : len(rows) or 1, :-1].reshape(-1, len(self.places))
 
     def _put_categories(self, name: str, answer: Answer) -> None:

@@ -78,7 +78,8 @@ class Window:
             if column in self.statistics.identifiers and Series(Measure("zeros", column)) in self.statistics.positions:
                 continue  # serial numbers are new all the time
             self.new_values[column] = positions[own]
-            least = 0.02 if column in self.statistics.identifiers else 0  # where values are many, rare ones come and go
+            # Where the values are many, rare ones come and go.
+            least = np.maximum(0.02, 5 / self.total) if column in self.statistics.identifiers else 0
             yield (
                 Measure("new values", column),
                 np.where(shares[own] >= least, shares[own], 0).sum(axis=0) + self.grid.level[mark],
