@@ -37,6 +37,11 @@ class _Details:
     change: Mapping[str, Any]
     changes: Mapping[str, Mapping[str, Any]]
     group_rows: Mapping[str, int]
+    # Of `monitor`.
+    findings: Sequence[Document]
+    new_levels: Sequence[Document]
+    period: str
+    rows: int
     # Of `all_of` and `any_of`.
     checks: Sequence[Document]
     # Of `dbt_test`.
