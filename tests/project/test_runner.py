@@ -202,3 +202,19 @@ def test_a_project_runs_on_either_engine(project, cli, engine):
     ran = cli("check", "--engine", engine, "--warned-rows", "{suite}.jsonl", "--json")
     assert statuses(ran) == {"customers": "pass", "visits": "warn"}
     assert len(Path("visits.jsonl").read_text().splitlines()) == 1
+
+
+def test_a_dry_run_validates_the_project(project, cli):
+    project.write("checks/later.yaml", "data: lake/visits/{date}\nchecks: [row_count: {anomaly: auto}]")
+    assert cli("check", "--dry-run").status == cli("check", "--dry-run", "--date", "2026-03-01").status == 0
+    project.write("checks/bad.yaml", "checks: [")
+    project.write("checks/typo.yaml", "data: shopp#orders\nchecks: [not_null: id]")
+    checks = "checks: [not_null: '*_key', not_null: '*id', satisfies: nope > 0]"
+    project.write("checks/files.yaml", f"data: lake/visits\n{checks}")
+    project.write("checks/table.yaml", f"data: shop#orders\n{checks}")
+    ran = cli("check", "--dry-run", "--json")
+    wrong = ["not_null(*_key)", "satisfies(nope > 0)"]
+    errors = {each["name"]: list(each["errors"]) for each in ran.json["suites"] if each["errors"]}
+    assert (ran.status, errors) == (2, {"bad": ["suite"], "typo": ["suite"], "files": wrong, "table": wrong})
+    assert 'table: not_null(*_key): no column matches "*_key"' in cli("check", "--dry-run").out
+    assert not Path(".rowcall").exists()

@@ -10,7 +10,7 @@ from rowcall.base.period import Period, parse_time, utc_now
 from rowcall.cli import shared
 from rowcall.cli.stale_outputs import has_outputs, named_inputs, refuse_outputs, remove_stale_outputs
 from rowcall.jobs.check_job import CheckJob
-from rowcall.jobs.result import Summary
+from rowcall.jobs.result import Reportable, Summary
 from rowcall.jobs.runner import Task, refuse_shared_row_files, run_tasks, tasks_of
 from rowcall.suite.project_suites import ListedSuite, named_suites
 
@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--data", metavar="SOURCE", help="check this in place of the suite's own data")
     add("--date", help="a day (2026-03-01), an hour (2026-03-01T05) or yesterday (default: today)")
-    add("--dry-run", action="store_true", help="print the queries for a database, and which checks would copy rows")
+    add("--dry-run", action="store_true", help="validate, and print the queries and which checks would copy rows")
     add("--strict", action="store_true", help="make warnings fail too")
     add("--failed-rows", metavar="FILE", help="write the rows that broke a rule: .parquet, .csv or .jsonl")
     add("--clean-rows", metavar="FILE", help="write the other rows")
@@ -78,11 +78,11 @@ def run(args: argparse.Namespace) -> int:
         if not args.dry_run:
             remove_stale_outputs(args, _possible_inputs(args.suites), periods)
         raise
+    is_one_suite = len(listed) == 1 and [listed[0].file] == args.suites
     if args.dry_run:
-        return _dry_run(tasks, periods[0], args)
+        return _dry_run(tasks, periods[0], args, is_one_suite)
     _prepare_outputs(args, tasks, periods)
 
-    is_one_suite = len(listed) == 1 and [listed[0].file] == args.suites
     is_unloaded = is_one_suite and not isinstance(tasks[0].job, CheckJob)
     results = []
     for result in run_tasks(tasks, periods, args.jobs, args.history, backfill=bool(args.first)):
@@ -100,23 +100,19 @@ def run(args: argparse.Namespace) -> int:
     return shared.deliver(whole, args, printed=is_explained or bool(args.json and args.first))
 
 
-def _dry_run(tasks: Sequence[Task], period: Period | None, args: argparse.Namespace) -> int:
+def _dry_run(tasks: Sequence[Task], period: Period | None, args: argparse.Namespace, is_one_suite: bool) -> int:
     """Of a range of dates, only the first is shown."""
     from rowcall.jobs.dry_run import dry_run_of
+    from rowcall.jobs.project_dry_run import dry_run_tasks
 
-    status = 0
-    for number, (listed, job) in enumerate(tasks):
-        try:
-            if isinstance(job, RowcallError):
-                raise job
-            found = dry_run_of(job.replace(period=period))
-        except RowcallError as error:
-            shared.say(f"{listed.name}: {error}" if len(tasks) > 1 else str(error))
-            status = 2
-        else:
-            print(found.to_json() if args.json else "\n" * bool(number) + found.text())
-            status = max(status, found.exit_code)
-    return status
+    if not is_one_suite:
+        found: Reportable = dry_run_tasks(tasks, period, args.jobs)
+    elif isinstance(job := tasks[0].job, RowcallError):
+        raise job
+    else:
+        found = dry_run_of(job.replace(period=period))
+    print(found.to_json() if args.json else found.text(*shared.screen()))
+    return found.exit_code
 
 
 def _tasks(listed: Sequence[ListedSuite], args: argparse.Namespace) -> list[Task]:

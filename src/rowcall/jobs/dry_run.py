@@ -6,21 +6,23 @@ from dataclasses import field
 from typing import Any, Unpack
 
 from rowcall.base.documents import FORMAT, Document, RunStatus
-from rowcall.base.errors import MissingData, SuiteError
+from rowcall.base.errors import MissingData, SourceError, SuiteError
 from rowcall.base.keywords import keyword_options
 from rowcall.base.secrets import redact
 from rowcall.base.wording import plural, printable
 from rowcall.jobs.api import SuiteLike, check_job, suite_of
 from rowcall.jobs.check_job import CheckJob
+from rowcall.jobs.masking import without_private_names, without_secrets
 from rowcall.jobs.null_dates import review_dates
 from rowcall.jobs.options import CheckOptions
-from rowcall.jobs.result import Reportable
+from rowcall.jobs.result import Reportable, Result
 from rowcall.kinds.core.check import Checks
 from rowcall.kinds.core.evaluate import CheckResult, evaluate
+from rowcall.kinds.core.private_names import masked_error
 from rowcall.plan import steps
 from rowcall.plan.aggregates import Count
 from rowcall.plan.server import WOULD
-from rowcall.sources.dated import InPeriod, on_date
+from rowcall.sources.dated import InPeriod, is_dated, on_date
 
 
 class DryRun(Reportable):
@@ -48,7 +50,8 @@ class DryRun(Reportable):
 
     def text(self, width: int = 100, colour: bool = False) -> str:
         if not self.is_database:
-            return printable(f"DRY RUN  {self.name}: {self.source} is not a database, so no query would be sent")
+            title = f"DRY RUN  {self.name}: {self.source} is not a database, so no query would be sent"
+            return "\n".join(map(printable, [title, *(f"  {name}  {why}" for name, why in self.errors.items())]))
         count = len(self.queries)
         lines = [f"DRY RUN  {self.name}: {count:,} {'query' if count == 1 else 'queries'} to {self.source}"]
         lines += [line for sql in self.queries for line in ("", *f"{sql};".splitlines())]
@@ -74,7 +77,7 @@ def dry_run_of(job: CheckJob) -> DryRun:
     assert job.period
     found = DryRun(job.suite.name, str(on_date(job.source, job.period)))
     if not job.source.url:
-        return found.replace(is_database=False)
+        return found.replace(is_database=False, errors=_errors_on_files(job))
     if job.options.engine.wants_spark:
         raise SuiteError("--dry-run cannot be used with Spark, which copies the columns through JDBC")
     with job.start_engine() as engine:
@@ -95,3 +98,25 @@ def dry_run_of(job: CheckJob) -> DryRun:
     copies = {name: why[why.index(WOULD) :] for name, why in problems.items() if WOULD in why}
     queries = tuple(redact(sql, job.suite.secrets) for sql in dict.fromkeys(engine.traffic.queries))
     return found.replace(queries=queries, copies=copies, errors={k: v for k, v in problems.items() if k not in copies})
+
+
+def _errors_on_files(job: CheckJob) -> dict[str, str]:
+    """The errors that checks find before they ask their first question, such as a column that does not exist."""
+    try:
+        with job.start_engine() as engine:
+            run = job.open(engine)
+            job = job.for_columns(run.table)
+            checks = [each.replace(anomaly=None) for each in (*job.suite.checks, *job.suite.metrics)]
+            finished = []
+            for check in (check for check in checks if not check.kind.needs_history):
+                try:
+                    next(evaluate(check, run))
+                except StopIteration as done:
+                    finished.append(done.value)
+            result = without_private_names(Result(job.suite.name, "error", checks=tuple(finished)), run, checks)
+    except SourceError as error:
+        if isinstance(error, MissingData) and is_dated(job.source):  # that date's files may be yet to come
+            return {}
+        raise SourceError(redact(masked_error(error, job.privacy, job.source), job.suite.secrets)) from None
+    result = without_secrets(result, job.suite.secrets)
+    return {each.name: each.message for each in result.checks if each.status == "error"}

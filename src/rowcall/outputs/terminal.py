@@ -134,7 +134,8 @@ def summary_text(document: Document, width: int, colour: bool) -> str:
     where = f", in the environment {name}" if (name := suites[0].get("environment")) else ""
     lines = [title_line(document["status"], summary_headline(suites) + where, colour), ""]
     for suite in worst_first(suites):
-        if suite["status"] != "pass" or passed <= _SCREEN or suite.get("notes"):
+        has_news = len(suite.get("notes", ())) > ("snapshot" in suite)  # the version that was read is no news
+        if suite["status"] != "pass" or passed <= _SCREEN or has_news:
             lines.append(title_line(suite["status"], run_title(suite), colour))
             lines += [] if is_unread(suite) else _problem_lines(suite, width, colour, 5)
             lines += [f"  {note}" for note in _notes(suite)]

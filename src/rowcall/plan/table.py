@@ -248,4 +248,5 @@ class Table:
                 raise CheckError(f'"{path}" could be {listing((f"{name!r}" for name, _ in found), "or")}')
         nested = "." in path or "[" in path or any(type.is_nested for type in self.types)
         paths = [leaf.name for leaf in self.leaves()] if nested else []
-        raise CheckError(f'there is no column "{path}".{did_you_mean(path, [*self.names, *paths])}')
+        problem = "no column matches" if "*" in path else "there is no column"
+        raise CheckError(f'{problem} "{path}".{did_you_mean(path, [*self.names, *paths])}')
