@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 from unittest.mock import patch
 
+import duckdb
 import pytest
 
 import rowcall as rc
@@ -26,10 +27,15 @@ def test_the_example_of_a_kind_passes_and_means_the_same_in_both_spellings(kind,
     shutil.copy(ROOT / "examples" / "customers.csv", ".")
     entry = re.search(rf"^### {kind}\n(.*?)^#", PAGE, re.M | re.S)[1]
     examples = {language: text for language, _, text in BLOCK.findall(entry)}
-    Path("suite.yaml").write_text(f"data: orders.csv\nchecks:\n{examples['yaml']}")
+    data = "orders.csv"
+    if kind == "dbt_test":  # it runs only in a database
+        with duckdb.connect("shop.duckdb") as connection:
+            connection.execute("create table orders as from 'orders.csv'")
+        data = "duckdb:///shop.duckdb#orders"
+    Path("suite.yaml").write_text(f"data: {data}\nchecks:\n{examples['yaml']}")
 
     from_yaml = rc.check("suite.yaml", now="2026-03-02")
-    from_python = rc.check("orders.csv", eval(examples["python"]), now="2026-03-02")
+    from_python = rc.check(data, eval(examples["python"]), now="2026-03-02")
 
     assert from_yaml.status == ("warn" if kind == "monitor" else "pass"), from_yaml  # the table has too little past
     assert from_yaml.checks[0].kind == kind

@@ -56,6 +56,7 @@
 
 - all_of: [{not_null: order_id}, {unique: order_id}]
 - any_of: [{not_null: email}, {not_null: customer_id}]
+- dbt_test: {test: unique, columns: order_id, error_if: '> 10'}
 - monitor: {date_column: placed_at, ignore: email, late: false}
 - same_as: {source: orders-before.csv, key: order_id}
 - schema: {columns: {order_id: integer not null, amount: number}}

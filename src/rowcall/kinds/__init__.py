@@ -3,6 +3,7 @@
 from rowcall.kinds import (  # noqa: F401
     combined,
     copies,
+    dbt,
     distribution,
     drift,
     keys,

@@ -162,6 +162,7 @@ class Server(Querier, ABC):
     dialect: ServerDialect  # without the spellings that failed the proof
     traffic: Traffic
     connection: object  # the tables that share it can be joined
+    relation_sql: str  # what follows FROM to read all of the table, whatever its filter
     is_whole_table: bool  # it has no filter and is no query, so its first rows are quick to reach
     copies_freely: bool  # whether a copy of any size is allowed
     remembered: dict[Hashable, Any]  # what has been fetched so far, for later questions about the same rows
@@ -181,6 +182,10 @@ class Server(Querier, ABC):
     @abstractmethod
     def native_condition(self, sql: str) -> Expr:
         """A further column, which is 1 where a condition in the server's own SQL is true, and 0 where it is false."""
+
+    @abstractmethod
+    def native_rows(self, sql: str) -> Sequence[Sequence[Any]]:
+        """The small result of a query in the server's own SQL, in the time zone that its other clients get."""
 
     @abstractmethod
     def store(self, sql: str, columns: Mapping[str, DataType]) -> str:

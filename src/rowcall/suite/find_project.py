@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from rowcall.suite.project import Project
 
 PROJECT_FILE = "rowcall.yaml"
+DBT_FILE = "dbt_project.yml"
 ENV_VARIABLE = "ROWCALL_ENV"
 
 
@@ -40,13 +41,24 @@ def project_in(file: str, env: str | None) -> "Project | None":
     return read_project(file, env or os.environ.get(ENV_VARIABLE) or None)
 
 
+def dbt_file(location: str) -> str | None:
+    """The file of the dbt project that a folder or that file stands for."""
+    file = location if os.path.basename(location) == DBT_FILE else os.path.join(location, DBT_FILE)
+    return file if os.path.isfile(file) else None
+
+
 def load_project(path: str | os.PathLike[str] = "", env: str | None = None) -> "Project":
     """Read a project from its file, or from the `rowcall.yaml` in a folder or above it.
 
     By default that is the working folder. `env` names one of its environments, and wins over ROWCALL_ENV.
+    A folder that holds `dbt_project.yml` gives that project's tests, and `env` is then a target of its profile.
     """
     path = os.path.expanduser(path)
     is_folder = not path or os.path.isdir(path)
+    if (file := dbt_file(path)) and (path or not find_project(env=env)):
+        from rowcall.suite.dbt.project import read_dbt_project
+
+        return read_dbt_project(file, env or os.environ.get(ENV_VARIABLE)).connected()
     if project := find_project(path, env) if is_folder else project_in(path, env):
         return project
     if not is_folder:

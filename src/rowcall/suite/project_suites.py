@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rowcall.base.errors import RowcallError, SuiteError
 from rowcall.sources import storage
-from rowcall.suite.find_project import PROJECT_FILE, load_project, project_in, project_of
+from rowcall.suite.find_project import PROJECT_FILE, dbt_file, load_project, project_in, project_of
 from rowcall.suite.load import is_inline, name_of_suite, read_suite, suite_files
 from rowcall.suite.suite import Suite
 
@@ -31,7 +31,9 @@ def named_suites(locations: Sequence[str], env: str | None = None) -> list[Liste
     listed: list[ListedSuite] = []
     for location in locations:
         file = os.path.join(location, PROJECT_FILE) if os.path.isdir(location) else location
-        if os.path.basename(file) == PROJECT_FILE and os.path.isfile(file) and (project := project_in(file, env)):
+        if location and dbt_file(location):
+            listed += project_suites(load_project(location, env))
+        elif os.path.basename(file) == PROJECT_FILE and os.path.isfile(file) and (project := project_in(file, env)):
             listed += project_suites(project)
         else:
             files = suite_files(location)

@@ -42,18 +42,19 @@ class Selection:
 
 def _parse(text: str) -> _Selector:
     field, _, pattern = text.partition(":")
+    field = "label" if field == "tag" else field  # dbt's word
     return _Selector(field, pattern.strip()) if field in ("label", "owner") and pattern else _Selector("suite", text)
 
 
 def _values_of(field: str, listed: ListedSuite) -> set[str] | None:
-    if field == "suite":
-        return {listed.name}
     if not (suite := listed.suite):
-        return None
+        return {listed.name} if field == "suite" else None
     return {value for check in (*suite.checks, *suite.metrics) for value in _values(field, suite, check)}
 
 
 def _values(field: str, suite: Suite, check: Check) -> list[str]:
     if field == "label":
         return [*suite.labels, *(label for each in (check, *nested_checks(check)) for label in each.labels)]
-    return [suite.name] if field == "suite" else list(filter(None, [check.owner or suite.owner]))
+    if field == "suite":  # as in dbt, a model selects every test that reads it
+        return [suite.name, *vars(check.kind).get("depends_on", ())]
+    return list(filter(None, [check.owner or suite.owner]))

@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import duckdb
@@ -12,7 +13,7 @@ from rowcall.engines.duckdb.dialect import DIALECT, data_type
 from rowcall.engines.duckdb_file.dialect import DuckDBFileDialect
 from rowcall.plan import types
 from rowcall.plan.types import DataType
-from rowcall.sources.databases.base import MOST_DIGITS, Batch, Database, Field, Relation, arrow_batch, number_type
+from rowcall.sources.databases.base import MOST_DIGITS, Batch, Database, Field, Name, Relation, arrow_batch, number_type
 
 _BATCH_ROWS = 2**17
 _NOT_THE_STATEMENT = (duckdb.OperationalError, duckdb.FatalException, duckdb.InterruptException)
@@ -56,6 +57,20 @@ class DuckDBFile(Database):
 
     def rows(self, sql: str) -> Sequence[Sequence[Any]]:
         return list(self._relation(sql).fetchall())
+
+    def catalog_rows(self, template: str, table: Name) -> Sequence[Sequence[Any]]:
+        """Its catalogs share one information_schema, and a file is one catalog."""
+        catalog, _, schema = (table[0] or "").rpartition(".")
+        is_own = not catalog or catalog.casefold() == self.rows("SELECT current_database()")[0][0].casefold()
+        return super().catalog_rows(template, (schema or None, table[1])) if is_own else []
+
+    @contextmanager
+    def own_time_zone(self) -> Iterator[None]:
+        self.connection.execute("RESET TimeZone")
+        try:
+            yield
+        finally:
+            self.connection.execute("SET TimeZone = 'UTC'")
 
     def fields(self, relation: Relation) -> list[Field]:
         described = self._relation(f"SELECT * FROM {relation.sql} LIMIT 0").description

@@ -10,6 +10,7 @@ from rowcall.engines.duckdb.readers.database_server import DatabaseServer
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Answer
 from rowcall.plan.expr import TRUE, Expr
+from rowcall.plan.native_values import native_values
 from rowcall.plan.pushdown import fallbacks
 from rowcall.plan.pushdown.conditions import can_send, is_of_one_row
 from rowcall.plan.pushdown.offer import offer
@@ -48,10 +49,11 @@ class DatabaseTable(Table):
         return not (self._replacement or self._local.has(indexes) or self.server.traffic.always_copies)
 
     def pushdown(self, asked: Sequence[Aggregate]) -> Mapping[Aggregate, Answer | CheckError]:
-        remote = [each for each in asked if self.is_remote(column_indexes(each.inputs()))]
+        native = native_values(self.server, asked)
+        remote = [each for each in asked if each not in native and self.is_remote(column_indexes(each.inputs()))]
         found = offer(self, self.server, remote) if remote else {}
         self._answered.update(column_indexes(expr for each in found for expr in each.inputs()))
-        return found
+        return found | native
 
     def native_query(self, sql: str) -> Table:
         return DatabaseTable(self.server.native_query(sql))

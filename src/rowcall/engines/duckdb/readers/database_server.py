@@ -41,6 +41,7 @@ class DatabaseServer(Server):
             self.whole = database.relation(source)
             self.fields = database.fields(self.whole)
             database.refuse_reloaded(self.whole)
+        self.relation_sql = self.whole.sql
         self.copy_limit = database.vendor.copy_limit if source.copy_limit is None else source.copy_limit
         self.where, self.remembered = TRUE, {}
         self.limit: int | None = None
@@ -120,6 +121,15 @@ class DatabaseServer(Server):
             self._describe(Relation(f"(SELECT {column} AS rc_0 FROM {self.whole.sql}) q"))
             self.natives[FIRST_NATIVE + len(self.natives)] = column
         return stored(next(index for index, each in self.natives.items() if each == column), BIGINT)
+
+    def native_rows(self, sql: str) -> Sequence[Sequence[Any]]:
+        self.traffic.queries.append(sql)
+        if self.traffic.is_dry_run:
+            return []
+        with self._asking(), self.connection.own_time_zone():
+            rows = self.connection.rows(sql)
+        self.traffic.rows_fetched += len(rows)
+        return rows
 
     def native_query(self, sql: str) -> "DatabaseServer":
         """The server of the query's result."""
