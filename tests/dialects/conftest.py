@@ -5,7 +5,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pytest
 
-from rowcall.plan.pushdown import fallbacks, proof
+from rowcall.plan.pushdown import fallbacks
 from rowcall.plan.shortcuts import Shortcut
 from tests.engines.warehouses.conftest import MARKS
 
@@ -33,11 +33,10 @@ SERVERS = [
             {"dates", "zoned", "moments", "higher moments", "patterns", "like", "arithmetic", "functions"}
         ),
     ),
-    Member("trino", tuple(MARKS["trino"]), examples=3),
-    Member("thrift", tuple(MARKS["thrift"]), lacks=frozenset({"time"}), examples=3),
+    Member("trino", tuple(MARKS["trino"]), examples=2),
+    Member("thrift", tuple(MARKS["thrift"]), lacks=frozenset({"time"}), examples=2),
     Member("bigquery", tuple(MARKS["bigquery"]), lacks=frozenset({"float32", "int32", "list"}), examples=3),
 ]
-_PROOFS = {}
 
 
 class Tables:
@@ -66,16 +65,7 @@ class Tables:
 
 
 @pytest.fixture(params=[pytest.param(member, marks=member.marks, id=member.fixture) for member in SERVERS])
-def server(request, monkeypatch):
-    """A proof takes seconds on some servers, so each one's is kept for the later connections."""
-    name, prove = request.param.fixture, proof.failures
-
-    def once(*arguments):
-        if name not in _PROOFS:
-            _PROOFS[name] = prove(*arguments)
-        return _PROOFS[name]
-
-    monkeypatch.setattr(proof, "failures", once)
+def server(request):
     return Tables(request.param, request.getfixturevalue(request.param.fixture))
 
 

@@ -31,14 +31,31 @@ def mariadb():
 
 
 @pytest.fixture(scope="session")
-def thrift():
+def kept_proofs():
+    """A warehouse takes a second or so to prove its dialect, so the outcome is kept for the later connections."""
+    from rowcall.plan.pushdown import proof
+
+    kept, prove = {}, proof.failures
+
+    def once(dialect, rows):
+        if dialect.name not in kept or dialect.name not in ("trino", "databricks", "snowflake", "bigquery"):
+            kept[dialect.name] = prove(dialect, rows)
+        return kept[dialect.name]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(proof, "failures", once)
+        yield
+
+
+@pytest.fixture(scope="session")
+def thrift(kept_proofs):
     from tests.servers import databases
 
     yield from _started(databases.thrift())
 
 
 @pytest.fixture(scope="session")
-def trino():
+def trino(kept_proofs):
     from tests.servers import trino
 
     yield from _started(trino.trino())
@@ -59,14 +76,14 @@ def duckdb_file(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def snowflake():
+def snowflake(kept_proofs):
     from tests.servers import snowflake
 
     yield from _started(snowflake.snowflake())
 
 
 @pytest.fixture(scope="session")
-def bigquery():
+def bigquery(kept_proofs):
     from tests.servers import bigquery
 
     yield from _started(bigquery.bigquery())

@@ -25,10 +25,9 @@ class Thrift(SparkSql):
         address = self.address
         logging.getLogger("impala").addHandler(logging.NullHandler())
         given = {"host": address.host, "port": address.port, "user": address.user, "password": address.password}
-        options: dict[str, Any] = {name: value for name, value in given.items() if value} | {
-            "database": address.database
-        }
-        options["timeout"] = self.server_timeout or None  # for a server that has stopped answering
+        given["database"] = address.database
+        given["timeout"] = self.server_timeout  # for a server that has stopped answering
+        options = {name: value for name, value in given.items() if value}
         return require("impala.dbapi", "hive").connect(**(options | dict(address.options) | more))
 
     def open(self) -> None:

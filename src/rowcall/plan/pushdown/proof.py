@@ -12,16 +12,16 @@ from typing import Any, NamedTuple
 from rowcall.plan import functions as fn
 from rowcall.plan import types
 from rowcall.plan.dialect import Declined, Dialect
-from rowcall.plan.expr import TRUE, Expr, all_true, literal, name
+from rowcall.plan.expr import NAME, TRUE, Expr, all_true, literal, name
 from rowcall.plan.number_types import arithmetic
-from rowcall.plan.planner import grouped
-from rowcall.plan.query import select_from
+from rowcall.plan.query import numbered, select_from
 from rowcall.plan.server import IF_ASCII, ServerDialect, ServerFunction, ServerRefused, is_like, substring, trim_spaces
 from rowcall.plan.subqueries import stored, stored_name
 from rowcall.plan.types import BIGINT, DOUBLE, TEXT, DataType, decimal
 
 NAN, INF, LARGEST = float("nan"), float("inf"), 2**63 - 1
 _ZONED = DataType("timestamp", zoned=True)
+_COUNT = fn.count_if(TRUE)
 _value = ServerFunction("value", None)  # a constant that the dialect treats as it would a column
 
 
@@ -45,7 +45,7 @@ def _ordered(kind: str, *constants: Any, type: DataType | None = None) -> list[C
         Case(kind, all_true((low < high) & ~low.eq(high) & ~(low >= high) for low, high in pairs)),
         Case(kind, all_true(each.eq(same) for each, same in zip(rows, listed, strict=True))),
         Case(kind, all_true(~each.is_in(listed[:i] + listed[i + 1 :]) for i, each in enumerate(rows))),
-        Case(kind, fn.count_if(TRUE).eq(len(rows)), (*rows, rows[-1]), counted=True),
+        Case(kind, _COUNT.eq(len(rows)), (*rows, rows[-1]), counted=True),
         Case(f"min:{kind}", fn.least(x).eq(listed[0]), (*rows, rows[-1]), counted=True),
         Case(f"max:{kind}", fn.greatest(x).eq(listed[-1]), (*rows, rows[-1]), counted=True),
     ]
@@ -109,7 +109,7 @@ def _number_cases() -> list[Case]:
         *_ordered("decimal", *map(Decimal, ("-0.1", "1E-12", "1E17", "100000000000000000.000000000001")), type=wide),
         *_ordered("float", -1e300, 1e-300, 0.1, 0.10000000000000002, 1e300),
         *_ordered("float", -INF, 1.0, INF, NAN),
-        Case("float", fn.count_if(TRUE).eq(1), (value(0.0), value(-0.0)), counted=True),
+        Case("float", _COUNT.eq(1), (value(0.0), value(-0.0)), counted=True),
         _gives(value(0.1, types.FLOAT).eq(literal(0.1, types.FLOAT)), True, "float"),
         _gives(value(0.1, types.FLOAT).cast(DOUBLE), 0.10000000149011612, "cast:float"),
         _gives(fn.is_nan(value(NAN)) & ~fn.is_nan(value(INF)), True, "is_nan"),
@@ -163,31 +163,58 @@ def cases() -> list[Case]:
 
 def proof_sql(dialect: Dialect, tried: Sequence[Case], no_table: str = "") -> tuple[str, list[Case]]:
     """A query that gives 1 for each case that holds, and the cases in the order of its columns."""
-    tables, columns, order = list[str](), list[str](), list[Case]()
-    for number, same_rows in enumerate(grouped(tried, lambda case: (case.rows, case.counted))):
-        constants: dict[Expr, Expr] = {}
-
-        def as_column(part: Expr, constants: dict[Expr, Expr] = constants) -> Expr | None:
-            return constants.setdefault(part, stored(len(constants), part.type)) if part.function is _value else None
-
-        tests = [dialect.sql(case.holds.swap(as_column)) for case in same_rows]
-        if rows := same_rows[0].rows:
-            relation = " UNION ALL ".join(f"SELECT {_column_sql(dialect, row)} AS x{no_table}" for row in rows)
-            if same_rows[0].counted:
-                relation = f"SELECT x FROM ({relation}) t GROUP BY x"
-        else:
-            named = (f"{_column_sql(dialect, each)} AS {stored_name(i)}" for i, each in enumerate(constants))
-            relation = f"SELECT {', '.join(named)}{no_table}"
-        results = {f"v{number}_{i}": f"CASE WHEN {test} THEN 1 ELSE 0 END" for i, test in enumerate(tests)}
-        outputs = {alias: name(sql) for alias, sql in results.items()}
-        tables.append(f"({select_from(dialect, f'({relation})', outputs)}) p{number}")
-        columns += results
-        order += same_rows
-    return f"SELECT {', '.join(columns)} FROM {' CROSS JOIN '.join(tables)}", order
+    plain, aggregated = [case for case in tried if not case.rows], [case for case in tried if case.rows]
+    tables, columns = list[str](), list[str]()
+    for alias, some, prepare in (("p", plain, _over_constants), ("a", aggregated, _over_rows)):
+        if some:
+            relation, tests = prepare(dialect, some, no_table)
+            outputs = numbered(alias, (name(f"CASE WHEN {dialect.sql(test)} THEN 1 ELSE 0 END") for test in tests))
+            tables.append(f"({select_from(dialect, f'({relation})', outputs)}) {alias}")
+            columns += outputs
+    return f"SELECT {', '.join(columns)} FROM {' CROSS JOIN '.join(tables)}", plain + aggregated
 
 
-def _column_sql(dialect: Dialect, constant: Expr) -> str:
-    sql = dialect.sql(constant.args[0])
+def _over_constants(dialect: Dialect, tried: Sequence[Case], no_table: str) -> tuple[str, list[Expr]]:
+    """A query of one row that has each constant as a column, and the cases as conditions on it."""
+    constants: dict[Expr, Expr] = {}
+
+    def as_column(part: Expr) -> Expr | None:
+        return constants.setdefault(part, stored(len(constants), part.type)) if part.function is _value else None
+
+    tests = [case.holds.swap(as_column) for case in tried]
+    columns = (_as_column(dialect, dialect.sql(each.args[0]), each) for each in constants)
+    return f"SELECT {', '.join(f'{sql} AS {stored_name(i)}' for i, sql in enumerate(columns))}{no_table}", tests
+
+
+def _over_rows(dialect: Dialect, tried: Sequence[Case], no_table: str) -> tuple[str, list[Expr]]:
+    """A query in which each list of values has a column and rows of its own, and the cases as conditions on it.
+
+    They share one GROUP BY, since each one more would cost a distributed server a stage.
+    """
+    lists = list(dict.fromkeys((case.rows, case.counted) for case in tried))
+    columns = {"s": "s"}  # the number of the row's list
+    for s, (rows, counted) in enumerate(lists):
+        values = [dialect.sql(row.args[0]) for row in rows]
+        branches = " ".join(f"WHEN {i} THEN {sql}" for i, sql in enumerate(values))
+        picked = f"(CASE WHEN s = {s} THEN CASE i {branches}{f' ELSE {values[-1]}' if counted else ''} END END)"
+        columns[f"x{s}"] = _as_column(dialect, picked, rows[0])
+    uncounted = ", ".join(str(s) for s, (_, counted) in enumerate(lists) if not counted)
+    columns["k"] = f"CASE WHEN s IN ({uncounted or -1}) THEN i ELSE 0 END"  # keeps equal values apart
+
+    def numbers(alias: str, count: int) -> str:
+        return f"({' UNION ALL '.join(f'SELECT {n} AS {alias}{no_table}' for n in range(count))}) all_{alias}"
+
+    def on_its_rows(case: Case) -> Expr:
+        s = lists.index((case.rows, case.counted))
+        x, count = name(f"x{s}", case.rows[0].type), name(f"count(CASE WHEN s = {s} THEN 1 END)", BIGINT)
+        return case.holds.swap(lambda part: x if part.function is NAME else count if part == _COUNT else None)
+
+    grid = f"{numbers('s', len(lists))} CROSS JOIN {numbers('i', max(len(rows) for rows, _ in lists))}"
+    spread = f"SELECT {', '.join(f'{sql} AS {alias}' for alias, sql in columns.items())} FROM {grid}"
+    return f"SELECT {', '.join(columns)} FROM ({spread}) t GROUP BY {', '.join(columns)}", list(map(on_its_rows, tried))
+
+
+def _as_column(dialect: Dialect, sql: str, constant: Expr) -> str:
     exact = dialect.column(sql, constant.type, None, False) if isinstance(dialect, ServerDialect) else sql
     if exact is None:
         raise Declined(constant, dialect)
