@@ -25,6 +25,7 @@ from benchmarks.harness import peer
 LEAST_ROWS, MOST_SHARE = 40, 0.2  # of a planted segment
 MATCH = 0.9  # the Jaccard index at which a segment counts as found
 EVEN = "spread evenly"
+RULE = rc.in_range("checked", at_least=0)
 
 
 def tuning():
@@ -128,13 +129,16 @@ class Planter:
 
 
 def rowcall_answer(frame, failing, folder):
-    """The first segment's words and rows, and the CPU seconds of the whole check, with reading the file."""
+    """The first segment's words and rows, and the CPU seconds that the search adds, with its reading of the file."""
     connection = duckdb.connect()
     connection.register("t", frame.assign(checked=np.where(failing, -1, 1)))
     connection.execute(f"copy t to '{folder}/case.parquet'")
-    start = time.process_time()
-    (check,) = rc.check(f"{folder}/case.parquet", [rc.in_range("checked", at_least=0)]).checks
-    seconds = time.process_time() - start
+    spent = []
+    for no_segments in (True, False):
+        start = time.process_time()
+        (check,) = rc.check(f"{folder}/case.parquet", [RULE], no_segments=no_segments).checks
+        spent.append(time.process_time() - start)
+    seconds = spent[1] - spent[0]
     if not check.segments:
         return None, None, seconds
     first = check.segments[0]
