@@ -4,23 +4,14 @@ import pyarrow as pa
 import pytest
 
 import rowcall as rc
+from rowcall.engines.sqlite.dialect import SQLiteDialect
 from rowcall.jobs import segments
-from rowcall.plan.engine import Traffic
+from rowcall.plan.pushdown import fallbacks
 from tests.segments.tables import RULE, orders, planted, wheres
 
 
-@pytest.fixture
-def traffic(monkeypatch):
-    """Each run's `Traffic`."""
-    found, start = [], Traffic.__init__
-    monkeypatch.setattr(
-        Traffic, "__init__", lambda self, *args, **more: (found.append(self), start(self, *args, **more))[1]
-    )
-    return found
-
-
 @pytest.mark.server
-def test_postgresql_finds_what_the_embedded_engine_does(postgres, traffic):
+def test_postgresql_finds_what_the_embedded_engine_does(postgres):
     rows = orders(20_000)
     rows += [row for row in rows if row["due"].month == 3]
     rows = [row | {"coupon": "a"} if row["channel"] == "app" and row["country"] == "FR" else row for row in rows]
@@ -28,7 +19,7 @@ def test_postgresql_finds_what_the_embedded_engine_does(postgres, traffic):
     checks = [RULE, rc.unique("id"), rc.matches("coupon", pattern="[A-Z]"), rc.satisfies("weight < 45 or id < 0")]
     url = postgres.load("segments", table)
     result = rc.check(url, checks, engine="database")
-    assert traffic[-1].rows_fetched < 5000
+    assert 1000 < result.to_dict()["database"]["rows_fetched"] < 5000
     assert [[each["where"] for each in check.segments] for check in result.checks[1:]] == [
         ["due between date '2026-03-01' and date '2026-03-31'"],
         ["country = 'FR' and channel = 'app'"],
@@ -54,7 +45,10 @@ def test_postgresql_finds_the_segment_of_a_change(postgres, tmp_path):
 
 def test_a_table_is_copied_for_the_search_only_if_it_is_small(sqlite, monkeypatch):
     url = sqlite.load("t", planted(lambda row: row["country"] == "DE").select(["country", "amount"]))
+    assert wheres(url, engine="database") == ["country = 'DE'"]
+    monkeypatch.setitem(SQLiteDialect.spellings, "chance", None)  # now it cannot draw a sample
     assert wheres(url) == ["country = 'DE'"]
+    monkeypatch.setattr(fallbacks, "NEVER_SHORT", 0)  # or the counts of its values would do
     monkeypatch.setattr(segments, "_MOST_COPIED_ROWS", 100)
     result = rc.check(url, [RULE])
     assert result.status == "fail"
