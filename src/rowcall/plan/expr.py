@@ -144,6 +144,7 @@ class Expr:
 
 LITERAL = Function("literal", None)  # value: the constant
 NAME = Function("name", None)  # value: an alias that needs no quoting
+VARIABLE = Function("name", None)  # value: the name of a lambda's parameter. It is spelled as a NAME, but is no column
 AND = Function("and", BOOLEAN)
 OR = Function("or", BOOLEAN)
 NOT = Function("not", BOOLEAN)
@@ -179,6 +180,11 @@ def literal(value: Any, type: DataType | None = None) -> Expr:
     if found is None:
         raise TypeError(f"{value!r} cannot be written in SQL")
     return Expr(LITERAL, (), found, value)
+
+
+def variable(alias: str, type: DataType) -> Expr:
+    """What stands for each element, in an expression that is applied to a list."""
+    return Expr(VARIABLE, (), type, alias)
 
 
 def name(alias: str, type: DataType = types.OTHER) -> Expr:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from rowcall.plan import functions as fn
 from rowcall.plan import types
-from rowcall.plan.expr import Expr, Function, name
+from rowcall.plan.expr import Expr, Function, variable
 from rowcall.plan.types import DataType
 
 Path = tuple[int, ...]  # the position of each child on the way. A list has one, and a map is a list of key and value
@@ -34,7 +34,7 @@ def changed(value: Expr, change: Change, path: Path = ()) -> Expr:
         (_, key), (_, element) = new.type.element.fields
         return _from_entries(new, type=DataType("map", key=key, element=element))
     if of.element:
-        item = name(f"rc_item{len(path)}", of.element)
+        item = variable(f"rc_item{len(path)}", of.element)
         new = changed(item, change, (*path, 0))
         return value if new is item else _transform(value, item, new, type=types.list_of(new.type))
     old = [fn.field(value, key) for key, _ in of.fields]

@@ -7,7 +7,7 @@ stays as it was written, so it equals only a value that prints the same.
 from rowcall.plan import durations, types
 from rowcall.plan import functions as fn
 from rowcall.plan.column import Column
-from rowcall.plan.expr import FALSE, Expr, Function, literal, name
+from rowcall.plan.expr import FALSE, Expr, Function, literal, variable
 from rowcall.plan.nested import map_entries
 from rowcall.plan.types import BIGINT, DOUBLE, TEXT, DataType
 
@@ -252,7 +252,7 @@ def _nested(left: Column, right: Column, depth: int = 0) -> Pair:
     else:
         if is_map := a.type.kind == "map":
             a, b = map_entries(a), map_entries(b)
-        items = [name(f"rc_e{depth}", side.type.element or types.NULL) for side in (a, b)]
+        items = [variable(f"rc_e{depth}", side.type.element or types.NULL) for side in (a, b)]
         bodies = _inner(items[0], items[1], depth + 1)
         lists = [_each(*parts, type=types.list_of(TEXT)) for parts in zip((a, b), items, bodies, strict=True)]
         texts = [fn.concat("[", _joined(_sorted(value) if is_map else value), "]") for value in lists]

@@ -7,7 +7,7 @@ null is such a value too: SQL's null means that there is no value.
 from collections.abc import Callable
 
 from rowcall.plan import types
-from rowcall.plan.expr import Expr, Function, name
+from rowcall.plan.expr import Expr, Function, variable
 
 _TEXTS = types.list_of(types.TEXT)
 
@@ -25,7 +25,7 @@ _for_each = Function("json_for_each", _TEXTS)  # (list, body): the list of each 
 
 def for_each(values: Expr, change: Callable[[Expr], Expr]) -> Expr:
     """A list with each of its values changed."""
-    return _for_each(values, change(name("rc_j", types.TEXT)))
+    return _for_each(values, change(variable("rc_j", types.TEXT)))
 
 
 def member(value: Expr, key: str) -> Expr:
