@@ -10,7 +10,7 @@ import pytest
 
 import rowcall as rc
 from rowcall.base.errors import OutOfMemory
-from rowcall.comparison import checksums, compare, sides
+from rowcall.comparison import checksums, sides
 from rowcall.engines.duckdb.engine import DuckDBEngine
 
 SCHEMA = pa.schema({"k": pa.int64(), "j": pa.string(), "x": pa.float64(), "s": pa.string()})
@@ -20,7 +20,7 @@ SCHEMA = pa.schema({"k": pa.int64(), "j": pa.string(), "x": pa.float64(), "s": p
 def road(monkeypatch, request):
     """Small tables can take the roads of large ones."""
     if request.param == "buckets":
-        monkeypatch.setattr(compare, "LARGE", 0)
+        monkeypatch.setattr(checksums, "LARGE", 0)
         monkeypatch.setattr(checksums, "ROWS_A_BUCKET", 0.01)
     if request.param == "parts":
         monkeypatch.setattr(sides, "_PARTS", (4,))
@@ -169,3 +169,10 @@ def test_a_join_that_runs_out_of_memory_is_made_in_parts(monkeypatch, key):
     source, target = faulty_copy(11)
     assert counts(rc.compare(table(source), table(target), key, threads=2)) == expected(source, target, len(key))
     assert threads[:9] == [2] + [1] * 8
+
+
+def test_where_on_a_table_with_a_list_column(tmp_path):
+    for name, tags in (("a", [[1], [2], [3]]), ("b", [[1], [9], [9]])):
+        pq.write_table(pa.table({"id": [1, 2, 3], "day": ["x", "x", "y"], "tags": tags}), tmp_path / f"{name}.parquet")
+    result = rc.compare(tmp_path / "a.parquet", tmp_path / "b.parquet", "id", where="day = 'x'")
+    assert (result.source_rows, result.columns) == (2, {"tags": 1})

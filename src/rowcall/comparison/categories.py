@@ -39,12 +39,11 @@ def category_counts(
         i for i, seen in zip(candidates, values, strict=True) if 0 < len(set(seen)) <= min(MOST_VALUES, 0.7 * len(seen))
     ]
 
-    asked = {
-        (at, i): sides[at].restrict(Top((sides[at].comparable[i],), 10 * MOST_VALUES))
-        for i in few[:MOST_COLUMNS]
-        for at in SIDES
-        if at == SOURCE or i in differing
-    }
+    asked: dict[tuple[int, int], Top] = {}
+    for at in SIDES:
+        positions = [i for i in few[:MOST_COLUMNS] if at == SOURCE or i in differing]
+        side = _in_one_scan(sides[at], positions)
+        asked |= {(at, i): side.restrict(Top((side.comparable[i],), 10 * MOST_VALUES)) for i in positions}
     answers = dict(zip(asked, (yield from ask(*asked.values())), strict=True))
     hide_new = any(mask.secret for mask in masks)  # a value that only the target has may come from a secret column
     found = {}
@@ -63,3 +62,15 @@ def category_counts(
                 for value in counts[SOURCE] | counts[TARGET]
             ]
     return found
+
+
+def _in_one_scan(side: Side, positions: Sequence[int]) -> Side:
+    """A server that stores rows would read them all for each column, so it counts the columns' values together."""
+    if len(positions) < 2 or not (server := side.server) or not server.dialect.stores_rows:
+        return side
+    from rowcall.plan.pushdown import fallbacks
+
+    need = fallbacks.need_of(server, side.restrict(Top(tuple(side.comparable[i] for i in positions), 1)))
+    if counts := fallbacks.value_counts(side.table, server, *need[1:]):
+        return side._replace(table=fallbacks.local_table(side.table, counts.expanded()), where=need.local.where)
+    return side

@@ -5,19 +5,28 @@ the other buckets are compared value by value.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from rowcall.comparison.sides import Side, TempTables
 from rowcall.plan import functions as fn
+from rowcall.plan.digests import row_hash
 from rowcall.plan.expr import FALSE, Expr, Function
+from rowcall.plan.steps import Steps, together
 from rowcall.plan.types import BIGINT
 
+LARGE = 200_000  # rows; below this, checksums would save nothing
 ROWS_A_BUCKET = 4
 _FEW_BUCKETS = 500
 
-# A 64-bit hash of the arguments, which changes if any value does, or moves to another column. It is never null, and
-# always odd, so that no number of copies adds up to 0.
-_row_hash = Function("row_hash", BIGINT)
 _bucket = Function("bucket", BIGINT)  # value: n, a power of two. A hash of the arguments, nulls too, from 0 to n - 1
+
+
+class Suspects(NamedTuple):
+    """Each side's rows that may differ. Its other rows are the same as the other side's."""
+
+    sides: Sequence[Side]
+    counts: Sequence[Sequence[int]]  # for each whole side, `count_rows_and_nulls`
+    has_whole_keys: bool = True  # whether the target's rows come with all other rows that have the same key
 
 
 def bucket_of(side: Side, key: Sequence[int], buckets: int) -> Expr:
@@ -25,20 +34,19 @@ def bucket_of(side: Side, key: Sequence[int], buckets: int) -> Expr:
     return _bucket(*(side.comparable[i] for i in key), value=buckets)
 
 
-def suspects(
-    sides: Sequence[Side], key: Sequence[int], rows: Sequence[int], null_keys: bool, temp: TempTables
-) -> Sequence[Side]:
-    """Each side's rows that may differ, together with all other rows that have the same key.
-
-    `key` is positions of pairs, and `null_keys` says whether the first of them has a null.
-    """
-    engine = temp.engine
+def find_suspects(sides: Sequence[Side], key: Sequence[int], temp: TempTables) -> Steps[Suspects]:
+    """`key` is positions of pairs. With none, or in small tables, every row is a suspect."""
+    counts = yield from together(side.count_rows_and_nulls() for side in sides)
+    engine, rows = temp.engine, [each[0] for each in counts]
+    if not key or max(rows) < LARGE:
+        return Suspects(sides, counts)
+    null_keys = any(each[1 + key[0]] for each in counts)
     size = 1 << max(min(int(max(rows) / ROWS_A_BUCKET), engine.max_buckets).bit_length() - 1, 0)
     buckets = [bucket_of(side, key, size) for side in sides]
-    hashes = [side.select({"b": b, "h": _row_hash(*side.comparable)}) for side, b in zip(sides, buckets, strict=True)]
+    hashes = [side.select({"b": b, "h": row_hash(*side.comparable)}) for side, b in zip(sides, buckets, strict=True)]
     differing, count = engine.unequal_sums(hashes, rows, size) or _unequal_buckets_in_sql(temp, sides, buckets)
     if count > size // 2:
-        return sides
+        return Suspects(sides, counts)
     found = []
     for side, bucket in zip(sides, buckets, strict=True):
         inside, first = side.only(fn.among(bucket, value=differing) if count else FALSE), side.comparable[key[0]]
@@ -47,13 +55,13 @@ def suspects(
             keys = temp.table(inside.select({"k": first}, by=[first]), {"k": first})
             inside = inside.only(fn.among(first, value=keys.sql))
         found.append(inside.materialized(temp))
-    return found
+    return Suspects(found, counts)
 
 
 def _unequal_buckets_in_sql(temp: TempTables, sides: Sequence[Side], buckets: Sequence[Expr]) -> tuple[str, int]:
     """A relation of the buckets that differ, and their number."""
     source, target = (
-        side.select({"b": bucket, "h": fn.total(_row_hash(*side.comparable))}, by=[bucket])
+        side.select({"b": bucket, "h": fn.total(row_hash(*side.comparable))}, by=[bucket])
         for side, bucket in zip(sides, buckets, strict=True)
     )
     joined = f"({source}) AS s FULL JOIN ({target}) AS t ON s.b = t.b"

@@ -7,6 +7,7 @@ from rowcall.base.errors import CheckError
 from rowcall.base.wording import listing
 from rowcall.comparison import checksums, cutoff
 from rowcall.comparison.categories import category_counts
+from rowcall.comparison.checksums import Suspects
 from rowcall.comparison.columns import SIDE_NAMES, SIDES, SOURCE, TARGET, ColumnMatching, Pair
 from rowcall.comparison.differences import Differences
 from rowcall.comparison.examples import ValueMask, examples_of, key_causes, repeated_examples
@@ -14,10 +15,8 @@ from rowcall.comparison.findings import Findings
 from rowcall.comparison.sides import Side, TempTables
 from rowcall.plan.aggregates import Count
 from rowcall.plan.expr import TRUE, Expr, all_true
-from rowcall.plan.steps import Steps, ask, together
+from rowcall.plan.steps import Steps, ask
 from rowcall.plan.value_counts import KeyCounts, Repeats
-
-LARGE = 200_000  # rows; below this, checksums would save nothing
 
 MaskFinder = Callable[[Sequence[Pair]], Steps[list[ValueMask]]]
 
@@ -50,17 +49,26 @@ def compare_tables(
     if matching.settings.cutoff and not newer:
         notes.append("the table has no column for the cutoff, so every row was compared")
 
-    tables = [table if table.server else table.narrowed(where[at])[0] for at, table in enumerate(matching.tables)]
-    sides = [Side.of(table, where[at], pairs, at) for at, table in enumerate(tables)]
+    sides = [Side.of(table, where[at], pairs, at) for at, table in enumerate(matching.tables)]
+    stays_in_servers = _checksums_beat_a_copy(sides)
     for side in sides:
-        side.prepare()
+        if pairs and not (stays_in_servers and side.server):
+            side.prepare()
     pending = None
     if newer:
         sides, pending = yield from _without_pending(sides, matching, newer, [pairs[i] for i in key], temp)
     if pairs and any(side.table.slow_to_read for side in sides):
         yield ()  # lets type inference verify its guesses before the values are stored
         sides = [side.materialized(temp) if side.table.slow_to_read else side for side in sides]
-    counts = yield from together(_count_rows_and_nulls(side) for side in sides)
+    # With no key, rows are matched by every column that must be exactly equal.
+    by = key or [i for i, pair in enumerate(pairs) if not pair.tolerance]
+    suspects = None
+    if pairs and stays_in_servers:
+        from rowcall.comparison import server_checksums
+
+        suspects = yield from server_checksums.find_suspects(sides, pairs, by, temp)
+    suspects = suspects or (yield from checksums.find_suspects(sides, by, temp))
+    counts = suspects.counts
     rows = [each[0] for each in counts]
     findings = Findings(
         rows[SOURCE],
@@ -77,7 +85,7 @@ def compare_tables(
         return Compared(findings.replace(only_in_source=rows[SOURCE], only_in_target=rows[TARGET]), None)
 
     masks = (yield from find_masks(pairs)) if find_masks else []
-    findings, found = yield from _match_rows(findings, sides, pairs, key, temp, masks)
+    findings, found = yield from _match_rows(findings, sides, suspects, pairs, key, by, temp, masks)
     if masks:
         changed = [i for i in found.others if pairs[i].name in findings.columns]
         unmatched = findings.only_in_source or findings.only_in_target
@@ -92,16 +100,17 @@ def compare_tables(
     return Compared(findings, found, sides)
 
 
-def _count_rows_and_nulls(side: Side) -> Steps[list[int]]:
-    nulls = (Count(where=value.is_null()) for value in side.shown)
-    return ask(*map(side.restrict, [Count(), *nulls]))
+def _checksums_beat_a_copy(sides: Sequence[Side]) -> bool:
+    """A server that stores rows sends them in less time than it takes to digest them for a comparison with files."""
+    servers = [server for side in sides if (server := side.server)]
+    return len(servers) == 2 or any(not (server.copies_freely and server.dialect.stores_rows) for server in servers)
 
 
 def _without_pending(
     sides: Sequence[Side], matching: ColumnMatching, newer: Sequence[Expr], key: Sequence[Pair], temp: TempTables
 ) -> Steps[tuple[list[Side], int]]:
     """The sides without their pending rows, and the number of those on the side that has more."""
-    late = cutoff.pending_rows(matching, newer, key, temp)
+    late = cutoff.pending_rows(matching, newer, key, temp, for_a_server=any(side.server for side in sides))
     counts = yield from ask(*(side.restrict(Count(where=late[at])) for at, side in enumerate(sides)))
     return [side.only(~late[at]) for at, side in enumerate(sides)], max(counts)
 
@@ -109,22 +118,18 @@ def _without_pending(
 def _match_rows(
     findings: Findings,
     sides: Sequence[Side],
+    suspects: Suspects,
     pairs: Sequence[Pair],
     key: Sequence[int],
+    by: Sequence[int],
     temp: TempTables,
     masks: Sequence[ValueMask],
 ) -> Steps[tuple[Findings, Differences]]:
-    """With no key, rows are matched by every column that must be exactly equal."""
-    by = key or [i for i, pair in enumerate(pairs) if not pair.tolerance]
-    suspects = sides
-    if by and max(rows := (findings.source_rows, findings.target_rows)) >= LARGE:
-        null_keys = any(findings.nulls[pairs[by[0]].name].values())
-        suspects = checksums.suspects(sides, by, rows, null_keys, temp)
     unique = False
     if key:
         # Outside the suspect rows the two sides are equal. So if the source's keys are sound, only those need testing.
         repeats, nulls = yield from _repeated_and_null_keys(sides[SOURCE], findings, pairs, key, SOURCE)
-        target = sides[TARGET] if repeats.keys or nulls else suspects[TARGET]
+        target = (sides if repeats.keys or nulls or not suspects.has_whole_keys else suspects.sides)[TARGET]
         target_repeats, target_nulls = yield from _repeated_and_null_keys(target, findings, pairs, key, TARGET)
         unique = not (repeats.keys or nulls or target_repeats.keys or target_nulls)
         findings = findings.replace(
@@ -133,7 +138,7 @@ def _match_rows(
             examples=repeated_examples([repeats, target_repeats], pairs, key, masks) if masks else {},
         )
 
-    found = Differences(suspects, pairs, by, unique, temp)
+    found = Differences(suspects.sides, pairs, by, unique, temp)
     conditions = [found.only_in(SOURCE), found.only_in(TARGET), found.changed, *map(found.differs, found.others)]
     missing, extra, changed, *each = yield from ask(*(Count(where=where, table=found.table) for where in conditions))
     columns = {pairs[i].name: rows for i, rows in zip(found.others, each, strict=True) if rows}

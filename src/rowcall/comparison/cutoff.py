@@ -10,9 +10,14 @@ from rowcall.comparison.columns import SOURCE, TARGET, ColumnMatching, Pair
 from rowcall.comparison.sides import TempTables
 from rowcall.plan.column import Column
 from rowcall.plan.constants import compare
-from rowcall.plan.expr import FALSE, Expr, all_true
+from rowcall.plan.engine import Rows
+from rowcall.plan.expr import FALSE, Expr, all_true, any_true, literal
 from rowcall.plan.query import absent, numbered, prepare_and_select
+from rowcall.plan.table import Table
 from rowcall.plan.type_coercion import as_timestamp, intended_type
+from rowcall.plan.types import TEXT
+
+_MOST_LISTED_KEYS = 5000
 
 
 def newer_rows(matching: ColumnMatching) -> tuple[Expr, Expr] | None:
@@ -28,21 +33,45 @@ def newer_rows(matching: ColumnMatching) -> tuple[Expr, Expr] | None:
 
 
 def pending_rows(
-    matching: ColumnMatching, newer: Sequence[Expr], key: Sequence[Pair], temp: TempTables
+    matching: ColumnMatching, newer: Sequence[Expr], key: Sequence[Pair], temp: TempTables, for_a_server: bool
 ) -> Sequence[Expr]:
     """For each side, whether a row has the key of a newer source row. With no key, only its own value counts."""
     if not key:
         return newer
     keys = [pair.comparable[SOURCE] for pair in key]
-    outputs = numbered("k", keys)
-    late = temp.table(prepare_and_select(matching.tables[SOURCE], outputs, where=newer[SOURCE], by=keys), outputs)
+    outputs, rows = numbered("k", keys), matching.tables[SOURCE]
+    if for_a_server:
+        from rowcall.plan.pushdown.rows import rows_meeting
+
+        rows = rows_meeting(rows, newer[SOURCE], [*keys, newer[SOURCE]])[0]
+    late = temp.table(prepare_and_select(rows, outputs, where=newer[SOURCE], by=keys), outputs)
+    listed = _listed_keys(late) if for_a_server else None
 
     def is_late(side: int) -> Expr:
         comparable = [pair.comparable[side] for pair in key]
+        if listed is not None:
+            return _is_among(comparable, listed)
         lacking = absent(comparable, late, [column.stored for column in late.columns()])
         return all_true(~value.is_null() for value in comparable) & ~lacking
 
     return is_late(SOURCE) | newer[SOURCE], is_late(TARGET)
+
+
+def _listed_keys(keys: Table) -> Rows | None:
+    """A server cannot read a local table, so it is sent the keys, if they are few and Python holds them exactly."""
+    if any(not (type.is_exact or type == TEXT) for type in keys.types):
+        return None
+    rows = keys.engine.fetch(f"SELECT * FROM {keys.sql} AS t LIMIT {_MOST_LISTED_KEYS + 1}")
+    return [row for row in rows if None not in row] if len(rows) <= _MOST_LISTED_KEYS else None
+
+
+def _is_among(key: Sequence[Expr], rows: Rows) -> Expr:
+    """The test of the first column alone is quick, and spares most rows the rest."""
+    found = key[0].is_in(literal(value, key[0].type) for value in dict.fromkeys(row[0] for row in rows))
+    if len(key) > 1:
+        each_row = (zip(key, row, strict=True) for row in rows)
+        found &= any_true(all_true(part.eq(literal(value, part.type)) for part, value in row) for row in each_row)
+    return found.is_true()
 
 
 def _is_past(column: Column, last: date | Decimal) -> Expr:

@@ -2,16 +2,20 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from rowcall.base.errors import OutOfMemory
 from rowcall.comparison.columns import Pair
-from rowcall.plan.aggregates import Aggregate
+from rowcall.plan.aggregates import Aggregate, Count
 from rowcall.plan.engine import TableEngine
 from rowcall.plan.expr import TRUE, Expr
-from rowcall.plan.query import numbered, prepare, prepare_and_select
+from rowcall.plan.query import column_indexes, numbered, prepare, prepare_and_select
+from rowcall.plan.steps import Steps, ask
 from rowcall.plan.subqueries import stored
 from rowcall.plan.table import Table
+
+if TYPE_CHECKING:
+    from rowcall.plan.server import Server
 
 A = TypeVar("A", bound=Aggregate)
 
@@ -29,13 +33,20 @@ class Side(NamedTuple):
 
     @classmethod
     def of(cls, table: Table, where: Expr, pairs: Sequence[Pair], side: int) -> "Side":
+        rows, remaining = table.narrowed(where)
+        where = remaining if rows.server else where
         measures = {i: pair.measures[side] for i, pair in enumerate(pairs) if pair.measures}
         comparable, shown = [pair.comparable[side] for pair in pairs], [pair.shown[side] for pair in pairs]
-        return cls(table, where, comparable, shown, measures)
+        return cls(rows, where, comparable, shown, measures)
 
     @property
     def exprs(self) -> list[Expr]:
         return list(dict.fromkeys([*self.comparable, *self.shown, *self.measures.values()]))
+
+    @property
+    def server(self) -> "Server | None":
+        """The server that has the rows, unless they have been copied."""
+        return self.table.server if self.table.is_remote(column_indexes(self.exprs)) else None
 
     def prepare(self) -> None:
         """Make all of its columns ready at once, so that a database is read only once."""
@@ -50,6 +61,11 @@ class Side(NamedTuple):
     def restrict(self, question: A) -> A:
         """The same aggregate, over only these rows."""
         return question.within(self.where).replace(table=self.table)
+
+    def count_rows_and_nulls(self) -> Steps[list[int]]:
+        """The number of rows, and then each pair's number of nulls."""
+        nulls = (Count(where=value.is_null()) for value in self.shown)
+        return ask(*map(self.restrict, [Count(), *nulls]))
 
     def materialized(self, temp: "TempTables") -> "Side":
         """The same rows, read once and stored."""

@@ -11,6 +11,7 @@ from typing import Any
 
 from rowcall.base.errors import CheckError
 from rowcall.engines.server_regex import RegexSyntax, server_regex
+from rowcall.engines.spellings import CHECKSUMS
 from rowcall.plan import functions as fn
 from rowcall.plan.dialect import STANDARD, Declined, Dialect, Spelling
 from rowcall.plan.expr import ARITHMETIC, CAST, COMPARE, LITERAL, ONLY, Expr, literal, name
@@ -194,6 +195,13 @@ def _cast(e: Expr, d: Dialect) -> str:
     raise Declined(e, d)
 
 
+def _plain_text(e: Expr, d: Dialect) -> str:
+    (value,) = e.args
+    if value.type.precision > value.type.scale:  # a decimal
+        return d.sql(value.cast(e.type))
+    return f"CAST({d.sql(value)} AS {d.type_name(e.type)})"
+
+
 def _floor(e: Expr, d: Dialect) -> str:
     return d.spell(e, "{0}" if e.type.kind == "integer" else "floor({0})")
 
@@ -330,6 +338,9 @@ SHARED: Mapping[str, Spelling] = {
     "is_like": _is_like,
     "starts_with": _starts_with,
     "hour": "extract(hour FROM {0})",
+    # Checksums. `md5_number` and `bytes_text` are each server's own.
+    **CHECKSUMS,
+    "plain_text": _plain_text,
     # Aggregates
     "count_if": _count_if,
     "add_up": "sum({0})",

@@ -45,3 +45,11 @@ COMMON: dict[str, Spelling] = {
     "covar_pop": "covar_pop({0}, {1})",
     "bit_or": "bit_or({0})",
 }
+
+# What DuckDB and the servers have in common, for `plan/digests.py`.
+CHECKSUMS: dict[str, Spelling] = {
+    "modulo": lambda e, d: f"CAST(mod({d.sql(e.args[0])}, {e.value}) AS {d.type_name(e.type)})",
+    "whole": lambda e, d: f"CAST({d.sql(e.args[0])} AS {d.type_name(e.type)})",
+    "mixed": "({0} * 1009 + {1})",
+    "filled": "rpad({0}, {value}, '0')",
+}

@@ -164,6 +164,7 @@ class Server(Querier, ABC):
     connection: object  # the tables that share it can be joined
     relation_sql: str  # what follows FROM to read all of the table, whatever its filter
     is_whole_table: bool  # it has no filter and is no query, so its first rows are quick to reach
+    copy_limit: int | None
     copies_freely: bool  # whether a copy of any size is allowed
     remembered: dict[Hashable, Any]  # what has been fetched so far, for later questions about the same rows
 

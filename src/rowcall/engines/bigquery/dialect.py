@@ -7,6 +7,7 @@ from typing import Any
 from rowcall.engines.analytic_dialect import SHARED, SPACES, AnalyticDialect, not_distinct, regex, regex_search
 from rowcall.plan.dialect import Dialect
 from rowcall.plan.expr import Expr
+from rowcall.plan.server import of_column
 from rowcall.plan.types import TEXT, DataType
 
 
@@ -19,6 +20,11 @@ def _arithmetic(e: Expr, d: Dialect) -> str:
 def _cast(e: Expr, d: Dialect) -> str:
     """A decimal's text has no trailing zeros."""
     return d.spell(e, None if e.type == TEXT and e.args[0].type.kind == "decimal" else SHARED["cast"])
+
+
+def _plain_text(e: Expr, d: Dialect) -> str:
+    of = e.args[0].type
+    return d.spell(e, f"FORMAT('%.{of.scale}f', {{0}})" if of.kind == "decimal" else SHARED["plain_text"])
 
 
 class BigQueryDialect(AnalyticDialect):
@@ -37,6 +43,9 @@ class BigQueryDialect(AnalyticDialect):
         "same": not_distinct,
         "is_nan": "IS_NAN({0})",
         "chance": "RAND()",
+        "md5_number": "CAST(CONCAT('0x', SUBSTR(TO_HEX(MD5({0})), 1, 15)) AS INT64)",
+        "plain_text": _plain_text,
+        "bytes_text": of_column("TO_HEX({0})"),
         "trim": f"TRIM({{0}}, '{SPACES}')",
         "trim_spaces": "TRIM({0}, ' ')",
         "epoch_micros": "UNIX_MICROS(CAST({0} AS TIMESTAMP))",

@@ -18,6 +18,7 @@ from rowcall.engines.clickhouse import columns
 from rowcall.plan.dialect import Declined, Dialect, Spelling
 from rowcall.plan.expr import LITERAL, NAME, TRUE, Expr, Function, any_true, literal, name
 from rowcall.plan.number_types import single_precision
+from rowcall.plan.server import of_column
 from rowcall.plan.types import DOUBLE, DataType, decimal
 
 _nullable = Function("nullable", None)
@@ -115,6 +116,8 @@ class ClickHouseDialect(AnalyticDialect):
         "arithmetic": _arithmetic,
         "is_nan": "isNaN({0})",
         "chance": "randCanonical()",
+        "md5_number": "toInt64(bitShiftRight(halfMD5({0}), 4))",
+        "bytes_text": of_column("lower(hex({0}))"),
         "length": "lengthUTF8({0})",
         "byte_length": "length({0})",
         "trim": f"replaceRegexpAll({{0}}, '^[{SPACES}]+|[{SPACES}]+$', '')",

@@ -7,6 +7,7 @@ from rowcall.engines.analytic_dialect import SHARED, SPACES, AnalyticDialect, no
 from rowcall.plan import functions as fn
 from rowcall.plan.dialect import Dialect
 from rowcall.plan.expr import Expr
+from rowcall.plan.server import of_column
 from rowcall.plan.types import TEXT, DataType
 
 _JSON_OPTIONS = "map('ignoreNullFields', 'false', 'timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS')"
@@ -47,6 +48,9 @@ class DatabricksDialect(AnalyticDialect):
         "floor": _floor,
         "is_nan": "isnan({0})",
         "chance": "rand()",
+        "md5_number": "CAST(conv(substr(md5({0}), 1, 15), 16, 10) AS BIGINT)",
+        "plain_text": "CAST({0} AS STRING)",
+        "bytes_text": of_column("lower(hex({0}))"),
         "trim": f"btrim({{0}}, '{SPACES}')",
         "epoch_micros": "unix_micros(CAST({0} AS TIMESTAMP))",
     }

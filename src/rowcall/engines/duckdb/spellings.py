@@ -1,6 +1,6 @@
 """DuckDB's SQL for each `Function`, by its name. The meaning of each is given where it is declared."""
 
-from rowcall.engines.spellings import COMMON
+from rowcall.engines.spellings import CHECKSUMS, COMMON
 from rowcall.plan.dialect import Dialect, Spelling
 from rowcall.plan.expr import ANY_ORDER, Expr
 from rowcall.plan.types import DataType
@@ -132,6 +132,10 @@ SPELLINGS: dict[str, Spelling] = {
     "json_joined": "flatten(list_filter({0}, lambda rc_l: rc_l IS NOT NULL))",
     "json_for_each": "list_transform({0}, lambda rc_j: {1})",
     # Hashes
+    **CHECKSUMS,
+    "md5_number": "CAST('0x' || left(md5({0}), 15) AS BIGINT)",
+    "plain_text": "CAST({0} AS VARCHAR)",
+    "bytes_text": "lower(hex({0}))",
     "row_hash": _row_hash,
     "bucket": lambda e, d: f"CAST(hash({', '.join(map(d.sql, e.args))}) & {e.value - 1} AS INTEGER)",
     "slice": "(hash({0}) % {1})",

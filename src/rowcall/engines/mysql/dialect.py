@@ -19,6 +19,7 @@ from rowcall.plan import functions as fn
 from rowcall.plan.dialect import Declined, Dialect
 from rowcall.plan.expr import LITERAL, Expr, literal
 from rowcall.plan.number_types import single_precision
+from rowcall.plan.server import of_column
 from rowcall.plan.types import DOUBLE, TEXT, DataType
 
 # The server sorts and groups text by its first `max_sort_length` bytes alone, of which a character takes up to four.
@@ -102,6 +103,8 @@ class MySQLDialect(AnalyticDialect):
         "is_true": "({0} IS TRUE)",
         "is_nan": "({0} <> {0})",
         "chance": "rand()",
+        "md5_number": "CAST(conv(left(md5({0}), 15), 16, 10) AS SIGNED)",
+        "bytes_text": of_column("lower(hex({0}))"),
         "length": "char_length({0})",
         "last": "right({0}, 1)",
         "epoch_micros": "timestampdiff(MICROSECOND, TIMESTAMP '1970-01-01 00:00:00', {0})",

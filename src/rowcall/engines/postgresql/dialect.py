@@ -4,9 +4,11 @@ from typing import Any
 
 from rowcall.engines.analytic_dialect import SHARED, SPACES, AnalyticDialect, exact_number, regex, regex_search
 from rowcall.engines.server_regex import RegexSyntax
+from rowcall.plan import digests
 from rowcall.plan import functions as fn
 from rowcall.plan.dialect import Declined, Dialect, Spelling, joined_by
 from rowcall.plan.expr import NAME, Expr
+from rowcall.plan.server import of_column
 from rowcall.plan.types import TEXT, DataType
 
 _BY_CODE_POINT = '({} COLLATE "C")'
@@ -47,6 +49,26 @@ def _key_digest(e: Expr, d: Dialect) -> str:
     return f"({' # '.join(f'(CAST({d.sql(key)} AS int8) << {n})' for key, n in zip(e.args, shifts, strict=False))})"
 
 
+def _row_hash(e: Expr, d: Dialect) -> str:
+    """A third of the time of a digest. Each value's hash depends on its position.
+
+    The server's own hashes of most types are too weak: they fold 64 bits into 32, or ignore the sign. So an integer
+    goes in as the seed, which is used whole, and any other value as text.
+    """
+
+    def one(position: int, value: Expr) -> str:
+        if value.type.kind == "integer":
+            return f"hashint4extended({position}, {d.sql(value)})"
+        if value.type.kind in ("float", "date", "timestamp"):
+            zero = " + 0" if value.type.kind == "float" else ""  # turns -0.0 into 0.0
+            return f"hashtextextended(CAST({d.sql(value)}{zero} AS text), {position})"
+        text = value if value.type == TEXT else digests.as_text(value).only(~value.is_null())
+        return f"hashtextextended({d.sql(text)}, {position})"
+
+    hashes = (f"coalesce({one(position, value)}, {position})" for position, value in enumerate(e.args, 1))
+    return f"(hashint4extended(0, {' # '.join(hashes)}) | 1)"
+
+
 class PostgresDialect(AnalyticDialect):
     name = "postgresql"
     stores_rows = sums_exactly = checks_overflow = True
@@ -63,6 +85,9 @@ class PostgresDialect(AnalyticDialect):
         "is_true": "({0} IS TRUE)",
         "is_nan": "({0} = 'NaN')",
         "chance": "random()",
+        "md5_number": "CAST(CAST('x' || left(md5({0}), 15) AS bit(60)) AS int8)",
+        "bytes_text": of_column("encode({0}, 'hex')"),
+        "row_hash": _row_hash,
         "trim": f"btrim({{0}}, '{SPACES}')",
         "last": "right({0}, 1)",
         "concat": joined_by("||"),

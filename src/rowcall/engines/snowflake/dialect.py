@@ -7,6 +7,7 @@ from rowcall.engines.analytic_dialect import SHARED, SPACES, AnalyticDialect, no
 from rowcall.engines.server_regex import RegexSyntax
 from rowcall.plan.dialect import Dialect
 from rowcall.plan.expr import Expr
+from rowcall.plan.server import of_column
 from rowcall.plan.types import TEXT, DataType
 
 
@@ -14,6 +15,12 @@ def _arithmetic(e: Expr, d: Dialect) -> str:
     """A product is rounded to 12 places, unless one of its factors has more."""
     is_rounded = e.type.scale > max(12, *(arg.type.scale for arg in e.args))
     return d.spell(e, None if is_rounded else SHARED["arithmetic"])
+
+
+def _plain_text(e: Expr, d: Dialect) -> str:
+    """A cast would follow the account's formats, which by default drop the fraction of a second."""
+    formats = {"date": "TO_CHAR({0}, 'YYYY-MM-DD')", "time": "TO_CHAR({0}, 'HH24:MI:SS.FF6')"}
+    return d.spell(e, formats.get(e.args[0].type.kind, SHARED["plain_text"]))
 
 
 class SnowflakeDialect(AnalyticDialect):
@@ -30,6 +37,9 @@ class SnowflakeDialect(AnalyticDialect):
         "same": not_distinct,
         "is_nan": "({0} = CAST('NaN' AS DOUBLE))",
         "chance": "UNIFORM(CAST(0 AS DOUBLE), CAST(1 AS DOUBLE), RANDOM())",
+        "md5_number": "TO_NUMBER(LEFT(MD5({0}), 15), 'XXXXXXXXXXXXXXX')",
+        "plain_text": _plain_text,
+        "bytes_text": of_column("HEX_ENCODE({0}, 0)"),
         "trim": f"TRIM({{0}}, '{SPACES}')",
         "last": "RIGHT({0}, 1)",
         "epoch_micros": "DATE_PART(EPOCH_MICROSECOND, CAST({0} AS TIMESTAMP_NTZ))",

@@ -5,6 +5,7 @@ from typing import Any
 from rowcall.engines.analytic_dialect import SHARED, SPACES, AnalyticDialect, not_distinct, regex, regex_search
 from rowcall.plan.dialect import Dialect, joined_by
 from rowcall.plan.expr import Expr
+from rowcall.plan.server import of_column
 from rowcall.plan.types import TEXT, TIMESTAMP, DataType
 
 
@@ -37,6 +38,8 @@ class TrinoDialect(AnalyticDialect):
         "same": not_distinct,
         "is_nan": "is_nan({0})",
         "chance": "random()",
+        "md5_number": "bitwise_right_shift(from_big_endian_64(substr(md5(to_utf8({0})), 1, 8)), 4)",
+        "bytes_text": of_column("lower(to_hex({0}))"),
         "byte_length": "length(to_utf8({0}))",
         "trim": f"trim({{0}}, '{SPACES}')",
         "trim_spaces": "trim({0}, ' ')",

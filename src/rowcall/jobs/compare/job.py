@@ -64,7 +64,7 @@ class CompareJob(Record):
         self.refuse_bad_output()
         try:
             with self.start_engine() as engine:
-                return self._open_and_compare(engine)
+                return self._open_and_compare(engine).replace(database=engine.traffic.take_figures())
         except RowcallError as error:
             shown = self.replace(source=self.source.unproved(), target=self.target.unproved())
             return shown.not_compared("error", masked_error(error, self.options.privacy, self.source, self.target))

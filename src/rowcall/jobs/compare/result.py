@@ -87,11 +87,13 @@ class Comparison(_ComparisonResult, _DocumentKeys):
     """Why they could not be compared, or what could not be written."""
     snapshots: Mapping[str, Any] | None = None
     """For the `source` or `target` that is a Delta or Iceberg table, the version that was read."""
+    database: Mapping[str, int] | None = None
+    """If a database was read, the number of `queries` of its tables, and the `rows_fetched` by them."""
 
     def to_dict(self) -> Document:
         document = {"format": FORMAT, "command": "compare", "name": self.name, "status": self.status}
         found = self.findings.to_dict() if self.findings else dict.fromkeys(_COUNTS) | {"columns": {}, "schema": {}}
-        keys = ("source", "target", "where", "message", "snapshots")
+        keys = ("source", "target", "where", "message", "snapshots", "database")
         extra = {key: value for key in keys if (value := getattr(self, key))}
         return document | found | extra | {"status": self.status}  # with `strict`, it differs from the findings'
 
@@ -112,7 +114,9 @@ class Comparisons(_ComparisonResult):
     def to_dict(self) -> Document:
         document = {"format": FORMAT, "command": "compare", "status": self.status}
         found = [table.findings for table in self.tables if table.findings]
-        totals = {key: sum(getattr(each, key) for each in found) for key in _COUNTS}
+        totals: Document = {key: sum(getattr(each, key) for each in found) for key in _COUNTS}
+        if read := [table.database for table in self.tables if table.database]:
+            totals["database"] = {key: sum(each[key] for each in read) for key in read[0]}
         tables = [table.to_dict() for table in self.tables]
         return document | totals | {"source": self.source, "target": self.target, "tables": tables}
 

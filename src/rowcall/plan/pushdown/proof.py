@@ -9,8 +9,8 @@ from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from rowcall.plan import digests, types
 from rowcall.plan import functions as fn
-from rowcall.plan import types
 from rowcall.plan.dialect import Declined, Dialect
 from rowcall.plan.expr import NAME, TRUE, Expr, all_true, literal, name
 from rowcall.plan.number_types import arithmetic
@@ -157,8 +157,26 @@ def _other_cases() -> list[Case]:
     ]
 
 
+def _checksum_cases() -> list[Case]:
+    def written(constant: Any, text: str, subject: str, type: DataType | None = None) -> Case:
+        return _gives(digests.as_text(value(constant, type)), text, subject)
+
+    large = tuple(value(each, BIGINT) for each in (LARGEST, LARGEST, 2, None))
+    return [
+        _gives(digests.md5_number(value("é😀 ")), 0x6507C12B6EB873B),
+        _gives(digests.spread([value(-LARGEST), value(2**53 + 1)], 101), -19),
+        Case("modulo", digests.checksum(name("x", BIGINT)).eq(8), large),
+        written(-LARGEST, str(-LARGEST), "plain_text:integer"),
+        written(Decimal("-12345678901234567.50"), "-12345678901234567.50", "plain_text:decimal", decimal(20, 2)),
+        written(date(1987, 2, 3), "1987-02-03", "plain_text:date"),
+        written(time(9, 0, 0, 10), "09:00:00.000010", "plain_text:time"),
+        written(0.1, "57646075230342352p-3", "whole"),
+        written(-1e300, "-215195939047912320p995", "whole"),
+    ]
+
+
 def cases() -> list[Case]:
-    return [*_text_cases(), *_number_cases(), *_other_cases()]
+    return [*_text_cases(), *_number_cases(), *_other_cases(), *_checksum_cases()]
 
 
 def proof_sql(dialect: Dialect, tried: Sequence[Case], no_table: str = "") -> tuple[str, list[Case]]:
