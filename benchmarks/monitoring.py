@@ -79,6 +79,12 @@ def hotel():
     return frame.assign(arrival_date=pd.to_datetime(frame.arrival_date)), "arrival_date"
 
 
+def covid_tests():
+    frame = r_data("medicaldata", "covid_testing")
+    day = pd.Timestamp("2020-03-01") + pd.to_timedelta(frame.pan_day, unit="D")
+    return frame.assign(date=day).drop(columns="pan_day"), "date"
+
+
 def trains():
     """A row for each station and day."""
     frame = r_data("modeldata", "Chicago").query("'2012' <= date < '2013'")
@@ -88,8 +94,15 @@ def trains():
 
 
 TABLES = {
-    "tuning": {"Flights": flights, "Groceries": groceries, "Police stops": police_stops, "Weather": weather},
-    "held-out": {"Pizzas": pizzas, "Births": births, "Hotel bookings": hotel, "Train stations": trains},
+    "tuning": {
+        "Flights": flights,
+        "Groceries": groceries,
+        "Police stops": police_stops,
+        "Weather": weather,
+        "Pizzas": pizzas,
+        "Hotel bookings": hotel,
+    },
+    "held-out": {"Births": births, "Train stations": trains, "Covid tests": covid_tests},
 }
 
 
@@ -336,6 +349,8 @@ def main():
             continue
         frame, dates = load()
         faults = planted(frame, dates, 1 if args.command else 15, args.small, f"{name} {args.command}")
+        if not faults:  # 1% of a day's rows is less than a row
+            continue
         if args.command:
             found[name] = through_command(name, frame, dates, faults, args.misses)
             continue

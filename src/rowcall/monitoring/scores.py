@@ -105,12 +105,15 @@ def usual_levels(grid: Grid, calendar: Calendar, reference: Array) -> tuple[Arra
     return np.where(is_weekly[:, None], weekly, flat), is_weekly
 
 
-def score(grid: Grid, calendar: Calendar, reference: Array, least_noise: Array) -> Scores:
+def score(grid: Grid, calendar: Calendar, reference: Array, least_noise: Array, is_bursty: Array = False) -> Scores:
+    """Earlier faults are left out of the `reference`, except in series for which bursts may be normal."""
     reference = reference & ~np.isnan(grid.level)
     usual, is_weekly = usual_levels(grid, calendar, reference)
     usual = _away_from_ends(grid, usual, reference)
     change, chance = grid.change(usual), grid.chance(usual)
     beyond_chance = abs(change) * np.sqrt(np.maximum(0, 1 - _CHANCE / chance**2))
+    # Where few rows are expected, a period with none says nothing about how far the count may rise.
+    beyond_chance[grid.is_share[:, None] & (change < 0) & (change[:, -1:] > 0) & (usual * grid.rows < 10)] = 0
 
     def spread(values: Array, periods: Array, tail: bool = True) -> Array:
         """The standard deviation that the bulk of the values implies, or their tail if that is longer."""
@@ -123,7 +126,9 @@ def score(grid: Grid, calendar: Calendar, reference: Array, least_noise: Array) 
     ordered = np.sort(np.where(reference, abs(change), np.nan), axis=1)
     is_apart = (ordered[:, 1:] > 3.5 * ordered[:, :-1]) & (ordered[:, 1:] > np.maximum(0.6, _BAD_PERIOD * rough / 2))
     first_apart = np.where(is_apart, ordered[:, 1:], np.inf).min(axis=1)[:, None]
-    reference = reference & ~np.where(grid.is_share[:, None], is_bad, abs(change) >= first_apart)
+    reference = reference & ~np.where(
+        grid.is_share[:, None], is_bad & ~np.reshape(is_bursty, (-1, 1)), abs(change) >= first_apart
+    )
     count = reference.sum(axis=1)
     doubt = (1 + (10 / np.maximum(count, 1)) ** 2 / 2) * np.where(is_weekly, 1.25, 1)
     own_noise = spread(beyond_chance, reference) * doubt

@@ -28,6 +28,7 @@ _SENSITIVITIES = {"low": 1.4, "normal": 1.0, "high": 0.8}
 
 _GROSS = math.log(1.9)
 _LAW = 0.002  # a share that is usually this close to 0 or 1 is taken for a rule of the data
+_OF_SHAPE = ("length", "short", "long", "no lower case", "no upper case", "not ascii")
 _BOTH_WAYS = ("rows", "hours", "negatives", "rounded", "no lower case", "no upper case", *SUMS)  # others must rise
 
 
@@ -107,7 +108,7 @@ def _signals(window: Window, positions: Array, least: float, factor: float) -> I
     of_wholes = score(window.grid.take(wholes[own]), calendar, reference[own], least_noise[own]).noise
     least_noise[own] = np.fmax(least_noise[own], of_wholes)
     for attempt in range(4):
-        scores = score(grid, calendar, reference, least_noise)
+        scores = score(grid, calendar, reference, least_noise, window.what[positions] == "new values")
         is_law = grid.is_share & (np.minimum(scores.usual, 1 - scores.usual) < _LAW) & (scores.noise < 0.1)
         bar = factor * _least_scores(window, positions, scores.usual, is_law, least)
         # A run counts from the first period that was itself unusual. A slow drift has none, and is judged again.
@@ -181,11 +182,17 @@ def _holds(window: Window, signal: Signal, is_filling: bool) -> bool:
     level = window.grid.level[signal.position, -1]
     if is_filling and (measure.what in ("rows", "hours") or not (signal.is_law or signal.is_gross)):
         return not segment and measure == ROWS and level > signal.usual  # the morning is not like the whole day
+    if measure.what in _OF_SHAPE and window.has_only_known_values(measure.column):
+        return False  # the same values, in another mix
+    if measure.what == "size":  # a column that is nearly all 0 or null has too few values to average
+        share = window.grid.level[window.statistics.position(ROWS, segment), -1] if segment else 1
+        if window.grid.rows[signal.position, -1] < min(10, 0.5 * share * window.total[-1]):
+            return False
     if segment and not _stands_out(window, signal):
         return False
     if measure == ROWS and segment:  # its share also moves when the other segments do
-        factor = (level * window.total[-1] + 0.1) / (window.usual_rows(signal.position, signal.start) + 0.1)
-        return bool(factor < 0.7 if level < signal.usual else factor > 1.4)
+        rows, usual = level * window.total[-1], window.usual_rows(signal.position, signal.start)
+        return bool(rows < 0.7 * usual if level < signal.usual else usual >= 1 and rows > 1.4 * usual)
     if measure == ROWS:
         earlier = zip(window.periods[: -signal.run], np.exp(window.grid.level[0]).round().tolist(), strict=False)
         past = [(period.start, rows) for period, rows in earlier]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rowcall.base.period import Period
-from rowcall.monitoring.measures import SUMS, Measure, plain_spelling
+from rowcall.monitoring.measures import ROWS, SUMS, Measure, plain_spelling
 from rowcall.monitoring.scores import Calendar, Grid, quantile, trailing, usual_levels
 from rowcall.monitoring.statistics import Array, Series, Shift, Statistics
 
@@ -72,6 +72,7 @@ class Window:
         is_there = shares > 0
         arrival = trailing(is_there) & ~self.calendar.oldest
         is_new = (is_there & ~arrival).sum(axis=1) < 2
+        is_first = (np.cumsum(is_there, axis=1) <= 2) & ~self.calendar.oldest
         counted = self.statistics.layout.whole[positions]
         for mark in np.unique(counted[counted > 0]):
             own, column = is_new & (counted == mark), self.series[mark].measure.column
@@ -80,9 +81,11 @@ class Window:
             self.new_values[column] = positions[own]
             # Where the values are many, rare ones come and go.
             least = np.maximum(0.02, 5 / self.total) if column in self.statistics.identifiers else 0
+            # What was new in an earlier period shows how often that happens, even if it has been seen since.
+            was_new = (own[:, None] | is_first) & (counted == mark)[:, None] & (shares >= least)
             yield (
                 Measure("new values", column),
-                np.where(shares[own] >= least, shares[own], 0).sum(axis=0) + self.grid.level[mark],
+                np.where(was_new, shares, 0).sum(axis=0) + self.grid.level[mark],
             )
             # Where rare values are common, a known one in other letters is still out of the ordinary.
             usual = {plain_spelling(self.value(at)) for at in positions[~is_new & (counted == mark)]}
@@ -122,6 +125,15 @@ class Window:
             self.what, self.is_segment = np.append(self.what, what), np.append(self.is_segment, ~yes)
             self.least_noise = np.append(self.least_noise, np.zeros(len(derived)))
             self.whole = np.append(self.whole, np.full(len(derived), -1))
+
+    def has_only_known_values(self, column: str) -> bool:
+        """Whether the last period has nothing in a column but values that were counted in the oldest ones too."""
+        if column not in self.new_values:
+            return False
+        shares = self.grid.level[self.statistics.neighbours(ROWS, column)]
+        nulls = self.grid.level[self.statistics.position(Measure("nulls", column)), -1]
+        known = np.nansum(shares[(shares[:, self.calendar.oldest] > 0).any(axis=1), -1])
+        return bool((1 - nulls - known) * self.total[-1] < 1.5)
 
     def value(self, position: int) -> Any:
         """The value that marks out the segment of a series."""
