@@ -12,7 +12,7 @@ def damaged():
     day = on(frame, "2026-01-29")
     frame = changed(frame, day & (frame.country == "DE"), "amount", lambda x: x * 100)
     frame = changed(frame, day & (frame.order_id % 9 == 0), "code", lambda x: x.str.lower() + " ")
-    frame = frame.assign(paid=frame.order_id % 3 > 0)
+    frame = frame.assign(paid=frame.order_id % 5 > 0)
     return frame.iloc[[*range(len(frame)), *frame.index[day & (frame.country == "FR")]]].reset_index(drop=True)
 
 
@@ -30,7 +30,8 @@ def expected():
 def test_a_database_does_all_the_work(server, expected):  # noqa: F811
     table = pa.Table.from_pandas(damaged().astype({"sold_at": "datetime64[us]"}))
     table = table.cast(pa.schema(f.with_type(pa.string()) if f.type == pa.large_string() else f for f in table.schema))
-    result = monitor(server.load(table), "2026-01-29", {"engine": "database"})
+    engine = None if "dates" in server.member.declines else "database"  # SQLite has no dates, so its rows are copied
+    result = monitor(server.load(table), "2026-01-29", {"engine": engine})
     assert result.status == "fail", result.message
     assert summary(result) == expected
 
