@@ -140,7 +140,7 @@ def _is_side_effect(cause: Cause, document: Document, earlier: OpenFinding) -> b
     is_related = not set(document["columns"]).isdisjoint(earlier.document["columns"])
     is_related |= document["what"] == earlier.document["what"] == "volume"
     if cause.lead.run > 1:
-        return is_related
+        return bool(is_related)
     return bool(is_related and document["what"] == earlier.document["what"] and cause.lead.strength < 2)
 
 
