@@ -19,10 +19,9 @@ from rowcall.kinds.core.segment_columns import is_personal, segment_columns
 from rowcall.kinds.dbt import DbtTest
 from rowcall.kinds.drift import Drift
 from rowcall.plan import steps
-from rowcall.plan.aggregates import Count
 from rowcall.plan.expr import ANY_ORDER, FALSE, IS_IN, Expr, all_true, any_true
 from rowcall.plan.planner import Outcomes, grouped
-from rowcall.plan.steps import Steps, ask, together
+from rowcall.plan.steps import Steps, together
 from rowcall.plan.subqueries import ABSENT, REPEATED
 from rowcall.plan.value_counts import Absent, KeyCounts, Repeats
 from rowcall.segments.failures import LEAST_FAILURES, MOST_SEARCHES, Failures, find_segments
@@ -42,8 +41,8 @@ def with_segments(job: CheckJob, run: Run, result: Result, answers: Outcomes) ->
     failed.sort(key=lambda each: each[0].severity != "error")
     rules = [(check, entry) for check, entry in failed if _has_enough_failures(check, entry)][:MOST_SEARCHES]
     changes = [(check, entry) for check, entry in failed if _has_changed(check, entry)][:MOST_SEARCHES]
-    dbt_tests = [(check.kind, entry) for check, entry in failed if isinstance(check.kind, DbtTest)]
-    dbt_tests = [(kind, entry) for kind, entry in dbt_tests if (entry["failed"] or 0) >= LEAST_FAILURES]
+    dbt_tests = [(check.kind, entry) for check, entry in rules if isinstance(check.kind, DbtTest)]
+    rules = [(check, entry) for check, entry in rules if isinstance(check.kind, Rule)]
     traffic = run.engine.traffic
     may_copy = traffic.always_copies or (result.rows or 0) <= _MOST_COPIED_ROWS
     try:
@@ -52,8 +51,8 @@ def with_segments(job: CheckJob, run: Run, result: Result, answers: Outcomes) ->
                 found = steps.run(run.table, lambda: _of_rules(run, rules, answers))
                 for (_, entry), segments in zip(rules, found, strict=True):
                     entry |= {} if segments is None else {"segments": segments}
-            for kind, entry in dbt_tests[:MOST_SEARCHES]:
-                entry |= _of_dbt_test(run, kind)
+            for kind, entry in dbt_tests:
+                entry |= _of_dbt_test(run, kind, entry)
             if changes:
                 from rowcall.jobs.change_segments import segments_of_change
 
@@ -79,7 +78,8 @@ def _with_parts(check: Check, entry: Document) -> Iterator[Failed]:
 
 
 def _has_enough_failures(check: Check, entry: Document) -> bool:
-    return isinstance(check.kind, Rule) and LEAST_FAILURES <= (entry["failed"] or 0) < (entry["tested"] or 0)
+    is_of_rows = isinstance(check.kind, Rule | DbtTest)
+    return is_of_rows and LEAST_FAILURES <= (entry["failed"] or 0) < (entry["tested"] or 0)
 
 
 def _has_changed(check: Check, entry: Document) -> bool:
@@ -109,7 +109,7 @@ def _of_rules(run: Run, rules: Sequence[Failed], answers: Outcomes) -> Steps[lis
     return [documents.get(at) for at in range(len(rules))]
 
 
-def _of_dbt_test(run: Run, kind: DbtTest) -> Document:
+def _of_dbt_test(run: Run, kind: DbtTest, entry: Document) -> Document:
     """The database marks the failing rows, and the search takes the mark for a rule."""
     try:
         if not (found := kind.as_rule(Data(run))):
@@ -118,14 +118,8 @@ def _of_dbt_test(run: Run, kind: DbtTest) -> Document:
         return {}
     rows, rule = found
     run = run.replace(table=rows, masker=Masker(run.masker.privacy, rows), key=())
-
-    def search() -> Steps[Document]:
-        tested, failed = yield from ask(Count(), Count(where=rule.bind(Check(rule), Data(run)).failing))
-        marked = Check(rule), {"tested": tested, "failed": failed, "skipped": 0}
-        segments = (yield from _of_rules(run, [marked], Outcomes())) if _has_enough_failures(*marked) else [None]
-        return {} if segments[0] is None else {"segments": segments[0]}
-
-    return steps.run(rows, search)
+    (segments,) = steps.run(rows, lambda: _of_rules(run, [(Check(rule), entry)], Outcomes()))
+    return {} if segments is None else {"segments": segments}
 
 
 def _failures(rows: Rows, failed: int, bound: BoundRule, data: Data, answers: Outcomes) -> Failures:

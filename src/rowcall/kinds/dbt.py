@@ -4,11 +4,11 @@ import operator
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from rowcall.base.errors import CheckError, SuiteError
 from rowcall.base.values import seconds_in
-from rowcall.base.wording import duration, plural
+from rowcall.base.wording import duration, plural, show
 from rowcall.kinds.core.check import Check
 from rowcall.kinds.core.data import Data
 from rowcall.kinds.core.dbt_sql import COUNT, MARK, DbtSql
@@ -19,7 +19,7 @@ from rowcall.plan import functions as fn
 from rowcall.plan.examples import Examples
 from rowcall.plan.expr import FALSE, Expr
 from rowcall.plan.native_values import NativeValue
-from rowcall.plan.steps import Steps, ask
+from rowcall.plan.steps import Steps, ask, both
 from rowcall.plan.table import Table
 
 _NEEDS = {
@@ -36,6 +36,13 @@ _COMPARISONS: dict[str, Callable[[int, int], bool]] = {
 }  # fmt: skip
 _THRESHOLD = r"\s*(!=|<>|=|[<>]=?)\s*(\d{1,18})\s*"
 _EXAMPLE_COLUMNS = 6
+
+
+class _Counted(NamedTuple):
+    failures: int
+    should_warn: bool
+    should_error: bool
+    rows: Mapping[str, Any]  # how many were `tested`, `failed` and `skipped`, if failures are made of rows
 
 
 class DbtTest(DbtSql):
@@ -79,39 +86,52 @@ class DbtTest(DbtSql):
         table = _table_sql(data)
         if self.test == "freshness":
             return (yield from self._judge_age(data, table))
-        count, should_warn, should_error = yield from self._count(table)
+        count, should_warn, should_error, rows = yield from self._count(table)
         fails = should_error and check.severity == "error"
         threshold = self.error_if if fails else self.warn_if
         message = self._describe(count)
         if threshold != "!= 0" and (count or fails or should_warn):
             verb = "fails" if fails or self.warn_error else "warns"
             message += f"; it {verb} if that is {threshold.strip()}"
-        outcome = self._verdict(fails, should_warn, message).replace(value=count, failed=count)
+        expected = "no failures" if threshold == "!= 0" else f"a number of failures that is not {threshold.strip()}"
+        outcome = self._verdict(fails, should_warn, message).replace(value=count, expected=expected, **rows)
         if outcome.status == "pass":
             return outcome.replace(details={"failures": 0})  # as dbt reports it, even where a threshold allows some
         examples = (yield from self._examples(data, table)) if count and self.test != "not_null" else []
-        return outcome.replace(examples=examples, details={"failures": count})
+        if self.test == "aggregate" and examples:
+            message, examples = message.replace("out of bounds", show(examples[0]), 1), []
+        return outcome.replace(message=message, examples=examples, details={"failures": count})
 
     def _verdict(self, fails: bool, warns: bool, message: str) -> Outcome:
         status: Any = "fail" if fails or warns else "pass"
-        return Outcome(status, message, expected="no failures", only_warns=warns and not (fails or self.warn_error))
+        return Outcome(status, message, only_warns=warns and not (fails or self.warn_error))
 
-    def _count(self, table: str) -> Steps[tuple[int, bool, bool]]:
-        """The number of failures, and whether it meets `warn_if` and `error_if`."""
+    def _count(self, table: str) -> Steps[_Counted]:
         thresholds = [re.fullmatch(_THRESHOLD, each) for each in (self.warn_if, self.error_if)]
-        if self.fail_calc != COUNT or not (thresholds[0] and thresholds[1]):
+        if self.fail_calc != COUNT or not all(thresholds):
             return (yield from self._count_in_database(table))
-        count = None
+        is_of_rows = self.test not in ("aggregate", "sql")
+        row_count = ask(*[NativeValue(COUNT, self.rows_of(table))] * is_of_rows)
+        (count, failed), tested = yield from both(self._failures(table), row_count)
+        count = count if self.limit is None else min(count, self.limit)
+        warns, fails = (_COMPARISONS[each[1]](count, int(each[2])) for each in thresholds if each)
+        return _Counted(
+            count, warns, fails, {"tested": int(tested[0]), "failed": failed, "skipped": 0} if tested else {}
+        )
+
+    def _failures(self, table: str) -> Steps[tuple[int, int]]:
+        """The number of failures, and of the rows that they are made of."""
         if shared := self.in_shared_scan:
             with suppress(CheckError):  # the test's own query decides whether it is in error
                 (count,) = yield from ask(NativeValue(shared, self.rows_of(table)))
-        if count is None or (count and self.counts_values):
-            (count,) = yield from ask(NativeValue(COUNT, f"({self.failures_sql(table)}) dbt_internal_test"))
-        count = int(count) if self.limit is None else min(int(count), self.limit)
-        warns, fails = (_COMPARISONS[each[1]](count, int(each[2])) for each in thresholds if each)
-        return count, warns, fails
+                if not (count and self.counts_values):
+                    return int(count), int(count)
+        failures = f"({self.failures_sql(table)}) dbt_internal_test"
+        row_count = "sum(n_records)" if self.counts_values else COUNT
+        count, rows = yield from ask(NativeValue(COUNT, failures), NativeValue(row_count, failures))
+        return int(count), int(rows or 0)
 
-    def _count_in_database(self, table: str) -> Steps[tuple[int, bool, bool]]:
+    def _count_in_database(self, table: str) -> Steps[_Counted]:
         limit = "" if self.limit is None else f" limit {self.limit}"
         rows, calc = f"({self.failures_sql(table)}{limit}) dbt_internal_test", self.fail_calc
         conditions = (f"{calc} {threshold}" for threshold in (self.warn_if, self.error_if))
@@ -119,7 +139,7 @@ class DbtTest(DbtSql):
         found = yield from ask(*(NativeValue(sql, rows) for sql in (calc, *verdicts)))
         if None in found or isinstance(found[0], str) or found[0] % 1:
             raise CheckError(f"fail_calc, {calc}, must give a whole number, and warn_if and error_if true or false")
-        return int(found[0]), bool(found[1]), bool(found[2])
+        return _Counted(int(found[0]), bool(found[1]), bool(found[2]), {})
 
     def _describe(self, count: int) -> str:
         if self.fail_calc != COUNT:
@@ -127,17 +147,26 @@ class DbtTest(DbtSql):
         if not count:
             return "no failures"
         condition = " ".join((self.fails_if or "").split())
-        if self.test in ("sql", "aggregate"):
-            return f"its query gives {plural(count, 'row')}" if self.test == "sql" else f"it is true that {condition}"
+        if self.test == "sql":
+            return f"its query gives {plural(count, 'row')}"
+        if self.test == "aggregate":
+            return f"{self.measure} is out of bounds, and fails if {condition}"
+        if self.test == "condition":
+            wanted = re.fullmatch(r"not \((.*)\)", condition)
+            verb, sql = ("break", wanted[1]) if wanted and not re.match(r"[^(]*\)", wanted[1]) else ("meet", condition)
+            return f"{plural(count, 'row')} {verb}{'s' * (count == 1)} {sql}"
         fault = {
             "not_null": "null",
             "accepted_values": "not accepted",
             "not_accepted_values": "not accepted",
-            "relationships": f"not found in {self.field} of {self.to}",
-            "condition": f"found where {condition}",
+            "relationships": f"not found in the {self.field} column of {self._parent}",
         }.get(self.test, "repeated")
         noun = "combination" if len(self.columns) > 1 else "value"
         return f"{plural(count, noun if self.counts_values else 'row')} {'is' if count == 1 else 'are'} {fault}"
+
+    @property
+    def _parent(self) -> str:
+        return "its parent" if "(" in (self.to or "") else re.sub(r'["`]', "", (self.to or "").rpartition(".")[2])
 
     def _examples(self, data: Data, table: str) -> Steps[list[Any]]:
         """SQL of the database's own can pass a private value on under any name, so then there are none."""
@@ -145,7 +174,7 @@ class DbtTest(DbtSql):
         if privacy.no_values or privacy.private:
             return []
         try:
-            failures = result_of(data, self.failures_sql(table))
+            failures = data.table.native_query(self.failures_sql(table))
             names = self._shown_columns(failures)
             columns = [failures.column_at(failures.names.index(name)) for name in names]
             (rows,) = yield from ask(Examples(tuple(column.typed for column in columns), table=failures))
@@ -165,12 +194,12 @@ class DbtTest(DbtSql):
     def _shown_columns(self, failures: Table) -> list[str]:
         names = list(failures.names)
         if self.test == "condition" and not self.columns:
-            return _named_in(self.fails_if or "", names)[:_EXAMPLE_COLUMNS] or names[:1]
+            return _mentioned(self.fails_if or "", names)[:_EXAMPLE_COLUMNS] or names[:1]
         return names[: _EXAMPLE_COLUMNS if self.test == "sql" else max(len(self.columns), 1)]
 
     def _judge_age(self, data: Data, table: str) -> Steps[Outcome]:
         """As in dbt, a table with no value is as old as can be, and a value in the future is fresh."""
-        newest = result_of(data, self.failures_sql(table))
+        newest = data.table.native_query(self.failures_sql(table))
         if (column := newest.column_at(0)).type.kind != "timestamp":
             raise CheckError(f"freshness needs timestamps, and it found {column.type} values")
         (rows,) = yield from ask(Examples((column.read("timestamp"),), 2, table=newest))
@@ -189,9 +218,11 @@ class DbtTest(DbtSql):
         """The tested rows, and a rule that the failing ones break. The search for segments takes those."""
         if not (sql := self.marked_sql(_table_sql(data))):
             return None
-        rows = result_of(data, sql)
-        own = " ".join([*self.columns * (self.test != "unique_combination"), self.fails_if or "", MARK, "rc_key"])
-        return rows, _Unmarked(tuple(_named_in(own, list(rows.names))))
+        rows = data.table.native_query(sql)
+        own = " ".join(
+            [*self.columns * (self.test != "unique_combination"), self.fails_if or "", MARK, "rc_key rc_found"]
+        )
+        return rows, _Unmarked(tuple(_mentioned(own, list(rows.names))))
 
 
 class _Unmarked(Rule, listed=False):
@@ -207,10 +238,6 @@ class _Unmarked(Rule, listed=False):
         return FALSE
 
 
-def result_of(data: Data, query: str) -> Table:
-    return data.other(data.run.source.replace(table=None, query=query), every_row=False)
-
-
 def _table_sql(data: Data) -> str:
     if data.run.source.date_column:
         raise CheckError('dbt_test takes no "date_column": give the test a "where"')
@@ -219,5 +246,5 @@ def _table_sql(data: Data) -> str:
     return data.table.server.relation_sql
 
 
-def _named_in(sql: str, names: list[str]) -> list[str]:
+def _mentioned(sql: str, names: list[str]) -> list[str]:
     return [name for name in names if re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", sql)]

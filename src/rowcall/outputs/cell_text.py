@@ -54,9 +54,9 @@ def value_text(entry: Mapping[str, Any], value: Any) -> str:
 
 
 def is_rule(entry: Mapping[str, Any]) -> bool:
-    """Whether its value is the share of rows that pass. Two metrics have a rule's counts too."""
+    """Whether its value is the share of rows that pass. A few other kinds have a rule's counts too."""
     has_counts = all(entry.get(key) is not None for key in ("tested", "failed", "skipped"))
-    return has_counts and entry["kind"] not in ("sql", "freshness")
+    return has_counts and entry["kind"] not in ("sql", "freshness", "failing_rows", "dbt_test")
 
 
 def is_number(value: Any) -> bool:

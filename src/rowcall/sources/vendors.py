@@ -28,6 +28,7 @@ class Vendor(NamedTuple):
     port: int | None = None
     copy_limit: int | None = None  # the default for the source option: the most rows that a run may copy
     is_file: bool = False  # the URL names a local file, not a server
+    runs_one_statement: bool = False  # whether its client is sure to refuse a text of several statements
     environment: Mapping[str, str] = {}  # the variables that give a `host`, `port` or `database` that the URL omits
     jdbc_parsers: Mapping[str, Callable[[str], Address]] = {}  # for each `jdbc:NAME:`, what reads the rest of the URL
     jdbc_drivers: tuple[str, ...] = ()  # Java classes, the preferred one first

@@ -10,7 +10,7 @@ from rowcall.base.secrets import HIDDEN, UNPARSED, redact, redact_url
 from rowcall.kinds.core.check import Check
 from rowcall.sources import storage
 from rowcall.suite import yaml_tree
-from rowcall.suite.find_project import project_of
+from rowcall.suite.find_project import dbt_file, project_of
 from rowcall.suite.suite import Suite, as_list, validated
 
 if TYPE_CHECKING:
@@ -39,7 +39,9 @@ def load_suite(location: str | os.PathLike[str], env: str | None = None) -> Suit
 
     A project's suite gets its connections, history and alerts, as they are in the environment `env`.
     """
-    suite = read_suite(location := os.path.expanduser(location))
+    if dbt_file(location := os.path.expanduser(location)):
+        raise SuiteError(f"{location} is a dbt project, which has a suite for each table: run it with check_project")
+    suite = read_suite(location)
     project = project_of(location, env) if suite.file else None
     return project.connect(project.adopt(suite)) if project else suite
 

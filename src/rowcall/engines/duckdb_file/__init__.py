@@ -2,4 +2,4 @@
 
 from rowcall.sources.vendors import Vendor
 
-VENDORS = [Vendor("duckdb", client=f"{__name__}.database:DuckDBFile", is_file=True)]
+VENDORS = [Vendor("duckdb", client=f"{__name__}.database:DuckDBFile", runs_one_statement=True, is_file=True)]

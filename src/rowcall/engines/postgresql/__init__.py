@@ -53,6 +53,7 @@ VENDORS = [
         "postgresql",
         aliases=("postgres",),
         client=f"{__name__}.database:Postgres",
+        runs_one_statement=True,
         port=5432,
         environment={"host": "PGHOST", "port": "PGPORT", "database": "PGDATABASE"},
         jdbc_parsers={"postgresql": _parse_jdbc},

@@ -53,6 +53,11 @@ _TABLES = """
     AND (%(schema)s::name IS NOT NULL OR pg_table_is_visible(c.oid))
     AND (relkind IN ('r', 'p') AND NOT relispartition OR %(views)s AND relkind IN ('r', 'p', 'v', 'm', 'f'))
 """
+_IS_QUALIFIED = """
+    SELECT bool_and(relname = %(name)s::name) FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+    WHERE (nspname = %(schema)s::name AND relname = %(name)s::name OR relname = %(whole)s::name)
+    AND relkind IN ('r', 'p', 'v', 'm', 'f')
+"""
 # The information_schema shows no constraints to a user who may only read the table.
 _KEYS = """
     SELECT conname, CASE contype WHEN 'p' THEN 'PRIMARY KEY' WHEN 'u' THEN 'UNIQUE' ELSE 'FOREIGN KEY' END, a.attname,
@@ -132,6 +137,14 @@ class Postgres(Database):
     def table_names(self, schema: str | None = None, views: bool = False) -> list[str]:
         return [name for (name,) in self.rows(_TABLES, {"schema": schema, "views": views})]
 
+    def find(self, table: str) -> Name:
+        """An exact `schema.table` is found without listing the tables of two schemas."""
+        if parts := re.fullmatch(r"(?P<whole>(?P<schema>\w+)\.(?P<name>\w+))", table):
+            [(is_qualified,)] = self.rows(_IS_QUALIFIED, parts.groupdict())
+            if is_qualified:
+                return parts["schema"], parts["name"]
+        return super().find(table)
+
     def keys(self, table: Name) -> list[Key]:
         return keys_from(self.rows(_KEYS, [self.qualified(table)]))
 
@@ -149,7 +162,10 @@ class Postgres(Database):
         columns = [
             (described.fname(i).decode(), described.ftype(i), described.fmod(i)) for i in range(described.nfields)
         ]
-        type_names = {oid: rest for oid, *rest in self.rows(_TYPE_NAMES, [[oid for _, oid, _ in columns]])}
+        built_in = {oid: self.psycopg.postgres.types.get(oid) for _, oid, _ in columns}
+        type_names: Any = {oid: (type.name, False) for oid, type in built_in.items() if type and type.oid == oid}
+        if others := list(built_in.keys() - type_names.keys()):
+            type_names |= {oid: rest for oid, *rest in self.rows(_TYPE_NAMES, [others])}
         return [self._field(name, modifier, *type_names[oid]) for name, oid, modifier in columns]
 
     def hidden_rows(self, relation: Relation) -> str | None:

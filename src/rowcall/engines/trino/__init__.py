@@ -21,5 +21,11 @@ def _parse_jdbc(rest: str) -> Address:
 
 
 VENDORS = [
-    Vendor("trino", client=f"{__name__}.database:Trino", copy_limit=10_000_000, jdbc_parsers={"trino": _parse_jdbc})
+    Vendor(
+        "trino",
+        client=f"{__name__}.database:Trino",
+        runs_one_statement=True,
+        copy_limit=10_000_000,
+        jdbc_parsers={"trino": _parse_jdbc},
+    )
 ]

@@ -13,6 +13,7 @@ from rowcall.kinds.core.check import Kind
 MARK = "rc_fails"
 COUNT = "count(*)"
 NAME = r'(?:[^\W\d][\w$]*|"(?:[^"]|"")+"|`[^`]+`)'  # of a column or a table, perhaps in quotes
+_NOT_FOUND = "coalesce(rc_found, 0) = 0"  # where an outer join finds no row, ClickHouse gives 0 and not null
 
 
 class DbtSql(Kind, listed=False):
@@ -81,15 +82,15 @@ class DbtSql(Kind, listed=False):
                 repeated = f"where {keys} is not null group by {keys} having count(*) > 1"
                 return f"select {keys} as unique_field, count(*) as n_records from {rows} {repeated}"
             case "unique_combination":
-                return f"select {keys} from {rows} group by {keys} having count(*) > 1"
+                return f"select {keys}, count(*) as n_records from {rows} group by {keys} having count(*) > 1"
             case "accepted_values" | "not_accepted_values":
                 failing = f"where {self.row_condition} group by {keys}"
                 return f"select {keys} as value_field, count(*) as n_records from {rows} {failing}"
             case "relationships":
                 child = f"(select {keys} as from_field from {rows} where {keys} is not null) child"
-                parent = f"(select {self.field} as to_field from {self.to}) parent"
+                parent = f"(select {self.field} as to_field, 1 as rc_found from {self.to}) parent"
                 joined = f"{child} left join {parent} on child.from_field = parent.to_field"
-                return f"select from_field from {joined} where parent.to_field is null"
+                return f"select from_field from {joined} where {_NOT_FOUND}"
             case "aggregate":
                 measured = f"select {self.measure} as measured, {self.in_shared_scan} as {MARK} from {rows}"
                 return f"select measured from ({measured}) rc_measured where {MARK} = 1"
@@ -107,8 +108,9 @@ class DbtSql(Kind, listed=False):
                 self.test == "unique"
             )
         elif self.test == "relationships":
-            rows += f" left join (select distinct {self.field} as rc_key from {self.to}) rc_parent on {keys} = rc_key"
-            condition = f"{keys} is not null and rc_key is null"
+            parent = f"(select distinct {self.field} as rc_key, 1 as rc_found from {self.to}) rc_parent"
+            rows += f" left join {parent} on {keys} = rc_key"
+            condition = f"{keys} is not null and {_NOT_FOUND}"
         marked = f"select *, case when {condition} then 1 else 0 end as {MARK} from {rows}"
         return marked if condition else None
 

@@ -122,8 +122,9 @@ def _expect_in_set(
     """The package joins the rows with the set. So a null is outside it, and a value listed twice counts twice."""
     values = _constants(value_set, quote_values, f"cast('{{}}' as {text_type})")
     _need((text_type or not quote_values) and (is_wanted or len({each.casefold() for each in values}) == len(values)))
-    listed = f"{column_name} in ({', '.join(values)})"
-    return _rows(f"case when {listed} then 0 else 1 end = 1" if is_wanted else listed, [column_name], row_condition)
+    _need(quote_values or all(re.fullmatch(r"(?i)[\d.e+-]+|true|false|'.+'", each) for each in values))  # none is null
+    test = f"is null or {column_name} not in" if is_wanted else "in"
+    return _rows(f"{column_name} {test} ({', '.join(values)})", [column_name], row_condition)
 
 
 def _expect_between(
@@ -176,7 +177,7 @@ def known_tests(text_type: str | None) -> dict[str, Callable[..., Options]]:
         "table_row_count_to_be_between": partial(_expect_between, _whole, "count(*)"),
         "table_row_count_to_equal": _expect_row_count,
     }
-    return {
+    others: dict[str, Callable[..., Options]] = {
         "dbt.not_null": partial(_of_column, "not_null"),
         "dbt.unique": partial(_of_column, "unique"),
         "dbt.accepted_values": partial(_of_values, "accepted_values"),
@@ -189,4 +190,5 @@ def known_tests(text_type: str | None) -> dict[str, Callable[..., Options]]:
         "dbt_utils.not_empty_string": _not_empty_string,
         "dbt_utils.relationships_where": _relationships_where,
         "dbt_utils.unique_combination_of_columns": _unique_combination,
-    } | {f"dbt_expectations.expect_{name}": make for name, make in expectations.items()}
+    }
+    return others | {f"dbt_expectations.expect_{name}": make for name, make in expectations.items()}

@@ -18,6 +18,7 @@ from rowcall.suite.dbt.settings import rendered, variable
 Node = Mapping[str, Any]
 
 _VERSIONS = range(9, 13)  # dbt 1.5 and later
+_PLACES = {"schema": "schema dataset", "database": "database dbname project catalog"}  # and their keys in a profile
 _FOLDERS = {"model-paths": "models", "test-paths": "tests", "macro-paths": "macros", "snapshot-paths": "snapshots",
             "seed-paths": "seeds"}  # fmt: skip
 
@@ -87,18 +88,21 @@ class Manifest:
             results = json.loads(Path(self.file).with_name("run_results.json").read_bytes())
             if results["metadata"]["invocation_id"] == self.metadata["invocation_id"]:
                 named = results["args"].get("target")
-                if named != target.name if named else self._has_own_schemas and not target.is_default:
+                if named != target.name if named else any(map(self._names_its_own, _PLACES)) and not target.is_default:
                     return True
-        if self._has_own_schemas:
-            return False
-        schema = target.get("schema dataset")
-        plain = [node for node in own if node["resource_type"] == "model" and not node["config"].get("schema")]
-        return bool(schema) and any(node["schema"].casefold() != str(schema).casefold() for node in plain)
+        models = [node for node in own if node["resource_type"] == "model"]
+        for part, keys in _PLACES.items():
+            if not self._names_its_own(part) and (wanted := str(target.get(keys) or "").casefold()):
+                found = {node[part].casefold() for node in models if node.get(part) and not node["config"].get(part)}
+                if found - {wanted}:
+                    return True
+        return False
 
-    @property
-    def _has_own_schemas(self) -> bool:
-        names = (each["name"] for each in self.macros.values() if each["package_name"] == self.name)
-        return any(name.endswith("generate_schema_name") for name in names)
+    def _names_its_own(self, part: str) -> bool:
+        """Whether a macro, and not the target alone, decides the schemas or the databases of the models."""
+        built_in = ("dbt", f"dbt_{self.metadata.get('adapter_type')}")
+        names = (each["name"] for each in self.macros.values() if each["package_name"] not in built_in)
+        return any(name.endswith(f"generate_{part}_name") for name in names)
 
     def _files(self) -> Iterator[Path]:
         """The files in which tests, or what they depend on, are written."""

@@ -123,6 +123,7 @@ class DatabaseServer(Server):
         return stored(next(index for index, each in self.natives.items() if each == column), BIGINT)
 
     def native_rows(self, sql: str) -> Sequence[Sequence[Any]]:
+        sql = sql if self.connection.vendor.runs_one_statement else one_statement(sql, is_query=True)
         self.traffic.queries.append(sql)
         if self.traffic.is_dry_run:
             return []
