@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from benchmarks import data
+from benchmarks.dbt import dbt
 from benchmarks.harness import HEADER, HERE, ROWCALL, WORK, peer, query, race
 from benchmarks.mariadb_clickhouse import clickhouse, mariadb
 from benchmarks.postgres import postgres
@@ -349,6 +350,7 @@ ALL = [
     formats,
     daily,
     project,
+    dbt,
     team_report,
     incremental,
     table_formats,

@@ -94,6 +94,8 @@ def _model(name):
         "weight": ["not_null"],
         "code": [
             "unique",
+            named("any_case", _test("accepted_values", {"where": "weight < 3"}, values=["c1001", "c1002"])),
+            named("of_codes", _test("relationships", to="ref('clean')", field="code")),
             _expect("column_value_lengths_to_equal", value=5),
             _expect("column_value_lengths_to_be_between", min_value=3, max_value=5),
         ],

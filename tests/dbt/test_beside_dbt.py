@@ -66,6 +66,9 @@ def test_known_tests_need_no_compiled_sql_and_the_others_say_so(shop, tmp_path):
 def test_failures_have_examples_and_segments(document):
     checks = checks_of(document)
     assert sorted(checks["unique_faulty_id"]["examples"]) == [7, 8]
+    assert [checks["unique_faulty_id"][key] for key in ("failures", "failed", "tested")] == [2, 5, 400]
+    (one_value,) = (check for name, check in checks.items() if name.startswith("accepted_values_faulty_customer_id"))
+    assert (one_value["failures"], one_value["segments"][0]["failed"]) == (1, 50)
     assert checks["unique_faulty_email"]["examples"] == ["*****@*******.***"]
     assert set(checks["positive_faulty_amount"]["examples"][0]) == {"id", "email", "amount"}
     assert "example.com" not in json.dumps(document)
@@ -82,7 +85,7 @@ def test_a_converted_project_gives_the_same_results(shop, cli):
     converted = cli("convert", shop, "-o", "checks/of/shop")
     assert converted.status == 0, converted.err
     assert not any("n0t-shown" in file.read_text() for file in cli.folder.rglob("*.yaml"))
-    ran = cli("check", "checks/of/shop", "--json", "--no-segments", env={"ROWCALL_PASSWORD": "n0t-shown"})
+    ran = cli("check", "checks/of/shop", "--json", "--report", "report.html", env={"ROWCALL_PASSWORD": "n0t-shown"})
     assert our_verdicts(json.loads(ran.out)) == dbt_verdicts(shop)
 
 
