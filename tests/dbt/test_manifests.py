@@ -5,6 +5,8 @@ import hashlib
 import json
 import os
 import random
+import subprocess
+import sys
 import time
 
 import pyarrow as pa
@@ -222,3 +224,13 @@ def test_damaged_files_give_a_clear_error(project):
         except rc.SuiteError:
             refused += 1
     assert 40 < refused < 140
+
+
+def test_duckdb_has_the_machines_time_zone_as_it_does_for_dbt(project):
+    late = "cast(timestamptz '2026-03-01 20:00:00+00' as date) = date '2026-03-02'"
+    project.test("not_null", "ids", {"where": late}, column_name="id")
+    command = [sys.executable, "-m", "rowcall", "check", project.save()]
+    runs = (
+        subprocess.run(command, env=os.environ | {"TZ": zone}, capture_output=True) for zone in ("UTC", "Asia/Tokyo")
+    )
+    assert [run.returncode for run in runs] == [0, 1]

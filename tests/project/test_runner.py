@@ -77,7 +77,7 @@ def test_select(cli, select, checks):
     } == checks
 
 
-@pytest.mark.parametrize("select", ["orders,custmers", "label:nope", "owner:pii", "tag:pii", ""])
+@pytest.mark.parametrize("select", ["orders,custmers", "label:nope", "owner:pii", "team:pii", ""])
 def test_a_selector_that_matches_nothing(cli, select):
     ran = cli("check", "--select", select)
     assert ran.status == 2
