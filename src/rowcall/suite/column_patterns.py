@@ -1,6 +1,5 @@
 """A check whose column is a pattern, such as `not_null: "*_id"`, stands for one check of each matching column."""
 
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
@@ -14,6 +13,10 @@ from rowcall.plan.table import Table
 def expanded(checks: Iterable[Check], table: Table) -> tuple[Check, ...]:
     """A pattern that matches no column stays as it is, so that its check is in error."""
     return tuple(each for check in checks for each in _for_each_column(check, table))
+
+
+def is_pattern(name: str) -> bool:
+    return "*" in name or "?" in name
 
 
 def _for_each_column(check: Check, table: Table) -> Iterator[Check]:
@@ -36,7 +39,7 @@ def _as_one(checks: tuple[Check, ...]) -> Check:
 
 def _matches(check: Check, table: Table) -> list[str]:
     """`*` is any text and `?` is one character, in either case. A column that really has such a name wins."""
-    if len(names := check.kind.column_names) != 1 or not re.search(r"[*?]", pattern := names[0]):
+    if len(names := check.kind.column_names) != 1 or not is_pattern(pattern := names[0]):
         return []
     options = options_of(type(check.kind))
     if "column" not in options and not ("columns" in options and is_required(options["columns"][0])):
