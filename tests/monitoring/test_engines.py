@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pytest
 
-from tests.dialects.conftest import server  # noqa: F401
+from tests.dialects.conftest import SERVERS, server  # noqa: F401
 from tests.monitoring.sales import changed, monitor, on, sales
 
 
@@ -27,6 +27,11 @@ def expected():
     return found
 
 
+# The warehouses take minutes over its few dozen queries, and tests/dialects holds them to the same functions.
+QUICK = [each for each in SERVERS if not any(mark.name == "heavy" for mark in each.marks)]
+
+
+@pytest.mark.parametrize("server", [pytest.param(m, marks=m.marks, id=m.fixture) for m in QUICK], indirect=True)
 def test_a_database_does_all_the_work(server, expected):  # noqa: F811
     table = pa.Table.from_pandas(damaged().astype({"sold_at": "datetime64[us]"}))
     table = table.cast(pa.schema(f.with_type(pa.string()) if f.type == pa.large_string() else f for f in table.schema))
