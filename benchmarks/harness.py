@@ -16,6 +16,7 @@ HEADER = "| work | rowcall | peers (how many times as long they take) |\n|---|--
 _PEERS = {
     "pandera": ["pandera[polars]"],
     "pandera-pandas": ["pandera[polars,pandas]", "pyarrow"],
+    "reladiff": ["reladiff", "psycopg2-binary"],
     "sliceline": ["sliceline[optimized]"],
     "soda": ["soda-duckdb", "soda-postgres"],
 }

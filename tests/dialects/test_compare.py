@@ -117,6 +117,8 @@ def test_a_server_and_a_file(digesting, file, fetched):
 
 
 def test_two_tables_of_one_server(digesting, fetched):
+    if digesting.member.fixture in ("trino", "thrift", "bigquery"):
+        pytest.skip("it has no hash of its own, so the test above covers its SQL")
     table = hard_table(digesting)
     result = same_as_copy(digesting.load(table), digesting.load(with_changes(table), "u"), "id")
     assert result.columns == dict.fromkeys(table.column_names[2:], 2)

@@ -40,7 +40,7 @@ def pending_rows(
         return newer
     keys = [pair.comparable[SOURCE] for pair in key]
     outputs, rows = numbered("k", keys), matching.tables[SOURCE]
-    if for_a_server:
+    if rows.origin.server:
         from rowcall.plan.pushdown.rows import rows_meeting
 
         rows = rows_meeting(rows, newer[SOURCE], [*keys, newer[SOURCE]])[0]

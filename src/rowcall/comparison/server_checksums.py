@@ -20,13 +20,14 @@ from rowcall.comparison.columns import SIDE_NAMES, SIDES, SOURCE, TARGET, Pair
 from rowcall.comparison.sides import Side, TempTables
 from rowcall.plan import digests
 from rowcall.plan import functions as fn
-from rowcall.plan.expr import FALSE, TRUE, Expr, all_true, literal
+from rowcall.plan.expr import FALSE, TRUE, Expr, all_true, literal, name
 from rowcall.plan.pushdown.conditions import can_send, portable
 from rowcall.plan.pushdown.fallbacks import local_table
-from rowcall.plan.query import column_indexes, fetch_from
+from rowcall.plan.query import column_indexes, fetch_from, select_from
 from rowcall.plan.server import ServerRefused
 from rowcall.plan.steps import Steps, together
 from rowcall.plan.subqueries import STORED
+from rowcall.plan.types import BIGINT
 
 _LEAST_ROWS_A_BUCKET = 64
 _MOST_BUCKETS = 2**17
@@ -64,9 +65,9 @@ def find_suspects(
 def _by_checksums(
     sides: Sequence[Side], pairs: Sequence[Pair], key: Sequence[int], temp: TempTables
 ) -> Steps[Suspects]:
-    for side, name in zip(sides, SIDE_NAMES, strict=True):
+    for side, which in zip(sides, SIDE_NAMES, strict=True):
         if not _can_work_out(side, side.where):
-            raise _MustCopy(f"the {name}'s server cannot tell which of its rows are to be compared")
+            raise _MustCopy(f"the {which}'s server cannot tell which of its rows are to be compared")
     if not all(_can_work_out(side, digests.checksum(digests.md5_number("a"))) for side in sides):
         raise _MustCopy("the server cannot work out checksums")
     found = [_form_of(sides, position) for position in range(len(pairs))]
@@ -148,14 +149,16 @@ def _buckets_and_hashes(
 
 
 def _sums(side: Side, bucket: Expr, hashes: Expr) -> Sums:
-    outputs = {"b": bucket, "n": fn.count_if(TRUE), "h": digests.checksum(hashes)}
+    outputs = {"k": bucket, "v": hashes}
     if server := side.server:
         outputs, where = {alias: portable(server, e) for alias, e in outputs.items()}, portable(server, side.where)
         scan = server.scan(column_indexes([*outputs.values(), where]))
-        rows = fetch_from(server, scan, outputs, where=where, by=[outputs["b"]])
+        # Seeing the key, a server may expect a group for each row, and sort the whole table.
+        hashed = select_from(server.dialect, scan, outputs, where=where) + server.dialect.unmerged
     else:
-        rows = side.table.engine.fetch(side.select(outputs, by=[bucket]))
-    return {b: (n, h) for b, n, h in rows}
+        hashed = side.select(outputs)
+    sums = {"b": name("k", BIGINT), "n": fn.count_if(TRUE), "h": digests.checksum(name("v", BIGINT))}
+    return {b: (n, h) for b, n, h in fetch_from(server or side.table.engine, f"({hashed})", sums, by=[sums["b"]])}
 
 
 def _at_once(sides: Sequence[Side], work: Sequence[Callable[[], Sums]]) -> list[Sums]:

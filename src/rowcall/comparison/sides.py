@@ -33,8 +33,8 @@ class Side(NamedTuple):
 
     @classmethod
     def of(cls, table: Table, where: Expr, pairs: Sequence[Pair], side: int) -> "Side":
-        rows, remaining = table.narrowed(where)
-        where = remaining if rows.server else where
+        rows, remaining = table.narrowed(TRUE if table.server and table.engine.traffic.always_copies else where)
+        where = remaining if rows.server and rows is not table else where
         measures = {i: pair.measures[side] for i, pair in enumerate(pairs) if pair.measures}
         comparable, shown = [pair.comparable[side] for pair in pairs], [pair.shown[side] for pair in pairs]
         return cls(rows, where, comparable, shown, measures)

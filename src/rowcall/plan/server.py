@@ -83,6 +83,7 @@ class ServerDialect(Dialect):
     quote_mark = '"'
     has_limit = True  # whether a query can end in `LIMIT n`
     no_table = ""  # what follows a SELECT list that reads no table, such as ` FROM dual`
+    unmerged = ""  # what ends a subquery so that the server does not merge it into the outer query
     is_analytic = False  # whether it has windows, joins and conditions as values
     # Whether it stores a table row by row. Its first rows then cost nothing to read, and a copy can beat its own SQL.
     stores_rows = False
