@@ -13,6 +13,7 @@ from benchmarks.dbt import dbt
 from benchmarks.harness import HEADER, HERE, ROWCALL, WORK, peer, query, race
 from benchmarks.mariadb_clickhouse import clickhouse, mariadb
 from benchmarks.postgres import postgres
+from benchmarks.postgres_compare import postgres_compare
 from benchmarks.project import project
 from benchmarks.table_formats import one_commit, table_formats
 from benchmarks.team_report import team_report
@@ -342,6 +343,7 @@ ALL = [
     segments,
     monitor,
     postgres,
+    postgres_compare,
     mariadb,
     clickhouse,
     trino,
