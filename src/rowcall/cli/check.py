@@ -24,6 +24,8 @@ rowcall check suites/ --date yesterday
 # Run the project of the working folder, or a part of it
 rowcall check
 rowcall check --env dev --select orders,label:pii
+# Run the tests of a dbt project
+rowcall check dbt-project/ --select tag:nightly
 """
 
 

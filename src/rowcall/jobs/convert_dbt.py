@@ -45,7 +45,7 @@ def convert_dbt(file: str, output: str, target: str | None, force: bool) -> Writ
         each.refuse_if_unsafe(content)
     for each, content in files.items():
         each.write(content)
-    notes = [f'set {name} to the "{key}" of {project.target}' for name, key in connector.new_variables.items()]
+    notes = [f"set {name} to {value}" for name, value in connector.new_variables.items()]
     if os.path.isdir(folder := os.path.join(output, "checks")):
         others = sorted(name for name in os.listdir(folder) if f"checks/{name}" not in texts)
         notes += [f"left {os.path.join(folder, name)}, which has none of the dbt project's tests" for name in others]

@@ -5,9 +5,13 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from importlib import import_module
-from typing import NamedTuple
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, NamedTuple
 
 from rowcall.sources.database_urls import Address
+
+if TYPE_CHECKING:
+    from rowcall.sources.dbt_adapter import Adapter
 
 
 class JdbcSession(NamedTuple):
@@ -49,10 +53,19 @@ def database_file(url: str) -> str | None:
 
 def vendors(likely: str = "") -> Iterator[Vendor]:
     """Imports one folder at a time, starting with the `likely` one."""
+    for package in sorted(_packages(), key=lambda name: not name.endswith(f".{likely}")):
+        yield from getattr(import_module(package), "VENDORS", ())
+
+
+def dbt_adapters() -> "dict[str, Adapter]":
+    """By the `type` that a dbt profile gives."""
+    modules = (import_module(f"{package}.dbt") for package in _packages() if find_spec(f"{package}.dbt"))
+    return {name: adapter for module in modules for name, adapter in module.ADAPTERS.items()}
+
+
+def _packages() -> list[str]:
     engines = import_module("rowcall.engines")
-    folders = [module.name for module in pkgutil.iter_modules(engines.__path__) if module.ispkg]
-    for folder in sorted(folders, key=lambda name: name != likely):
-        yield from getattr(import_module(f"{engines.__name__}.{folder}"), "VENDORS", ())
+    return [f"{engines.__name__}.{module.name}" for module in pkgutil.iter_modules(engines.__path__) if module.ispkg]
 
 
 @cache

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from rowcall.base.errors import SuiteError
 from rowcall.kinds.core.check import Check
 from rowcall.kinds.core.dbt_sql import NAME, unquoted
+from rowcall.sources.dbt_adapter import Adapter
 from rowcall.sources.source import Source
-from rowcall.suite.dbt.adapters import Adapter, Connector, adapter_of
+from rowcall.suite.dbt.adapters import Connector, adapter_of
 from rowcall.suite.dbt.manifest import Manifest, Node
 from rowcall.suite.dbt.profile import Target, find_target
 from rowcall.suite.dbt.settings import read_yaml, rendered, secret_values, variable
