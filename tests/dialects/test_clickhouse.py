@@ -30,6 +30,8 @@ def test_columns_that_cannot_be_null(clickhouse, no_value_counts):
         rc.max_length("s"),
         rc.in_set("f", [0.1]),
         rc.in_set("d", ["1969-12-31", "2149-01-01"]),
+        rc.in_range("d", above="0001-01-01", below="9999-12-31"),
+        rc.in_range("t", at_least="2300-01-01"),
         rc.in_set("p", [0.5, 0.501]),
         rc.references("u", to=f"{clickhouse.url}#t", to_columns="w"),
         rc.references("e", to=f"{clickhouse.url}#t", to_columns="c"),

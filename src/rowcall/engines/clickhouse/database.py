@@ -94,7 +94,7 @@ class ClickHouse(Database):
     def reason(self, error: Exception) -> str:
         """Without the client's preamble, the server's version, and the statement."""
         text = super().reason(error)
-        found = re.search(r"DB::\w*Exception: (.*?)(?:(?:[.:] [Ii]n scope |: while executing ).*)?(\([A-Z_]+\))", text)
+        found = re.search(r"DB::\w*Exception: (.*?)(?:(?:[.:]? [Ii]n scope |: while executing ).*)?(\([A-Z_]+\))", text)
         return f"{found[1].strip()} {found[2]}" if found else text
 
     def is_statement_error(self, error: Exception) -> bool:

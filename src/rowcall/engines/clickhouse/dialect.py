@@ -1,7 +1,7 @@
 """ClickHouse's SQL, where it differs from the shared spellings."""
 
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, datetime, time, timedelta
 from typing import Any
 
 from rowcall.engines.analytic_dialect import (
@@ -15,6 +15,7 @@ from rowcall.engines.analytic_dialect import (
     variance,
 )
 from rowcall.engines.clickhouse import columns
+from rowcall.plan import functions as fn
 from rowcall.plan.dialect import Declined, Dialect, Spelling
 from rowcall.plan.expr import LITERAL, NAME, TRUE, Expr, Function, any_true, literal, name
 from rowcall.plan.number_types import single_precision
@@ -23,7 +24,7 @@ from rowcall.plan.types import DOUBLE, DataType, decimal
 
 _nullable = Function("nullable", None)
 _widened = Function("widened", None)  # an exact number, in a type whose sums and products cannot overflow
-_YEARS = range(1900, 2299)  # a constant outside them would be moved to the nearer end
+_YEARS = range(1900, 2300)  # a constant outside them would be moved to the nearer end
 
 
 def _with_args(e: Expr, args: Sequence[Expr]) -> Expr:
@@ -65,8 +66,19 @@ def _arithmetic(e: Expr, d: Dialect) -> str:
     return d.spell(e, f"accurateCast({wide}({{0}}) {{value}} {{1}}, '{d.type_name(e.type)}')")
 
 
+def _microseconds(moment: Expr) -> Expr:
+    if moment.function is not LITERAL or moment.value is None:
+        return fn.epoch_micros(moment)
+    exact = moment.value if isinstance(moment.value, datetime) else datetime.combine(moment.value, time())
+    return literal((exact - datetime(1970, 1, 1)) // timedelta(microseconds=1))
+
+
 def _compare(e: Expr, d: Dialect) -> str:
     """A join needs a plain `=`. Equal floats have the same bits, since `column` leaves one zero and one NaN."""
+    if any(
+        side.function is LITERAL and isinstance(side.value, date) and side.value.year not in _YEARS for side in e.args
+    ):
+        return d.spell(_with_args(e, list(map(_microseconds, e.args))), SHARED["compare"])
     left, right = unified(e, d, e.args)
     if e.value == "=" and right.function is NAME and left.type.kind == "float":
         return f"(reinterpretAsUInt64({d.sql(left)}) = reinterpretAsUInt64({d.sql(right)}))"

@@ -34,6 +34,9 @@ class DuckDBFile(Database):
         self.spills = tempfile.TemporaryDirectory(prefix="rowcall-")  # or DuckDB would write beside the file
         self.connection.execute(f"SET TimeZone = 'UTC'; SET temp_directory = {DIALECT.string(self.spills.name)}")
 
+    def limit_use(self, memory: int, threads: int) -> None:
+        self.connection.execute(f"SET memory_limit = '{memory}B'; SET threads = {threads}")
+
     def close(self) -> None:
         self.connection.close()
         self.spills.cleanup()

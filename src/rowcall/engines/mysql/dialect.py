@@ -43,7 +43,7 @@ def _compare(e: Expr, d: Dialect) -> str:
 
 def _cast(e: Expr, d: Any) -> str:
     sql: str = d.spell(e, SHARED["cast"])
-    return d.by_code_point(sql) if e.type == TEXT else sql  # type: ignore[no-any-return]
+    return d.by_code_point(sql) if e.type == TEXT else sql
 
 
 def _same(e: Expr, d: Dialect) -> str:

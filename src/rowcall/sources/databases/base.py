@@ -134,6 +134,10 @@ class Database(ABC):
             )
         )
 
+    def limit_use(self, memory: int, threads: int) -> None:
+        """Keeps a database that runs inside this process to the run's bytes and threads."""
+        return
+
     def hidden_rows(self, relation: Relation) -> str | None:
         """Why the server may show this user only some of the rows, where it lets that be known."""
         return None

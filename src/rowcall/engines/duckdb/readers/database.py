@@ -104,6 +104,7 @@ def _checksum(indexes: Sequence[int]) -> str:
 @source_reader
 def read(engine: DuckDBBase, source: Source) -> Table:
     database = shared_connection(engine, source)
+    database.limit_use(engine.memory // 2, engine.threads)
     table = DatabaseTable(DatabaseServer(engine, source, database))
     with database.explained():
         table.hidden_rows = database.hidden_rows(table.server.whole)
