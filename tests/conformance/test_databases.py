@@ -52,7 +52,9 @@ def test_metrics_equal_the_recorded_answers(name, table, request):
     left_out = [column for column in data.column_names if not holds(name, data[column])]
     questions = [line["rowcall"] for line in lines if "rowcall" in line]
     url = request.getfixturevalue(name).load("t", data.drop_columns(left_out))
-    answers = rc.measure(url, [question["metric"] for question in questions], show_values=True).to_dict()["metrics"]
+    # In Spark, these hundreds of queries take minutes. Its dialect is tested in tests/dialects.
+    options = {"show_values": True, "engine": "duckdb" if name == "thrift" else None}
+    answers = rc.measure(url, [question["metric"] for question in questions], **options).to_dict()["metrics"]
     possible = [(q, a) for q, a in zip(questions, answers, strict=True) if not _needs(a, left_out)]
     assert len(possible) > len(questions) / 3
     assert [(q, a) for q, a in possible if not is_right(q, a)] == []
