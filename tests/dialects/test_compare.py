@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import rowcall as rc
-from rowcall.comparison import checksums, server_checksums
+from rowcall.comparison import checksums, cutoff, server_checksums
 
 NAN, INF = float("nan"), float("inf")
 ROWS, BUCKETS = 400, 101
@@ -243,6 +243,19 @@ class TestOnPostgres:
         postgres.run("DROP TABLE IF EXISTS t", "CREATE TABLE t AS SELECT 1 AS id, TIMESTAMP 'infinity' AS at")
         sides = {"url": f"{postgres.url}#t", "copy_limit": 5}, file(pa.table({"id": [1], "at": [MOMENT]}))
         assert rc.compare(*sides, "id").columns == {"at": 1}
+
+    def test_many_keys_past_the_cutoff_need_a_copy(self, postgres, monkeypatch, no_value_counts):
+        monkeypatch.setattr(cutoff, "_MOST_LISTED_KEYS", 2)
+        source, target = (postgres.load(name, pa.table({"id": range(n)})) for name, n in (("t", 9), ("u", 6)))
+        assert rc.compare(source, target, "id", cutoff="id=5").pending == 3
+        assert "newer than the cutoff" in rc.compare(source, target, "id", cutoff="id=5", engine="database").message
+        assert rc.compare(source, target, "id", cutoff="id=6", engine="database").only_in_source == 1
+
+    def test_a_dry_run_shows_the_checksums(self, postgres):
+        source, target = (postgres.load(name, pa.table({"id": [1]})) for name in "tu")
+        text = rc.dry_run(target, [rc.same_as(source, key="id")]).text()
+        assert "hashint4extended" in text
+        assert "No check would copy rows" in text
 
     def test_copy_limit_stops_the_fetch_of_most_rows(self, postgres, file, monkeypatch):
         source = {"url": postgres.load("t", pa.table({"id": range(500), "v": [1] * 500})), "copy_limit": 100}

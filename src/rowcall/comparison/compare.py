@@ -12,10 +12,12 @@ from rowcall.comparison.columns import SIDE_NAMES, SIDES, SOURCE, TARGET, Column
 from rowcall.comparison.differences import Differences
 from rowcall.comparison.examples import ValueMask, examples_of, key_causes, repeated_examples
 from rowcall.comparison.findings import Findings
-from rowcall.comparison.sides import Side, TempTables
+from rowcall.comparison.sides import Side, TempTables, copy_instead
 from rowcall.plan.aggregates import Count
 from rowcall.plan.expr import TRUE, Expr, all_true
+from rowcall.plan.query import parts_of
 from rowcall.plan.steps import Steps, ask
+from rowcall.plan.subqueries import ABSENT
 from rowcall.plan.value_counts import KeyCounts, Repeats
 
 MaskFinder = Callable[[Sequence[Pair]], Steps[list[ValueMask]]]
@@ -63,7 +65,7 @@ def compare_tables(
     # With no key, rows are matched by every column that must be exactly equal.
     by = key or [i for i, pair in enumerate(pairs) if not pair.tolerance]
     suspects = None
-    if pairs and stays_in_servers:
+    if pairs and _checksums_beat_a_copy(sides):
         from rowcall.comparison import server_checksums
 
         suspects = yield from server_checksums.find_suspects(sides, pairs, by, temp)
@@ -110,7 +112,10 @@ def _without_pending(
     sides: Sequence[Side], matching: ColumnMatching, newer: Sequence[Expr], key: Sequence[Pair], temp: TempTables
 ) -> Steps[tuple[list[Side], int]]:
     """The sides without their pending rows, and the number of those on the side that has more."""
-    late = cutoff.pending_rows(matching, newer, key, temp, for_a_server=any(side.server for side in sides))
+    for_a_server = any(side.server for side in sides)
+    late = cutoff.pending_rows(matching, newer, key, temp, for_a_server)
+    if for_a_server and any(part.function is ABSENT for part in parts_of(late)):
+        copy_instead(sides, "the keys that are newer than the cutoff are too many, or of the wrong type, to send")
     counts = yield from ask(*(side.restrict(Count(where=late[at])) for at, side in enumerate(sides)))
     return [side.only(~late[at]) for at, side in enumerate(sides)], max(counts)
 

@@ -17,7 +17,7 @@ from rowcall.base.wording import listing, plural
 from rowcall.comparison import checksums
 from rowcall.comparison.checksums import Suspects
 from rowcall.comparison.columns import SIDE_NAMES, SIDES, SOURCE, TARGET, Pair
-from rowcall.comparison.sides import Side, TempTables
+from rowcall.comparison.sides import Side, TempTables, copy_instead
 from rowcall.plan import digests
 from rowcall.plan import functions as fn
 from rowcall.plan.expr import FALSE, TRUE, Expr, all_true, literal, name
@@ -54,11 +54,7 @@ def find_suspects(
     try:
         return (yield from _by_checksums(sides, pairs, key, temp))
     except _MustCopy as why:
-        try:
-            for side in sides:
-                side.prepare()
-        except CopyRefused as error:
-            raise CopyRefused(f"{why}: {error}") from None
+        copy_instead(sides, str(why))
     return None
 
 
@@ -79,7 +75,8 @@ def _by_checksums(
     counted = SOURCE if sides[TARGET].server else TARGET
     counts = yield from sides[counted].count_rows_and_nulls()
     servers = [side.server for side in sides if side.server]
-    if counts[0] < checksums.LARGE and all(server.copies_freely for server in servers):
+    is_small = counts[0] < checksums.LARGE and not temp.engine.traffic.is_dry_run  # which counts no rows
+    if is_small and all(server.copies_freely for server in servers):
         raise _MustCopy("the tables are small")
 
     buckets, hashes = _buckets_and_hashes(sides, forms, key, _bucket_count(counts[0]))

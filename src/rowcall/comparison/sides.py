@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from rowcall.base.errors import OutOfMemory
+from rowcall.base.errors import CopyRefused, OutOfMemory
 from rowcall.comparison.columns import Pair
 from rowcall.plan.aggregates import Aggregate, Count
 from rowcall.plan.engine import TableEngine
@@ -73,6 +73,15 @@ class Side(NamedTuple):
         table = temp.table(self.select(numbered("v", at)), numbered("v", at))
         measures = {i: at[measure] for i, measure in self.measures.items()}
         return Side(table, TRUE, [at[expr] for expr in self.comparable], [at[expr] for expr in self.shown], measures)
+
+
+def copy_instead(sides: Sequence[Side], why: str) -> None:
+    """Copy the sides that are still in a database. If the run forbids that, the error starts with `why`."""
+    try:
+        for side in sides:
+            side.prepare()
+    except CopyRefused as error:
+        raise CopyRefused(f"{why}: {error}") from None
 
 
 class TempTables:
