@@ -37,7 +37,7 @@ class SnowflakeDialect(AnalyticDialect):
         "same": not_distinct,
         "is_nan": "({0} = CAST('NaN' AS DOUBLE))",
         "chance": "UNIFORM(CAST(0 AS DOUBLE), CAST(1 AS DOUBLE), RANDOM())",
-        "md5_number": "TO_NUMBER(LEFT(MD5({0}), 15), 'XXXXXXXXXXXXXXX')",
+        "md5_number": "BITSHIFTRIGHT(MD5_NUMBER_UPPER64({0}), 4)",
         "plain_text": _plain_text,
         "bytes_text": of_column("HEX_ENCODE({0}, 0)"),
         "trim": f"TRIM({{0}}, '{SPACES}')",
