@@ -9,9 +9,9 @@ from rowcall.jobs.snooze import snooze
 
 _EXAMPLES = """\
 # Let a known failure only warn, to the end of 15 March
-rowcall snooze orders 'not_null(email)' --until 2026-03-15 --reason 'the form is fixed in the next release'
+rowcall snooze orders row_count --until 2026-03-15 --reason 'shop closed'
 # End that snooze early
-rowcall snooze orders 'not_null(email)' --until yesterday --reason 'it is released'
+rowcall snooze orders row_count --until yesterday --reason 'open again'
 """
 
 
