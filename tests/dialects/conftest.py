@@ -15,7 +15,7 @@ _ATTEMPT = Shortcut.attempt
 class Member(NamedTuple):
     fixture: str  # it gives a `tests.servers.databases.Database`
     marks: tuple = ()
-    lacks: frozenset = frozenset()  # it cannot store: nan (or infinity), boolean, int32, float32, zoned, time, list
+    lacks: frozenset = frozenset()  # what it cannot store: nan, boolean, int32, float32, zoned, unzoned, time, list
     declines: frozenset = frozenset()  # the keys of test_in_server.CHECKS that it leaves to the fallbacks
     unproven: frozenset = frozenset()  # the subjects of the proof that it gets wrong
     examples: int = 6  # how many random tables it gets
@@ -24,7 +24,7 @@ class Member(NamedTuple):
 SERVERS = [
     Member("postgres", (pytest.mark.server,)),
     Member("mariadb", (pytest.mark.server,), lacks=frozenset({"nan", "boolean", "zoned", "list"})),
-    Member("clickhouse", (pytest.mark.server,), lacks=frozenset({"time"})),
+    Member("clickhouse", (pytest.mark.server,), lacks=frozenset({"time", "unzoned"})),
     Member("duckdb_file"),
     Member(
         "sqlite",

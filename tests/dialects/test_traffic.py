@@ -93,17 +93,28 @@ def test_failed_rows_are_the_only_ones_fetched(server, orders, tmp_path):
     ],
     ids=["date", "timestamp", "text", "zone"],
 )
-def test_the_date_filter_reaches_the_server(orders, engine, options, rows, tmp_path):
+def test_the_date_filter_reaches_the_server(server, orders, engine, options, rows, tmp_path):
     checks, path = [rc.unique("id"), rc.sum("amount", above=0)], tmp_path / "t.parquet"
     result = rc.check({"url": orders, **options}, checks, date="2026-03-29", engine=engine)
-    pq.write_table(ORDERS, path)
+    needs_copy = options["date_column"] == "at" and "dates" in server.member.declines
+    if needs_copy and engine == "database":
+        assert result.status == "error"
+        return
+    at = ORDERS["at"].cast(pa.timestamp("us", "UTC" if "unzoned" in server.member.lacks else None))
+    pq.write_table(ORDERS.drop_columns("at").append_column("at", at), path)
     assert_same(entries(result), entries(rc.check({"path": path, **options}, checks, date="2026-03-29")))
     assert result.rows == rows
+    if needs_copy:
+        return
     is_text = options["date_column"] == "written"  # its format is inferred from all of its values
     assert fetched(result) < (30 if not is_text else 150 if engine == "database" else ROWS + 150)
 
 
-def test_a_profile_needs_no_copy(orders):
+def test_a_profile_needs_no_copy(server, orders):
+    if "functions" in server.member.declines:
+        with pytest.raises(rc.RowcallError, match="--engine database forbids"):
+            rc.profile(orders, engine="database")
+        return
     inside, copied = (rc.profile(orders, engine=engine).to_dict() for engine in ("database", "duckdb"))
     assert _rounded(inside["columns"]) == _rounded(copied["columns"])
     assert (inside["keys"], inside["findings"]) == (copied["keys"], copied["findings"])

@@ -27,6 +27,7 @@ class Declined(CheckError):
 class Dialect(ABC):
     name: ClassVar[str]
     spellings: Mapping[str, Spelling]  # by function name: `STANDARD`, and the engine's own
+    aliases_hide_columns = False  # whether, all through a query, a name means its output and not its input
     select_groups = "SELECT"  # how a query with GROUP BY starts
 
     @abstractmethod

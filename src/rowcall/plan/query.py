@@ -68,6 +68,11 @@ def select_from(
     each: Expr | None = None,
 ) -> str:
     """A query of any relation: a name, or a query in brackets."""
+    if dialect.aliases_hide_columns:
+        read = {part.value for part in parts_of(_all_of(outputs, where, by, each)) if part.function is NAME}
+        if any(alias in read and expr != name(alias, expr.type) for alias, expr in outputs.items()):
+            inner = select_from(dialect, relation, numbered("rc_out", outputs.values()), where=where, by=by, each=each)
+            return f"SELECT {', '.join(f'rc_out{i} AS {alias}' for i, alias in enumerate(outputs))} FROM ({inner}) t"
     source = _FromClause(dialect, relation, parts_of(_all_of(outputs, where, by, each)))
     if by:
         # Keys get names first: engines differ on constants and on repeated expressions in GROUP BY.

@@ -112,6 +112,7 @@ def _cast(e: Expr, d: Dialect) -> str:
 
 class ClickHouseDialect(AnalyticDialect):
     name, like_escape = "clickhouse", None
+    aliases_hide_columns = True
     kinds = AnalyticDialect.kinds - {"time"}
     nan_is_greatest, sums_exactly, checks_overflow = False, True, True
     spellings = dict(SHARED) | {
