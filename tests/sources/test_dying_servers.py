@@ -36,7 +36,8 @@ def dying(server, how):
 
 def assert_no_verdict(cli, data, env=None):
     (cli.folder / "suite.yaml").write_text(SUITE)
-    run = cli("check", "suite.yaml", "--data", data, "--json", "--clean-rows", "clean.csv", env=env)
+    flags = "--engine", "duckdb", "--json", "--clean-rows", "clean.csv"  # so that the verdicts depend on the copy
+    run = cli("check", "suite.yaml", "--data", data, *flags, env=env)
     assert (run.status, run.json["status"]) == (2, "error")
     assert "pass" not in [check["status"] for check in run.json["checks"]]
     assert not (cli.folder / "clean.csv").exists()
