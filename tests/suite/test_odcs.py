@@ -37,7 +37,7 @@ CONTRACT = (
           - {name: nulls, metric: nullValues, mustBe: 1}
           - {name: percent, metric: nullValues, unit: percent, mustBeBetween: [1, 25], severity: warning}
           - {name: missing, metric: missingValues, arguments: {missingValues: [null, n/a]}, mustBeLessThan: 2}
-          - {name: invalid, rule: invalidValues, arguments: {validValues: [007, 7]}, mustNotBeBetween: [1, 5]}
+          - {name: invalid, rule: invalidValues, arguments: {validValues: [007, 7]}, mustNotBeBetween: [2, 5]}
           - {name: both, metric: invalidValues, arguments: {validValues: [007], pattern: /}, mustBe: 3}
           - {name: twice, metric: duplicateValues, mustBe: 0}
           - {name: share, metric: duplicateValues, unit: percent, mustBeGreaterThan: 1, mustBeLessOrEqualTo: 50}

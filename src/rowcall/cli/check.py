@@ -39,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a suite, DQDL, contract or job file, or a folder (default: the project)",
     )
     add("--data", metavar="SOURCE", help="check this in place of the suite's own data")
+    add("--server", metavar="NAME", help="for a data contract, check the data on this one of its servers")
     add("--date", help="a day (2026-03-01), an hour (2026-03-01T05) or yesterday (default: today)")
     add("--dry-run", action="store_true", help="validate, and print the queries and which checks would copy rows")
     add("--strict", action="store_true", help="make warnings fail too")
@@ -126,7 +127,7 @@ def _tasks(listed: Sequence[ListedSuite], args: argparse.Namespace) -> list[Task
     except RowcallError as error:  # it goes to the suites' reports and webhooks, as any error in loading does
         return [Task(each, error) for each in listed]
     own = ("now", "strict", "history", "failed_rows", "clean_rows", "warned_rows", "date_column", "no_segments")
-    options |= {name: getattr(args, name) for name in own} | {"date": args.date}
+    options |= {name: getattr(args, name) for name in own} | {"date": args.date, "server": args.server}
     return tasks_of(listed, args.select, args.data, **options)
 
 

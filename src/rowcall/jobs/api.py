@@ -88,7 +88,14 @@ def check_job(suite: Suite, data: Any = None, **given: Any) -> CheckJob:
             **{key: value for key, value in keys.items() if value is not None},
         ),
     )
+    tags = {key: str(value) for key, value in (given.get("tags") or {}).items()}
+    if (server := given.get("server")) is not None:
+        from rowcall.suite.imported_rules import with_server
+
+        suite, tags = with_server(suite, server), {"server": server, **tags}
     suite = (suite if suite.in_project else with_connections(suite, options.env)).resolved()
+    if reason := getattr(suite, "no_data_reason", ""):
+        raise SuiteError(reason)
     if any(check.kind.kind == "references" for check in every_check(suite.checks + suite.metrics)):
         from rowcall.suite.siblings import with_siblings
 
@@ -100,7 +107,7 @@ def check_job(suite: Suite, data: Any = None, **given: Any) -> CheckJob:
         now=parse_time(now) if now else None,
         strict=given.get("strict", False),
         backfill=False if date == "yesterday" else None,
-        tags={key: str(value) for key, value in (given.get("tags") or {}).items()},
+        tags=tags,
         failed_rows=paths.get("failed_rows"),
         clean_rows=paths.get("clean_rows"),
         warned_rows=paths.get("warned_rows"),

@@ -91,6 +91,7 @@ class RunOptions(_LocationOptions, total=False):
     incremental: Annotated[bool | None, "Keep states, and read only new or changed files."]
     tags: Annotated[Mapping[str, object] | None, "Labels for the run. Each set has its own series in the history."]
     refs: Annotated[Mapping[str, object] | None, "Further sources that SQL may name as tables."]
+    server: Annotated[str | None, "For a data contract, the one of its `servers` whose data to check."]
     failed_rows: Annotated[Path | None, "A file for the rows that break a rule."]
     clean_rows: Annotated[Path | None, "A file for all the other rows."]
     no_segments: Annotated[bool, "Do not search for the segments in which the failing rows are.", False]

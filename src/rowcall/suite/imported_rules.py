@@ -30,6 +30,9 @@ class ImportedSuite(Suite):
     """A suite whose checks depend on the data, the refs and the history that the run is given."""
 
     translate: Callable[[Suite], Suite] = field(default=lambda suite: suite, metadata=INTERNAL, repr=False)
+    # Of a contract: its `translate` for the server of that name.
+    on_server: Callable[[str], Callable[[Suite], Suite]] | None = field(default=None, metadata=INTERNAL, repr=False)
+    no_data_reason: str = field(default="", metadata=INTERNAL)  # why the file itself leads to no data, once resolved
 
     def resolved(self) -> Suite:
         added = tuple(check for check in self.checks if not check.line)  # by the caller, not by the file
@@ -53,6 +56,13 @@ class Unchecked(Unrunnable, listed=False):
     def evaluate(self, check: Check, data: Data) -> Steps[Outcome]:
         yield from ask()
         return Outcome("empty", f"line {check.line}: {self.reason}", empty="warns")
+
+
+def with_server(suite: Suite, name: str) -> Suite:
+    """The contract, set to take its data from one of its servers."""
+    if not isinstance(suite, ImportedSuite) or not suite.on_server:
+        raise SuiteError(f"--server is for a data contract, and {suite.name} is not one")
+    return suite.replace(translate=suite.on_server(name))
 
 
 def check_or_error(name: str, line: int, build: Callable[..., Check], *arguments: Any) -> Check:

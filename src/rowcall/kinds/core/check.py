@@ -92,6 +92,8 @@ class Check(Record):
     labels: tuple[str, ...] = ()
     bounds: Bounds | None = field(default=None, metadata=INTERNAL)
     line: int = field(default=0, metadata=INTERNAL)  # of the rule in a DQDL file or a contract
+    # The columns that a contract promises, casefolded. If the check cannot run for lack of one, the data is at fault.
+    promised: frozenset[str] = field(default=frozenset(), metadata=INTERNAL, repr=False)
 
     @property
     def title(self) -> str:

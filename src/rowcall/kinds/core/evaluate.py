@@ -49,7 +49,7 @@ class _Details:
     # Of `well_formed`.
     lines: Sequence[Document]
     line_counts: Mapping[str, Any]
-    # Of `schema`.
+    # Of `schema`. A contract's rule has `missing` too, if it failed for lack of a column.
     missing: Sequence[str]
     extra: Sequence[str]
     mismatched: Sequence[str]
@@ -139,9 +139,19 @@ def evaluate(check: Check, run: Run) -> Steps[CheckResult]:
         if isinstance(error, RowcallError) or type(check.kind).__module__.startswith("rowcall."):
             raise
         outcome = Outcome("error", _describe_exception(check, error, run))
+    if check.promised and outcome.status == "error":
+        outcome = _with_missing_as_failure(check, outcome)
     if check.line and outcome.status == "error":
         outcome = outcome.replace(message=f"line {check.line}: {outcome.message}")
     return CheckResult.of(check, outcome, tuple(column.name for column in data.used[:20]))
+
+
+def _with_missing_as_failure(check: Check, error: Outcome) -> Outcome:
+    """A failure in place of the error, if its cause is that the data lacks a promised column."""
+    found = re.search(r'there is no column "(.*?)"\.', error.message)
+    if not found or found[1].casefold() not in check.promised:
+        return error
+    return Outcome("fail", f"the column {found[1]} is missing", details={**error.details, "missing": [found[1]]})
 
 
 def _require_every_row(data: Data) -> None:

@@ -21,4 +21,4 @@ def read_contract(keys: Mapping[str, Any], name: str, folder: str) -> Suite:
     contract = Contract(keys, folder)
     # Read every object now, so that a mistake in any of them is reported with its line.
     first, *_ = (contract.checks(each, {}) for each in contract.objects)
-    return ImportedSuite(name, checks=first, translate=contract.bind)
+    return ImportedSuite(name, checks=first, translate=contract.bind, on_server=contract.on_server)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from rowcall.base.errors import SuiteError
-from rowcall.base.options import convert
+from rowcall.base.options import convert, refuse_unknown
 from rowcall.base.wording import show
 from rowcall.sparksql.quoting import backquoted
 from rowcall.suite.yaml_tree import line_of
@@ -45,7 +45,7 @@ class Node(NamedTuple):
 
     @property
     def type(self) -> str:
-        return str(self.keys.get("logicalType") or "").lower()
+        return str(self.keys.get("logicalType") or ("map" if self.keys.get("map") else "")).lower()
 
     @property
     def options(self) -> Section:
@@ -71,16 +71,38 @@ class Node(NamedTuple):
         return [described.get(name) or self.child({"name": name}) for name in names]
 
     def children(self) -> list["Node"]:
-        children = [self.child(each) for each in list_of(self.keys, "properties")]
+        """What the data stores inside it, apart from the entries of a map."""
+        children = [
+            self.child(each) for each in list_of(self.keys, "properties") if self.steps or not _is_computed(each)
+        ]
         if self.steps and (items := mapping_of(self.keys, "items")):
             children.append(Node(items, (*self.steps, ITEM), self.logical_path))
         return children
+
+    def computed(self) -> list["Node"]:
+        """An object's measures and computed dimensions, which need not be columns of the data."""
+        return [self.child(each) for each in list_of(self.keys, "properties") if _is_computed(each)]
+
+    def entries(self) -> "Node | None":
+        """A map's entries, as an object with the properties `key` and `value`."""
+        if not self.steps or not (sides := mapping_of(self.keys, "map")):
+            return None
+        refuse_unknown(sides, ("key", "value"), "key of a map")
+        properties = [{**mapping_of(sides, side), "name": side, "physicalName": side} for side in ("key", "value")]
+        return Node({"name": self.path, "properties": properties})
 
     def walk(self) -> Iterator["Node"]:
         """Every node inside it, in the contract's order."""
         for child in self.children():
             yield child
             yield from child.walk()
+
+
+def _is_computed(keys: Section) -> bool:
+    refuse_unknown(
+        [role := text_of(keys, "semanticType") or "column"], ("column", "dimension", "measure"), "semanticType"
+    )
+    return role == "measure" or (role == "dimension" and bool(keys.get("transformLogic")))
 
 
 def line_at(keys: Section, key: str) -> int:
@@ -116,6 +138,11 @@ def texts_of(keys: Section, key: str) -> list[str]:
     if not all(isinstance(each, str) for each in items):
         raise SuiteError(f'"{key}" must be a list of plain values')
     return items
+
+
+def is_null(value: str) -> bool:
+    """Whether a scalar is YAML's null. The parser leaves each scalar as text."""
+    return getattr(value, "unquoted", False) and value in ("null", "Null", "NULL", "~", "")
 
 
 def _key(keys: Section, key: str) -> str:

@@ -1,6 +1,9 @@
 """The checks for a property's type, flags and options."""
 
-from collections.abc import Iterator
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
 from difflib import get_close_matches
@@ -18,22 +21,24 @@ from rowcall.kinds.text import FORMATS
 from rowcall.sources.text.type_inference.column_options import checked_zone
 from rowcall.sources.text.type_inference.date_formats import parse_date_format
 from rowcall.suite.imported_rules import Unrunnable, check_of, check_or_error, combine
-from rowcall.suite.odcs.model import ITEM, Node, Section, is_set, line_at, text_of, texts_of
+from rowcall.suite.odcs.model import ITEM, Node, Section, is_null, is_set, line_at, text_of, texts_of
 from rowcall.suite.odcs.patterns import java_pattern
 
 _TYPES = {
     "string": "text", "integer": "integer", "number": "number", "boolean": "boolean", "date": "date",
     "timestamp": "timestamp", "time": "time", "object": "struct", "array": "list", "": "any",
+    "map": "map", "vector": "list<number>",
 }  # fmt: skip
 _RANGES = {"minimum": "at_least", "maximum": "at_most", "exclusiveMinimum": "above", "exclusiveMaximum": "below"}
 _LENGTHS = {"minLength": "at_least", "maxLength": "at_most", "minItems": "at_least", "maxItems": "at_most"}
 _OPTIONS = (
     *_RANGES, *_LENGTHS, "pattern", "format", "multipleOf", "uniqueItems", "minProperties", "maxProperties",
-    "required", "timezone", "defaultTimezone",
+    "required", "timezone", "defaultTimezone", "enum", "dimensions", "elementType", "normalized",
 )  # fmt: skip
+_DESCRIPTIVE_OPTIONS = ("distanceMetric", "embeddingModel", "embeddingModelVersion")
 _RULE_KEYS = (
     "required", "unique", "primaryKey", "primaryKeyPosition", "logicalType", "logicalTypeOptions", "quality",
-    "relationships", "properties", "items",
+    "relationships", "properties", "items", "enum", "map",
 )  # fmt: skip
 _INTEGER_RANGES = {
     f"{sign}{bits}": (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1) if sign == "i" else (0, 2**bits - 1)
@@ -56,6 +61,10 @@ _TIME_PATTERNS = {
     "HH:mm:ss": f"{_MINUTES}:[0-5][0-9]",
     "HH:mm:ss.SSS": f"{_MINUTES}:[0-5][0-9][.][0-9]{{3}}",
 }
+_SIZED_TEXT = re.compile(r"(?:n?(?:var)?char2?|character(?: varying)?|string) *\( *(\d+)(?: +(?:char|byte))? *\)")
+_SIZED_DECIMAL = re.compile(r"(?:decimal|numeric|number) *\( *(\d{1,2}) *(?:, *(\d{1,2}) *)?\)")
+_ELEMENT_RANGES = {"int8": _INTEGER_RANGES["i8"], "uint8": _INTEGER_RANGES["u8"]}
+_FLOAT_ELEMENTS = ("bfloat16", "float16", "float32", "float64")
 _UNCHECKED_FORMATS = ("password", "binary", "f64")
 DATE_TYPES = ("date", "timestamp")
 
@@ -63,11 +72,8 @@ DATE_TYPES = ("date", "timestamp")
 class Properties:
     """The checks of one object's properties. In version 3.0 of the standard, a date may have a time of day."""
 
-    def __init__(self, root: Node, is_v3_0: bool) -> None:
-        self.root, self.is_v3_0, self.nodes = root, is_v3_0, list(root.walk())
-        timestamps = [each for each in self.nodes if each.type == "timestamp"]
-        zones = {text_of(each.options, "defaultTimezone") or "UTC" for each in timestamps}
-        self.zone = zones.pop() if len(zones) == 1 else "UTC"
+    def __init__(self, root: Node, minor_version: int) -> None:
+        self.root, self.minor_version, self.nodes = root, minor_version, list(root.walk())
 
     def source_options(self) -> dict[str, Any]:
         """The source options that the contract gives."""
@@ -76,7 +82,9 @@ class Properties:
             for each in self.nodes
             if each.type in DATE_TYPES and "format" in each.options and self._reader_applies(each, "format")
         }
-        zone = self.zone if any(map(self._has_zone, self.nodes)) else None
+        zones = {each.path: self._zone(each) for each in self.nodes if each.type == "timestamp"}
+        is_shared = len(set(zones.values())) == 1
+        zone = zones.popitem()[1] if is_shared else {path: zone for path, zone in zones.items() if zone}
         return {key: value for key, value in {"date_format": formats, "timezone": zone}.items() if value}
 
     def of_object(self) -> Iterator[Check]:
@@ -88,6 +96,16 @@ class Properties:
         if key := [each for each in self.nodes if _may_be_set(each.keys, "primaryKey")]:
             yield check_or_error(f"{name}: primaryKey", line_at(key[0].keys, "primaryKey"), _primary_key, key)
 
+    def of_keys(self) -> Iterator[Check]:
+        """For a map's entries, the type of the keys. JSON's keys are all text, so each one is judged."""
+        key = self.nodes[0]
+        if key.type and not self._types(key)[1]:
+            name, line = f"key: logicalType {key.type}", line_at(key.keys, "logicalType")
+            if key.type == "string":
+                yield check_or_error(name, line, partial(check_of, "schema", columns={"key": "text", "value": "any"}))
+            elif key.type in _TYPES:
+                yield check_or_error(name, line, partial(_rule, key, "has_type", type=_TYPES[key.type]))
+
     def of_property(self, node: Node) -> Iterator[Check]:
         keys, path = node.keys, node.path
         if node.type not in _TYPES or self._types(node)[1]:
@@ -95,6 +113,13 @@ class Properties:
         for flag in ("required", "unique"):
             if _may_be_set(keys, flag):
                 yield check_or_error(f"{path}: {flag}", line_at(keys, flag), _flag, node, flag)
+        if size := _size_check(node):
+            yield size.replace(name=f"{path}: physicalType {keys['physicalType']}", line=line_at(keys, "physicalType"))
+        if "enum" in keys:
+            yield check_or_error(f"{path}: enum", line_at(keys, "enum"), _enum, node, keys["enum"])
+        for custom in keys["customProperties"] if isinstance(keys.get("customProperties"), list) else ():
+            if isinstance(custom, Mapping) and custom.get("property") == "enum" and "enum" not in keys:
+                yield check_or_error(f"{path}: enum", line_at(custom, "property"), _enum, node, custom.get("value"))
         for option, value in node.options.items():
             if not self._needs_no_check(node, option):
                 name = f"{path}: {option} {value if isinstance(value, str) else show(value)}"
@@ -103,14 +128,25 @@ class Properties:
     def _types(self, node: Node) -> tuple[str, str | None]:
         """The column's stored type and, if that differs from its logical type, the type its values must parse as."""
         physical, type = (text_of(node.keys, "physicalType") or "").lower(), _TYPES.get(node.type, "any")
-        if type == "date" and self.is_v3_0:
+        stored_with_time = self.minor_version >= 2 and physical.startswith(("timestamp", "datetime"))
+        if type == "date" and (self.minor_version == 0 or stored_with_time):
             return "any", "timestamp"
+        if entries := node.entries():
+            return f"map<{self._whole_type(entries.children()[1])}>", None
         stored_as_text = "char" in physical or physical in ("text", "string")
         if stored_as_text and type in (*DATE_TYPES, "integer", "number", "boolean"):
             return "any", type
         if type == "integer" and physical.startswith(("decimal", "number", "numeric")):
             return "number", type
         return "any" if type == "struct" and physical.startswith(("map", "json", "variant")) else type, None
+
+    def _whole_type(self, node: Node) -> str:
+        """Its stored type, with the types of all that it holds."""
+        if not (children := node.children()):
+            return self._types(node)[0]
+        if children[-1].steps[-1] is ITEM:
+            return f"list<{self._whole_type(children[-1])}>"
+        return f"struct<{', '.join(f'{each.physical_name}: {self._whole_type(each)}' for each in children)}>"
 
     def _type(self, node: Node) -> Check:
         refuse_unknown([node.type], [each for each in _TYPES if each], "logicalType")
@@ -123,8 +159,10 @@ class Properties:
             return True
         if option == "defaultTimezone" or (option == "format" and node.type in DATE_TYPES):
             return self._reader_applies(node, option)
-        if option == "uniqueItems":
+        if option in ("uniqueItems", "normalized"):
             return not _may_be_set(node.options, option)
+        if option in _DESCRIPTIVE_OPTIONS or (option == "elementType" and value in _FLOAT_ELEMENTS):
+            return True
         return option == "format" and value in _UNCHECKED_FORMATS
 
     def _reader_applies(self, node: Node, option: str) -> bool:
@@ -133,12 +171,14 @@ class Properties:
         try:
             if option == "format":
                 return bool(parse_date_format(value))
-            return _is_utc(value) or (checked_zone(value) == self.zone and node.type == "timestamp")
+            return _is_utc(value) or (bool(checked_zone(value)) and node.type == "timestamp")
         except SourceError:
             return False
 
     def _option(self, node: Node, option: str) -> Check:
         refuse_unknown([option], _OPTIONS, "logicalTypeOption")
+        if option == "enum":
+            return _enum(node, node.options[option])
         if option == "required":
             if not (names := texts_of(node.options, option)):
                 raise SuiteError('"required" needs the names of some properties')
@@ -159,6 +199,16 @@ class Properties:
             case "uniqueItems":
                 is_set(node.options, option)  # refuses a value that is not a boolean
                 return _satisfies(node, "size(array_distinct({0})) = size({0})")
+            case "dimensions":
+                return _rule(node, "has_length", equals=value)
+            case "elementType":
+                if value not in _ELEMENT_RANGES:
+                    raise SuiteError(f"rowcall cannot check the elementType {show(value)}")
+                low, high = _ELEMENT_RANGES[value]
+                return _satisfies(node, f"forall({{0}}, x -> x between {low} and {high} and x = floor(x))")
+            case "normalized":  # the margin allows for elements of 16 bits
+                is_set(node.options, option)  # refuses a value that is not a boolean
+                return _satisfies(node, "abs(sqrt(aggregate({0}, 0d, (sum, x) -> sum + double(x) * x)) - 1) <= 0.01")
             case "timezone" if node.type == "time":
                 if is_set(node.options, option):
                     raise SuiteError("rowcall cannot check the time zone of a time of day")
@@ -166,7 +216,7 @@ class Properties:
             case "timezone":
                 return _rule(node, "has_timezone", present=is_set(node.options, option))
             case "defaultTimezone":
-                raise SuiteError("rowcall takes one known time zone, shared by all the timestamps of an object")
+                raise SuiteError('"defaultTimezone" is for a timestamp, and must be a name such as Europe/Oslo')
         if not isinstance(amount := parse_value(value), Decimal) or not amount.is_finite() or amount < 0:
             raise SuiteError(f'"{option}" must be a number that is not negative')
         if option == "multipleOf":
@@ -174,14 +224,16 @@ class Properties:
         sign = ">=" if option == "minProperties" else "<="
         return _satisfies(node, f"size(json_object_keys(to_json({{0}}))) {sign} {amount:f}")
 
-    def _has_zone(self, node: Node) -> bool:
-        return not _is_utc(self.zone) and self._reader_applies(node, "defaultTimezone")
+    def _zone(self, node: Node) -> str | None:
+        """The zone of its timestamps that have no offset, unless that is UTC."""
+        zone = text_of(node.options, "defaultTimezone")
+        return zone if zone and not _is_utc(zone) and self._reader_applies(node, "defaultTimezone") else None
 
     def _with_zone(self, node: Node, bound: str) -> str:
         """Give a timestamp bound that has no offset the time zone of the data."""
-        if node.type == "timestamp" and isinstance(parse_value(bound), datetime) and self._has_zone(node):
+        if node.type == "timestamp" and isinstance(parse_value(bound), datetime) and (zone := self._zone(node)):
             timestamp = datetime.fromisoformat(bound.strip())
-            return (timestamp if timestamp.tzinfo else timestamp.replace(tzinfo=ZoneInfo(self.zone))).isoformat()
+            return (timestamp if timestamp.tzinfo else timestamp.replace(tzinfo=ZoneInfo(zone))).isoformat()
         return bound
 
 
@@ -189,7 +241,7 @@ def misplaced_keys(keys: Section, label: str, known: tuple[str, ...] = _RULE_KEY
     """An error for each key that looks like a rule, but that the standard does not allow in this position."""
     for key in keys:
         near = get_close_matches(key.lower(), {each.lower() for each in _RULE_KEYS}, 1, 0.85)
-        if key not in known and (near or key in (*_OPTIONS, "enum", "validValues", "nullable")):
+        if key not in known and (near or key in (*_OPTIONS, "validValues", "nullable")):
             meant = next((f'. Did you mean "{each}"?' for each in known if each.lower() in near), "")
             reason = f"the standard has no {show(key)} here{meant}"
             yield Check(Unrunnable(reason), name=f"{label}: {key}", line=line_at(keys, key))
@@ -229,6 +281,34 @@ def _required(node: Node) -> Check:
     if not parent.steps or ITEM in node.steps[-2:]:
         return check_of("not_null", column=node.path, allow_empty=node.in_list or None)
     return _satisfies(parent, f"{node.sql()[0]} is not null")
+
+
+def _enum(node: Node, listed: object) -> Check:
+    """Each item is a mapping with a `value`, or is the value itself. A custom property may hold the list as JSON."""
+    if isinstance(listed, str) and listed.startswith("["):
+        with suppress(ValueError, RecursionError):
+            loaded = json.loads(listed, parse_int=str, parse_float=str)
+            listed = [json.dumps(each) if isinstance(each, bool) else each for each in loaded if each is not None]
+    if not isinstance(listed, list) or not listed:
+        raise SuiteError('"enum" must be a list of values')
+    items = [each.get("value", each) if isinstance(each, Mapping) else each for each in listed]
+    if not all(each is None or isinstance(each, str) for each in items):
+        raise SuiteError('each item of "enum" needs a plain "value"')
+    values = [each for each in items if each is not None and not is_null(each)]
+    return _rule(node, "in_set", values=values) if values else _satisfies(node, "{0} is null")
+
+
+def _size_check(node: Node) -> Check | None:
+    """A check that each value fits a `physicalType` such as `varchar(10)` or `decimal(5,2)`."""
+    physical = (text_of(node.keys, "physicalType") or "").strip().lower()
+    if (text := _SIZED_TEXT.fullmatch(physical)) and node.type in ("string", ""):
+        return None if node.options.get("maxLength") == text[1] else _rule(node, "has_length", at_most=text[1])
+    if (number := _SIZED_DECIMAL.fullmatch(physical)) and node.type in ("number", "integer", ""):
+        scale = int(number[2] or 0)
+        limit = Decimal(10) ** (int(number[1]) - scale)
+        bound = f"abs({{0}}) < {limit:f} and " * (limit < 10**38)
+        return _satisfies(node, f"{bound}round({{0}}, {scale}) = {{0}}")
+    return None
 
 
 def _primary_key(nodes: list[Node]) -> Check:

@@ -21,8 +21,9 @@ from rowcall.suite.imported_rules import (
     sql_text,
     with_bounds,
 )
-from rowcall.suite.odcs.model import Node, Section, list_of, mapping_of, text_of, texts_of
+from rowcall.suite.odcs.model import Node, Section, is_null, list_of, mapping_of, text_of, texts_of
 from rowcall.suite.odcs.patterns import java_pattern
+from rowcall.suite.odcs.variables import COLUMN_PLACEHOLDERS, QUALIFIERS, TABLE_PLACEHOLDERS
 from rowcall.suite.yaml_tree import line_of
 
 _OPERATORS = {
@@ -42,8 +43,11 @@ _ARGUMENTS = {
     "duplicateValues": ("properties",),
     "rowCount": (),
 }
-_NULLS = ("null", "Null", "NULL", "~", "")
-_PLACEHOLDER = re.compile(r"""(["`]?)\$?\{(object|table|property|column)\}\1""")
+# Version 3.0's rules that say by their name what they want, and the metric that counts what breaks them.
+_SELF_CONTAINED = {"validValues": "invalidValues", "nullCheck": "nullValues"}
+_PERCENT = ("percent", "percentage", "%")
+_PLACEHOLDER = re.compile(rf"""(["'`]?)\$?\{{({"|".join(TABLE_PLACEHOLDERS + COLUMN_PLACEHOLDERS)})\}}\1""")
+_QUALIFIER = re.compile(rf"""(["`]?)\$?\{{({"|".join(QUALIFIERS)})\}}\1\.""")
 
 
 def quality_checks(node: Node, root: Node) -> Iterator[Check]:
@@ -52,7 +56,7 @@ def quality_checks(node: Node, root: Node) -> Iterator[Check]:
         words = [
             rule.get("metric") or rule.get("rule") or rule.get("type") or "quality",
             *(f"{key} {_as_written(value)}" for key, value in rule.items() if key in _OPERATORS),
-            *(["percent"] if rule.get("unit") == "percent" else []),
+            *(["percent"] if rule.get("unit") in _PERCENT else []),
         ]
         name = rule.get("name") or rule.get("id") or f"{node.path or root.name}: {_as_written(words)}"
         yield check_or_error(_as_written(name), line_of(rule) or 1, _check, rule, node, root)
@@ -70,10 +74,23 @@ def _check(rule: Section, node: Node, root: Node) -> Check:
         return Check(Unchecked(f"a rule in prose, which only a person can check: {show(prose, 200)}"))
     if type == "custom":
         raise SuiteError(f"rowcall cannot run rules for the engine {show(rule.get('engine'))}")
+    if type == "library" and (name := text_of(rule, "metric") or text_of(rule, "rule")) in _SELF_CONTAINED:
+        rule = _as_metric(rule, str(name))
     _refuse_misplaced(rule)
     metric = _query(rule, node, root) if type == "sql" else _metric(rule, node)
     warns = (text_of(rule, "severity") or "").lower() in ("warning", "warn", "info")
     return with_bounds(metric, _comparisons(rule)).replace(severity="warn" if warns else "error")
+
+
+def _as_metric(rule: Section, name: str) -> Section:
+    """A rule of version 3.0, in the form of later versions. With no operator, no value may break it."""
+    keys = {**rule, "metric": _SELF_CONTAINED[name]}
+    if "validValues" in keys:
+        keys["arguments"] = {**mapping_of(rule, "arguments"), "validValues": keys.pop("validValues")}
+    operators = [key for key in rule if key in _OPERATORS]
+    if not all("Less" in key or (key, rule[key]) == ("mustBe", "0") for key in operators):
+        raise SuiteError(f'it is unclear whether {name} counts good values or bad: use "metric: {keys["metric"]}"')
+    return keys if operators else {**keys, "mustBe": "0"}
 
 
 def _refuse_misplaced(rule: Section) -> None:
@@ -92,9 +109,11 @@ def _comparisons(rule: Section) -> list[Comparison]:
         values, pair = [*map(str, texts_of(rule, key))], key.endswith("Between")
         if len(values) != 1 + pair:
             raise SuiteError(f'"{key}" takes {"[low, high]" if pair else "one value"}')
-        if rule.get("unit") == "percent":
+        if rule.get("unit") in _PERCENT:
             values = [value.removesuffix("%") for value in values]
         comparisons.append((_OPERATORS[key], values))
+        if key == "mustNotBeBetween":  # the standard is silent on the ends, and datacontract-cli fails them
+            comparisons.append(("not in", values))
     if not comparisons:
         raise SuiteError('the rule needs an operator, such as "mustBe"')
     return comparisons
@@ -107,7 +126,8 @@ def _metric(rule: Section, node: Node) -> Check:
     metric, arguments = "duplicateValues" if metric == "duplicateCount" else metric, mapping_of(rule, "arguments")
     refuse_unknown([metric], _ARGUMENTS, "metric")
     refuse_unknown(arguments, _ARGUMENTS[metric], f"{metric} argument")
-    refuse_unknown([unit := text_of(rule, "unit") or "rows"], ["rows", *["percent"] * (metric != "rowCount")], "unit")
+    unit = "percent" if rule.get("unit") in _PERCENT else text_of(rule, "unit") or "rows"
+    refuse_unknown([unit], ["rows", *["percent"] * (metric != "rowCount")], "unit")
     if metric == "rowCount":
         return check_of("row_count")
     if metric == "duplicateValues":
@@ -122,7 +142,7 @@ def _metric(rule: Section, node: Node) -> Check:
         counted = missing
     elif metric == "missingValues":
         listed = texts_of(arguments, metric) if metric in arguments else [""]
-        counted = f"{missing} or " * any(not each or _is_null(each) for each in listed) + _is_listed(node, listed)
+        counted = f"{missing} or {_is_listed(node, listed)}"
     else:
         valid = [_is_listed(node, texts_of(arguments, "validValues"))] if "validValues" in arguments else []
         if pattern := text_of(arguments, "pattern"):
@@ -133,13 +153,9 @@ def _metric(rule: Section, node: Node) -> Check:
     return check_of("sql", query=f"select count_if({counted}){' * 100 / count(*)' * (unit == 'percent')} from {rows}")
 
 
-def _is_null(value: str) -> bool:
-    return getattr(value, "unquoted", False) and value in _NULLS
-
-
 def _is_listed(node: Node, listed: list[str]) -> str:
     """SQL that tests whether the value is listed. 1.0 matches 1, unless the property is a string."""
-    value, texts = node.sql()[0], [each for each in listed if not _is_null(each)]
+    value, texts = node.sql()[0], [each for each in listed if not is_null(each)]
     parsed = [] if node.type == "string" else [parse_value(each) for each in texts if not re.match("0[0-9]|.*%", each)]
     numbers = [f"{each:f}" for each in parsed if isinstance(each, Decimal) and abs(each) < 2**53]
     conditions = [f"string({value}) in ({', '.join(map(sql_text, texts))})"] if texts else []
@@ -164,7 +180,7 @@ def _query(rule: Section, node: Node, root: Node) -> Check:
     columns = {str(child.steps[0]).casefold() for child in root.children()}
 
     def fill_placeholder(match: re.Match[str]) -> str:
-        if match[2] in ("object", "table"):
+        if match[2] in TABLE_PLACEHOLDERS:
             return "dataset"
         if not node.steps or node.in_list:
             raise SuiteError(f"{match[0]} is for the rule of a property, outside any array")
@@ -180,5 +196,5 @@ def _query(rule: Section, node: Node, root: Node) -> Check:
 
     if not (query := text_of(rule, "query")):
         raise SuiteError('an sql rule needs a "query"')
-    query = SQL_TOKEN.sub(requote, _PLACEHOLDER.sub(fill_placeholder, query)).strip()
+    query = SQL_TOKEN.sub(requote, _PLACEHOLDER.sub(fill_placeholder, _QUALIFIER.sub("", query))).strip()
     return check_of("sql", query=rename_to_dataset(query, root.name, root.physical_name))

@@ -1,4 +1,4 @@
-"""The checks for a contract's service levels. Only latency is about the rows; retention and the others are not."""
+"""The checks for a contract's service levels. Only latency and retention are about the rows."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -13,25 +13,27 @@ from rowcall.suite.odcs.properties import DATE_TYPES
 
 _LATENCY_NAMES = ("latency", "ly", "freshness")
 _DAYS = {**dict.fromkeys(("y", "yr", "yrs", "year", "years"), 365), **dict.fromkeys(("mo", "month", "months"), 30)}
-_ISO_DURATION = re.compile(r"p(\d+w)?(\d+d)?(?:t(\d+h)?(\d+m)?([\d.]+s)?)?")
+_ISO_DURATION = re.compile(r"p(\d+y)?(\d+m)?(\d+w)?(\d+d)?(?:t(\d+h)?(\d+m)?([\d.]+s)?)?")
 
 
-class Latencies:
-    """A contract's latency levels. Each becomes a `freshness` check of the properties that its `element` names."""
+class ServiceLevels:
+    """A contract's levels of latency and retention. Each limits the age of the properties that its `element` names."""
 
     def __init__(self, contract: Section, objects: Sequence[Node]) -> None:
         self.objects, self.default_element = objects, text_of(contract, "slaDefaultElement")
         self.levels = [
-            each for each in list_of(contract, "slaProperties") if str(each.get("property")).lower() in _LATENCY_NAMES
+            each
+            for each in list_of(contract, "slaProperties")
+            if str(each.get("property")).lower() in _LATENCY_NAMES or (_is_retention(each) and each.get("element"))
         ]
 
     def checks(self, root: Node) -> Iterator[Check]:
-        """The freshness checks of one object."""
+        """The checks of one object."""
         for level in self.levels:
             paths = [path for element in self._elements(level) for each, path in self._find(element) if each is root]
             for path in paths:
                 name = f"{path or root.name}: {level['property']} {_as_written(level)}"
-                yield check_or_error(name, line_at(level, "property"), _freshness, level, root, path)
+                yield check_or_error(name, line_at(level, "property"), _age_check, level, root, path)
 
     def without_object(self) -> Iterator[Check]:
         """A result for each level that belongs to no object, so that it does not look as if it had passed."""
@@ -59,8 +61,17 @@ class Latencies:
         return [(each, element) for each in owners or (self.objects if len(self.objects) == 1 else ())]
 
 
-def _freshness(level: Section, root: Node, path: str) -> Check:
+def _is_retention(level: Section) -> bool:
+    return str(level.get("property")).lower() in ("retention", "re")
+
+
+def _age_check(level: Section, root: Node, path: str) -> Check:
+    """Latency limits the age of the newest value, and retention that of every value."""
     node = _property(root, path) if path else _default_property(root)
+    if _is_retention(level):
+        value, seconds = (node or root.child({"name": path})).sql()[0], int(seconds_in(_duration(level)) or 0)
+        oldest = f"current_timestamp() - interval {seconds} seconds"
+        return check_of("satisfies", predicate=f"{value} is null or {value} > {oldest}")
     return check_of("freshness", column=node.path if node else path, at_most=_duration(level))
 
 
@@ -89,7 +100,11 @@ def _duration(level: Section) -> str:
     """The value and its unit, as a suite writes a duration."""
     text = _as_written(level).lower()
     if iso := _ISO_DURATION.fullmatch(text):
-        text = " ".join(filter(None, iso.groups()))
+        years, months, *rest = iso.groups()
+        days = 365 * int((years or "0y")[:-1]) + 30 * int((months or "0m")[:-1])
+        text = " ".join(filter(None, [f"{days}d" if days else "", *rest]))
+    elif _is_retention(level) and (in_months := re.fullmatch(r"(\d+) *m", text)):  # nobody keeps data for minutes
+        text = f"{int(in_months[1]) * 30}d"
     elif (long := re.fullmatch(r"(\d+(?:\.\d+)?) *(\w+)", text)) and long[2] in _DAYS:
         text = f"{float(long[1]) * _DAYS[long[2]]:g}d"
     if seconds_in(text) is None:
