@@ -170,7 +170,7 @@ def test_the_defaults_in_a_signature_are_the_true_ones(name):
 
 def test_the_jobs_list_the_same_options_as_the_settings_have():
     settings = {name for record in (EngineSettings, Privacy, Source) for name in options_of(record)}
-    assert keywords_of(rc.CommonOptions).keys() == settings | {"report", "force"}
+    assert keywords_of(rc.CommonOptions).keys() == settings | {"report", "force", "env"}
     for job in (rc.check, rc.measure, rc.profile, rc.suggest, rc.compare):
         assert inspect.signature(job).parameters.keys() >= keywords_of(rc.CommonOptions).keys()
         assert "delimiter: The separator" in pydoc.render_doc(job)

@@ -49,7 +49,10 @@ def test_names_are_unique(declarations):
 @pytest.mark.parametrize("dialect", [DUCKDB, SPARK], ids=lambda dialect: dialect.name)
 def test_an_engine_spells_every_function_and_nothing_else(declarations, dialect):
     replaced_by_queries = {function.name for function in (*LOOKUPS, USER_SQL)}
-    assert set(dialect.spellings) == {call.args[0].value for _, call in declarations} - replaced_by_queries
+    declared = {call.args[0].value for _, call in declarations} - replaced_by_queries
+    # Only DuckDB compares checksums with a server's.
+    of_digests = {call.args[0].value for path, call in declarations if path.name == "digests.py"} - {"row_hash"}
+    assert set(dialect.spellings) == (declared if dialect is DUCKDB else declared - of_digests)
 
 
 class Standard(Dialect):

@@ -19,6 +19,7 @@ from rowcall.engines.duckdb.readers.fast_csv import block_table, pushdown
 from rowcall.engines.duckdb.shortcuts import selection, sorted_counts, sorted_keys
 from rowcall.engines.spark.shortcuts import quantiles, repeated_keys
 from rowcall.engines.spark.shortcuts import selection as spark_selection
+from rowcall.plan.pushdown import offer
 from rowcall.plan.shortcuts import Shortcut
 from rowcall.plan.stacks import stacked_counts
 from tests.laws.tables import assert_same, findings, suites, tables
@@ -70,6 +71,7 @@ def test_every_shortcut_has_a_law():
             declared.add(getattr(importlib.import_module(module), name))
     lists = [*OF_CHECKS.values(), OF_PROFILES.values(), *OF_SPARK.values()]
     lists += [[pushdown.answer, sorted_keys.quantiles_by_sample]]
+    lists += [[offer.scanned_by_server, offer.counted_by_server]]  # in tests/dialects/test_law.py
     assert declared == {each for shortcuts in lists for each in shortcuts}
 
 

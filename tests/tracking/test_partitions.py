@@ -17,7 +17,7 @@ from rowcall.tracking.store import digest
 
 
 class WithNewOptions(Source):
-    branch: str | None = None
+    region: str | None = None
     retries: int = 3
 
 
@@ -28,7 +28,7 @@ def test_folders_keep_the_names_that_the_first_release_gave_them(source):
 
 
 def test_a_new_option_that_is_set_has_a_folder_of_its_own():
-    options = [{}, {"branch": "audit"}, {"retries": 0}, {"skip_rows": 0}, {"keep_totals": False}]
+    options = [{}, {"region": "eu"}, {"retries": 0}, {"skip_rows": 0}, {"keep_totals": False}]
     assert len({folder_name(WithNewOptions(path="a", **each)) for each in options}) == len(options)
 
 

@@ -48,6 +48,8 @@ class ReadOptions(TypedDict, total=False):
     user: Annotated[str | None, "The database user. It wins over the URL's."]
     password: Annotated[str | None, "The database password. It wins over the URL's."]
     driver: Annotated[str | None, "A SQLAlchemy driver such as `pyodbc`, or on Spark a Java class."]
+    timeout: Annotated[float | str | None, "How long a database may take over one query: seconds, or such as `10m`."]
+    copy_limit: Annotated[int | None, "The most rows that may be copied from a database."]
     delimiter: Annotated[str | None, "The separator of a CSV file. By default, the one that fits best."]
     quote: Annotated[str | None, "Its quote character, or an empty string for none. By default, the double quote."]
     escape: Annotated[str | None, "What precedes a quote or a delimiter inside a value."]

@@ -16,9 +16,9 @@ from rowcall.kinds.core.outcome import Outcome
 from rowcall.kinds.core.privacy import looks_personal, masked, masked_if_personal
 from rowcall.kinds.core.rule import Rule
 from rowcall.plan import functions as fn
+from rowcall.plan.aggregates import NativeValue
 from rowcall.plan.examples import Examples
 from rowcall.plan.expr import FALSE, Expr
-from rowcall.plan.native_values import NativeValue
 from rowcall.plan.steps import Steps, ask, both
 from rowcall.plan.table import Table
 

@@ -221,3 +221,10 @@ def _gap(mean: Expr, n: Expr, groups: Sequence[Expr]) -> Expr:
     """How far a state's mean is from the mean of all the states. Equal means give exactly 0."""
     offset = mean - per(fn.least(mean), groups)
     return offset - per(_weighted(offset, n), groups)
+
+
+class NativeValue(Aggregate):
+    """The aggregate `sql` over `rows`, which is what follows FROM, both in a server's own SQL. Only it can answer."""
+
+    sql: str
+    rows: str

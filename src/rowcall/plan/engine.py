@@ -5,13 +5,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
-from typing import Any, Generic, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self, TypeVar
 
 from rowcall.base.errors import CheckError, QueryError, RowcallError
 from rowcall.plan.aggregates import Aggregate, Answer
 from rowcall.plan.dialect import Dialect
-from rowcall.plan.row_file import RowFile
 from rowcall.plan.types import DataType
+
+if TYPE_CHECKING:
+    from rowcall.plan.row_file import RowFile
 
 Rows = list[tuple[Any, ...]]
 Fields = Sequence[tuple[str, DataType]]
@@ -102,7 +104,7 @@ class Engine(Querier, ABC):
         """A query's rows as a frame that outlasts the run. A distributed engine leaves them on its cluster."""
         return self.to_arrow(sql)
 
-    def write_rows(self, sql: str, location: str, how: RowFile) -> int:
+    def write_rows(self, sql: str, location: str, how: "RowFile") -> int:
         """Write a query's rows as one file, whole or not at all, and count them. Raises RowcallError."""
         try:
             return self._write_rows(sql, location, how)
@@ -112,7 +114,7 @@ class Engine(Querier, ABC):
             raise RowcallError(f"cannot write {location}: {reason}") from error
 
     @abstractmethod
-    def _write_rows(self, sql: str, location: str, how: RowFile) -> int: ...
+    def _write_rows(self, sql: str, location: str, how: "RowFile") -> int: ...
 
     @abstractmethod
     def write_parquet(self, sql: str, location: str) -> None:

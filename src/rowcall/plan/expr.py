@@ -1,6 +1,7 @@
 """SQL expressions as trees that any engine can spell."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from copy import copy
 from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Any
@@ -144,7 +145,7 @@ class Expr:
 
 LITERAL = Function("literal", None)  # value: the constant
 NAME = Function("name", None)  # value: an alias that needs no quoting
-VARIABLE = Function("name", None)  # value: the name of a lambda's parameter. It is spelled as a NAME, but is no column
+VARIABLE = copy(NAME)  # value: a lambda's parameter. It is spelled and stored as a NAME, but is no column
 AND = Function("and", BOOLEAN)
 OR = Function("or", BOOLEAN)
 NOT = Function("not", BOOLEAN)

@@ -2,19 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from rowcall.plan.aggregates import Aggregate, Answer, Count
+from rowcall.plan.aggregates import Aggregate, Answer, Count, NativeValue
 from rowcall.plan.planner import Outcomes, grouped, isolating
 from rowcall.plan.server import Server, ServerRefused
 
 _MOST_SCANS = 30  # in one query. MySQL joins at most 61 tables
 _MOST_VALUES = 500
-
-
-class NativeValue(Aggregate):
-    """The value of the aggregate `sql` over `rows`, which is what follows FROM. Only a table's server answers it."""
-
-    sql: str
-    rows: str
 
 
 def native_values(server: Server, asked: Sequence[Aggregate]) -> Outcomes:

@@ -1,7 +1,7 @@
 """The embedded engine, with its readers and shortcuts."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rowcall.base.errors import RowcallError, SourceError
 from rowcall.engines.duckdb.base import DuckDBBase
@@ -11,13 +11,15 @@ from rowcall.engines.duckdb.table import path_list
 from rowcall.engines.settings import EngineSettings
 from rowcall.plan.aggregates import Aggregate
 from rowcall.plan.planner import Outcomes
-from rowcall.plan.row_file import RowFile
 from rowcall.plan.table import Table
 from rowcall.sources import storage
 from rowcall.sources.files import data_files
 from rowcall.sources.source import Source
 from rowcall.sources.table_formats import TableFolder
 from rowcall.sources.versions import listing_of
+
+if TYPE_CHECKING:
+    from rowcall.plan.row_file import RowFile
 
 
 class DuckDBEngine(DuckDBBase):
@@ -51,7 +53,7 @@ class DuckDBEngine(DuckDBBase):
         finally:
             self.drop("rowcall_rows")
 
-    def _write_rows(self, sql: str, location: str, how: RowFile) -> int:
+    def _write_rows(self, sql: str, location: str, how: "RowFile") -> int:
         from rowcall.engines.duckdb.writers import copy_sql
 
         described = self.describe(sql)
