@@ -14,6 +14,7 @@ from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Count
 from rowcall.plan.column import Column, Readable
 from rowcall.plan.constants import compare
+from rowcall.plan.durations import as_intervals
 from rowcall.plan.engine import Fields, Translated
 from rowcall.plan.expr import COMPARE, TRUE, Expr, all_true, any_true, literal
 from rowcall.plan.query import prepare_and_select, with_views
@@ -75,8 +76,6 @@ def strict_filter(run: Run, where: str) -> Steps[Expr]:
 
 
 def translated_predicate(run: Run, sql: str, nan_is_null: bool = False) -> Predicate:
-    from rowcall.plan.durations import as_intervals
-
     _refuse_quoted_names(sql, [run.table])
     sql, files = _with_file_column(sql, run.table)
     named = _named_in(sql, run.table) + files
@@ -177,8 +176,6 @@ def _castable(column: Column) -> Expr:
 
 def _as_queried(run: Run, sql: str, columns: Sequence[Column]) -> tuple[dict[Column, Expr], list[Stray]]:
     """What a query sees of each column, and the words that it would take for nulls."""
-    from rowcall.plan.durations import as_intervals
-
     values = {column: as_intervals(column.typed) for column in columns}
     if all(value.type.kind != "text" for value in values.values()):
         return values, []
