@@ -1,8 +1,9 @@
 import hashlib
 import os
 import random
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
+import pyarrow as pa
 import pytest
 
 import rowcall as rc
@@ -91,9 +92,31 @@ SAYABLE = [
     ('(IsComplete "code") or (RowCount = 4) and (IsUnique "id")', "pass"),
     ('((IsComplete "id") OR (RowCount = 4)) AND (IsUnique "code")', "fail"),
     ('(ColumnValues "id" < 3) or (ColumnValues "id" >= 3)', "fail"),
+    ('IsComplete "id" AND IsUnique "code"', "fail"),
+    ("IsUnique id and IsComplete code", "fail"),
+    ('RowCount between 1 and 5 and IsComplete "id"', "pass"),
+    ("RowCount = 4 or RowCount = 1 and RowCount = 2", "pass"),
+    ('IsComplete id and (RowCount = 1 OR IsUnique id) labels=["a"="b"]', "pass"),
+    ("Completeness of code = 0.75", "pass"),
+    ('ColumnCorrelation of id and "amount" = 1', "pass"),
+    ("IsUnique OF code AND note", "pass"),
+    ('Mean "`amount`" = "25"', "pass"),
+    ('ColumnValues "`amount`" between "9.5" and "40" with threshold > "0.7"', "pass", 0.75),
+    ('ReferentialIntegrity "`id`,`code`" "ref.{`id`,code}" = 0.5', "pass"),
+    ('ColumnValues "seen" > "10:30"', "fail", 0.25),
+    ('ColumnValues "seen" between "7:30 AM" and "5:30 AM" with timeZone = "America/New_York"', "fail", 0.5),
+    ('ColumnDataType "code" = "String"', "fail", 0.75),
+    ('ColumnDataType "code" = "String" where "code is not null"', "pass"),
+    ('ColumnDataType "seen" = "Date"', "fail", 0.25),
+    ('ColumnDataType "seen" != "Date"', "fail", 0.75),
+    ('ColumnDataType "seen" = "Timestamp"', "pass"),
     ('IsComplete "id" labels=["team"="a # b"]', "pass"),
 ]
 UNSAYABLE = [
+    ('ColumnDataType "odd" in ["Integer", "Date", "Long"]', "fail", 0.5),
+    ('ColumnDataType "odd" not in ["Integer", "Boolean"]', "fail", 0.75),
+    ('ColumnDataType "code" in ["Date", "String"] with threshold = 0.75', "pass"),
+    ('ColumnDataType "code" != "String"', "fail", 0.25),
     ('ColumnNamesMatchPattern "[a-z]"', "pass"),
     ('ColumnNamesMatchPattern "d$"', "fail", 3 / 7),
     ('CustomSql "select id from primary where amount > 10"', "fail", 0.75),
@@ -118,6 +141,13 @@ BROKEN = {
     'Mean "id" > $nope': "not defined",
     'ColumnValues "id" > 1 with colour = "red"': "with colour",
     'ColumnValues "id" > last()': "single values",
+    'ColumnValues "id" > 1 with colour > 2': "with colour",
+    'ColumnValues "seen" > "09:00" with timeZone = "Mars"': "timeZone",
+    'ColumnValues "seen" > "13:00 PM"': "a time such as",
+    'ColumnDataType "seen" = "Date" with format = "yy.MM"': "dd-MM-yyyy",
+    'ColumnDataType "id" in ["Long", "Lung"]': "unknown data type",
+    "RowCount > 0 and Nope id": "unknown rule type",
+    "IsComplete 2nd": 'no column "2nd"',
     'RowCountMatch "other" = 1': "--ref other=",
     "RowCount > last()": "--history",
     'DetectAnomalies "RowCount"': "--history",
@@ -210,6 +240,88 @@ def test_analyzers_record_metrics(cli):
     assert counts["value"]["b"] == 2 and "line 3" in unknown["error"]
 
 
+def test_an_analyzer_of_all_columns(cli):
+    write(cli.folder, [], "Analyzers = [Completeness of AllColumns]")
+    metrics = cli("check", "rules.dqdl", "--data", "data.csv", "--json").json["metrics"]
+    assert [each["value"] for each in metrics] == [1, 0.75, 1, 1, 0.75, 0, 1]
+
+
+def test_a_date_is_judged_as_it_is_written(tmp_path, engine):
+    """Though rowcall reads every one of these columns as dates or timestamps."""
+    cases = {
+        'ColumnDataType "a" = "DATE"': "fail",
+        'ColumnDataType "a" != "DATE"': "pass",
+        'ColumnDataType "a" = "DATE" with format = "dd-MM-yyyy"': "pass",
+        'ColumnDataType "a" = "DATE" with format = "MM-dd-yyyy"': "fail",
+        'ColumnDataType "b" = "Date"': "fail",
+        'ColumnDataType "b" in ["Date", "Long"] with format = "yyyy/MM/dd"': "pass",
+        'ColumnDataType "c" = "Timestamp"': "fail",
+    }
+    rules = write(tmp_path, cases)
+    (tmp_path / "data.csv").write_text("a,b,c\n15-02-2023,2023/02/15,15/02/2023 10:00\n")
+    assert {
+        each.name: each.status for each in rc.check(tmp_path / "data.csv", rules, engine=engine).checks[:-1]
+    } == cases
+
+
+def test_a_number_must_be_written_plainly_and_fit(tmp_path, engine):
+    fits = {
+        "Integer": (["2147483647", "-2147483648", "+007", "3.0", "1999999999"], ["2147483648", "-2147483649", "3.7"]),
+        "Long": ([str(2**63 - 1), str(-(2**63))], [str(2**63), "1e3"]),
+        "Double": (["1e3", "-.5", "7."], ["$5", "5%"]),
+        "Decimal(4,2)": (["99.994", "99.989", "98.999", "-0.5", "012"], ["99.995", "100", "-"]),
+    }
+    rows = [
+        f'{type.replace(",", "")},{text in good},"{text}"' for type, (good, bad) in fits.items() for text in good + bad
+    ]
+    rules = [
+        f'ColumnDataType n {operator} "{type}" where "type = \'{type.replace(",", "")}\' and {where}"'
+        for type in fits
+        for operator, where in (("=", "good"), ("!=", "not good"))
+    ]
+    rules = write(tmp_path, [*rules, 'ColumnDataType grouped = "Double"', 'ColumnDataType grouped in ["Long", "Date"]'])
+    (tmp_path / "data.csv").write_text("type,good,n,grouped\n" + "".join(f'{row},"1,234,567"\n' for row in rows))
+    checks = rc.check(tmp_path / "data.csv", rules, engine=engine).checks[:-1]
+    assert [each.status for each in checks] == ["pass"] * 8 + ["fail"] * 2, [each.message for each in checks]
+    assert checks[8].examples == checks[9].examples == ["1,234,567"]
+
+
+def test_a_date_must_be_in_the_calendar(tmp_path):
+    def is_real(*day):
+        try:
+            return bool(date(*day))
+        except ValueError:
+            return False
+
+    days = [(y, m, d) for y in (1900, 2000, 2023, 2024) for m in range(14) for d in range(33)]
+    rows = [{"a": f"{y}-{m}-{d}", "b": f"{d:02}/{m:02}/{y}", "real": is_real(y, m, d)} for y, m, d in days]
+    rules = [
+        f'ColumnDataType {column} {operator} "Date" where "{where}" {option}'
+        for column, option in (("a", ""), ("b", 'with format = "dd/MM/yyyy"'))
+        for operator, where in (("=", "real"), ("!=", "not real"))
+    ]
+    assert [each.status for each in rc.check(pa.Table.from_pylist(rows), write(tmp_path, rules)).checks] == ["pass"] * 4
+
+
+def test_a_dotted_name_is_a_column_or_a_field(tmp_path, engine):
+    day = datetime(2026, 3, 10)
+    fields = [{"n": 1, "at": day}, {"n": 5, "at": day}, {"n": None, "at": None}, None]
+    data = pa.table({"s": fields, "t.n": [1, 5, None, None], "t.at": [day, day, None, None]})
+    cases = {
+        'Completeness "{}.n" = 0.5': 0.5,
+        'ColumnValues "{}.n" not between 2 and 9': 0.25,
+        'ColumnValues "{}.n" = NULL': 0.5,
+        'ColumnLength "{}.n" in [0, 7]': 0.5,
+        'ColumnDataType "{}.n" = "Integer"': 0.5,
+        'ColumnDataType "{}.n" in ["Integer", "Date"]': 0.5,
+        'DataFreshness "{}.at" < 2 days': 0.5,
+        'DistinctValuesCount "{}.n" > 0': 3,
+    }
+    rules = [*(rule.format(name) for name in ("s", "`s`", "t") for rule in cases), 'Sum "`t.n`" = 6']
+    checks = rc.check(data, write(tmp_path, rules), now=NOW, engine=engine).checks
+    assert [each.value for each in checks] == [*cases.values()] * 3 + [6], [each.message for each in checks]
+
+
 def test_file_rules(cli):
     (cli.folder / "in").mkdir()
     for name, text, day in (("a", "same", 10), ("b", "same", 9), ("c", "x" * 2000, 1), ("_SUCCESS", "", 1)):
@@ -223,6 +335,10 @@ def test_file_rules(cli):
         'FileFreshness "in" > (now() - 2 days)': "fail",
         'FileFreshness "in" between now() and (now() - 2 days) with recentFiles = 2': "pass",
         'FileFreshness "in" >= "2026-03-01"': "pass",
+        'FileFreshness "in/a" between "12:00 AM" and "09:30"': "fail",
+        'FileFreshness "in/a" between "8:30 AM" and "09:30" with timeZone = "Asia/Tokyo"': "pass",
+        'FileFreshness "in" >= "12:00 AM" with "recentFiles" = "1"': "pass",
+        'FileFreshness "in/b" >= "12:00 AM"': "fail",
         'FileUniqueness "in" between 0.3 and 0.4': "pass",
         f'FileMatch "in/a" in ["{hashlib.md5(b"same").hexdigest()}"] with hashAlgorithm = "MD5"': "pass",
         f'FileMatch "in" in ["{hashlib.sha256(b"same").hexdigest()}"]': "fail",

@@ -57,6 +57,11 @@ class Data:
         """Those columns; with no names, every column."""
         return [self.column(name) for name in names] or [self._note(column) for column in self.table.columns()]
 
+    def show_as_stored(self, name: str) -> None:
+        """Have examples show the column's values as they are stored, and not as the type that was inferred."""
+        column = self.table.column(name)
+        self._used[column.stored] = Column(column.name, column.stored)
+
     def number(self, name: str) -> Expr:
         """A column as numbers, for a metric. NaN is null, and a stray word fails the check."""
         self.column(name).must_hold("numbers", "integer", "decimal", "float")

@@ -2,7 +2,7 @@
 
 from rowcall.base.errors import SuiteError
 from rowcall.kinds.core.check import Check
-from rowcall.suite.dqdl.rules import Translator
+from rowcall.suite.dqdl.rules import TYPES, Translator
 from rowcall.suite.dqdl.syntax import parse
 from rowcall.suite.imported_rules import ImportedSuite, check_or_error
 from rowcall.suite.suite import Suite
@@ -10,7 +10,7 @@ from rowcall.suite.suite import Suite
 
 def read_dqdl(text: bytes, name: str, folder: str) -> Suite:
     """One check for each rule, in order, and metrics for the analyzers."""
-    rules, analyzers = parse(text)
+    rules, analyzers = parse(text, TYPES)
     if not rules and not analyzers:
         raise SuiteError("there is no rule. A DQDL file has Rules = [ … ]")
 

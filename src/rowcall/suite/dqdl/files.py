@@ -18,13 +18,13 @@ from rowcall.sources import storage
 from rowcall.sources.files import is_data
 from rowcall.sources.storage import File
 from rowcall.suite.dqdl.kinds import judge_share
-from rowcall.suite.dqdl.operands import number, point_in_time, size
+from rowcall.suite.dqdl.operands import TimeOfDay, number, point_in_time, size
 from rowcall.suite.dqdl.syntax import Rule
 from rowcall.suite.imported_rules import as_bounds, is_met
 
 OPTIONS = {
     "FileSize": ("recentFiles",),
-    "FileFreshness": ("recentFiles",),
+    "FileFreshness": ("recentFiles", "timeZone"),
     "FileUniqueness": ("recentFiles",),
     "FileMatch": ("recentFiles", "hashAlgorithm"),
 }
@@ -74,7 +74,8 @@ class FileSize(_FileMetric, listed=False):
 
 class FileFreshness(FileSize, listed=False):
     def failing_files(self, files: list[File], data: Data) -> list[File]:
-        times: list[date] = [data.now + each if isinstance(each, timedelta) else each for each in self.values]
+        times: list[date] = [each.today(data.now) if isinstance(each, TimeOfDay) else each for each in self.values]
+        times = [data.now + each if isinstance(each, timedelta) else each for each in times]
         comparison = self.operator, sorted(times, key=str)
         changed = {file: datetime(1970, 1, 1) + timedelta(microseconds=file.modified // 1000) for file in files}
         return [file for file in files if not is_met(comparison, changed[file])]
@@ -131,7 +132,8 @@ def file_metric(rule: Rule, folder: str) -> Check:
     if not condition:
         raise SuiteError(f"{rule.type} needs a condition")
     if rule.type == "FileFreshness":
-        return Check(FileFreshness(*given, condition.operator, tuple(map(point_in_time, condition.operands))))
+        times = tuple(point_in_time(each, rule.options) for each in condition.operands)
+        return Check(FileFreshness(*given, condition.operator, times))
     as_bounds(condition.operator, sizes := tuple(map(size, condition.operands)))  # refuses a wrong operator
     return Check(FileSize(*given, condition.operator, sizes))
 

@@ -1,11 +1,14 @@
 """Evaluates the operands of a condition as numbers, durations, sizes and times."""
 
 import operator
+import re
 import statistics
-from collections.abc import Callable
-from datetime import date, timedelta
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
 
 from rowcall.base.errors import SuiteError
 from rowcall.base.values import parse_value
@@ -25,6 +28,23 @@ _SECONDS = {"minute": 60, "hour": 3600, "day": 86400}
 _BYTES = {unit: 1024**power for power, unit in enumerate(("B", "KB", "MB", "GB", "TB"))}
 
 
+class TimeOfDay(NamedTuple):
+    """That time on the day that it is now in the time zone."""
+
+    clock: str  # as in "21:30:00"
+    zone: str
+
+    def today(self, now: datetime) -> datetime:
+        """Both `now` and the result are in UTC."""
+        zone = ZoneInfo(self.zone)
+        day = now.replace(tzinfo=UTC).astimezone(zone).date()
+        return datetime.combine(day, time.fromisoformat(self.clock), zone).astimezone(UTC).replace(tzinfo=None)
+
+
+def is_number_text(operand: Any) -> bool:
+    return isinstance(operand, str) and bool(re.fullmatch(r"-?[0-9]{1,60}(\.[0-9]{1,60})?", operand))
+
+
 def uses(operand: Any, function: str) -> bool:
     return isinstance(operand, Call) and (
         operand.name == function or any(uses(each, function) for each in operand.arguments)
@@ -35,6 +55,8 @@ def number(operand: Any, last: Last | None = None) -> Decimal:
     match operand:
         case Decimal():
             return operand
+        case str() if is_number_text(operand):
+            return Decimal(operand)
         case Call("", (first, *rest)):
             value = number(first, last)
             for sign, each in zip(rest[::2], rest[1::2], strict=True):
@@ -66,16 +88,30 @@ def size(operand: Any) -> Decimal:
     return Decimal(operand.amount * _BYTES[operand.unit])
 
 
-def point_in_time(operand: Any) -> date | timedelta:
-    """A date or a timestamp. A time that is written with now() is returned as its offset from now."""
+def point_in_time(operand: Any, options: Mapping[str, Any]) -> date | timedelta | TimeOfDay:
+    """A date, a timestamp or a time of day. A time that is written with now() is returned as its offset from now."""
     match operand:
         case Call("now", ()):
             return timedelta()
         case Call("", (Call("now", ()), "+" | "-" as sign, length)):
             return duration(length) if sign == "+" else -duration(length)
+        case str() if clock := _clock(operand):
+            return TimeOfDay(clock, _zone(options.get("timeZone", "UTC")))
         case str() if isinstance(found := parse_value(operand), date):
             return found
-    raise _wrong_operand('a date, such as "2024-01-31" or (now() - 3 days)', operand)
+    raise _wrong_operand('a date, such as "2024-01-31" or (now() - 3 days), or a time such as "9:30 AM"', operand)
+
+
+def _clock(text: str) -> str | None:
+    if match := re.fullmatch(r"(0?[1-9]|1[0-2]):([0-5][0-9]) ([AP])M", text):
+        return f"{int(match[1]) % 12 + 12 * (match[3] == 'P'):02}:{match[2]}:00"
+    return f"{text}:00" if re.fullmatch(r"([01][0-9]|2[0-3]):[0-5][0-9]", text) else None
+
+
+def _zone(name: Any) -> str:
+    with suppress(ValueError, LookupError, OSError, TypeError):
+        return ZoneInfo(name).key
+    raise SuiteError(f'"timeZone" must be a name such as "America/New_York", not {show(name)}')
 
 
 def _run_count(arguments: tuple[Any, ...]) -> int:

@@ -11,9 +11,10 @@ from rowcall.kinds.combined import AllOf, AnyOf
 from rowcall.kinds.core.check import Check
 from rowcall.sources.source import Source
 from rowcall.sparksql.quoting import backquoted
-from rowcall.suite.dqdl import files, kinds, values
+from rowcall.suite.dqdl import files, kinds, nested, values
+from rowcall.suite.dqdl.data_types import column_data_type
 from rowcall.suite.dqdl.operands import number, uses
-from rowcall.suite.dqdl.syntax import Condition, Rule
+from rowcall.suite.dqdl.syntax import Condition, Rule, unquoted
 from rowcall.suite.imported_rules import (
     Unrunnable,
     as_bounds,
@@ -45,18 +46,14 @@ _METRICS: dict[str, tuple[str, int, int | None]] = {
     "Skewness": ("skewness", 1, 1),
     "ZerosCount": ("zero_count", 1, 1),
 }
-_VALUE_RULES = {
-    "ColumnValues": values.column_values,
-    "ColumnLength": values.column_length,
-    "ColumnDataType": values.column_data_type,
-    "DataFreshness": values.data_freshness,
-}
+_VALUE_RULES = ("ColumnValues", "ColumnLength", "ColumnDataType", "DataFreshness")
+_OPTIONS = {**files.OPTIONS, "ColumnValues": ("timeZone",), "ColumnDataType": ("format",)}
 _MIN_AND_MAX = {"ColumnValues": ("min", "max"), "ColumnLength": ("min_length", "max_length")}
 _NO_CONDITION = ("IsComplete", "IsUnique", "IsPrimaryKey", "ColumnExists", "ColumnNamesMatchPattern", "DetectAnomalies")
 _TWO_TABLES = ("ReferentialIntegrity", "DatasetMatch", "RowCountMatch", "SchemaMatch", "AggregateMatch")
 _ANALYZERS = ("AllStatistics", "Distribution")
 _QUERIES = ("DistinctValuesCount", "CustomSql")
-_TYPES = (*_METRICS, *_VALUE_RULES, *_NO_CONDITION, *_TWO_TABLES, *_ANALYZERS, *files.OPTIONS, *_QUERIES)
+TYPES = (*_METRICS, *_VALUE_RULES, *_NO_CONDITION, *_TWO_TABLES, *_ANALYZERS, *files.OPTIONS, *_QUERIES)
 _UNFILTERED = ("ColumnCount", "ColumnExists", "ColumnNamesMatchPattern", "CustomSql", *_TWO_TABLES[1:], *files.OPTIONS)
 _QUOTES = '`"'
 _ALL_PASS = Condition("=", (Decimal(1),))
@@ -89,7 +86,7 @@ class Translator:
         elif not rule.condition:
             raise SuiteError(f"{rule.type} needs a condition, such as > 0")
         elif rule.type in _VALUE_RULES:
-            check = _VALUE_RULES[rule.type](_parameters(rule, 1, 1)[0], rule.condition).replace(where=rule.where)
+            check = _value_rule(rule, rule.condition).replace(where=rule.where)
         else:
             return _with_condition(self._metric(rule), rule.condition)
         return _with_condition(check, rule.threshold) if rule.threshold else check
@@ -100,7 +97,8 @@ class Translator:
             if analyzer.parts or analyzer.condition or analyzer.threshold:
                 raise SuiteError("an analyzer has no verdict. List this under Rules")
             _validate(analyzer)
-            metrics = self._analyzer_metrics(analyzer)
+            every_column = analyzer.parameters == ("AllColumns",)
+            metrics = self._analyzer_metrics(analyzer._replace(parameters=("*",)) if every_column else analyzer)
         except SuiteError as error:
             metrics = [Check(Unrunnable(str(error)))]
         names = [analyzer.text + f" ({each.kind.kind})" * (len(metrics) > 1) for each in metrics]
@@ -145,7 +143,9 @@ class Translator:
             return check_of(kind, where=rule.where, **({"columns": given[0] if most == 1 else given} if given else {}))
         match rule.type:
             case "DistinctValuesCount":  # null counts as a value
-                query = f"select count(*) from (select distinct {backquoted(*_parameters(rule, 1, 1))} from dataset)"
+                (column,) = _parameters(rule, 1, 1)
+                query = f"select count(*) from (select distinct {backquoted(column)} from dataset)"
+                return nested.sql(column, query).replace(where=rule.where)
             case "CustomSql":
                 query = rename_to_dataset(*_parameters(rule, 1, 1), "primary")
             case "RowCountMatch":
@@ -193,12 +193,24 @@ class Translator:
         return backquoted(name.strip())
 
 
+def _value_rule(rule: Rule, condition: Condition) -> Check:
+    (column,) = _parameters(rule, 1, 1)
+    match rule.type:
+        case "ColumnValues":
+            return values.column_values(column, condition, rule.options)
+        case "ColumnDataType":
+            return column_data_type(column, condition, rule.options)
+        case "ColumnLength":
+            return values.column_length(column, condition)
+    return values.data_freshness(column, condition)
+
+
 def _validate(rule: Rule) -> None:
     """Refuse the mistakes that any rule or analyzer can have: an unknown type, option or filter."""
-    refuse_unknown([rule.type], _TYPES, "rule type")
+    refuse_unknown([rule.type], TYPES, "rule type")
     if rule.error:
         raise SuiteError(rule.error)
-    if unknown := next((key for key in rule.options if key not in files.OPTIONS.get(rule.type, ())), None):
+    if unknown := next((key for key in rule.options if key not in _OPTIONS.get(rule.type, ())), None):
         raise SuiteError(f'rowcall does not support "with {unknown}" on {rule.type}')
     if rule.where and rule.type in _UNFILTERED:
         raise SuiteError(f'{rule.type} takes no "where"')
@@ -208,7 +220,7 @@ def _parameters(rule: Rule, least: int, most: int | None) -> tuple[str, ...]:
     given = rule.parameters
     if len(given) < least or (most is not None and len(given) > most):
         expected = plural(least, "parameter") + ("" if least == most else " or more" if most is None else f" or {most}")
-        hint = next((f". Is a comma missing before {word}?" for word in given if word in _TYPES), "")
+        hint = next((f". Is a comma missing before {word}?" for word in given if word in TYPES), "")
         raise SuiteError(f"{rule.type} takes {expected}, not {len(given)}{hint}")
     return given
 
@@ -222,10 +234,10 @@ def _with_condition(check: Check, condition: Condition) -> Check:
 
 
 def _names(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",")]
+    return [unquoted(name.strip()) for name in text.split(",")]
 
 
 def _pairs(text: str) -> tuple[tuple[str, str], ...]:
     """Parse a mapping such as `a->b, c` into pairs of a column of the data and its name in the reference."""
     sides = (name.partition("->") for name in _names(text))
-    return tuple((mine.strip(), (theirs or mine).strip()) for mine, _, theirs in sides)
+    return tuple((unquoted(mine.strip()), unquoted((theirs or mine).strip())) for mine, _, theirs in sides)

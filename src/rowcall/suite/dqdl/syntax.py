@@ -19,19 +19,19 @@ MOST_DEPTH = 30
 _GRAMMAR = r"""
 start: (section | setting)*
 section: SECTION "=" "[" (entry ("," entry)* ","?)? "]"
-setting: WORD "=" (STRING | list | _labels_list | "{" (_pair ("," _pair)*)? "}")
+setting: WORD "=" (STRING | NUMBER | list | _labels_list | "{" (_pair ("," _pair)*)? "}")
 _pair: STRING ":" (STRING | list)
 _labels_list: "[" STRING "=" STRING ("," STRING "=" STRING)* "]"
 
-entry: rule | either labels?
-either: both (_OR both)*
-both: group (_AND group)*
+entry: both (_OR both)*
+both: _part (_AND _part)*
+_part: rule | group labels?
 group: "(" entry ")"
-rule: WORD (WORD | STRING | CONSTANT)* condition? (where | labels | threshold | option)*
+rule: WORD (_CONNECTOR? (WORD | DIGIT_NAME | STRING | CONSTANT))* condition? (where | labels | threshold | option)*
 where: _WHERE (STRING | CONSTANT)
 labels: _LABELS "=" (_labels_list | "[" "]")
 threshold: _WITH _THRESHOLD condition
-option: _WITH WORD "=" (sum | list)
+option: _WITH (WORD | STRING) (condition | EQUALS list)
 
 condition: COMPARE sum | EQUALS sum | NOT? BETWEEN sum _AND sum | NOT? IN (list | CONSTANT) | NOT? MATCHES sum
 list: "[" (sum ("," sum)*)? "]"
@@ -44,6 +44,8 @@ list: "[" (sum ("," sum)*)? "]"
 SECTION.2: /(Rules|Analyzers)\b/
 _AND.2: /(and|AND)\b/
 _OR.2: /(or|OR)\b/
+// Between parameters, "and" is only a connecting word, unless a bracket or a rule's type follows it.
+_CONNECTOR.3: /(of|OF)\b(?=GAP["$\w])|(and|AND)\b(?=GAP(?!(TYPES)(?![\w.]))["$\w])/
 NOT.2: /(not|NOT)\b/
 IN.2: /(in|IN)\b/
 BETWEEN.2: /between\b/
@@ -60,6 +62,7 @@ MINUS: "-"
 TIMES: /[*\/]/
 NUMBER: /([0-9]{1,60}(\.[0-9]{1,60})?|\.[0-9]{1,60})([eE][+-]?[0-9]{1,2})?/
 WORD: /[^\W\d][\w.]*/
+DIGIT_NAME: /[0-9]+[^\W\d][\w.]*/
 CONSTANT: /\$\w+/
 STRING: /"(\\[\s\S]|[^"\\])*"/
 %ignore /\s+/
@@ -71,6 +74,8 @@ _EXPECTED = {
     "RBRACE": '"}"', "_AND": '"and"',
 }  # fmt: skip
 _TEXT_OR_GAP = re.compile(r'("(?:\\[\s\S]|[^"\\])*")|(?:\s|#[^\n]*)+')
+_NAME_PART = r"`((?:[^`]|``)++)`"
+_QUOTED_NAME = re.compile(rf"(?:{_NAME_PART}|\w++)(?:\.(?:{_NAME_PART}|\w++))*+")
 
 
 class Word(NamedTuple):
@@ -111,15 +116,15 @@ class Rule(NamedTuple):
     error: str = ""  # a mistake that was found while parsing it, and that spoils only this rule
 
 
-def parse(source: bytes) -> tuple[list[Rule], list[Rule]]:
-    """A file's rules and its analyzers."""
+def parse(source: bytes, types: tuple[str, ...]) -> tuple[list[Rule], list[Rule]]:
+    """A file's rules and its analyzers. The known rule `types` tell what an `and` without brackets joins."""
     if len(source) > MOST_BYTES:
         raise SuiteError(f"a DQDL file may have at most {MOST_BYTES // 2**20} MB")
     try:
         text = io.TextIOWrapper(io.BytesIO(source), "utf-8-sig").read()
     except UnicodeError:
         raise SuiteError("it is not UTF-8 text. Save it as UTF-8") from None
-    parts = _tree(text).children
+    parts = _tree(text, types).children
     reader = _Reader(text)
     for setting in (part for part in parts if part.data == "setting"):
         reader.define(*setting.children)
@@ -129,13 +134,19 @@ def parse(source: bytes) -> tuple[list[Rule], list[Rule]]:
     return sections["Rules"], sections["Analyzers"]
 
 
+def unquoted(name: str) -> str:
+    """A column's name without the backticks that Spark needs around it, or around parts of it."""
+    return re.sub(_NAME_PART, lambda part: part[1].replace("``", "`"), name) if _QUOTED_NAME.fullmatch(name) else name
+
+
 @cache
-def _parser() -> Lark:
-    return Lark(_GRAMMAR, parser="lalr", propagate_positions=True)
+def _parser(types: tuple[str, ...]) -> Lark:
+    grammar = _GRAMMAR.replace("TYPES", "|".join(types)).replace("GAP", r"(?:\s|#[^\n]*\n)*")
+    return Lark(grammar, parser="lalr", propagate_positions=True)
 
 
-def _tree(text: str) -> Any:
-    parser, depth, token = _parser().parse_interactive(text), 0, None
+def _tree(text: str, types: tuple[str, ...]) -> Any:
+    parser, depth, token = _parser(types).parse_interactive(text), 0, None
     try:
         for token in parser.iter_parse():
             depth += (token.type == "LPAR") - (token.type == "RPAR")
@@ -150,6 +161,10 @@ def _tree(text: str) -> Any:
         expected, line = error.accepts or error.expected, error.line
     choices = listing((words for name, words in _EXPECTED.items() if name in expected), "or")
     raise SuiteError(f"not valid DQDL: found {found}" + f", expected {choices}" * bool(choices), at_line(line))
+
+
+def _without_labels(node: Any) -> list[Any]:
+    return [each for each in node.children if each.data != "labels"]
 
 
 class _Reader:
@@ -167,15 +182,16 @@ class _Reader:
         self.constants[str(name)] = _Reader(self.text).operand(values[0])  # a constant cannot use other constants
 
     def rule(self, node: Any) -> Rule:
-        written = self.text[node.meta.start_pos : node.meta.end_pos]
+        ends = _without_labels(node) if node.data == "both" else [node]
+        written = self.text[ends[0].meta.start_pos : ends[-1].meta.end_pos]
         text, line = _TEXT_OR_GAP.sub(lambda match: match[1] or " ", written), node.meta.line
-        while node.data != "rule" and (node.data == "entry" or len(node.children) == 1):
-            node = node.children[0]
-        if node.data != "rule":
-            return Rule(text, line, "or" if node.data == "either" else "and", parts=(*map(self.rule, node.children),))
+        while node.data != "rule":
+            if len(parts := _without_labels(node)) > 1:
+                return Rule(text, line, "or" if node.data == "entry" else "and", parts=(*map(self.rule, parts),))
+            node = parts[0]
         type, *rest = node.children
         try:
-            parameters = tuple(self.parameter(each) for each in rest if isinstance(each, Token))
+            parameters = tuple(unquoted(self.parameter(each)) for each in rest if isinstance(each, Token))
             clauses: dict[str, Any] = {}
             for key, value in self.clauses([each for each in rest if isinstance(each, Tree)]):
                 if key in clauses:
@@ -193,7 +209,10 @@ class _Reader:
             elif node.data == "where":
                 yield "where", self.parameter(node.children[0])
             elif node.data == "option":
-                yield f"with {node.children[0]}", self.operand(node.children[1])
+                key, value = self.parameter(node.children[0]), node.children[-1]
+                if value.data == "condition" and value.children[0] != "=":
+                    raise SuiteError(f'rowcall supports "with {key}" only when "=" follows it')
+                yield f"with {key}", self.operand(value.children[1] if value.data == "condition" else value)
 
     def condition(self, node: Any) -> Condition:
         words = 2 if node.children[0].type == "NOT" else 1
@@ -205,7 +224,7 @@ class _Reader:
         return Condition(operator, operands)
 
     def parameter(self, token: Token) -> str:
-        text = str(token) if token.type == "WORD" else self.operand(token)
+        text = str(token) if token.type in ("WORD", "DIGIT_NAME") else self.operand(token)
         if not isinstance(text, str) or not text.strip():
             raise SuiteError(f"expected some text, not {token}")
         return text

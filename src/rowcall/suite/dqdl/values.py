@@ -1,44 +1,42 @@
 """The rules that judge each value of a column."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from decimal import Decimal
-from typing import Any
+from typing import Any, Literal
 
 from rowcall.base.errors import SuiteError
 from rowcall.base.values import as_text, parse_value
-from rowcall.base.wording import did_you_mean, show
 from rowcall.kinds.core.check import Check
 from rowcall.sparksql.quoting import backquoted
-from rowcall.suite.dqdl.operands import duration, number, point_in_time, uses
+from rowcall.suite.dqdl.nested import satisfies
+from rowcall.suite.dqdl.operands import TimeOfDay, duration, is_number_text, number, point_in_time, uses
 from rowcall.suite.dqdl.syntax import Condition, Word
 from rowcall.suite.imported_rules import as_bounds, check_of, is_met, sql_text
+
+Nulls = Literal["pass", "fail"]
 
 _NEGATED = ("!=", "not in")
 _KEYWORDS = ("NULL", "EMPTY", "WHITESPACES_ONLY")
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
-_TYPES = {
-    "boolean": "boolean", "date": "date", "timestamp": "timestamp", "integer": "integer", "long": "integer",
-    "float": "number", "double": "number",
-}  # fmt: skip
 
 
-def column_values(column: str, condition: Condition) -> Check:
+def column_values(column: str, condition: Condition, options: Mapping[str, Any]) -> Check:
     operator, operands = condition
-    nulls = "pass" if operator in _NEGATED else "fail"
+    nulls: Nulls = "pass" if operator in _NEGATED else "fail"
     if operator.endswith("matches"):
         if not isinstance(operands[0], str):
             raise SuiteError('"matches" takes a pattern in quotes')
         return _matches(column, operands[0], operator != "matches", nulls)
     if any(uses(each, "now") for each in operands):
-        return _time_check(column, operator, [*map(point_in_time, operands)], nulls)
+        return _time_check(column, operator, [point_in_time(each, options) for each in operands], nulls)
     all_dates = all(isinstance(each, str) and isinstance(parse_value(each), date) for each in operands)
     if operator.endswith("in") or (operator in ("=", "!=") and isinstance(operands[0], str | Word) and not all_dates):
         return _set_check(column, operands, operator in _NEGATED)
-    if any(isinstance(each, str) for each in operands):
-        times = [*map(point_in_time, operands)]
-        if operator == "not between":
+    if any(isinstance(each, str) and not is_number_text(each) for each in operands):
+        times = [point_in_time(each, options) for each in operands]
+        if operator == "not between" or any(isinstance(each, TimeOfDay) for each in times):
             return _time_check(column, operator, times, nulls)
         return check_of("in_range", column=column, nulls=nulls, **as_bounds(operator, operands)[0][0])
     numbers = [*map(number, operands)]
@@ -48,31 +46,18 @@ def column_values(column: str, condition: Condition) -> Check:
     # Write whole bounds with a decimal point: to compare text with an integer, Spark would cut "0.5" down to 0.
     ends = [f"{each:f}" if each % 1 else f"{each:.1f}" for each in numbers]
     outside = _comparison_sql(name := backquoted(column), operator, ends)
-    return check_of("satisfies", predicate=f"({outside}) and not isnan({name})", nulls=nulls)
+    return satisfies(column, f"({outside}) and not isnan({name})", nulls=nulls)
 
 
 def column_length(column: str, condition: Condition) -> Check:
     """A null has the length 0."""
     operator, numbers = condition.operator, [*map(number, condition.operands)]
-    nulls, choices = "pass" if is_met((operator, numbers), 0) else "fail", as_bounds(operator, numbers)
+    nulls: Nulls = "pass" if is_met((operator, numbers), 0) else "fail"
+    choices = as_bounds(operator, numbers)
     if len(choices) == len(choices[0]) == 1:
         return check_of("has_length", column=column, nulls=nulls, **choices[0][0])
     length = f"length({backquoted(column)})"
-    return check_of("satisfies", predicate=_comparison_sql(length, operator, numbers), nulls=nulls)
-
-
-def column_data_type(column: str, condition: Condition) -> Check:
-    operator, (given, *_) = condition
-    if operator not in ("=", "!=") or not isinstance(given, str):
-        raise SuiteError('ColumnDataType takes = or != and a type in quotes, such as = "Integer"')
-    type, name = given.lower().replace(" ", ""), backquoted(column)
-    if type not in _TYPES and not re.fullmatch(r"decimal\([0-9]{1,2},[0-9]{1,2}\)", type):
-        raise SuiteError(f"unknown data type {show(given)}.{did_you_mean(given, map(str.title, _TYPES))}")
-    if operator == "=" and type in _TYPES and type != "integer":
-        return check_of("has_type", column=column, type=_TYPES[type])
-    cast = f"cast({name} as {type})"
-    fits = f"coalesce({cast} = double({name}), false)" if _TYPES.get(type) == "integer" else f"isnotnull({cast})"
-    return check_of("satisfies", predicate=f"if({name} is null, null, {'not ' * (operator == '!=')}{fits})")
+    return satisfies(column, _comparison_sql(length, operator, numbers), nulls=nulls)
 
 
 def data_freshness(column: str, condition: Condition) -> Check:
@@ -87,7 +72,7 @@ def _set_check(column: str, operands: Sequence[Any], negated: bool) -> Check:
         raise SuiteError(f"unknown keyword {min(unknown)}. Text goes in double quotes")
     values = [as_text(each if isinstance(each, str) else number(each)) for each in operands if type(each) is not Word]
     values += [""] * ("EMPTY" in words) + [word.lower() for word in ("TRUE", "FALSE") if word in words]
-    nulls = "pass" if negated != ("NULL" in words) else "fail"
+    nulls: Nulls = "pass" if negated != ("NULL" in words) else "fail"
     if "WHITESPACES_ONLY" in words:
         escaped = [re.sub(r"[][\\.^$|?*+(){}]", r"\\\g<0>", value) for value in values]
         return _matches(column, "|".join([r"\s+", *escaped]), negated, nulls)
@@ -95,17 +80,20 @@ def _set_check(column: str, operands: Sequence[Any], negated: bool) -> Check:
         return check_of("not_in_set" if negated else "in_set", column=column, values=values, nulls=nulls)
     if negated:
         return check_of("not_null", column=column)
-    return check_of("satisfies", predicate=f"{backquoted(column)} is null")
+    return satisfies(column, f"{backquoted(column)} is null")
 
 
-def _matches(column: str, pattern: str, negated: bool, nulls: str) -> Check:
+def _matches(column: str, pattern: str, negated: bool, nulls: Nulls) -> Check:
     if negated:
         return check_of("matches", column=column, pattern=rf"^(?!(?:{pattern})\z)", partial=True, nulls=nulls)
     return check_of("matches", column=column, pattern=pattern, nulls=nulls)
 
 
-def _time_check(column: str, operator: str, times: Sequence[date | timedelta], nulls: str) -> Check:
-    def as_sql(each: date | timedelta) -> str:
+def _time_check(column: str, operator: str, times: Sequence[date | timedelta | TimeOfDay], nulls: Nulls) -> Check:
+    def as_sql(each: date | timedelta | TimeOfDay) -> str:
+        if isinstance(each, TimeOfDay):
+            today = f"string(date(from_utc_timestamp(now(), {sql_text(each.zone)})))"
+            return f"to_utc_timestamp(timestamp({today} || ' {each.clock}'), {sql_text(each.zone)})"
         if isinstance(each, date):
             return f"timestamp({sql_text(str(each))})"
         seconds = int(each.total_seconds())
@@ -114,7 +102,7 @@ def _time_check(column: str, operator: str, times: Sequence[date | timedelta], n
     if operator.endswith("between") and type(times[0]) is type(times[1]):
         times = sorted(times)  # Glue takes them in either order
     value = f"{'date' if all(type(each) is date for each in times) else 'timestamp'}({backquoted(column)})"
-    return check_of("satisfies", predicate=_comparison_sql(value, operator, [*map(as_sql, times)]), nulls=nulls)
+    return satisfies(column, _comparison_sql(value, operator, [*map(as_sql, times)]), nulls=nulls)
 
 
 def _comparison_sql(value: str, operator: str, operands: Sequence[str | Decimal]) -> str:
