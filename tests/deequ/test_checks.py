@@ -8,6 +8,7 @@ import pytest
 from rowcall.base.errors import CheckError, RowcallError, SourceError, SuiteError
 from rowcall.deequ import analyzers as an
 from rowcall.deequ.checks import Check, CheckLevel, CheckStatus, ConstrainableDataTypes
+from rowcall.deequ.scala_utils import get_or_else_none, scala_map_to_dict
 from rowcall.deequ.verification import VerificationResult, VerificationSuite
 
 ITEMS = pa.table({
@@ -252,3 +253,27 @@ def test_spark_frames_give_spark_frames(spark):
     for data in frame, ITEMS:
         rows = VerificationResult.rowLevelResultsAsDataFrame(spark, result, data).orderBy("id").collect()
         assert {name: [row[name] for row in rows] for name in VERDICTS} == VERDICTS
+
+
+def test_an_assertion_may_call_methods_as_on_a_jvm_object():
+    seen = []
+    check = Check(None, CheckLevel.Error, "c").hasHistogramValues("size", seen.append)
+    check.kllSketchSatisfies("n", seen.append, an.KLLParameters(None, 8, 0.5, 2))
+    check.hasHistogramValues("size", lambda x: x.apply("m").ratio() > 0.5)
+    check.hasHistogramValues("size", lambda x: x.values().forall(bool))
+    *_, too_low, unknown = VerificationSuite(None).onData(ITEMS).addCheck(check).run().checkResults
+    assert too_low["constraint_message"].startswith("Value: ") and "forall" in unknown["constraint_message"]
+    sizes, sketch = seen
+    assert (sizes.apply("m").ratio(), sizes.values().size(), sizes.numberOfBins(), sizes.argmax()) == (0.5, 3, 3, "m")
+    assert sizes.values().get("s").get().absolute() == sizes.values.get("s").absolute == 1
+    assert get_or_else_none(sizes.values().get("xl")) is None and sizes.values().keySet().contains("NullValue")
+    assert scala_map_to_dict(None, sizes.values())["m"].absolute() == 2
+    first, buckets = sketch.apply(0), sketch.buckets()
+    assert (first.lowValue(), first.highValue(), first.count(), sketch.argmax()) == (-1, 3, 2, 0)
+    assert (buckets.size(), buckets.last().count(), sketch.parameters().apply(1)) == (2, 1, 8)
+
+
+def test_the_rows_of_data_type_are_in_deequs_order():
+    context = an.AnalysisRunner(None).onData(ITEMS).addAnalyzer(an.DataType("code")).run()
+    names = [row["name"].removeprefix("Histogram.abs.") for row in context.successMetricsAsJson(None, context)[1::2]]
+    assert names == ["Boolean", "Fractional", "Integral", "Unknown", "String"]

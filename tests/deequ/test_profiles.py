@@ -54,7 +54,7 @@ def test_profiles():
     count, status = result.profiles["count"], result.profiles["status"]
     assert (result.numRecords, list(result.profiles)) == (40, TABLE.column_names)
     assert isinstance(count, NumericColumnProfile)
-    assert (count.dataType, count.isDataTypeInferred, count.completeness) == ("Fractional", True, 0.75)
+    assert (count.dataType, count.isDataTypeInferred, count.completeness) == ("Fractional", False, 0.75)
     assert (count.minimum, count.maximum, count.sum, count.approximateNumDistinctValues) == (2, 13, 200, 3)
     assert (count.typeCounts["Integral"], count.kll, count.approxPercentiles) == (20, None, [])
     assert (status.minLength, status.histogram[-1]) == (4, ("lost", 2, 0.05))

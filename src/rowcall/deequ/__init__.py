@@ -7,9 +7,11 @@ if TYPE_CHECKING:
     from rowcall.deequ import analyzers as analyzers
     from rowcall.deequ import anomaly_detection as anomaly_detection
     from rowcall.deequ import checks as checks
+    from rowcall.deequ import dqdl as dqdl
     from rowcall.deequ import metrics as metrics
     from rowcall.deequ import profiles as profiles
     from rowcall.deequ import repository as repository
+    from rowcall.deequ import scala_utils as scala_utils
     from rowcall.deequ import suggestions as suggestions
     from rowcall.deequ import verification as verification
     from rowcall.deequ.analyzers import AnalysisRunner
@@ -28,7 +30,8 @@ __all__ = [
     "f2j_maven_coord",
 ]  # fmt: skip
 _MODULES = (
-    "analyzers", "anomaly_detection", "checks", "metrics", "profiles", "repository", "suggestions", "verification",
+    "analyzers", "anomaly_detection", "checks", "dqdl", "metrics", "profiles", "repository", "scala_utils",
+    "suggestions", "verification",
 )  # fmt: skip
 
 

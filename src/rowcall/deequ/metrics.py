@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from rowcall.base.errors import RowcallError
 from rowcall.base.wording import plural
+from rowcall.deequ.jvm import Int, Text
 
 __all__ = [
     "BinData", "BucketDistribution", "BucketValue", "Distribution", "DistributionBinned", "DistributionValue", "Metric",
@@ -35,7 +36,7 @@ class Distribution:
 
     @property
     def argmax(self) -> str:
-        return max(self.values, key=lambda key: self.values[key].absolute)
+        return Text(max(self.values, key=lambda key: self.values[key].absolute))
 
     def figures(self) -> Figures:
         yield "Histogram.bins", self.numberOfBins
@@ -102,7 +103,7 @@ class BucketDistribution:
 
     @property
     def argmax(self) -> int:
-        return max(range(len(self.buckets)), key=lambda index: self.buckets[index].count)
+        return Int(max(range(len(self.buckets)), key=lambda index: self.buckets[index].count))
 
     def figures(self) -> Figures:
         yield "KLL.buckets", len(self.buckets)

@@ -46,14 +46,14 @@ class ColumnProfile:
     _title = "Standard"
     _extra: tuple[str, ...] = ()
 
-    def __init__(self, column: str, type: str, inferred: bool, values: Mapping[str, Any]) -> None:
+    def __init__(self, column: str, type: str, values: Mapping[str, Any]) -> None:
         counts, histogram = values.get("typeCounts"), values.get("histogram")
         self.column = column
         self.all: dict[str, Any] = {
             "completeness": values["completeness"],
             "approximateNumDistinctValues": int(values["distinct"]),
             "dataType": type,
-            "isDataTypeInferred": inferred,
+            "isDataTypeInferred": False,  # as in PyDeequ, even for text
             "typeCounts": {key: each.absolute for key, each in counts.values.items()} if counts else {},
             "histogram": histogram and [DistributionValue(key, *each) for key, each in histogram.values.items()],
             **{name: self._extra_value(name, values.get(name)) for name in self._extra},
@@ -175,8 +175,7 @@ class ColumnProfilerRunBuilder(RunBuilder):
         profiles: dict[str, ColumnProfile] = {}
         for (column, type, _), counts, details in zip(infos, fields, more, strict=True):
             values = {name: metrics[analyzer].value for name, analyzer in (counts | details).items()}
-            inferred = column.stored.type.kind == "text" and column.name not in (self._types or ())
-            profiles[column.name] = _PROFILES.get(type, StandardColumnProfile)(column.name, type, inferred, values)
+            profiles[column.name] = _PROFILES.get(type, StandardColumnProfile)(column.name, type, values)
         return ColumnProfilesBuilder(profiles, int(metrics[an.Size()].value))
 
     def _column_infos(self, run: Run) -> Steps[list[_ColumnInfo]]:

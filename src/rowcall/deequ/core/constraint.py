@@ -7,6 +7,7 @@ from rowcall.base.errors import SuiteError
 from rowcall.base.record import Record
 from rowcall.base.wording import show
 from rowcall.deequ.core.analyzer import Analyzer, AnalyzerContext
+from rowcall.deequ.jvm import with_methods
 from rowcall.deequ.metrics import Metric
 from rowcall.kinds import keys, numbers, text
 from rowcall.kinds.core.metric import Share
@@ -53,7 +54,7 @@ class Constraint(Record):
         if value is None:
             return f"Empty state for analyzer {self.analyzer}: there are no rows"
         try:
-            if value == value and self.assertion(value):  # NaN fails every assertion
+            if value == value and self.assertion(with_methods(value)):  # NaN fails every assertion
                 return None
         except Exception as error:  # the user's own function
             return f"Can't execute the assertion: {type(error).__name__}: {error}!"

@@ -118,7 +118,8 @@ class Frequencies(Metric, listed=False):
 class Types(text.TypeCounts, listed=False):
     def value(self, rows: int, *counts: int) -> Distribution:
         by_type = super().value(rows, *counts)
-        return Distribution.of(by_type, len(by_type), rows)
+        in_deequs_order = {type: by_type[type] for type in ("Boolean", "Fractional", "Integral", "Unknown", "String")}
+        return Distribution.of(in_deequs_order, len(by_type), rows)
 
 
 class Bins(Metric, listed=False):

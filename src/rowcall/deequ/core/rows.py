@@ -1,6 +1,6 @@
 """Row-level results: the data, with each check's verdict on each row."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -30,23 +30,32 @@ _MOST_RANGES = 1000
 def with_verdicts(
     session: Any, data: Any, options: Mapping[str, Any], by_column: Mapping[str, Sequence[Constraint]], pandas: bool
 ) -> Any:
-    def columns(run: Run) -> Steps[dict[str, Expr]]:
-        table = run.table
-        originals = {each.name: restored(each.typed if table.is_text else each.stored) for each in table.columns()}
-        if taken := next((name for name in by_column if name in originals), None):
-            raise CheckError(f'the data has a column "{taken}" already: give the check another description')
-        verdicts = yield from together(together(_passes(run, c) for c in each) for each in by_column.values())
-        return originals | dict(zip(by_column, map(all_true, verdicts), strict=True))
+    def verdicts(run: Run) -> Steps[dict[str, Expr]]:
+        found = yield from together(together(_passes(run, c) for c in each) for each in by_column.values())
+        return dict(zip(by_column, map(all_true, found), strict=True))
 
     with open_data(data, options) as (_, run):
-        outputs, engine = steps.run(run.table, lambda: columns(run)), run.table.engine
-        order = {} if engine.distributed else {"place": ROW_NUMBER}
-        rows = prepare_and_select(run.table, numbered("v", outputs.values()) | order)
-        named = ", ".join(f"v{i} AS {engine.dialect.quote(name)}" for i, name in enumerate(outputs))
-        sql = f"SELECT {named} FROM ({rows}) AS r" + "".join(f" ORDER BY r.{name}" for name in order)
-        if not engine.distributed:
-            return from_arrow(session, engine.to_arrow(sql), pandas)
-        frame = engine.to_frame(sql)
+        if taken := next((name for name in by_column if name in run.table.names), None):
+            raise CheckError(f'the data has a column "{taken}" already: give the check another description')
+        return with_columns(session, run, lambda: verdicts(run), pandas)
+
+
+def with_columns(session: Any, run: Run, added: Callable[[], Steps[dict[str, Expr]]], pandas: bool) -> Any:
+    """The data with more columns, as a result table. An added column replaces one that has its name."""
+    table, engine = run.table, run.table.engine
+
+    def columns() -> Steps[dict[str, Expr]]:
+        originals = {each.name: restored(each.typed if table.is_text else each.stored) for each in table.columns()}
+        return originals | (yield from added())
+
+    outputs = steps.run(table, columns)
+    order = {} if engine.distributed else {"place": ROW_NUMBER}
+    rows = prepare_and_select(table, numbered("v", outputs.values()) | order)
+    named = ", ".join(f"v{i} AS {engine.dialect.quote(name)}" for i, name in enumerate(outputs))
+    sql = f"SELECT {named} FROM ({rows}) AS r" + "".join(f" ORDER BY r.{name}" for name in order)
+    if not engine.distributed:
+        return from_arrow(session, engine.to_arrow(sql), pandas)
+    frame = engine.to_frame(sql)
     return frame.toPandas() if pandas else frame
 
 

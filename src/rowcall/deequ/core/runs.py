@@ -55,11 +55,13 @@ class OpenData(NamedTuple):
 
 
 @contextmanager
-def open_data(data: Any, options: Mapping[str, Any]) -> Iterator[OpenData]:
+def open_data(
+    data: Any, options: Mapping[str, Any], suite: Suite | None = None, refs: Mapping[str, Any] | None = None
+) -> Iterator[OpenData]:
     refuse_unknown(options, ReadOptions.__annotations__, "option")
     if data is None:
         raise SuiteError("onData needs a source or a frame")
-    job = check_job(Suite(metrics=(Check(RowCount()),)), data, **options).for_period(None)
+    job = check_job(suite or Suite(metrics=(Check(RowCount()),)), data, refs=refs, **options).for_period(None)
     with job.start_engine() as engine, engine.unchanged():
         run = job.open(engine)
         for warning in engine.hidden_rows():

@@ -42,21 +42,21 @@ class RowSplitter:
         if not failed:
             return self._query(outputs, failed)
         blanks = [fn.restored(literal(None, value.type)) for _, value in outputs]
-        outputs.append((self.rules_name, _rule_names(self.rules, flat)))
+        outputs.append((self.rules_name, rule_names(self.rules, flat)))
         if self.table.is_text:
             outputs.append((self.line_name, literal(None, TEXT)))
-        return self._query(outputs, failed, [*blanks, _rule_names({self.line_rule: TRUE}, flat), name("text", TEXT)])
+        return self._query(outputs, failed, [*blanks, rule_names({self.line_rule: TRUE}, flat), name("text", TEXT)])
 
     def records(self, record: Expr, failed: bool) -> str:
         """Each record's own text, with further keys for the columns of Hive-style folders and for the rules."""
         more = {self.table.names[i]: self.table.column_at(i).stored for i in self.source.folders}
-        more |= {self.rules_name: _rule_names(self.rules)} if failed else {}
-        line = {self.rules_name: _rule_names({self.line_rule: TRUE}), self.line_name: name("text", TEXT)}
+        more |= {self.rules_name: rule_names(self.rules)} if failed else {}
+        line = {self.rules_name: rule_names({self.line_rule: TRUE}), self.line_name: name("text", TEXT)}
         return self._query([("record", _with_keys(record, more))], failed, [_with_keys(literal("{}"), line)])
 
     def positions(self, failed: bool) -> str:
         """The position of each row, from 1, and the rules that it broke."""
-        return self._query([("place", ROW_NUMBER), ("rules", _rule_names(self.rules))], failed, numbers=True)
+        return self._query([("place", ROW_NUMBER), ("rules", rule_names(self.rules))], failed, numbers=True)
 
     def _query(
         self,
@@ -86,7 +86,7 @@ def _may_reorder_rows(part: Expr) -> bool:
     return part.function in LOOKUPS or (part.function is USER_SQL and not part.value.of_one_row)
 
 
-def _rule_names(rules: Mapping[str, Expr], flat: bool = False) -> Expr:
+def rule_names(rules: Mapping[str, Expr], flat: bool = False) -> Expr:
     names = [literal(rule).only(failing) for rule, failing in rules.items()] or [literal(None, TEXT)]
     return fn.concat_ws("; ", *names) if flat else _present(*names)
 

@@ -58,7 +58,7 @@ def broken_rules(job: CheckJob, result: Result, run: Run, same_reading: bool, se
     def bind() -> Steps[dict[str, Expr]]:
         rules: dict[str, Expr] = {}
         for check, name in splitting:
-            rules[name] = rules.get(name, FALSE) | _failing(check, run)
+            rules[name] = rules.get(name, FALSE) | failing_rows(check, run)
         yield from ask()
         return {name: failing for name, failing in rules.items() if failing != FALSE}
 
@@ -80,7 +80,8 @@ def _leaves(whole: _Checked) -> Iterator[_Checked]:
         yield from _leaves(_Checked(part, {**its, "severity": entry["severity"]}, excused))
 
 
-def _failing(check: Check, run: Run) -> Expr:
+def failing_rows(check: Check, run: Run) -> Expr:
+    """True for the rows that break a row rule or a schema."""
     if isinstance(check.kind, Rule):
         test = check.kind.bind(check, Data(run))
         return _as_row_condition(run.table, test.failing, test.scope.each)
@@ -96,9 +97,9 @@ def _as_row_condition(table: Table, failing: Expr, each: Expr | None) -> Expr:
     if each is None or failing == FALSE:
         return failing
     read = [part for part in parts_of([failing, each]) if part.function is STORED]
-    failing_rows = prepare_and_select(
+    rows = prepare_and_select(
         table, {stored_name(i): column for i, column in enumerate(read)}, where=failing, each=each
     )
-    other = Table(table.engine, f"({failing_rows})", [(stored_name(i), column.type) for i, column in enumerate(read)])
+    other = Table(table.engine, f"({rows})", [(stored_name(i), column.type) for i, column in enumerate(read)])
     theirs = tuple(fn.groupable(column.stored) for column in other.columns())
     return ~ABSENT(TRUE, *map(fn.groupable, read), value=(other, theirs))
