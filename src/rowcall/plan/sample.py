@@ -21,28 +21,43 @@ class Sample(Aggregate):
 
     The caller bounds the size, by working out `share` from a count. With `repeatable`, a local engine keeps the same
     rows in each run. It then has to number the rows on one thread, which is too slow for a large table.
+
+    With `clustered`, a reader may take the rows from some parts of the table only, and may keep a smaller share.
     """
 
     values: tuple[Expr, ...]
     share: float
     repeatable: bool = False
+    clustered: bool = False
     of_nothing = ()
+
+    def keeps(self, draw: Expr) -> Expr:
+        """Whether a row is in the sample, given the number that was drawn for it."""
+        return (TRUE if self.share >= 1 else draw < self.share) & self.where
 
     @classmethod
     def compute(cls, table: Table, asked: Sequence[Self]) -> Mapping[Aggregate, Answer]:
-        """One query serves them all, and a row that is in several samples is fetched once."""
-        is_numbered = all(each.repeatable for each in asked) and not table.engine.distributed
-        draw = ONCE(_scrambled(row_id()) if is_numbered else fn.chance())
-        kept = {each: (TRUE if each.share >= 1 else draw < each.share) & each.where for each in asked}
-        exprs = list(dict.fromkeys(expr for each in asked for expr in (kept[each], *each.values)))
-        position = {expr: i for i, expr in enumerate(exprs)}
-        sql = prepare_and_select(table, numbered("v", exprs), where=any_true(kept.values()), each=asked[0].each)
-        rows = table.engine.fetch(sql)
-        found: dict[Aggregate, Answer] = {}
-        for each in asked:
-            flag, positions = position[kept[each]], [position[value] for value in each.values]
-            found[each] = {(): [tuple(map(row.__getitem__, positions)) for row in rows if row[flag]]}
-        return found
+        draw = draw_for(table, asked)
+        return fetch_samples(table, {each: each.keeps(draw) for each in asked})
+
+
+def draw_for(table: Table, asked: Sequence[Sample]) -> Expr:
+    """A number from 0 up to 1 for each row."""
+    is_numbered = all(each.repeatable for each in asked) and not table.engine.distributed
+    return ONCE(_scrambled(row_id()) if is_numbered else fn.chance())
+
+
+def fetch_samples(table: Table, kept: Mapping[Sample, Expr]) -> dict[Aggregate, Answer]:
+    """The rows that meet each sample's condition. One query serves them all, and fetches each row once."""
+    exprs = list(dict.fromkeys(expr for each in kept for expr in (kept[each], *each.values)))
+    position = {expr: i for i, expr in enumerate(exprs)}
+    sql = prepare_and_select(table, numbered("v", exprs), where=any_true(kept.values()), each=next(iter(kept)).each)
+    rows = table.engine.fetch(sql)
+    found: dict[Aggregate, Answer] = {}
+    for each in kept:
+        flag, positions = position[kept[each]], [position[value] for value in each.values]
+        found[each] = {(): [tuple(map(row.__getitem__, positions)) for row in rows if row[flag]]}
+    return found
 
 
 def _scrambled(number: Expr) -> Expr:

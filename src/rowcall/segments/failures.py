@@ -10,13 +10,14 @@ from functools import reduce
 from itertools import combinations
 from math import log
 from operator import add
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rowcall.base.documents import Document
 from rowcall.plan import functions as fn
 from rowcall.plan.expr import FALSE, Expr
 from rowcall.plan.steps import Steps, ask, ask_groups, together
-from rowcall.segments.conditions import Condition, Term
+from rowcall.plan.value_counts import Top
+from rowcall.segments.conditions import MOST_CATEGORIES, Condition, Term
 from rowcall.segments.likelihood import SIMPLICITY, separation
 from rowcall.segments.rows import IsPersonal, Rows, SampledRows
 from rowcall.segments.search import LEAST_FAILED, LEAST_SHARE, MOST_TERMS, Choice, Search
@@ -27,6 +28,7 @@ MOST_SEARCHES = 12  # in one run
 _BACKGROUND = 1500  # sampled rows, which all the searches share
 _FAILING = 400  # sampled failing rows, which the searches divide among them
 _LEAST_FAILING = 100  # for each search. A rule is tested again only on the rows that were drawn for it
+_CLUSTERED_ROWS = 1_000_000  # above this, the samples may come from some parts of the table only
 _MOST_CHOICES = 10  # for one segment, so that the flags of three segments fit in a 32-bit integer
 
 
@@ -65,7 +67,10 @@ def find_segments(rows: Rows, searches: Sequence[Failures], is_personal: IsPerso
         return [[] for _ in searches]
     flags = [each.passes for each in searches if each.passes is not None]
     wanted = max(_LEAST_FAILING, _FAILING // len(searches))
-    asked = [rows.sample(_BACKGROUND, *flags), *(each.failing.sample(wanted) for each in searches)]
+    is_local = not (rows.table.slow_to_read or rows.table.engine.distributed or rows.table.origin.server)
+    clustered = is_local and rows.size > _CLUSTERED_ROWS and all(each.failing.table is rows.table for each in searches)
+    asked = [rows.sample(_BACKGROUND, *flags, clustered=clustered)]
+    asked += [each.failing.sample(wanted, clustered=clustered) for each in searches]
     background, *failing = yield from ask(*asked)
     width = len(rows.columns)
     sample = SampledRows(rows.columns, [row[:width] for some in (background, *failing) for row in some], is_personal)
@@ -79,10 +84,33 @@ def find_segments(rows: Rows, searches: Sequence[Failures], is_personal: IsPerso
             passing = sample.where(row[at] for row in background)
         allowed = copy(sample)
         allowed.columns = [column for column in sample.columns if column.name not in each.excluded]
-        search = Search(allowed, sample.span(start, len(own)), passing, question.share, asked[0].share, each.copies)
+        share = len(own) / each.failing.size if clustered and own else question.share
+        search = Search(allowed, sample.span(start, len(own)), passing, share, asked[0].share, each.copies)
         work.append(_counted(rows, each, [draft[:_MOST_CHOICES] for draft in search.drafts() if draft]))
         start += len(own)
-    return (yield from together(work))
+    found = yield from together(work)
+    if not clustered:
+        return found
+    doubtful = {column.name for column in sample.columns if _is_uneven(column.values[: len(background)])}
+    return (yield from together(together(_confirmed(rows, each, doubtful) for each in own) for own in found))
+
+
+def _is_uneven(values: Sequence[Any]) -> bool:
+    """Whether the two halves of the table have different values, as they do in a column by which it is sorted."""
+    first, second = set(values[: len(values) // 2]), set(values[len(values) // 2 :])
+    return 2 * len(first & second) <= len(first | second)
+
+
+def _confirmed(rows: Rows, segment: Segment, doubtful: Collection[str]) -> Steps[Segment]:
+    """A clustered sample may have only a few of an identifier's values. Alerts must not take those for categories."""
+    terms = list(segment.condition.terms)
+    for at, term in enumerate(terms):
+        if term.is_category and term.column in doubtful and term.summary() != term.replace(is_category=False).summary():
+            (values,) = yield from ask(
+                Top((rows.columns[term.column],), MOST_CATEGORIES + 1, where=rows.where, table=rows.table)
+            )
+            terms[at] = term.replace(is_category=len(values) <= MOST_CATEGORIES)
+    return segment._replace(condition=Condition(tuple(terms)))
 
 
 def _counted(rows: Rows, failures: Failures, drafts: Sequence[Sequence[Choice]]) -> Steps[list[Segment]]:
@@ -121,15 +149,24 @@ def _best_terms(
     cells = {key: _Counts(*map(sum, zip(*counts, strict=True))) for key, counts in merged.items()}
     whole = _total(cells, 0)
 
+    def mask(choices: Sequence[Choice]) -> int:
+        return sum(bits[choice.term] for choice in choices)
+
     def score(choices: Sequence[Choice]) -> float:
-        inside = _total(cells, sum(bits[choice.term] for choice in choices))
+        inside = _total(cells, mask(choices))
         gain = separation(inside.failed, inside.tested - inside.failed, whole.failed, whole.tested - whole.failed)
         cost = sum(choice.cost for choice in choices)
         # With very many rows any difference is significant, so simplicity is also worth a share of the gain.
         return gain / copies * (1 - SIMPLICITY * len(choices) - cost / 1000) - cost
 
     best = max(_conditions(draft), key=score)
-    return tuple(choice.term for choice in best) if score(best) > 0 else ()
+    if score(best) <= 0:
+        return ()
+    # Of the conditions that pick the very same rows, one with a value is simpler than one with a range.
+    inside = _total(cells, mask(best))
+    same = [c for c in _conditions(draft) if _total(cells, mask(c)) == inside == _total(cells, mask(c) | mask(best))]
+    best = min(same, key=lambda each: (len(each), sum(c.term.test == "range" for c in each), -score(each)))
+    return tuple(choice.term for choice in best)
 
 
 def _conditions(draft: Sequence[Choice]) -> Iterator[tuple[Choice, ...]]:

@@ -35,10 +35,10 @@ class Rows(NamedTuple):
     size: int
     columns: Mapping[str, Expr]
 
-    def sample(self, wanted: int, *more: Expr) -> Sample:
+    def sample(self, wanted: int, *more: Expr, clustered: bool = False) -> Sample:
         """About `wanted` of the rows, with `columns` and then `more` as their values."""
         share, is_small = min(1.0, wanted / max(self.size, 1)), self.size <= _REPEATABLE_ROWS
-        return Sample((*self.columns.values(), *more), share, is_small, where=self.where, table=self.table)
+        return Sample((*self.columns.values(), *more), share, is_small, clustered, where=self.where, table=self.table)
 
     def counter(self, where: Expr = TRUE, by: tuple[Expr, ...] = ()) -> Count:
         return Count(where=self.where & where, by=by, table=self.table)

@@ -25,6 +25,7 @@ _FINE_CUTS = 400
 _MOST_RANGES = 3000  # about how many ranges of one column are distinct tries
 _FEW_PASSING = 30  # with fewer sampled passing rows than this, a condition cannot be narrowed on the sample
 _FURTHER_TERMS = 3
+_LEAST_WITNESSES = 10  # sampled passing rows, to show that one term follows from another
 
 
 class Choice(NamedTuple):
@@ -174,7 +175,15 @@ class Search(NamedTuple):
         inside = self._replace(failing=rows & self.failing)
         found = inside._next_terms(inside.failing, self.passing, (), 0.85 * bad)
         new = [inside._refitted([each])[0] for each in found if each.term not in [choice.term for choice in choices]]
+        new = [each for each in new if not any(self._follows_from(each, choice) for choice in choices)]
         return sorted(new, key=lambda each: (each.rows & self.passing).bit_count() + each.cost)[:_FURTHER_TERMS]
+
+    def _follows_from(self, wide: Choice, narrow: Choice) -> bool:
+        """If so, `wide` can neither narrow the other term nor replace it, and its column need not be read."""
+        own, other, both = (
+            (rows & self.passing).bit_count() for rows in (narrow.rows, wide.rows, narrow.rows & wide.rows)
+        )
+        return own >= _LEAST_WITNESSES and both >= 0.9 * own and other >= 1.3 * own
 
     def _with_rounded(self, choices: Sequence[Choice], within: int) -> Iterator[Choice]:
         """The terms, and after each range the same with round ends, which is preferred."""

@@ -4,7 +4,7 @@ A file that DuckDB cannot read is read by pyarrow, into a copy that it can.
 """
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial, reduce
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -16,6 +16,7 @@ from rowcall.engines.duckdb.readers import file_reader, old_timestamps
 from rowcall.engines.duckdb.readers.parquet_layout import Checksums, schema_of
 from rowcall.engines.duckdb.table import NumberedFilesTable, file_number, path_list, union
 from rowcall.plan import expr, types
+from rowcall.plan.aggregates import Aggregate, Answer
 from rowcall.plan.engine import Fields
 from rowcall.plan.expr import FALSE, Expr, Function
 from rowcall.plan.table import Table
@@ -114,6 +115,30 @@ class ParquetTable(NumberedFilesTable):
             if any(inner.kind in ("timestamp", "time") for inner in self.types[index].walk()):
                 self._choose_precision(index)
         return self.types[index]
+
+    def pushdown(self, asked: Sequence[Aggregate]) -> Mapping[Aggregate, Answer]:
+        samples = [each for each in asked if getattr(each, "clustered", False)]
+        if not samples or self.slow_to_read or self._replacement or not self._can_number_rows():
+            return {}
+        from rowcall.engines.duckdb.readers.parquet_sample import from_row_groups
+
+        return from_row_groups(self, self.paths, self._numbered, samples)
+
+    def _can_number_rows(self) -> bool:
+        """A column with the name of one of DuckDB's own would hide it. A subclass may leave some rows out."""
+        names = {name.lower() for group in self._groups for name in group.names}
+        return type(self) is ParquetTable and not names & {"file_row_number", "file_index"}
+
+    def _numbered(self, indexes: Sequence[int], file: int | None) -> str:
+        """The rows of one file or of all, with `n` and with each row's position in its file as `rc_at`."""
+        wanted = set(indexes).intersection(self._in_files)
+        queries = [
+            f"SELECT {self._values(group, positions, wanted)}{file_number(numbers)} AS n, file_row_number AS rc_at "
+            f"FROM {self._reader(numbers, group.footer)} AS p"
+            for group, positions in self._by_group(wanted)
+            if (numbers := [number for number in group.numbers if file in (number, None)])
+        ]
+        return union(queries)
 
     def _load(self, indexes: Sequence[int]) -> None:
         wanted = set(indexes).intersection(self._in_files)
@@ -244,7 +269,7 @@ class ParquetTable(NumberedFilesTable):
     def _union(self, wanted: Collection[int]) -> str:
         return union([self._query(group, positions, wanted) for group, positions in self._by_group(wanted)])
 
-    def _query(self, group: Group, positions: dict[int, int], wanted: Collection[int]) -> str:
+    def _values(self, group: Group, positions: dict[int, int], wanted: Collection[int]) -> str:
         def value(index: int) -> str:
             if index not in positions:
                 return DIALECT.literal(None, self.types[index])
@@ -252,7 +277,10 @@ class ParquetTable(NumberedFilesTable):
             native = group.native[positions[index]] if column.function is expr.NAME else None
             return self._widened(DIALECT.sql(column), column.type, native, self.names[index], self.types[index])
 
-        columns = "".join(f"{value(index)} AS c{index}, " for index in sorted(wanted))
+        return "".join(f"{value(index)} AS c{index}, " for index in sorted(wanted))
+
+    def _query(self, group: Group, positions: dict[int, int], wanted: Collection[int]) -> str:
+        columns = self._values(group, positions, wanted)
         hides_number = len(group.numbers) > 1 and "file_index" in map(str.lower, group.names)
         batches = [[number] for number in group.numbers] if hides_number else [group.numbers]
         return union(

@@ -9,12 +9,14 @@ from operator import attrgetter
 from rowcall.engines.duckdb.dialect import DIALECT
 from rowcall.engines.duckdb.readers.fast_csv import blocks, convert
 from rowcall.engines.duckdb.readers.fast_csv.block_table import BlockTable
+from rowcall.engines.duckdb.readers.fast_csv.samples import as_lists
 from rowcall.engines.duckdb.shortcuts.selection import counts_by_column, from_value_counts
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Count, Scalar
 from rowcall.plan.expr import FALSE, Expr
 from rowcall.plan.planner import Outcomes, batches, compute, isolating
 from rowcall.plan.query import parts_of
+from rowcall.plan.sample import Sample
 from rowcall.plan.shortcuts import Shortcut
 from rowcall.plan.subqueries import STORED
 from rowcall.plan.table import Table
@@ -48,10 +50,12 @@ class CsvState:
 @Shortcut
 def answer(csv: Table, asked: Sequence[Aggregate], state: CsvState) -> Outcomes:
     """Answers that equal those of DuckDB's parser. It declines a file whose lines are not regular."""
+    in_one_scan = {each: each for each in asked} | as_lists(csv, [each for each in asked if isinstance(each, Sample)])
     while True:
         try:
             with closing(BlockTable(csv, state.files)) as table:
-                return _answer(table, asked, state)
+                found = _answer(table, list(in_one_scan.values()), state)
+                return {each: found[asked_as] for each, asked_as in in_one_scan.items() if asked_as in found}
         except convert.NotPlain as error:
             state.text_only.update(error.columns)
         except blocks.Irregular:
