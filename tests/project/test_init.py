@@ -62,11 +62,15 @@ def tpch(postgres, tmp_path_factory):
 @pytest.mark.server
 def test_from_a_url_to_a_checked_warehouse(tpch, postgres, cli):
     (url, execute), env = tpch, {"ROWCALL_PASSWORD": postgres.password}
-    started = cli("init", url)
+    started = cli("init", url, "--engine", "database")
     assert started.status == 0
     assert sorted(os.listdir("checks")) == sorted(f"{name}.yaml" for name in TPCH)
     assert "set ROWCALL_PASSWORD" in started.out
+    suites = {name: Path(f"checks/{name}.yaml").read_text() for name in TPCH}
+    assert {name for name, text in suites.items() if "date_column" in text} == {"orders", "lineitem"}
+    assert max(len(text.splitlines()) for text in suites.values()) <= 40
     assert cli("check", env=env).status == 0
+    assert cli("check", "--engine", "database", env=env).status == 0
     assert "8 tables had a suite already" in cli("init", url).out
 
     execute("alter table lineitem drop constraint lineitem_l_partkey_l_suppkey_fkey")

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from rowcall.base.errors import CheckError, SuiteError
-from rowcall.base.options import Value, convert
+from rowcall.base.options import Value, build, convert
+from rowcall.base.period import Period
 from rowcall.base.secrets import redact_url
 from rowcall.base.values import seconds_in
 from rowcall.base.wording import listing, percent, plural, show
@@ -17,6 +18,9 @@ from rowcall.kinds.core.rule import share_wanted
 from rowcall.plan.aggregates import Aggregate, Answer, Count, Given
 from rowcall.plan.steps import Steps, ask
 from rowcall.plan.table import Table
+
+if TYPE_CHECKING:
+    from rowcall.kinds.core.baseline import Baseline
 
 
 class RowCount(Metric):
@@ -87,13 +91,16 @@ class Monitor(Kind):
     """A day is like the days before it: in volume, schema, repeated rows, nulls, zeros, signs, scale, precision,
     placeholders, categories and the shape of text. It tests the whole table, its main segments and its hours.
 
-    The days are those of `date_column`, or else of the source. A source with no dates needs a history. `columns` and
-    `ignore` choose what is watched, and may be patterns such as `*_id`. `segments` names the columns to split the rows
-    by, or is `false` for none.
+    The days are those of `date_column`, or else of the source. A source with no dates needs a history or a
+    `baseline`. `columns` and `ignore` choose what is watched, and may be patterns such as `*_id`. `segments` names the
+    columns to split the rows by, or is `false` for none.
 
     `late` is `false` to report no lateness, or how long after its end a day may arrive, such as `36h`. `sensitivity`
-    is `low`, `normal` or `high`.
+    is `low`, `normal` or `high`. `unusual_days` lists days, such as holidays, whose findings do not fail. `baseline`
+    holds figures that the whole table must stay near, as `suggest` writes them.
     """
+
+    judging_options = ("unusual_days", "baseline")
 
     date_column: str | None = None
     columns: tuple[str, ...] = ()
@@ -101,9 +108,21 @@ class Monitor(Kind):
     segments: tuple[Value, ...] | None = None
     late: Value = True
     sensitivity: Literal["low", "normal", "high"] = "normal"
+    unusual_days: tuple[Value, ...] = ()
+    baseline: Mapping[str, Any] | None = None
 
     def __post_init__(self) -> None:
-        _ = self.allowed_delay  # it refuses a bad value
+        _ = self.allowed_delay, self.unusual_periods, self.usual  # they refuse a bad value
+
+    @property
+    def usual(self) -> "Baseline | None":
+        from rowcall.kinds.core.baseline import Baseline
+
+        return None if self.baseline is None else build(Baseline, self.baseline, "", "baseline")
+
+    @property
+    def unusual_periods(self) -> tuple[Period, ...]:
+        return tuple(Period.parse(str(day)) for day in self.unusual_days)
 
     @property
     def segment_columns(self) -> tuple[str, ...] | None:
@@ -136,4 +155,5 @@ class Monitor(Kind):
         options = self.date_column, self.columns, self.ignore, self.segment_columns, self.sensitivity
         if not data.run.dates:
             raise CheckError("monitor runs only in a suite")
-        return MonitorRun(check, data.run, data.run.dates, *options, self.allowed_delay).outcome()
+        known = self.allowed_delay, self.unusual_periods, self.usual
+        return MonitorRun(check, data.run, data.run.dates, *options, *known).outcome()

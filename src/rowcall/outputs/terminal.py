@@ -106,9 +106,10 @@ def _problems(document: Document) -> list[tuple[str, str, str]]:
         if not check.get("findings"):
             found.append((run_status(check), check["name"] + owner + since, message))
         for each in check.get("findings", ()):
-            period = check["period"] if each["what"] != "lateness" else each["since"]
+            has_period = each["what"] != "lateness" and not each.get("baseline")
+            period = check["period"] if has_period else each["since"]
             when = f", since {each['since']}" if each["since"] != period else ""
-            when = f" on {period}{when}" if period != document.get("date") and each["what"] != "lateness" else when
+            when = f" on {period}{when}" if period != document.get("date") and has_period else when
             found.append((run_status(check), check["name"] + owner + when, each["message"]))
     found += [("error", metric["name"], metric["error"]) for metric in document["metrics"] if "error" in metric]
     return sorted(found, key=lambda problem: BY_URGENCY.index(problem[0]))

@@ -9,6 +9,7 @@ from rowcall.base.wording import printable
 from rowcall.suite.suite import Suite
 
 _WIDTH = 118
+_FEW = 6  # a longer mapping of plain values, such as one for each column, shares its lines
 
 
 def write_suite(suite: Suite, reasons: Sequence[str] = (), heading: str = "") -> str:
@@ -35,10 +36,24 @@ def _entry(key: str, value: Any, indent: str) -> list[str]:
     line = f"{indent}{_scalar(key)}: {_inline(value)}"
     if len(line) <= _WIDTH or not isinstance(value, Mapping):
         return [line]
+    is_flat = not any(isinstance(item, Mapping | list | tuple) for item in value.values())
+    if is_flat and (len(value) > _FEW or all(isinstance(item, float) for item in value.values())):
+        return _wrapped(key, value, indent)
     return [
         f"{indent}{_scalar(key)}:",
         *(line for name, item in value.items() for line in _entry(name, item, indent + "  ")),
     ]
+
+
+def _wrapped(key: str, value: Mapping[str, Any], indent: str) -> list[str]:
+    first, *rest = (f"{_scalar(name)}: {_inline(item)}" for name, item in value.items())
+    lines = [f"{indent}{_scalar(key)}: {{{first}"]
+    for entry in rest:
+        lines[-1] += ","
+        if len(lines[-1]) + len(entry) + 2 > _WIDTH:
+            lines.append(f"{indent} ")
+        lines[-1] += f" {entry}"
+    return [*lines[:-1], lines[-1] + "}"]
 
 
 def _inline(value: Any) -> str:
@@ -48,6 +63,8 @@ def _inline(value: Any) -> str:
         return f"[{', '.join(_inline(item) for item in value if item is not None)}]"
     if value is None:
         return "null"
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        value = int(value)
     return _scalar(as_text(value).replace("${", "$${"))
 
 

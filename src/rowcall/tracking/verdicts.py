@@ -37,8 +37,9 @@ def changes_in(check: Entry) -> list[tuple[str | None, Mapping[str, str]]]:
 
 
 def acceptable_findings(check: Entry) -> list[Entry]:
-    """The findings of `monitor` that could be a new normal. Late or missing rows cannot."""
-    return [finding for finding in check.get("findings", ()) if check.get("rows") and finding["what"] != "lateness"]
+    """The findings of `monitor` that could be a new normal. Late or missing rows cannot, and a baseline is edited."""
+    findings = check.get("findings", ()) if check.get("rows") else ()
+    return [finding for finding in findings if finding["what"] != "lateness" and not finding.get("baseline")]
 
 
 def can_be_accepted(check: Entry) -> bool:

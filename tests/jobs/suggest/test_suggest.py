@@ -52,17 +52,17 @@ def some(values, filler):
 @pytest.mark.parametrize(
     ("damage", "check"),
     [
-        (lambda t: t.assign(amount=some(t.amount, None)), "not_null(amount)"),
-        (lambda t: t.assign(discount=t.discount.where(t.index % 4 == 0)), "not_null(discount)"),
-        (lambda t: t.assign(amount=t.amount * 100), "in_range(amount)"),
-        (lambda t: t.assign(discount=t.discount / 100), "max(discount)"),
+        (lambda t: t.assign(amount=some(t.amount, None)), "monitor"),
+        (lambda t: t.assign(discount=t.discount.where(t.index % 4 == 0)), "monitor"),
+        (lambda t: t.assign(amount=t.amount * 100), "monitor"),
+        (lambda t: t.assign(discount=t.discount / 100), "monitor"),
         (lambda t: t.assign(amount=t.amount.mask(t.index == 5, -1)), "in_range(amount)"),
-        (lambda t: t.assign(amount=some(t.amount, 0)), "in_range(amount)"),
-        (lambda t: t.assign(discount=0.0), "not_in_set(discount)"),
+        (lambda t: t.assign(amount=some(t.amount, 0)), "monitor"),
+        (lambda t: t.assign(discount=0.0), "monitor"),
         (lambda t: t.assign(items=t["items"] * 1.609), "has_type(items)"),
         (lambda t: t.assign(status=t.status.str.upper()), "in_set(status)"),
-        (lambda t: t.assign(weekday=t.weekday.str.lower()), "matches(weekday)"),
-        (lambda t: t.assign(weekday=t.weekday.str[:3]), "has_length(weekday)"),
+        (lambda t: t.assign(weekday=t.weekday.str.lower()), "monitor"),
+        (lambda t: t.assign(weekday=t.weekday.str[:3]), "monitor"),
         (lambda t: t.assign(invoice=t.invoice + " "), "matches(invoice)"),
         (lambda t: t.assign(email=t.email.str[:12]), "has_format(email)"),
         (lambda t: t.assign(month=t.day, day=t.month), "in_range(month)"),
@@ -85,7 +85,7 @@ def test_the_file_is_the_suite_and_each_check_has_a_reason(suggestion):
     assert rc.check(orders(1), read)
     items = [line for line in text.splitlines() if line.startswith("  - ")]
     assert all("  # " in line for line in items)
-    assert len(items) <= 2.5 * len(orders(0).columns)
+    assert len(items) <= 1.5 * len(orders(0).columns)
     assert "2026" not in text
 
 
@@ -95,10 +95,36 @@ def test_what_fails_on_the_later_rows_only_warns():
     table = pd.DataFrame({
         "on": [date(2026, 1, 1) + timedelta(day) for day in days],
         "steady": [chance.uniform(10, 20) for _ in days],
-        "soaring": [chance.uniform(10, 20) * (100 if day > 240 else 1) for day in days],
+        "kind": [chance.choice("ab") for _ in days],
+        "growing": [chance.choice("cd" if day > 240 else "ab") for day in days],
     })  # fmt: skip
-    ranges = {each.options["column"]: each for each in rc.suggest(table).candidates if each.rule == "range"}
-    assert (ranges["steady"].warns, ranges["soaring"].warns) == (False, True)
+    sets = {each.options["column"]: each for each in rc.suggest(table).candidates if each.kind == "in_set"}
+    assert (sets["kind"].warns, sets["growing"].warns) == (False, True)
+
+
+def test_a_few_rows_show_that_an_amount_is_never_negative():
+    suggestion = rc.suggest(orders(0, 40))
+    later = orders(1, 40)
+    assert rc.check(later.assign(amount=later.amount.mask(later.index == 5, -999)), suggestion)[
+        "in_range(amount)"
+    ].failed
+
+
+def test_no_rule_measures_a_key(tmp_path):
+    table = orders(0).assign(o_custkey=lambda t: t.order_id * 37 % 101 + 1, shop=lambda t: t.order_id * 7 % 53 + 1)
+    with sqlite3.connect(tmp_path / "shop.db") as database:
+        database.execute("create table shops (id integer primary key)")
+        database.execute("create table t (order_id int, o_custkey int, shop int references shops, amount real)")
+        table[["order_id", "o_custkey", "shop", "amount"]].to_sql("t", database, index=False, if_exists="append")
+    checks = rc.suggest(f"sqlite:///{tmp_path}/shop.db#t").suite.checks
+    assert [check.title for check in checks if check.kind.kind == "in_range"] == ["in_range(amount)"]
+    assert list(checks[-1].kind.usual.size) == ["amount"]
+
+
+def test_a_baseline_holds_no_size_of_a_private_column():
+    (*_, monitor) = rc.suggest(orders(0), private=["amount", "placed"]).suite.checks
+    assert "amount" not in {*monitor.kind.usual.size, *monitor.kind.usual.zeros}
+    assert monitor.kind.date_column is None
 
 
 def test_both_engines_suggest_the_same(engine, tmp_path):
@@ -119,7 +145,7 @@ def test_tomorrows_file_is_read_as_todays(cli):
     source = rc.load_suite("suites/s.yaml").data
     assert (source.delimiter, source.decimal) == (";", ",")
     assert (dict(source.types), dict(source.date_format)) == ({"zip": "text"}, {"on": "%d/%m/%Y"})
-    lines = [f"{i};{12100 + i};{i % 9 + 1:02}/04/2026;{i % 9 + 1},5" for i in range(60, 120)]
+    lines = [f"{i};{12100 + i};{i % 12 + 1:02}/04/2026;{i % 9 + 1},5" for i in range(60, 84)]
     (cli.folder / "in/next.csv").write_text("\n".join(["id;zip;on;price", *lines]))
     assert cli("check", "suites/s.yaml", "--data", "in/next.csv").status == 0
 

@@ -1,4 +1,4 @@
-"""A check that might be suggested, and how figures are rounded for one."""
+"""A check that might be suggested, and how a share is rounded for one."""
 
 import math
 from collections.abc import Mapping
@@ -6,8 +6,6 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from rowcall.kinds.core.check import Check, make
-
-_ROUND = (1, 1.5, 2, 3, 4, 5, 6, 8, 10)
 
 
 class Candidate(NamedTuple):
@@ -33,25 +31,6 @@ class Candidate(NamedTuple):
 
     def as_warning(self, why: str) -> "Candidate":
         return self._replace(options={**self.options, "severity": "warn"}, reason=f"{self.reason}; {why}")
-
-
-def round_up(number: float) -> Decimal:
-    """The next round number, such as 150 or 0.08, away from zero."""
-    return _rounded(number, away=True)
-
-
-def round_down(number: float) -> Decimal:
-    """The next round number towards zero."""
-    return _rounded(number, away=False)
-
-
-def _rounded(number: float, away: bool) -> Decimal:
-    if not number:
-        return Decimal(0)
-    size = Decimal(str(abs(number)))
-    steps = [Decimal(str(step)).scaleb(size.adjusted()) for step in _ROUND]
-    found = min(step for step in steps if step >= size) if away else max(step for step in steps if step <= size)
-    return Decimal(f"{found.normalize():f}").copy_sign(Decimal(number))
 
 
 def share_below(share: float, rows: int, room: float) -> Decimal:

@@ -13,16 +13,19 @@ from rowcall.sources.databases.catalog import Declared, Key
 from rowcall.sources.source import Source
 
 
-def with_declared(run: Run, survey: Survey, learnt: Sequence[Candidate]) -> list[Candidate]:
-    """The candidates, with the declared constraints in place of those that were learnt about the same thing."""
+def declared_rules(run: Run, survey: Survey) -> list[Candidate]:
     source = run.source
     if not (source.url and source.table) or source.table.startswith("("):
-        return list(learnt)
+        return []
     database = shared_connection(run.engine, source)
     with database.explained():
         table = database.find(source.table)
         declared = Declared(database.keys(table), database.not_null(table))
-    own = list(_candidates(declared, survey, source, schema=table[0]))
+    return list(_candidates(declared, survey, source, schema=table[0]))
+
+
+def with_declared(own: Sequence[Candidate], learnt: Sequence[Candidate]) -> list[Candidate]:
+    """The candidates, with the declared constraints in place of those that were learnt about the same thing."""
     kept = [each for each in learnt if not any(_replaces(one, each) for one in own)]
     at = sum(each.rule in ("schema", "rows") for each in kept)
     return [*kept[:at], *own, *kept[at:]]
@@ -61,7 +64,7 @@ def _parent(key: Key, source: Source, schema: str | None) -> str:
 
 def _replaces(declared: Candidate, learnt: Candidate) -> bool:
     columns = declared.options.get("columns") or (declared.options["column"],)
-    if learnt.rule in ("complete", "first gap"):
+    if learnt.rule == "complete":
         return declared.rule in ("key", "complete") and learnt.options["column"] in columns
     if learnt.rule in ("key", "duplicates") and declared.rule == "key":
         return True

@@ -1,17 +1,14 @@
-"""Checks for a column of numbers. Measurements get a range. Counters and identifiers do not, as they move on."""
+"""The laws of a column of numbers: its sign, or the range of a part of a date. A key gets none."""
 
 import re
 from collections.abc import Iterator, Sequence
-from decimal import Decimal
 from itertools import pairwise
-from statistics import median
 from typing import Any
 
 from rowcall.jobs.profile.column import ColumnProfile
 from rowcall.jobs.profile.findings import is_named_like_key, words_of
 from rowcall.jobs.profile.relationships import ProfiledColumn
-from rowcall.jobs.suggest.candidate import Candidate, round_down, round_up, share_below
-from rowcall.outputs.profile_words import brief
+from rowcall.jobs.suggest.candidate import Candidate
 
 # Words in a name, and every value that such a column can have.
 _DATE_PARTS = {
@@ -30,32 +27,39 @@ _SIGNED_WORDS = (
     r"\w*temp\w*|t(min|max|avg|mean)|dew\w*|celsius|chill|delta|change|diff\w*|growth|profit|margin|balance|net|pnl"
     r"|returns?|offset|delay|anomaly|lat|latitude|lon|long|lng|longitude"
 )
-_MARGIN = 4  # a suggested bound is this many times the usual extreme
-_MOSTLY, _MOSTLY_OF_FEW = Decimal("0.92"), Decimal("0.85")
-_ENOUGH_FOR_A_SIGN = 100
-_MANY = 200
+_POSITIVE_WORDS = "amount|price|cost|fee|total|quantity|qty|count|weight|distance|duration|age"
+_COUNT_WORDS = "count|n|num|items|units|quantity|qty"
+_ENOUGH_FOR_A_SIGN = 100  # values, unless the name says that it is never negative
 
 
 def number_rules(profiled: ProfiledColumn, has_calendar: bool) -> Iterator[Candidate]:
     """`has_calendar` says that several columns hold dates or their parts. If not, a `day` may well count past 31."""
     profile = profiled.profile
-    if profile.type.kind == "integer" and profile.distinct >= 3:
-        options = {"column": profile.name, "type": "integer", "mostly": Decimal("0.9")}
-        yield Candidate("whole", "has_type", options, "whole numbers")
     if (domain := _calendar_range(profile)) and (has_calendar or domain[1] > 1):
         what, low, high = domain
         options = {"column": profile.name, "at_least": low, "at_most": high}
         yield Candidate("domain", "in_range", options, f"{what}, whichever it is")
-        if not low and profile.distinct > 3:
-            yield from _zeros(profile)
-    elif moves_with_time(profiled):
-        yield from _counter(profile)
-    elif profile.distinct == 2 and (profile.min, profile.max) == (0, 1) and profile.zeros < 0.9 * profile.present:
-        options = {"column": profile.name, "at_least": 0, "at_most": 1, "mostly": _MOSTLY}
-        yield Candidate("flag", "in_range", options, "a flag")
-        yield from _not_all_zeros(profile, profiled.first)
-    elif not profile.infinite:
-        yield from _measurement(profile, profiled.first)
+        return
+    if not is_signed(profile) and (profile.present >= _ENOUGH_FOR_A_SIGN or is_named(profile, _POSITIVE_WORDS)):
+        yield Candidate("sign", "in_range", {"column": profile.name, "at_least": 0}, "never negative")
+    if profile.type.kind == "integer" and profile.distinct >= 3 and is_named(profile, _COUNT_WORDS):
+        yield Candidate("whole", "has_type", {"column": profile.name, "type": "integer"}, "a count, so whole numbers")
+
+
+def is_signed(profile: ColumnProfile) -> bool:
+    return bool(profile.negative) or is_named(profile, _SIGNED_WORDS)
+
+
+def is_key(name: str) -> bool:
+    """Whether it is named like a key or a foreign key, such as `order_id` or `o_custkey`."""
+    return is_named_like_key(name) or name.lower().endswith("key")
+
+
+def is_measurement(profiled: ProfiledColumn) -> bool:
+    """Whether its size says something. That of a Unix time does, since it hardly gains a digit."""
+    profile = profiled.profile
+    is_far_along = profile.min >= 1000 and profile.min > 500 * (profile.max - profile.min)
+    return not is_key(profile.name) and (is_far_along or not moves_with_time(profiled))
 
 
 def moves_with_time(profiled: ProfiledColumn) -> bool:
@@ -67,7 +71,7 @@ def moves_with_time(profiled: ProfiledColumn) -> bool:
         return is_named(profile, "date|year|timestamp|epoch") and profile.max - profile.min < profile.min / 100
     dense = profile.distinct == profile.present and profile.max - profile.min < 3 * profile.present
     stepping = is_named(profile, _TIME_WORDS) and profile.distinct <= 31
-    return dense or stepping or is_named_like_key(profile.name)
+    return dense or stepping or is_key(profile.name)
 
 
 def is_time_related(profile: ColumnProfile) -> bool:
@@ -92,92 +96,3 @@ def is_named(profile: ColumnProfile, words: str) -> bool:
 def _only_rises(first: Sequence[Any]) -> bool:
     values = [value for value in first if value is not None and not isinstance(value, str)]
     return len(values) >= 12 and values[0] < values[-1] and all(a <= b for a, b in pairwise(values))
-
-
-def _counter(profile: ColumnProfile) -> Iterator[Candidate]:
-    name = profile.name
-    far_along = profile.min >= 1000 and profile.min > 500 * (profile.max - profile.min)  # such as a Unix time
-    if far_along and not profile.infinite and not is_named_like_key(name):
-        options = {"column": name, "at_least": round_down(profile.min / 10), "at_most": round_up(profile.max * 5)}
-        yield Candidate("magnitude", "in_range", options, "it may move, but hardly by a digit or more")
-    elif is_named(profile, _SIGNED_WORDS):
-        return
-    elif profile.min > 0 and profile.distinct > 1:
-        options = {"column": name, "above": 0, "mostly": None if profile.is_unique else Decimal("0.8")}
-        yield Candidate("sign", "in_range", options, "its values change over time, so only the sign is checked")
-    elif profile.min >= 0:
-        yield _not_negative(profile)
-        yield from _zeros(profile) if profile.distinct > 3 else ()
-
-
-def _measurement(profile: ColumnProfile, first: Sequence[Any]) -> Iterator[Candidate]:
-    """Checks that would catch a change of sign or of unit: a range, and a minimum size for the largest value."""
-    name, quantiles = profile.name, profile.quantiles
-    signed = bool(profile.negative) or is_named(profile, _SIGNED_WORDS)
-    sparse = profile.zeros > profile.present / (2 if profile.present >= _MANY else 4)
-    if not signed and profile.present >= _ENOUGH_FOR_A_SIGN:
-        yield _not_negative(profile)
-
-    # Work on the side of zero where most of the size lies.
-    side = -1 if -quantiles[0.05] > quantiles[0.95] else 1
-    near, far = sorted(side * quantiles[q] for q in (0.01, 0.99))
-    if sparse or far <= 0:
-        far = max(side * float(profile.min), side * float(profile.max), 0 if profile.fractional else 1)
-    if far <= 0 or max(far, -near) > 1e30 or far < 1e-30:
-        return
-    room = _MARGIN * (3 if sparse else 2 if not signed and near > 0 and _is_random_walk(first) else 1)
-    may_be_zero = profile.zeros or (not profile.fractional and near <= 2 and far > 20)
-    if near > 0 and not may_be_zero and (not signed or near > 4 * (far - near)):
-        inner = round_down(side * max(near / room / (1 if far < 10 * near else 5), 1e-30 if profile.fractional else 1))
-    else:
-        inner = round_up(side * min(near * room, -abs(quantiles[0.5]))) if signed else Decimal(0)
-    low, high = sorted([inner, round_up(side * far * room)])
-    usual = " to ".join(dict.fromkeys(brief(quantiles[q]) for q in (0.01, 0.99)))
-    options = {
-        "column": name,
-        "at_least": low,
-        "at_most": high,
-        "mostly": _MOSTLY if profile.present >= 1000 else _MOSTLY_OF_FEW,
-    }
-    yield Candidate("range", "in_range", options, f"usually {usual}")
-    if sparse:
-        yield from _not_all_zeros(profile, first)
-        return
-
-    large = side * far if profile.present >= _MANY else quantiles[0.95 if side > 0 else 0.05]
-    if side * large > 0 and not 0 < side * quantiles[0.5] < 10 * side * inner:  # else the range is enough
-        kind, bound = ("max", "at_least") if side > 0 else ("min", "at_most")
-        options = {"column": name, bound: round_down(large / (1.5 * room))}
-        yield Candidate("scale", kind, options, "a larger unit would shrink every value")
-    if side * inner <= 0:
-        yield from _zeros(profile)
-
-
-def _is_random_walk(first: Sequence[Any]) -> bool:
-    """Whether it changes in small steps, as a price does. The rows may interleave several such series."""
-    values = [float(value) for value in first[:200] if value is not None]
-    if len(values) < 20:
-        return False
-    steps = [median(abs(a - b) for a, b in zip(values, values[lag:], strict=False)) for lag in range(1, 9)]
-    middle = median(values)
-    return min(steps) < median(abs(value - middle) for value in values) / 2
-
-
-def _not_all_zeros(profile: ColumnProfile, first: Sequence[Any]) -> Iterator[Candidate]:
-    """Values that come in bursts, as rain does, may be absent from a whole batch."""
-    share = 1 - profile.zeros / profile.present
-    following = [bool(after) for before, after in pairwise(first) if before]
-    if len(following) >= 50 and sum(following) < min(2 * share, 0.7) * len(following):
-        options = {"column": profile.name, "values": [0], "mostly": round_down(share / 8)}
-        yield Candidate("zeros", "not_in_set", options, "mostly 0, but not always")
-
-
-def _not_negative(profile: ColumnProfile) -> Candidate:
-    return Candidate("sign", "in_range", {"column": profile.name, "at_least": 0}, "never negative")
-
-
-def _zeros(profile: ColumnProfile) -> Iterator[Candidate]:
-    share = 1 - profile.zeros / profile.present
-    if mostly := share_below(share, profile.present, room=0.2 + (1 - share)):
-        options = {"column": profile.name, "values": [0], "mostly": mostly}
-        yield Candidate("zeros", "not_in_set", options, "more zeros would suggest that gaps were filled in")

@@ -10,6 +10,7 @@ from rowcall.base.wording import plural
 from rowcall.jobs.result import Reportable
 from rowcall.jobs.suggest.candidate import Candidate
 from rowcall.outputs.files import Output
+from rowcall.sources.dated import has_date_in_location
 from rowcall.suite.portable import portable, variables_in, with_variables
 from rowcall.suite.suite import Suite
 from rowcall.suite.write import write_suite
@@ -39,6 +40,8 @@ class Suggestion(Reportable):
         items, reasons = _grouped(self.candidates)
         source = self.suite.data and portable(self.suite.data, folder)
         heading = f"Suggested by rowcall from {plural(self.rows, 'row')}. Edit it freely."
+        if source and has_date_in_location(source):
+            heading += "\nIt checks today's data, or that of the day that you give with --date."
         for variable in variables_in(source):
             heading += f"\nSet {variable} in the environment: credentials are not written here."
         keys: dict[str, Any] = vars(self.suite) | {"data": source, "checks": items}

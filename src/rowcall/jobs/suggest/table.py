@@ -1,18 +1,17 @@
 """The checks that the table as a whole suggests: its schema, its key, its rows and the order between its columns."""
 
 from collections.abc import Iterator, Sequence
-from decimal import Decimal
 from itertools import permutations
 from statistics import StatisticsError, correlation
 from typing import Any
 
 from rowcall.base.errors import SourceError
-from rowcall.base.wording import percent, plural
+from rowcall.base.wording import plural
 from rowcall.jobs.profile.column import ColumnProfile
 from rowcall.jobs.profile.findings import is_named_like_key, words_of
 from rowcall.jobs.profile.relationships import ProfiledColumn
 from rowcall.jobs.profile.table import Survey
-from rowcall.jobs.suggest.candidate import Candidate, round_down, share_below
+from rowcall.jobs.suggest.candidate import Candidate, share_below
 from rowcall.jobs.suggest.numbers import moves_with_time
 from rowcall.kinds.schema import Schema
 from rowcall.plan.expr import TRUE
@@ -22,7 +21,7 @@ from rowcall.sparksql.quoting import column_name
 _ENOUGH_ROWS = 20
 _ORDERED_COLUMNS = 30
 _ORDERED_ROWS = 500
-_MOST_ORDERS = 12
+_MOST_ORDERS = 5
 
 
 def table_rules(survey: Survey, defects: Defects) -> Iterator[Candidate]:
@@ -73,14 +72,8 @@ def _uniqueness(survey: Survey) -> Iterator[Candidate]:
         if survey.rows >= _ENOUGH_ROWS:
             found = Candidate("key", "unique", {"columns": key}, "no two rows share it")
             yield found.as_warning("that may be chance")
-    share = 1 - (survey.duplicate_rows or 0) / survey.rows
-    if share == 1:
-        mostly = None if len(keys) > 1 else Decimal("0.98") if survey.rows >= 200 else Decimal("0.9")
-        yield Candidate("duplicates", "unique_rows", {"mostly": mostly}, "no row repeats, as after a double load")
-    elif share * survey.rows >= 10:
-        mostly = share_below(share, survey.rows, share / 3) or round_down(share / 10)
-        reason = f"{percent(1 - share)} of rows repeat; after a double load all would"
-        yield Candidate("duplicates", "unique_rows", {"mostly": mostly}, reason)
+    if len(keys) > 1 and not survey.duplicate_rows:
+        yield Candidate("duplicates", "unique_rows", {}, "no row repeats, as after a double load")
 
 
 def _is_meant_as_key(column: ColumnProfile, survey: Survey) -> bool:
@@ -96,22 +89,25 @@ def _is_meant_as_key(column: ColumnProfile, survey: Survey) -> bool:
     )
 
 
-def order_rules(survey: Survey) -> Iterator[Candidate]:
-    """Checks of `a <= b`, for columns whose ranges overlap but whose first rows are all in that order."""
+def order_rules(survey: Survey, keys: set[str]) -> Iterator[Candidate]:
+    """Checks of `a <= b`, for columns whose ranges overlap but whose first rows are all in that order.
+
+    Numbers get one only if their names suggest it.
+    """
     usable = [each for each in survey.profiled if each.profile.top_level and each.profile.present >= _ENOUGH_ROWS]
+    usable = [each for each in usable if each.profile.name not in keys]
     times = [each for each in usable if each.profile.type.is_temporal and not isinstance(each.profile.max, str)]
     numbers = [
         each for each in usable if each.profile.type.is_number and not each.profile.hidden and not moves_with_time(each)
     ]
-    for group, mostly in (times, Decimal("0.99")), (numbers, Decimal("0.9")):
+    for group in times, numbers:
         pairs = permutations(group[:_ORDERED_COLUMNS], 2)
         below = [(a.profile.name, b.profile.name) for a, b in pairs if _is_below(a, b)]
         meant = [pair for pair in below if group is times or _names_imply_order(*pair)]
-        orders = [*_without_implied(meant), *(pair for pair in _without_implied(below) if pair not in meant)]
-        for a, b in orders[:_MOST_ORDERS]:
-            options = {"predicate": f"{column_name(a)} <= {column_name(b)}", "mostly": mostly}
+        for a, b in _without_implied(meant)[:_MOST_ORDERS]:
+            options = {"predicate": f"{column_name(a)} <= {column_name(b)}"}
             found = Candidate("order", "satisfies", options, "their values overlap, yet are in this order")
-            yield found if (a, b) in meant else found.as_warning("that may be chance")
+            yield found if group is times else found.as_warning("that may be chance")
 
 
 def _without_implied(pairs: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:

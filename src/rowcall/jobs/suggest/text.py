@@ -1,30 +1,20 @@
-"""Checks for a column of text: its categories, its format or shape, and its length."""
+"""Checks for a column of text: its categories, its format or its fixed shape."""
 
 import re
-from collections.abc import Iterator, Mapping
-from decimal import Decimal
-from itertools import accumulate, groupby
+from collections.abc import Iterator
+from itertools import groupby
 
 from rowcall.base.wording import plural
 from rowcall.jobs.profile.column import ColumnProfile
 from rowcall.jobs.profile.findings import is_named_like_key
 from rowcall.jobs.profile.relationships import ProfiledColumn
-from rowcall.jobs.suggest.candidate import Candidate, round_down, share_below
+from rowcall.jobs.suggest.candidate import Candidate, share_below
 from rowcall.jobs.suggest.numbers import is_named
 from rowcall.kinds.text import has_format
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Count
 from rowcall.plan.steps import Steps, ask
 
-_BOTH_CASES = r"(\S.*)?[A-Z].*[a-z](.*\S)?"
-_TRIMMED = r"(?s)\S(.*\S)?"
-# The first that most values have is suggested. None allows outer spaces.
-_STYLES = {
-    r"[^a-z\s]+( +[^a-z\s]+)*": "no small letters, no outer spaces",
-    r"[^A-Z\s]+( +[^A-Z\s]+)*": "no capitals, no outer spaces",
-    _BOTH_CASES: "capitals and small letters, no outer spaces",
-    _TRIMMED: "no outer spaces",
-}
 _FORMAT_HINTS = {
     "email": r".+@.+",
     "url": r"\w+://.+",
@@ -40,17 +30,18 @@ _CALENDAR = re.compile(
 )
 _OPEN_SETS = "ticker|symbol|name|city|country|store|shop|station|site|user|customer|product|host|version|model|campaign"
 _MOST_CATEGORIES = 25
-_USUAL = 0.8  # the share of values that must have a format or a style for it to be suggested
+_USUAL = 0.8  # the share of values that must have a format for it to be suggested
+_ENOUGH_CODES = 50  # different values, to take their shape for a law
 
 
 def text_rules(profiled: ProfiledColumn, in_key: bool) -> Steps[list[Candidate]]:
     profile = profiled.profile
     if profile.private:
-        return list(_lengths(profile))
+        return []
     categories = list(_categories(profile, in_key))
     if any(not each.warns for each in categories):
         return categories
-    return [*categories, *(yield from _patterns(profiled)), *_lengths(profile)]
+    return [*categories, *(yield from _patterns(profiled))]
 
 
 def _categories(profile: ColumnProfile, in_key: bool) -> Iterator[Candidate]:
@@ -78,26 +69,21 @@ def _patterns(profiled: ProfiledColumn) -> Steps[list[Candidate]]:
     formats = [
         name for name, hint in _FORMAT_HINTS.items() if 2 * sum(bool(re.fullmatch(hint, v)) for v in first) > len(first)
     ]
-    patterns = _fixed_shape(profile) | _STYLES
+    patterns = _fixed_shape(profile)
     tests = [*(has_format(text, name) for name in formats), *(fn.matches(text, pattern, True) for pattern in patterns)]
     counts = yield from ask(*(Count(where=test, each=profiled.column.each) for test in tests))
     shares = {key: count / profile.present for key, count in zip([*formats, *patterns], counts, strict=True)}
 
-    found = []
     if format := next((name for name in formats if shares[name] >= _USUAL), None):
-        mostly = Decimal("0.99") if shares[format] == 1 else share_below(shares[format], profile.present, 0.02)
+        mostly = None if shares[format] == 1 else share_below(shares[format], profile.present, 0.02)
         options = {"column": profile.name, "format": format, "mostly": mostly}
-        found.append(Candidate("format", "has_format", options, f"it holds {format.replace('_', ' ')}s"))
-    if pattern := next((each for each in patterns if shares[each] >= (_USUAL if each in _STYLES else 0.99)), None):
-        mostly = share_below(
-            shares[pattern], min(profile.present, 10 * profile.distinct), 0.05 if pattern not in _STYLES else 0.2
-        )
-        options = {"column": profile.name, "pattern": pattern, "mostly": mostly}
-        found += [Candidate("pattern", "matches", options, patterns[pattern])] if mostly else []
-    if pattern in (None, _TRIMMED) and shares[_BOTH_CASES] >= 0.2:
-        options = {"column": profile.name, "pattern": _BOTH_CASES, "mostly": round_down(shares[_BOTH_CASES] / 4)}
-        found.append(Candidate("case", "matches", options, "some values have both capitals and small letters"))
-    return found
+        return [Candidate("format", "has_format", options, f"it holds {format.replace('_', ' ')}s")]
+    found = [
+        Candidate("pattern", "matches", {"column": profile.name, "pattern": pattern}, reason)
+        for pattern, reason in patterns.items()
+        if shares[pattern] == 1
+    ]
+    return found if profile.distinct >= _ENOUGH_CODES else [each.as_warning("that may be chance") for each in found]
 
 
 def _fixed_shape(profile: ColumnProfile) -> dict[str, str]:
@@ -114,23 +100,3 @@ def _fixed_shape(profile: ColumnProfile) -> dict[str, str]:
         one = {"A": "[A-Z]", "a": "[a-z]+", "9": r"\d"}.get(symbol, escaped)
         parts.append(one + (f"{{{count},}}" if index == last_number else f"{{{count}}}" if count > 1 else ""))
     return {"".join(parts): f"codes of the shape {shape}"}
-
-
-def _lengths(profile: ColumnProfile) -> Iterator[Candidate]:
-    """A length check that would catch truncated text. It is looser with few values: a new one can fill many rows."""
-    if profile.distinct < 2:
-        return
-    short, middle, long = (_length_at(profile.lengths, q) for q in (0.02, 0.5, 0.99))
-    least = middle if short == long else max(1, round(0.7 * middle))
-    share = sum(rows for length, rows in profile.lengths.items() if length >= least) / profile.present
-    room = 0.7 * share if short < long else 0.15 if profile.distinct >= 10 else 0.45
-    mostly = share_below(share, profile.present, room) or round_down(share / 5)
-    options = {"column": profile.name, "at_least": least, "at_most": long + max(2, long // 2), "mostly": mostly}
-    usual = f"{short} to {long} characters" if short < long else plural(short, "character")
-    if mostly:
-        yield Candidate("length", "has_length", options, f"usually {usual}; cut text would be shorter")
-
-
-def _length_at(lengths: Mapping[int, int], q: float) -> int:
-    total = sum(lengths.values())
-    return next(length for length, upto in zip(lengths, accumulate(lengths.values()), strict=True) if upto >= q * total)

@@ -32,13 +32,13 @@ def split_by_outcome(run: Run, candidates: Sequence[Candidate]) -> tuple[list[Ca
     return [each for each, passed in outcomes if passed], [each for each, passed in outcomes if not passed]
 
 
-def unreliable_rules(run: Run, whole: Survey) -> set[tuple[str, Any]]:
+def unreliable_rules(run: Run, whole: Survey, keys: set[str]) -> set[tuple[str, Any]]:
     """The keys of the column rules that, learnt from the earlier rows, fail on the later ones."""
     if whole.rows < _LEAST_ROWS:
         return set()
     earlier, later = (run.replace(table=part) for part in _earlier_and_later(run, whole))
     learnt = survey(earlier, relations=False)
-    candidates = steps.run(earlier.table, lambda: column_rules(learnt))
+    candidates = steps.run(earlier.table, lambda: column_rules(learnt, keys))
     _, failed = split_by_outcome(later, candidates)
     return {each.key for each in failed}
 

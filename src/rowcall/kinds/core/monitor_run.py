@@ -12,13 +12,15 @@ from rowcall.base.documents import Document
 from rowcall.base.errors import CheckError, SourceError
 from rowcall.base.period import Period
 from rowcall.base.record import Record
-from rowcall.base.wording import did_you_mean, plural
+from rowcall.base.wording import did_you_mean, listing, plural
+from rowcall.kinds.core.baseline import Baseline
 from rowcall.kinds.core.check import Check
 from rowcall.kinds.core.outcome import Outcome
 from rowcall.kinds.core.privacy import Masker, looks_personal, personal_type
 from rowcall.kinds.core.run import Run
 from rowcall.kinds.core.segment_columns import is_personal, segment_columns
 from rowcall.kinds.core.user_sql import predicate
+from rowcall.monitoring import baseline
 from rowcall.monitoring.choices import Watched
 from rowcall.monitoring.judge import ENOUGH, Verdict, earlier_periods, judge, span, would_have_rows
 from rowcall.monitoring.narrowing import narrow, witness
@@ -33,10 +35,11 @@ from rowcall.plan.expr import TRUE, Expr
 from rowcall.plan.steps import Steps, ask, ask_groups, together
 from rowcall.plan.table import Table
 from rowcall.plan.value_counts import Top
-from rowcall.sources.dated import Dates, has_date_in_location, on_date
+from rowcall.sources.dated import Dates, has_date_in_location, is_dated, on_date
 from rowcall.tracking.store import digest
 
 _MOST_AT_ONCE = 400  # periods of a backfill that are read ahead
+_NOT_OF_A_DAY = ("lateness", "schema")  # findings that an unusual day does not explain
 
 
 class _Memory:
@@ -60,14 +63,53 @@ class MonitorRun(Record):
     segments: Sequence[str] | None
     sensitivity: str
     allowed_delay: float | None
+    unusual_days: Sequence[Period] = ()
+    baseline: Baseline | None = None
 
     def outcome(self) -> Steps[Outcome]:
         try:
-            return (yield from self._outcome())
+            return (yield from self._with_baseline(self.baseline) if self.baseline else self._outcome())
         except SourceError as error:
             if self.run.past and self.run.past.location in str(error):
                 raise CheckError(str(error)) from error
             raise
+
+    def _with_baseline(self, usual: Baseline) -> Steps[Outcome]:
+        """The baseline judges all the rows. Where there is a past, that judges the period as well."""
+        run, is_watched = self.run, self.memory.statistics.is_watched
+        self._refuse_unknown_columns()
+        table = DerivedTable(run.table, where=self._holds) if self.check.where else run.table
+        names = {column.name.casefold() for column in (*run.table.columns(), *_columns_of(run.table))}
+        figures = {key: value for key, value in usual.figures().items() if not key[1] or is_watched(key[1])}
+        gone = list(dict.fromkeys(name for _, name in figures if name and name.casefold() not in names))
+        readings = yield from baseline.measure(table, [key for key in figures if key[1] not in gone])
+        private = {name for _, name in readings if name and run.masker.is_private(run.table.column(name))}
+        lost: Document = {
+            "what": "schema",
+            "columns": gone,
+            "message": f"the baseline has {listing(gone)}, but the table has not",
+        }
+        findings: list[Document] = [lost] * bool(gone) + list(baseline.findings(figures, usual.rows, readings, private))
+        findings = [each | {"since": str(self.asked.period), "baseline": True} for each in findings]
+
+        has_past = self.date_column or run.past or is_dated(self.asked.source)
+        by_past = (yield from self._outcome()) if has_past else None
+        if by_past and not findings and not by_past.details.get("too_little_history"):
+            return by_past
+        details = by_past.details if by_past and not by_past.details.get("too_little_history") else {}
+        reported = {name for each in findings for name in each["columns"]}
+        findings += [each for each in details.get("findings", ()) if reported.isdisjoint(each["columns"])]
+        details = {**details, "findings": findings}
+        outcome = Outcome("fail", _in_words(findings), len(findings), "nothing unusual", details=details)
+        if findings:
+            return outcome
+        if not readings:
+            return outcome.replace(status="empty", message="there are no values to compare with the baseline")
+        message = f"{plural(len(readings), 'figure')} near the baseline" + (f"; {by_past.message}" if by_past else "")
+        return outcome.replace(status="pass", message=message)
+
+    def _holds(self, table: Table) -> Expr:
+        return predicate(self.run.replace(table=table), self.check.where).holds if self.check.where else TRUE
 
     def _outcome(self) -> Steps[Outcome]:
         run, statistics = self.run, self.memory.statistics
@@ -109,12 +151,16 @@ class MonitorRun(Record):
             figures = {"value": 0, "expected": [usual[0], usual[-1]], "since": str(since)}
             message = f"there are no rows; usually {usual[0]:,} to {usual[-1]:,}"
             findings = [{"what": "volume", "columns": [], **figures, "message": message}]
+        is_known = any(day.start <= period.start < day.end for day in self.unusual_days)
+        excused = [each for each in (*findings, *verdict.new_levels) if is_known and each["what"] not in _NOT_OF_A_DAY]
+        findings = [each for each in findings if each not in excused]
         details: dict[str, Any] = {"period": str(period), "rows": rows, "findings": findings}
         outcome = Outcome("pass", value=len(findings), expected="nothing unusual", details=details)
         about = "" if period == self.asked.period and self.asked.is_given else f"on {period}, "
         if findings:
-            more = f". And {len(findings) - 5:,} more" if len(findings) > 5 else ""
-            return outcome.replace(status="fail", message=about + ". ".join(f["message"] for f in findings[:5]) + more)
+            return outcome.replace(status="fail", message=about + _in_words(findings))
+        if excused:
+            return outcome.replace(message=f"{period} is listed as an unusual day: {_in_words(excused)}")
         if not rows and (verdict.needed or is_filling):
             message = f"there are no rows for {period}{' yet' * is_filling}"
             return outcome.replace(status="empty", empty="warns" if is_filling else None, message=message)
@@ -206,7 +252,7 @@ class MonitorRun(Record):
         """The rows that the check is about, between two times."""
 
         def where(table: Table) -> Expr:
-            found = predicate(self.run.replace(table=table), self.check.where).holds if self.check.where else TRUE
+            found = self._holds(table)
             if dates and start:
                 found &= table.column(dates).read("timestamp") >= start
             return found & (table.column(dates).read("timestamp") < end) if dates and end else found
@@ -318,6 +364,11 @@ class MonitorRun(Record):
                 return [{"what": "lateness", "columns": [dates] if dates else [], **figures, "message": message}]
             period = Period(period.end)
         return []
+
+
+def _in_words(findings: Sequence[Document]) -> str:
+    more = f". And {len(findings) - 5:,} more" if len(findings) > 5 else ""
+    return ". ".join(each["message"] for each in findings[:5]) + more
 
 
 def _columns_of(table: Table) -> list[Column]:
