@@ -1,6 +1,7 @@
 """A random share of the rows that meet a condition."""
 
 from collections.abc import Mapping, Sequence
+from operator import itemgetter
 from typing import Self
 
 from rowcall.plan import functions as fn
@@ -55,8 +56,9 @@ def fetch_samples(table: Table, kept: Mapping[Sample, Expr]) -> dict[Aggregate, 
     rows = table.engine.fetch(sql)
     found: dict[Aggregate, Answer] = {}
     for each in kept:
-        flag, positions = position[kept[each]], [position[value] for value in each.values]
-        found[each] = {(): [tuple(map(row.__getitem__, positions)) for row in rows if row[flag]]}
+        flag, values = position[kept[each]], itemgetter(*(position[value] for value in each.values))
+        own = [values(row) for row in rows if row[flag]]
+        found[each] = {(): own if len(each.values) > 1 else list(zip(own))}
     return found
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from rowcall.base.errors import CheckError
 from rowcall.base.secrets import redact_url
-from rowcall.kinds.core.privacy import Masker, looks_personal, personal_type_of
+from rowcall.kinds.core.privacy import Masker, looks_personal, personal_type, personal_type_of
 from rowcall.kinds.core.private_names import without_folder_values
 from rowcall.kinds.core.user_sql import has_stray_words
 from rowcall.plan.column import Column
@@ -54,7 +54,8 @@ def segment_columns(masker: Masker, *others: Table) -> Steps[dict[str, Expr]]:
 
 def is_personal(name: str, values: Sequence[Any]) -> bool:
     """Whether some values of a column look like personal data."""
-    return name != FILE and bool(looks_personal(Column(name, literal(None)), values))
+    has_any = any(map(personal_type, set(values)))  # which is quicker, since most columns repeat their values
+    return name != FILE and bool(looks_personal(Column(name, literal(None)), values if has_any else ()))
 
 
 def _can_be_written(name: str) -> bool:
