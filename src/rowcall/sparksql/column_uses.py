@@ -38,6 +38,7 @@ _DATE_FUNCTIONS = (
     "add_months date_diff date_format datediff day dayofmonth dayofweek dayofyear last_day month months_between "
     "quarter weekday weekofyear year"
 )
+_TOTALS = "avg mean median percentile std stddev stddev_pop stddev_samp sum var_pop var_samp variance"
 _CASTS = ("bigint", "date", "double", "float", "int", "timestamp", "to_date", "to_timestamp")
 _TEXT_NODES = (exp.Is, exp.Like, exp.ILike, exp.RegexpLike, exp.DPipe, exp.Substring, exp.StrPosition, exp.Group)
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?!\d)")
@@ -78,7 +79,10 @@ def ignores_order(column: exp.Expr) -> bool:
 
 
 def filtered_as_values(sql: str, fields: Fields) -> dict[str, Readable]:
-    """Text columns that a WHERE of the query compares with numbers or dates, and that it never tests as text."""
+    """Text columns that the query adds up, or that its WHERE compares with numbers or dates.
+
+    A column does not count if a WHERE also tests it as text.
+    """
     tree = read(sql, predicate=False)
     kinds, wanted, tested = Kinds(tree, fields), {}, set()
     for column in tree.find_all(exp.Column):
@@ -87,6 +91,8 @@ def filtered_as_values(sql: str, fields: Fields) -> dict[str, Readable]:
                 wanted[column.name.lower()] = kind
             elif not isinstance(column.parent, exp.Is):
                 tested.add(column.name.lower())
+        elif kinds.of(column) == "text" and _is_call(column.parent, *_TOTALS.split()) and not column.index:
+            wanted[column.name.lower()] = "number"
     return {name: kind for name, kind in wanted.items() if name not in tested}
 
 
@@ -120,6 +126,8 @@ def value_uses(sql: str, fields: Fields, values: Mapping[str, tuple[str, Readabl
                 replacements[id(column)] = value
         elif key not in values and (kind := _compared_as(column, kinds)):
             wanted[key], tests[id(column)] = kind, stray_word(name, kind)
+        elif key not in values and (cast := _hiding_cast(column)) and (kind := _compared_as(cast, kinds)):
+            wanted[key], tests[id(column)] = kind, f"(trim({name}) <> '' AND {edited(cast)} IS NULL)"
     if not tests:
         return None
 
@@ -152,6 +160,18 @@ def value_uses(sql: str, fields: Fields, values: Mapping[str, tuple[str, Readabl
 
     with within_limits():
         return ValueUses(text(tree) if replacements else sql, undecided(tree), wanted)
+
+
+def _hiding_cast(column: exp.Expr) -> exp.Expr | None:
+    """A cast of the column that turns a word into null, in a place where that null may make the condition true."""
+    cast = column.parent
+    is_cast = (isinstance(cast, exp.Cast) and not cast.args.get("safe")) or _is_call(cast, *_CASTS)
+    node = cast if is_cast and not column.index else None
+    while node := node and node.parent:
+        is_truth_test = isinstance(node, exp.Is) and isinstance(node.expression, exp.Boolean)
+        if is_truth_test or isinstance(node, exp.Case) or _is_call(node, "coalesce", "nvl", "ifnull", "if"):
+            return cast if _outermost_wrapper(cast or column) is cast else None  # coalesce(cast(…), 0) is a default
+    return None
 
 
 def _any_of(tests: Iterable[str]) -> str:

@@ -20,7 +20,7 @@ from rowcall.plan.expr import AND, COMPARE, IS_IN, LITERAL, NOT, OR, Expr, liter
 from rowcall.plan.number_types import arithmetic, as_decimal
 from rowcall.plan.server import UNSPELLED, is_like, substring, trim_spaces
 from rowcall.plan.types import BIGINT, BOOLEAN, DATE, DOUBLE, INT, TEXT, TIMESTAMP, DataType
-from rowcall.sparksql.parsing import only
+from rowcall.sparksql.parsing import only, written
 from rowcall.sparksql.read_only import read
 
 _COMPARISONS = {exp.EQ: "=", exp.NEQ: "<>", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="}
@@ -110,8 +110,13 @@ class _Converter:
         _require(value.type.is_exact or value.type == DOUBLE)
         return arithmetic(value, "*", literal(-1, value.type if value.type.kind == "integer" else INT))
 
+    def _pos_node(self, node: exp.Pos) -> Expr:
+        value = self.value(node.this)
+        _require(value.type.is_number)
+        return value
+
     def _currenttimestamp_node(self, node: exp.Expr) -> Expr:
-        _require(self.now and not self.now.tzinfo)
+        _require(self.now and not self.now.tzinfo and written(node).lower().removesuffix("()") not in self.columns)
         return literal(self.now)
 
     def _currentdate_node(self, node: exp.Expr) -> Expr:

@@ -27,6 +27,10 @@ class _Parser(SparkParser):
     NO_PAREN_FUNCTION_PARSERS = {"CASE": SparkParser.NO_PAREN_FUNCTION_PARSERS["CASE"]}  # noqa: RUF012
     EXTRACT_FUNCTIONS = {}  # noqa: RUF012
     TERM = {**SparkParser.TERM, TokenType.DPIPE: exp.DPipe}  # noqa: RUF012
+    UNARY_PARSERS = {  # noqa: RUF012
+        **SparkParser.UNARY_PARSERS,
+        TokenType.PLUS: lambda self: self.expression(exp.Pos(this=self._parse_unary())),  # it casts text to a number
+    }
     JOINS_HAVE_EQUAL_PRECEDENCE = False
     ADD_JOIN_ON_TRUE = False
 

@@ -102,11 +102,11 @@ _CONTROLS = {"t": "\t", "n": "\n", "r": "\r", "f": "\f", "a": "\a", "e": "\x1b"}
 _ANCHORS = {"A": "start", "z": "end", "Z": "dollar", "b": "b", "B": "B"}
 
 
-def parse(pattern: str) -> Group:
-    """The pattern as a group that does not capture."""
+def parse(pattern: str, references: bool = False) -> Group:
+    r"""The pattern as a group that does not capture. With `references`, a back-reference \1 is `Anchor("1")`."""
     if len(pattern) > MAX_LENGTH:
         raise CheckError(f"the pattern has {len(pattern):,} characters; the limit is {MAX_LENGTH:,}")
-    reader = _Reader(pattern)
+    reader = _Reader(pattern, references)
     tree = reader.group(":", 0)
     if reader.position < len(reader.text):
         raise reader.invalid('a ")" closes nothing')
@@ -118,8 +118,8 @@ def _unquote(found: re.Match[str]) -> str:
 
 
 class _Reader:
-    def __init__(self, pattern: str) -> None:
-        self.pattern = pattern
+    def __init__(self, pattern: str, references: bool) -> None:
+        self.pattern, self.references = pattern, references
         self.text = re.sub(r"(?s)\\Q(.*?)(?:\\E|\Z)|\\.", _unquote, pattern)
         self.position = 0
         self.flags: set[str] = set()
@@ -178,6 +178,8 @@ class _Reader:
             case "\\":
                 if found := self.take(r"[AzZB]|b(?!\{g)"):
                     return Anchor(_ANCHORS[found[0]])
+                if self.references and "i" not in self.flags and (found := self.take(r"[1-9](?!\d)")):
+                    return Anchor(found[0])
                 if self.take(r"R(?![*+?{])"):
                     return Group(((spans("\r\r"), spans("\n\n")), (spans(_CLASSES["v"]),)))
                 item = self.escape()

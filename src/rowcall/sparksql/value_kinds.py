@@ -45,7 +45,7 @@ class Kinds:
         if isinstance(node, exp.Cast):
             written = node.to.meta.get("written", "")
             return NAMES[written].kind if written in NAMES else "decimal" * (node.to.this == exp.DType.DECIMAL)
-        if isinstance(node, exp.Neg):
+        if isinstance(node, exp.Neg | exp.Pos):
             return kind if (kind := self.of(node.this)) in NUMBERS else ""
         is_one_step = isinstance(node, exp.Add | exp.Sub) and not isinstance(node.left, exp.Add | exp.Sub)
         if is_one_step and self.of(node.this) in TEMPORALS and self.of(node.expression) in ("integer", "other"):

@@ -147,3 +147,25 @@ def test_a_private_word_is_not_quoted(tmp_path):
     result = rc.check(write(tmp_path / "t.csv", SALES), [check], private=["amount"])
     assert result.status == "fail"
     assert "pending" not in str(result.to_dict())
+
+
+def test_a_word_in_declared_text_is_not_hidden_by_a_cast_or_a_sum(tmp_path, engine):
+    table = pa.table({"day": ["2026-01-05", "soon", None], "amount": ["5", "pending", "7"]})
+    pq.write_table(table, tmp_path / "t.parquet")
+    conditions = {
+        "(year(to_date(day)) < 2000) is not true": "fail",
+        "(to_date(day, 'yyyy-MM-dd') < date '2000-01-01') is not true": "fail",
+        "coalesce(cast(amount as int) > 0, true)": "fail",
+        "(year(try_to_date(day, 'yyyy-MM-dd')) < 2000) is not true": "pass",
+        "coalesce(cast(amount as int), 1) > 0": "pass",
+        "case when amount = 'pending' then true else cast(amount as int) > 0 end": "pass",
+    }
+    queries = {
+        "select sum(amount) from dataset": "fail",
+        "select sum(amount) from dataset where amount <> 'pending'": "pass",
+        "select sum(double(amount)) from dataset": "pass",
+    }
+    checks = [*map(rc.satisfies, conditions), *(rc.sql(query, equals=12) for query in queries)]
+    found = rc.check(tmp_path / "t.parquet", checks, engine=engine).checks[: len(checks)]
+    assert [each.status for each in found] == [*conditions.values(), *queries.values()]
+    assert (found[0].examples, found[len(conditions)].examples) == (["soon"], ["pending"])

@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import re
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -11,11 +10,12 @@ from typing import Any, TypeVar
 
 import duckdb
 
-from rowcall.base.errors import CheckError, EngineError, OutOfMemory, QueryError, RowcallError, SourceError
+from rowcall.base.errors import CheckError, OutOfMemory, QueryError
 from rowcall.base.interrupts import on_interrupt
 from rowcall.base.tempfolders import temporary_folder
 from rowcall.engines.duckdb import warmup
 from rowcall.engines.duckdb.dialect import DIALECT
+from rowcall.engines.duckdb.errors import first_line, rowcall_error
 from rowcall.engines.settings import EngineSettings
 from rowcall.plan.engine import Fields, Rows, Traffic, Translated
 from rowcall.sources.engine import SourceEngine
@@ -26,8 +26,6 @@ T = TypeVar("T")
 _ENGINE_SHARE = 0.7
 _BUDGET_PER_BUCKET = 64  # bytes. A sum takes 8, so `unequal_sums` uses at most an eighth of the budget
 _BATCH_ROWS = 2**18
-# An error that has passed through an Arrow stream, into DuckDB or out of it, can be recognised only by its message.
-_STREAM_IO_ERROR = r"IO Error: |Invalid Input Error: (arrow_scan|reading the stream).*: IOError: "
 
 
 class DuckDBBase(SourceEngine):
@@ -55,6 +53,7 @@ class DuckDBBase(SourceEngine):
         # When a query fails, each of these gets the message. It returns True if it fixed a source, so a retry may work.
         self.repairs: list[Callable[[str], bool]] = []
         self.replaced: dict[str, str] = {}  # maps a source's SQL to the SQL that a repair has put in its place
+        self._translations: set[str] = set()
         self._names = (f"rowcall_{n}" for n in itertools.count())
         if settings.progress:
             from rowcall.engines.progress import progress_bar
@@ -76,12 +75,13 @@ class DuckDBBase(SourceEngine):
                 return query()
             except QueryError as error:
                 can_repair = not isinstance(error, OutOfMemory) and self._current is self.connection
-                if not (can_repair and [repair for repair in self.repairs if repair(str(error))]):
+                message = first_line(error.__cause__ or error)
+                if not (can_repair and [repair for repair in self.repairs if repair(message)]):
                     raise
 
     def describe(self, sql: str) -> list[tuple[str, Any]]:
         """The names and DuckDB types of a query's columns, without running it."""
-        with self._explained():
+        with self._explained(sql):
             relation = self._current.sql(self._repaired(sql))
             return list(zip(relation.columns, relation.types, strict=True))
 
@@ -108,6 +108,7 @@ class DuckDBBase(SourceEngine):
         from rowcall.engines.duckdb.translator.translate import translate_predicate, translate_query
 
         result = (translate_predicate if predicate else translate_query)(sql, views, now)
+        self._translations.add(result.sql)
         return Translated(result.sql, result.fields, result.columns, result.unguarded)
 
     def unequal_sums(self, queries: Sequence[str], rows: Sequence[int], buckets: int) -> tuple[str, int] | None:
@@ -156,13 +157,13 @@ class DuckDBBase(SourceEngine):
     @contextmanager
     def running(self, sql: str) -> Iterator[Any]:
         """The query's result, to be fetched inside the block."""
-        with self._explained():
+        with self._explained(sql):
             yield self._current.execute(self._repaired(sql))
 
     @contextmanager
     def streaming(self, sql: str, batch_rows: int) -> Iterator[Any]:
         """An Arrow reader of the query's rows, in any order, to be read inside the block."""
-        with self.unordered(), self._explained():
+        with self.unordered(), self._explained(sql):
             try:
                 yield self._current.sql(self._repaired(sql)).to_arrow_reader(batch_rows)
             except OSError as error:  # pyarrow raises this when DuckDB fails partway through the rows
@@ -187,7 +188,7 @@ class DuckDBBase(SourceEngine):
                 self._current.execute(f"SET {name} = {afterwards!r}")
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _explained(self, sql: str = "") -> Iterator[None]:
         """Turns DuckDB's errors into rowcall's, without the SQL that they quote."""
         self._raise_if_interrupted()
         try:
@@ -196,7 +197,8 @@ class DuckDBBase(SourceEngine):
             if isinstance(error, duckdb.InterruptException) or isinstance(error.__cause__, KeyboardInterrupt):
                 raise KeyboardInterrupt from None
             self._raise_if_interrupted()
-            raise _rowcall_error(error) from error
+            users_sql = " ".join(each for each in tuple(self._translations) if each in sql)
+            raise rowcall_error(error, users_sql) from error
 
     def _repaired(self, sql: str) -> str:
         for old, new in self.replaced.items():
@@ -207,18 +209,3 @@ class DuckDBBase(SourceEngine):
         """If Ctrl-C arrives while DuckDB is calling Python, as for a stream, DuckDB reports an ordinary error."""
         if self._interrupted.is_set():
             raise KeyboardInterrupt from None
-
-
-def _rowcall_error(error: Exception) -> RowcallError:
-    """Only an error that a check can cause is a QueryError."""
-    message = re.sub(r"^[A-Za-z ]*Error: ", "", str(error).partition("\n")[0])
-    if isinstance(error, duckdb.OutOfMemoryException) or str(error).startswith("Out of Memory Error"):
-        return OutOfMemory(f"out of memory or of temporary space ({message}). Raise --memory")
-    if isinstance(error, duckdb.ConnectionException | duckdb.PermissionException):
-        return EngineError(message)
-    is_unreadable = isinstance(error, duckdb.IOException | duckdb.FatalException | duckdb.SerializationException)
-    if is_unreadable or re.match(_STREAM_IO_ERROR, str(error)):
-        return SourceError("No space left on device" if "No space left" in message else message)
-    if isinstance(error, duckdb.OutOfRangeException | duckdb.ConversionException) and "Overflow" in str(error):
-        message += ". If this is SQL of yours, run it with --engine spark"
-    return QueryError(message)

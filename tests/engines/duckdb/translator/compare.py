@@ -3,6 +3,7 @@
 import duckdb
 
 from rowcall.base.errors import CheckError
+from rowcall.engines.duckdb.errors import rowcall_error
 from rowcall.engines.duckdb.translator.types import spark_type, sql_type
 from rowcall.sparksql.errors import OVERFLOW
 from tests.engines.duckdb.translator.harness import plain, recorded_engine, same
@@ -26,7 +27,7 @@ def differences(case, answer):
         try:
             engine.connection.execute(translation.sql).fetchall()
         except duckdb.Error as error:
-            raise Refused(str(error)) from None
+            raise Refused(str(rowcall_error(error, translation.sql))) from None
         return [f"Spark fails with {answer['error']}"], 0
     types = ",".join(spark_type(of) for _, of in translation.fields)
     found = [] if types == answer["type"] else [f"the type is {types}, not {answer['type']}"]
@@ -39,6 +40,8 @@ def differences(case, answer):
         if not case.source.endswith(("order by n", "order by row_no")) or "(select " in case.text:
             raise Refused(str(error)) from None
         ours = _one_by_one(case, len(answer["values"]))
+    except duckdb.Error as error:
+        raise Refused(str(rowcall_error(error, translation.sql))) from None
     if len(ours) != len(answer["values"]):
         return [f"{len(ours)} rows, not {len(answer['values'])}"], 0
     pairs = enumerate(zip(ours, answer["values"], strict=True))

@@ -7,7 +7,6 @@ from decimal import Decimal
 import duckdb
 import pytest
 
-from rowcall.base.errors import CheckError
 from rowcall.engines.duckdb.translator.functions.catalog import FUNCTIONS
 from rowcall.sparksql.errors import OVERFLOW
 from tests.engines.duckdb.translator.compare import OVERFLOWS, POINTER, Refused, differences
@@ -41,18 +40,13 @@ def test_every_function_has_been_held_against_spark():
 
 
 def test_reference_queries():
-    refused = []
     for line in (HERE / "reference.jsonl").read_text(encoding="utf-8").strip().split("\n"):
         query = json.loads(line)
         try:
             [(value,)] = recorded_engine().rows(query["sql"])
-        except CheckError:
-            refused.append(query["sql"])
-            continue
         except duckdb.InvalidInputException as error:
             value = OVERFLOWS if OVERFLOW in str(error) else error
         if isinstance(value, float | Decimal):
             assert float(value) == pytest.approx(float(query["value"]), rel=1e-12, nan_ok=True), query["sql"]
         else:
             assert value == query["value"], query["sql"]
-    assert refused == ["select approx_count_distinct(country) from dataset"]

@@ -44,7 +44,7 @@ def test_has_javas_meaning(pattern, text, whole, partial):
 @pytest.mark.parametrize(
     ("pattern", "message"),
     [
-        (r"(a)\1", "back-reference"),
+        (r"(ab)\1", "back-reference"),
         (r"a(?=b)c", "lookahead"),
         (r"a(?<!b)c", "lookbehind"),
         (r"a*+", "possessive"),

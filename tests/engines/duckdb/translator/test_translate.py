@@ -70,7 +70,7 @@ def test_predicates(predicate, verdicts):
         ("a + 1", "its type is int"),
         ("a > 1) or (true", "stray"),
         ("a >", "cannot be read"),
-        ("xxhash64(a) > 0", r"xxhash64\(\) is not supported on the embedded engine. Run it with --engine spark"),
+        ("hypot(a, c) > 0", r"hypot\(\) is not supported on the embedded engine. Run it with --engine spark"),
         ("a in (select a from read_csv('x.csv'))", "read_csv"),
         ("a in (select a from parquet.`/x`)", "only the suite's sources"),
         ("getenv('HOME') = b", "getenv"),
@@ -148,7 +148,7 @@ def test_mangled_queries_translate_or_get_a_message():
 
 def test_every_operand_is_found_again_in_the_text():
     operations, found = (exp.Add, exp.Sub, exp.Mul, exp.Neg, exp.EQ, exp.LT, exp.Between, exp.Anonymous), 0
-    for case in (case for case in cases() if not case.refused and "->" not in case.sql):
+    for case in (case for case in cases() if not case.refused and "->" not in case.sql and case.topic != "rejected"):
         with suppress(Unreadable):
             for node in parse(case.sql).find_all(*operations):
                 for part in (each for each in node.iter_expressions() if isinstance(each, exp.Condition)):

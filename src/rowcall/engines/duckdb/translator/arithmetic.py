@@ -5,7 +5,17 @@ from decimal import Decimal
 
 from rowcall.engines.duckdb.translator.casts import DAY_MICROS, as_decimal, cast, narrow
 from rowcall.engines.duckdb.translator.coercion import Mismatch, narrow_literal, number, unify
-from rowcall.engines.duckdb.translator.types import DAY_TIME, DAYS, HOURS, INTERVALS, MONTHS, SPAN, spark_type, sql_type
+from rowcall.engines.duckdb.translator.types import (
+    CALENDAR,
+    DAY_TIME,
+    DAYS,
+    HOURS,
+    INTERVALS,
+    MONTHS,
+    SPAN,
+    spark_type,
+    sql_type,
+)
 from rowcall.engines.duckdb.translator.values import Value, fill, make
 from rowcall.plan.types import BIGINT, DATE, DOUBLE, INT, TEXT, TIMESTAMP, DataType, decimal
 from rowcall.sparksql.errors import Unsupported
@@ -15,6 +25,10 @@ MICROS = {
     "millisecond": 1000, "microsecond": 1,
 }  # fmt: skip
 _MONTHS = {"year": 12, "month": 1}
+_RANGES = {
+    r"(-?)(\d+)-(0?\d|1[01]) year to month": "year month",
+    r"(-?)(\d+) ([01]?\d|2[0-3]):([0-5]?\d):([0-5]?\d(?:\.\d+)?) day to second": "day hour minute second",
+}
 
 
 def operands(left: Value, right: Value) -> list[Value]:
@@ -23,7 +37,9 @@ def operands(left: Value, right: Value) -> list[Value]:
         return unify([left, right])
     left, right = number(left), number(right)
     if left.type.is_exact and right.type.is_exact and "decimal" in (left.kind, right.kind):
-        pair = narrow_literal(left, right), narrow_literal(right, left)
+        pair = [
+            side if side.is_computed else narrow_literal(side, other) for side, other in ((left, right), (right, left))
+        ]
         return [cast(value, as_decimal(value.type)) for value in pair]
     return unify([left, right])
 
@@ -36,7 +52,7 @@ def _capped_decimal(precision: int, scale: int) -> DataType:
 
 def arithmetic(operator: str, left: Value, right: Value, strict: bool = False) -> Value:
     """+, - or *. With `strict`, an integer that overflows is null."""
-    if any(side.type.is_temporal or side.type in INTERVALS for side in (left, right)):
+    if any(side.type.is_temporal or side.kind == "other" for side in (left, right)):
         return _with_time(operator, left, right)
     left, right = operands(left, right)
     a, b = left.type, right.type
@@ -90,6 +106,10 @@ def _scaled(digits: str, result: DataType) -> str:
     return f"TRY_CAST(TRY_CAST({digits} AS DECIMAL(38,0)) * {unit} AS {sql_type(result)})"
 
 
+def positive(value: Value) -> Value:
+    return value if value.kind == "other" else number(value)._replace(is_computed=True)
+
+
 def negate(value: Value) -> Value:
     if value.type in INTERVALS:
         return make(value.type, "(- $0)", value)
@@ -132,17 +152,19 @@ def _unscaled(value: Value) -> str:
     return f"CAST(replace(CAST({value.sql} AS VARCHAR), '.', '') AS HUGEINT)"
 
 
-def remainder(left: Value, right: Value, positive: bool = False) -> Value:
+def remainder(left: Value, right: Value, is_positive: bool = False) -> Value:
     left, right = operands(left, right)
     a, b = left.type, right.type
     if a.kind == "decimal":
         scale = max(a.scale, b.scale)
         if max(a.precision - a.scale, b.precision - b.scale) + scale > 38:
             raise Unsupported(f"the remainder of a {a} and a {b}")
-        whole = b.precision - b.scale if positive else min(a.precision - a.scale, b.precision - b.scale)
+        whole = b.precision - b.scale if is_positive else min(a.precision - a.scale, b.precision - b.scale)
         a = decimal(whole + scale, scale)
     by = _not_zero(right)
-    template = f"CASE WHEN $0 % {by} < 0 THEN ($0 % {by} + $1) % {by} ELSE $0 % {by} END" if positive else f"$0 % {by}"
+    template = (
+        f"CASE WHEN $0 % {by} < 0 THEN ($0 % {by} + $1) % {by} ELSE $0 % {by} END" if is_positive else f"$0 % {by}"
+    )
     if a.kind == "integer" and not right.literal:  # the least integer % -1 overflows on DuckDB
         template = f"CASE WHEN $1 = -1 THEN $0 * 0 ELSE {template} END"
     return make(a, f"CAST({template} AS {sql_type(a)})", left, right)
@@ -158,6 +180,9 @@ def integer_divide(left: Value, right: Value) -> Value:
 
 def interval(text: str) -> Value:
     """The value of `INTERVAL 1 day 2 hours`."""
+    for pattern, words in _RANGES.items():
+        if found := re.fullmatch(pattern, text.lower(), re.ASCII):
+            text = " ".join(f"{found[1]}{n} {unit}" for n, unit in zip(found.groups()[1:], words.split(), strict=True))
     parts = re.findall(r"([+-]?\d{1,9}(?:\.\d{1,6})?) +([a-z]+?)s?\b", text.lower())
     units = {unit for _, unit in parts}
     sizes = _MONTHS if units <= set(_MONTHS) else MICROS
@@ -166,12 +191,12 @@ def interval(text: str) -> Value:
         raise Unsupported(f"INTERVAL {text}")
     total = sum(int(Decimal(amount) * sizes[unit]) for amount, unit in parts)
     of = DAYS if units <= {"day", "week"} else HOURS
-    return Value(f"CAST({total} AS BIGINT)", MONTHS if sizes is _MONTHS else of)
+    return Value(f"CAST({total} AS BIGINT)", MONTHS if sizes is _MONTHS else of, units=tuple(units))
 
 
 def _with_time(operator: str, left: Value, right: Value) -> Value:
     if operator != "-" and (
-        left.kind == "integer" or (left.type in INTERVALS and right.kind in ("date", "timestamp", "text"))
+        left.kind == "integer" or (left.kind == "other" and right.kind in ("date", "timestamp", "text"))
     ):
         left, right = right, left
     a, b = left.type, right.type
@@ -187,8 +212,11 @@ def _with_time(operator: str, left: Value, right: Value) -> Value:
         return make(DATE, f"($0 {operator} CAST($1 // {DAY_MICROS} AS INTEGER))", left, right)
     elif a.is_temporal and b == MONTHS:
         return make(a, f"CAST($0 {operator} to_months(CAST($1 AS INTEGER)) AS {sql_type(a)})", left, right)
+    elif a.is_temporal and b == CALENDAR:
+        return make(a, f"CAST($0 {operator} $1 AS {sql_type(a)})", left, right)
     elif (a.is_temporal or a == TEXT) and b in DAY_TIME:
-        moved = make(TIMESTAMP, f"($0 {operator} to_microseconds($1))", cast(left, TIMESTAMP), right)
+        of = a if a.kind == "timestamp" else TIMESTAMP
+        moved = make(of, f"($0 {operator} to_microseconds($1))", cast(left, of), right)
         return cast(moved, TEXT) if a == TEXT else moved
     elif operator == "-" and b.is_temporal and (a.is_temporal or a == TEXT):
         left = cast(left, b) if a == TEXT else left

@@ -4,7 +4,16 @@ from contextvars import ContextVar
 
 from rowcall.engines.duckdb.translator.quoting import overflow, refusal
 from rowcall.engines.duckdb.translator.text_casts import from_text, to_text
-from rowcall.engines.duckdb.translator.types import DAY_TIME, DAYS, SPAN, element_of, key_of, spark_type, sql_type
+from rowcall.engines.duckdb.translator.types import (
+    DAY_TIME,
+    DAYS,
+    LOCAL_TIMESTAMP,
+    SPAN,
+    element_of,
+    key_of,
+    spark_type,
+    sql_type,
+)
 from rowcall.engines.duckdb.translator.values import Value, fields_of, fill, struct_of, typed
 from rowcall.plan.types import BIGINT, DOUBLE, INT, DataType, decimal
 from rowcall.sparksql.errors import Unsupported
@@ -70,7 +79,11 @@ def floor_divide(sql: str, by: int) -> str:
 def _scalar(source: DataType, to: DataType, strict: bool) -> str | None:
     target = sql_type(to)
     plain, tried = f"CAST($0 AS {target})", f"TRY_CAST($0 AS {target})"
+    if LOCAL_TIMESTAMP in (source, to) and not (source.is_temporal and to.is_temporal):
+        return None
     match source.kind, to.kind:
+        case "timestamp", "timestamp":
+            return "$0"
         case "integer", "integer":
             return plain if source.bits < to.bits else tried if strict else narrow("CAST($0 AS HUGEINT)", to)
         case "decimal", "integer" if not strict:

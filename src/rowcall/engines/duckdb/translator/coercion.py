@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rowcall.base.errors import CheckError
 from rowcall.engines.duckdb.translator.casts import as_decimal, cast
-from rowcall.engines.duckdb.translator.types import DAY_TIME, element_of, key_of, map_of, spark_type
+from rowcall.engines.duckdb.translator.types import DAY_TIME, LOCAL_TIMESTAMP, element_of, key_of, map_of, spark_type
 from rowcall.engines.duckdb.translator.values import Value, fill, hashable, make, sort_key
 from rowcall.plan.types import BOOLEAN, DOUBLE, TEXT, TIMESTAMP, DataType, decimal, list_of
 
@@ -48,7 +48,7 @@ def wider(left: DataType, right: DataType, to_text: bool = True) -> DataType:
     if left.is_number and right.is_number:
         return _wider_number(left, right)
     if left.is_temporal and right.is_temporal:
-        return TIMESTAMP
+        return TIMESTAMP if TIMESTAMP in (left, right) else LOCAL_TIMESTAMP
     if left in DAY_TIME and right in DAY_TIME:
         return max(left, right, key=DAY_TIME.index)
     if to_text and "text" in kinds and kinds <= {"text", "integer", "decimal", "float", "date", "timestamp"}:

@@ -2,7 +2,7 @@
 
 from sqlglot import exp
 
-from rowcall.engines.duckdb.translator.types import element_of, key_of, map_of, sql_type
+from rowcall.engines.duckdb.translator.types import LOCAL_TIMESTAMP, element_of, key_of, map_of, sql_type
 from rowcall.engines.duckdb.translator.values import Value
 from rowcall.plan import types
 from rowcall.plan.types import DataType, decimal, list_of
@@ -14,10 +14,10 @@ from rowcall.sparksql.type_names import NAMES
 def read_type(node: exp.Expr) -> DataType:
     written, inner = node.meta.get("written", ""), node.expressions
     if written in NAMES and not inner:
-        return NAMES[written]
+        return LOCAL_TIMESTAMP if written == "timestamp_ntz" else NAMES[written]
     if written in ("varchar", "char") and len(inner) == 1:
         return types.TEXT
-    if isinstance(node, exp.DataType) and node.this == exp.DType.DECIMAL and all(part.name.isdigit() for part in inner):
+    if written in ("decimal", "dec", "numeric") and len(inner) <= 2 and all(part.name.isdigit() for part in inner):
         precision, scale, *_ = [*(int(part.name) for part in inner), *([0] if inner else [10, 0])]
         if scale <= precision <= 38 and precision:
             return decimal(precision, scale)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
@@ -31,6 +32,7 @@ from rowcall.engines.duckdb.translator.values import (
     typed,
 )
 from rowcall.plan.types import BOOLEAN, DATE, TIMESTAMP
+from rowcall.sparksql.edits import source, span
 from rowcall.sparksql.errors import UnknownColumn, Unsupported
 from rowcall.sparksql.limits import limited
 from rowcall.sparksql.parsing import only, unsupported, written
@@ -54,6 +56,7 @@ _AS_FUNCTION: dict[type, tuple[str, ...]] = {
     exp.IntDiv: ("div", "this", "expression"),
     exp.DPipe: ("concat", "this", "expression"),
     exp.BitwiseNot: ("~", "this"),
+    exp.Pos: ("positive", "this"),
     exp.RegexpLike: ("rlike", "this", "expression"),
     exp.Substring: ("substring", "this", "start", "length"),
     exp.StrPosition: ("position", "substr", "this", "position"),
@@ -69,7 +72,8 @@ def translate(node: exp.Expr, scope: Scope, any_order: bool = False) -> Value:
     """With `any_order`, the result may be a list whose order is not defined."""
     if type(node) not in _translators:
         raise unsupported(node)
-    value = _translators[type(node)](node, scope)
+    key = scope.statement.keys.get(id(node))
+    value = _arithmetic(key, scope)._replace(exact="") if key else _translators[type(node)](node, scope)
     if isinstance(value.type, Unordered) and not any_order:
         raise Unsupported(UNORDERED)
     limited(value.sql)
@@ -108,10 +112,18 @@ def _number(text: str) -> Value:
         raise Unsupported(f"the number {text[:60]}")
     digits, fraction, exponent, suffix = found.groups()
     if suffix in _SUFFIXES:
-        return typed(float(digits) if suffix in "df" else int(digits), NAMES[_SUFFIXES[suffix]])
-    return literal(
-        Decimal(digits) if suffix or (fraction and not exponent) else float(digits) if exponent else int(digits)
-    )
+        return _in_range(typed(float(digits) if suffix in "df" else int(digits), NAMES[_SUFFIXES[suffix]]), text)
+    if exponent and not suffix:
+        return _in_range(literal(float(digits)), text)
+    return literal(Decimal(digits) if suffix or fraction else int(digits))
+
+
+def _in_range(number: Value, text: str) -> Value:
+    bits = number.type.bits
+    limit = 2 ** (bits - 1) if number.kind == "integer" else 2**128 if bits == 32 else 2**1024
+    if not -limit <= number.literal < limit:
+        raise CheckError(f"the number {text} does not fit the type {spark_type(number.type)}")
+    return number
 
 
 @_translates(exp.Neg)
@@ -127,9 +139,14 @@ def _interval(node: exp.Interval, scope: Scope) -> Value:
     return arithmetic.interval(node.name)
 
 
-@_translates(exp.CurrentDate, exp.CurrentTimestamp)
-def _now(node: exp.Expr, scope: Scope) -> Value:
+@_translates(exp.CurrentDate, exp.CurrentTimestamp, exp.CurrentUser, exp.SessionUser)
+def _function_without_brackets(node: exp.Func, scope: Scope) -> Value:
+    """A column with the same name comes first."""
     only(node)
+    if found := replace(scope, aliases=scope.aliases if scope.aliases_first else ()).resolve([node.sql_name()]):
+        return found[0]
+    if not isinstance(node, exp.CurrentDate | exp.CurrentTimestamp):
+        raise unsupported(node)
     return cast(calls.now(scope), DATE if isinstance(node, exp.CurrentDate) else TIMESTAMP)
 
 
@@ -169,8 +186,6 @@ def _bracket(node: exp.Bracket, scope: Scope) -> Value:
 def _cast(node: exp.Cast, scope: Scope) -> Value:
     only(node, "this", "to", "safe", "requires_string")
     value = translate(node.this, scope)
-    if node.to.meta.get("written") == "timestamp_ntz" and value.kind == "text":
-        raise Unsupported("a cast from string to timestamp_ntz")
     to = read_type(node.to)
     if node.this.is_string and node.to.meta.get("type_start", 0) < node.this.meta.get("start", 0):  # date '2026-01-31'
         if not to.is_temporal:
@@ -179,7 +194,7 @@ def _cast(node: exp.Cast, scope: Scope) -> Value:
             raise CheckError(f"{written(node.this)} is not a valid {to.kind}. Write {to.kind} '2026-01-31'")
     if value.type.is_number and not node.args.get("safe") and asks_if_whole(node.parent):
         return make(to, "CASE WHEN $0 IS NOT NULL THEN coalesce($1, 0) END", value, cast(value, to, strict=True))
-    return cast(value, to, strict=bool(node.args.get("safe")))
+    return cast(value, to, strict=bool(node.args.get("safe")))._replace(is_computed=True)
 
 
 @_translates(exp.And, exp.Or)
@@ -242,6 +257,8 @@ def _is(node: exp.Is, scope: Scope) -> Value:
     if isinstance(node.this, _PREDICATES):
         raise CheckError("IS cannot follow IS, IN, LIKE or BETWEEN without brackets")
     if isinstance(node.expression, exp.Null):
+        if (at := span(node)) and source(node)[: at[1]].lower().endswith("unknown"):  # the parser reads it as NULL
+            condition(value)
         return _negated(node, make(BOOLEAN, "($0 IS NULL)", value))
     if not isinstance(node.expression, exp.Boolean):
         raise unsupported(node)
@@ -265,7 +282,11 @@ def _in(node: exp.In, scope: Scope) -> Value:
     only(node, "this", "expressions", "query")
     value = hashable(translate(node.this, scope))
     if query := node.args.get("query"):
-        return _in_subquery(node, value, _subquery(query, scope))
+        test = _in_subquery(node, value, _subquery(query, scope))
+        if node.this.find(exp.Column, exp.Query, exp.Star) or isinstance(node.this, exp.Tuple):
+            return test
+        # Spark settles a constant null before it looks at the subquery, even if that has no rows.
+        return Value(f"CASE WHEN {value.sql} IS NOT NULL THEN {test.sql} END", BOOLEAN)
     options = [translate(child, scope) for child in node.expressions]
     if not options:
         raise CheckError("IN needs at least one value")
@@ -351,7 +372,10 @@ def _tuple(node: exp.Tuple, scope: Scope) -> Value:
 def _subquery(node: exp.Expr, scope: Scope) -> Relation:
     if scope.variables:
         raise Unsupported("a subquery inside a lambda")
-    return scope.statement.translate_relation(node, Scope(scope.statement, outer=scope, ctes=scope.ctes))
+    inner = Scope(scope.statement, outer=scope, ctes=scope.ctes)
+    if scope.no_outer == "GROUP BY":
+        inner.no_outer = "a subquery of GROUP BY"
+    return scope.statement.translate_relation(node, inner)
 
 
 @_translates(exp.Subquery)

@@ -10,15 +10,16 @@ from rowcall.engines.duckdb.translator.calls import direction, name_of
 from rowcall.engines.duckdb.translator.casts import cast
 from rowcall.engines.duckdb.translator.coercion import condition, wider
 from rowcall.engines.duckdb.translator.expressions import translate
+from rowcall.engines.duckdb.translator.grouping import SUBTOTALS, has_subtotals, keys_of, uses_of_keys
 from rowcall.engines.duckdb.translator.relations import from_clause, generate, is_generator, renamed, values
 from rowcall.engines.duckdb.translator.scope import CallCounts, Column, Relation, Scope, column_of, find_column
 from rowcall.engines.duckdb.translator.values import Value, fields_of, hashable, key_sql, order_by
+from rowcall.plan.types import INT
 from rowcall.sparksql.errors import UnknownColumn, Unsupported
 from rowcall.sparksql.limits import limited
 from rowcall.sparksql.parsing import only, unsupported, written
 
 _MODIFIERS = ("with_", "order", "limit", "offset")
-_SUBTOTALS: dict[type[exp.Expr], str] = {exp.Rollup: "ROLLUP ", exp.Cube: "CUBE ", exp.GroupingSets: "GROUPING SETS "}
 _CLAUSES = ("expressions", "from_", "joins", "laterals", "where", "group", "having", "qualify", "distinct", "windows")
 
 
@@ -90,21 +91,26 @@ def _select(node: exp.Select, outer: Scope) -> Relation:
     source = from_clause(node, outer)
     windows = {each.name.lower(): each for each in node.args.get("windows") or []}
     scope = replace(outer, columns=source.columns, windows=windows, ordered=source.ordered, calls=CallCounts())
+    if group := node.args.get("group"):
+        if group.args.get("all") and not group.expressions and find_column(scope.columns, "all"):
+            group = exp.Group(expressions=[exp.column("all")])
+        scope.statement.keys |= uses_of_keys(node)
+    scope.has_subtotals = has_subtotals(group)
     clauses = ""
     if where := node.args.get("where"):
         clauses += f" WHERE {condition(translate(where.this, replace(scope, no_aggregates='WHERE'))).sql}"
     items = _items(node, scope)
     scope = replace(scope, aliases=[column_of("", item.name, item.value) for item in items])
-    group = node.args.get("group")
-    keys = _grouping(group, items, replace(scope, no_aggregates="GROUP BY")) if group else "()"
+    keys = _grouping(group, items, replace(scope, no_aggregates="GROUP BY", no_outer="GROUP BY")) if group else "()"
     tests = [_having(node.args["having"].this, keys, scope)] if node.args.get("having") else []
-    has_subtotals = group and (group.args.get("rollup") or group.args.get("cube") or group.find(*_SUBTOTALS))
-    if has_subtotals and keys != "GROUPING SETS (())":
+    if scope.has_subtotals and keys != "GROUPING SETS (())":
         tests.append("count(*) > 0")  # Spark gives no grand total if there are no rows
     having = f" HAVING {' AND '.join(tests)}" if tests else ""
     if qualify := node.args.get("qualify"):
         having += f" QUALIFY {condition(translate(qualify.this, scope)).sql}"
     grouped = bool(group or node.args.get("having") or scope.calls.aggregates)
+    if grouped and scope.calls.correlations:
+        raise CheckError("Spark SQL allows no correlated subquery or outer column beside an aggregate. Use a join")
     if distinct := node.args.get("distinct"):
         only(distinct)
         for item in items:
@@ -112,7 +118,12 @@ def _select(node: exp.Select, outer: Scope) -> Relation:
     names = [scope.statement.new_name(item.name) for item in items]
     selected = {child.name.lower() for child in node.expressions if isinstance(child, exp.Column)}
     sortable = [column for column in scope.columns if not distinct or column.name.lower() in selected]
-    ending = _order_and_limit(node, items, replace(scope, aliases_first=True, columns=sortable))
+    for key in node.args["order"].expressions if node.args.get("order") else ():
+        if (window := key.find(exp.Window)) and window.parent_select is node:
+            raise CheckError("Spark SQL allows no window function in ORDER BY. Select it, and sort by its name")
+    sorting = replace(scope, aliases_first=True, columns=sortable, no_outer="ORDER BY")
+    sorting.no_aggregates = "" if grouped else "the ORDER BY of a query that has no other"
+    ending = _order_and_limit(node, items, sorting)
     listed = ", ".join(f"{item.value.sql} AS {name}" for item, name in zip(items, names, strict=True))
     if grouped:
         clauses += f" GROUP BY {keys}"
@@ -128,14 +139,16 @@ def _items(node: exp.Select, scope: Scope) -> list[Item]:
     aliases: list[Column] = []
     generators = 0
     for selected in node.expressions:
-        before, inner = scope.calls.aggregates, replace(scope, aliases=aliases)
+        before, inner = scope.calls.aggregates, replace(scope, aliases=aliases, in_select_list=True)
         body = selected.this if isinstance(selected, exp.Alias | exp.Aliases) else selected
         if isinstance(selected, exp.Star | exp.Column | exp.Dot) and selected.is_star:
             columns = _star(selected, scope)
         elif is_generator(body):
             generators += 1
             given = [name.name for name in selected.aliases] if isinstance(selected, exp.Aliases) else [selected.alias]
-            columns = renamed(generate(body, inner), given if body is not selected else [])
+            columns = renamed(
+                generate(body, replace(inner, no_outer="a generator")), given if body is not selected else []
+            )
         else:
             columns = [
                 (name_of(selected) or _default_name(selected), translate(selected.unalias(), inner, any_order=True))
@@ -162,6 +175,7 @@ def _star(node: exp.Expr, scope: Scope) -> list[tuple[str, Value]]:
     else:
         path = [part.name for part in node.parts[:-1]] if isinstance(node, exp.Column) else []
         columns = [column for column in scope.columns if len(path) == 1 and column.table == path[0].lower()]
+        columns.sort(key=lambda column: not column.hidden)  # the keys of USING come first
         if not columns:
             struct = translate(exp.column(*reversed(path)) if path else node.this, scope)
             if struct.kind != "struct":
@@ -178,16 +192,18 @@ def _star(node: exp.Expr, scope: Scope) -> list[tuple[str, Value]]:
 def _key(node: exp.Expr, items: list[Item], scope: Scope) -> Value:
     """An expression of GROUP BY or ORDER BY, where a number is a position in the SELECT list."""
     node = node.unnest() if isinstance(node, exp.Paren) else node
+    if is_negative := isinstance(node, exp.Neg) and isinstance(node.this, exp.Literal) and node.this.name.isdigit():
+        node = node.this
     if not (isinstance(node, exp.Literal) and not node.is_string and node.this.isdigit()):
         return translate(node, scope)
-    if not 1 <= int(node.this) <= len(items):
-        raise CheckError(f"the SELECT list has no position {node.this}")
+    if is_negative or not 1 <= int(node.this) <= len(items):
+        raise CheckError(f"the SELECT list has no position {'-' * is_negative}{node.this}")
     return items[int(node.this) - 1].value
 
 
 def _grouping(group: exp.Group, items: list[Item], scope: Scope) -> str:
     def spell(node: exp.Expr, inside: bool = True) -> str:
-        words: dict[type, str] = {**_SUBTOTALS, exp.Tuple: ""}
+        words: dict[type, str] = {**SUBTOTALS, exp.Tuple: ""}
         if type(node) in words and (inside or not isinstance(node, exp.Tuple)):
             return f"{words[type(node)]}({', '.join(map(spell, node.expressions))})"
         return key_sql(hashable(_key(node, items, scope)))
@@ -195,12 +211,26 @@ def _grouping(group: exp.Group, items: list[Item], scope: Scope) -> str:
     only(group, "expressions", "all", "rollup", "cube")
     if group.args.get("all"):
         return ", ".join(key_sql(item.value) for item in items if not item.aggregated) or "()"
+    if scope.has_subtotals:
+        _refuse_merged_keys(group, items, scope)
     keys = ", ".join(spell(node, inside=False) for node in group.expressions)
     for word in ("rollup", "cube"):
         if group.args.get(word):
             only(group.args[word][0])
             keys = f"{word.upper()} ({keys})"
     return keys
+
+
+def _refuse_merged_keys(group: exp.Group, items: list[Item], scope: Scope) -> None:
+    """To Spark, `a` and `cast(a as int)` are two keys with subtotals of their own. Translated, they may be one."""
+    keys = [(key, _key(key, items, scope).sql) for key in keys_of(group)]
+    for key, sql in keys:
+        if _key(key, items, scope).literal is not None:
+            raise Unsupported("subtotals by a constant")
+        if isinstance(key, exp.Cast | exp.Anonymous | exp.Pos) and any(
+            sql == own and key != other for other, own in keys
+        ):
+            raise Unsupported("subtotals by two expressions that always have the same value")
 
 
 def _having(node: exp.Expr, keys: str, scope: Scope) -> str:
@@ -217,16 +247,25 @@ def _having(node: exp.Expr, keys: str, scope: Scope) -> str:
     return condition(translate(node, replace(scope, aliases_first=True))).sql
 
 
+def _sorted_by(node: exp.Expr, items: list[Item], scope: Scope) -> list[Value]:
+    """ORDER BY ALL sorts by every item, unless a column is named `all`."""
+    if isinstance(node, exp.Var) and node.name.lower() == "all":
+        found = scope.resolve(["all"])
+        return [found[0]] if found else [item.value for item in items]
+    return [_key(node, items, scope)]
+
+
 def _order_and_limit(node: exp.Expr, items: list[Item], scope: Scope) -> str:
     sql = ""
     if order := node.args.get("order"):
         only(order, "expressions")
-        sql += " " + order_by([(_key(key.this, items, scope), direction(key)) for key in order.expressions])
+        keys = [(value, direction(key)) for key in order.expressions for value in _sorted_by(key.this, items, scope)]
+        sql += " " + order_by(keys)
     for word in ("limit", "offset"):
         if clause := node.args.get(word):
             only(clause, "expression")
             count = translate(clause.expression, scope)
-            if count.kind != "integer" or count.constant(f"a {word.upper()}") < 0:
+            if count.type != INT or count.constant(f"a {word.upper()}") < 0:
                 raise unsupported(clause)
             if scope.ordered and not order:
                 raise Unsupported(f"a {word.upper()} that relies on the ORDER BY of a subquery")

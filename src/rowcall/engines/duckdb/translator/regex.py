@@ -6,6 +6,7 @@ from rowcall.engines.duckdb.translator.quoting import quote, refusal
 from rowcall.sparksql.errors import Unsupported
 from rowcall.sparksql.regex_syntax import (
     BREAKS,
+    LAST,
     WORD,
     Anchor,
     Chars,
@@ -35,13 +36,49 @@ FINAL_CRLF = Group(((_RETURN, _FEED), ()))
 
 def matches_sql(value_sql: str, pattern: str, whole: bool) -> str:
     """Whether the pattern matches all of the text (`whole`) or some part of it; null for a null."""
-    tree = parse(pattern)
+    tree = parse(pattern, references=True)
+    if numbers := {int(node.kind) for node in walk(tree) if isinstance(node, Anchor) and node.kind.isdigit()}:
+        return _test_references(value_sql, tree, numbers, whole)
     while len(tree.branches) == 1 and len(tree.branches[0]) == 1 and _is_group(inner := tree.branches[0][0], "", ":"):
         assert isinstance(inner, Group)
         tree = inner._replace(kind=":")
     if not any(_is_group(node, "=", "!") for node in walk(tree)):
         return _test(value_sql, tree, whole)
     return "(" + " OR ".join(_test_branch(value_sql, branch, whole) for branch in tree.branches) + ")"
+
+
+def _test_references(value: str, tree: Group, numbers: set[int], whole: bool) -> str:
+    r"""RE2 has no back-references. For a group of one character, as in `(\w)\1`, each character is tried in turn."""
+    groups = [node for node in walk(tree) if _is_group(node, "")]
+    number, (branch, *others) = min(numbers), tree.branches
+    group, reference = groups[number - 1] if number <= len(groups) else None, Anchor(str(number))
+    at = next((i for i, node in enumerate(branch) if node is group), None)
+    match group:
+        case Group(((Chars(properties="") as allowed,),)) if at is not None and len(numbers) == 1 and not others:
+            is_simple = not any(_is_group(node, "=", "!", "<=", "<!") for node in walk(tree))
+        case _:
+            is_simple = False
+    if not is_simple or at is None or reference in walk(Group((branch[:at],))):
+        raise Unsupported("a back-reference, other than to one character that the pattern always matches,")
+
+    def with_char(node: Node, code: int) -> Node:
+        if node is group or node == reference:
+            return Chars(((code, code),))
+        if isinstance(node, Group):
+            return node._replace(branches=tuple(tuple(with_char(n, code) for n in each) for each in node.branches))
+        return node._replace(node=with_char(node.node, code)) if isinstance(node, Repeat) else node
+
+    def test(codes: Sequence[int]) -> str:
+        return _test(value, Group(tuple(tuple(with_char(node, code) for node in branch) for code in codes)), whole)
+
+    plain, wide = (intersection(allowed, Chars((pair,))) for pair in ((0, 127), (128, LAST)))
+    tests = [test([code for low, high in plain.ranges for code in range(low, high + 1)])] if plain.ranges else []
+    if wide.ranges:  # too many to list, so the pattern is made anew for each one that the text has
+        unused = next(code for code in range(0xF0000, LAST) if f"{{{code:x}}}" not in test([0x61]))
+        each = test([unused]).replace(f"\\x{{{unused:x}}}", """' || "char#" || '""")
+        found = f"list_distinct(regexp_extract_all({value}, {quote(_spell_chars(wide))}))"
+        tests.append(f'list_contains(list_transform({found}, lambda "char#": {each}), TRUE)')
+    return f"({' OR '.join(tests) or 'FALSE'})"
 
 
 def _test_branch(value: str, branch: Sequence[Node], whole: bool) -> str:

@@ -25,6 +25,7 @@ from rowcall.sparksql.parsing import only, unsupported
 
 T = TypeVar("T")
 _FILLER = '1 AS "#"'
+_NULLABLE_SIDE = "the optional side of an outer join"
 _ONE_ROW = f"(SELECT {_FILLER})"
 
 
@@ -38,7 +39,9 @@ class Source(NamedTuple):
 
 def from_clause(select: exp.Expr, scope: Scope) -> Source:
     clause = select.args.get("from_")
-    source = _source(clause.this, scope) if clause else Source(lambda: _ONE_ROW, [])
+    may_be_null = any(join.side in ("RIGHT", "FULL") for join in select.args.get("joins") or [])
+    first = replace(scope, no_outer=_NULLABLE_SIDE) if may_be_null else scope
+    source = _source(clause.this, first) if clause else Source(lambda: _ONE_ROW, [])
     source = _joins(source, select.args.get("joins") or [], scope)
     for lateral in select.args.get("laterals") or []:
         source = _lateral(source, lateral, scope)
@@ -122,6 +125,8 @@ def renamed(fields: list[tuple[str, T]], given: Sequence[str]) -> list[tuple[str
 
 
 def values(node: exp.Expr, scope: Scope) -> Relation:
+    if any(len(row.expressions) == 1 and isinstance(row.expressions[0], exp.Tuple) for row in node.expressions):
+        raise Unsupported("a row of VALUES in two pairs of brackets")
     rows = [[translate(cell.unalias(), scope) for cell in row.expressions] for row in node.expressions]
     has_names = any(isinstance(cell, exp.Alias) for row in node.expressions[:1] for cell in row.expressions)
     if has_names or len({len(row) for row in rows}) != 1:
@@ -183,7 +188,8 @@ def _joins(source: Source, joins: Sequence[exp.Join], scope: Scope) -> Source:
             only(join, "this", "kind")
             source = _lateral(source, join.this, scope)
         else:
-            source = _join(source, _source(join.this, scope), join, scope)
+            inner = replace(scope, no_outer=_NULLABLE_SIDE) if join.side in ("LEFT", "FULL") else scope
+            source = _join(source, _source(join.this, inner), join, scope)
     return source
 
 

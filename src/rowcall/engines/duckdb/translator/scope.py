@@ -1,7 +1,7 @@
 """Resolves the names of tables, columns and aliases at one point in a query."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import count
 from typing import NamedTuple
@@ -41,6 +41,8 @@ class Statement:
     translate_relation: "Callable[[exp.Expr, Scope], Relation]"
     translate: "Callable[[exp.Expr, Scope, bool], Value]"
     used: set[str] = field(default_factory=set)
+    keys: dict[int, exp.Expr] = field(default_factory=dict)  # see `uses_of_keys`
+    window_may_fail: bool = False  # whether the ORDER BY of a window calls error()
     numbers: "count[int]" = field(default_factory=count)
 
     def new_name(self, name: str) -> str:
@@ -54,6 +56,7 @@ class CallCounts:
 
     aggregates: int = 0
     windows: int = 0
+    correlations: int = 0  # reads across the edge of a subquery, in the SELECT list and outside any aggregate
 
 
 @dataclass
@@ -67,6 +70,9 @@ class Scope:
     variables: Mapping[str, Value] = field(default_factory=dict)  # those of the enclosing lambdas
     windows: Mapping[str, exp.Expr] = field(default_factory=dict)
     no_aggregates: str = ""  # if aggregates are not allowed here, the name of the clause for the message
+    no_outer: str = ""  # likewise, if the columns of an enclosing query are not allowed here
+    in_select_list: bool = False  # if so, `aliases` are those of the earlier items
+    has_subtotals: bool = False
     ordered: bool = False  # whether the rows come from a subquery with ORDER BY
     calls: CallCounts = field(default_factory=CallCounts)
 
@@ -82,15 +88,29 @@ class Scope:
             return column.read(), parts[2:]
         visible = [column for column in self.columns if not column.hidden]
         for columns in (self.aliases, visible) if self.aliases_first else (visible, self.aliases):
-            if column := find_column(columns, parts[0]):
+            if column := find_column(columns, parts[0], strict=self.in_select_list and columns is self.aliases):
                 return column.read(), parts[1:]
-        return self.outer.resolve(parts) if self.outer else None
+        if not self.outer or not (found := self.outer.without_earlier_items().resolve(parts)):
+            return None
+        if self.no_outer or not replace(self.outer, outer=None).resolve(parts):
+            place = f"in {self.no_outer}" if self.no_outer else "from two subqueries down"
+            raise CheckError(f'Spark SQL does not allow the outer column "{".".join(parts)}" to be read {place}')
+        for side in (self, self.outer):
+            side.calls.correlations += side.in_select_list and not side.no_aggregates
+        return found
+
+    def without_earlier_items(self) -> "Scope":
+        """The scope inside an aggregate, a window or a subquery, which cannot see the aliases of a SELECT list."""
+        return replace(self, aliases=()) if self.in_select_list else self
 
 
-def find_column(columns: Sequence[Column], name: str) -> Column | None:
-    """The column with that name, ignoring letter case. It is an error if several different ones have it."""
+def find_column(columns: Sequence[Column], name: str, strict: bool = False) -> Column | None:
+    """The column with that name, ignoring letter case. It is an error if several different ones have it.
+
+    With `strict`, it is an error even if they all have the same value.
+    """
     matches = [column for column in columns if column.name.lower() == name.lower()]
-    if len(matches) > 1 and len({column.read().sql for column in matches}) > 1:
+    if len(matches) > 1 and (strict or len({column.read().sql for column in matches}) > 1):
         raise CheckError(f'"{name}" is ambiguous: {len(matches)} columns have that name')
     return matches[0] if matches else None
 

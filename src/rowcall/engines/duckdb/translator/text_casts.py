@@ -4,7 +4,15 @@ import re
 from datetime import date
 
 from rowcall.engines.duckdb.translator.quoting import refusal
-from rowcall.engines.duckdb.translator.types import DAYS, SPAN, element_of, key_of, spark_type, sql_type
+from rowcall.engines.duckdb.translator.types import (
+    DAYS,
+    LOCAL_TIMESTAMP,
+    SPAN,
+    element_of,
+    key_of,
+    spark_type,
+    sql_type,
+)
 from rowcall.engines.duckdb.translator.values import Value, fields_of, fill
 from rowcall.plan.types import TEXT, DataType
 from rowcall.sparksql.errors import Unsupported
@@ -58,7 +66,7 @@ def from_text(value: Value, to: DataType, strict: bool) -> str:
             template = (
                 f"CASE WHEN regexp_full_match($0, '{plain}') THEN TRY_CAST($0 AS TIMESTAMP) "
                 rf"WHEN regexp_matches($0, '^{BLANK}(?:T\d|\d\d?:\d)') THEN {refusal('casting a time with no date')} "
-                f"ELSE {_timestamp()} END"
+                f"ELSE {_timestamp(to == LOCAL_TIMESTAMP)} END"
             )
         case "binary":
             template = "encode($0)"
@@ -86,10 +94,10 @@ def _date() -> str:
     return fill(_DAY, f"regexp_extract($0, '{DATE_TEXT}', ['y', 'm', 'd'])")
 
 
-def _timestamp() -> str:
+def _timestamp(ignores_zone: bool) -> str:
     hour, minute, second = _part("h", 0), _part("n", 0), _part("s", 0)
     micros = "CAST(rpad(struct_extract($0, 'f'), 6, '0') AS BIGINT)"
-    offset = zone_offset("trim(struct_extract($0, 'z'))")
+    offset = zone_offset("trim(struct_extract($0, 'z'))") + " * 0" * ignores_zone
     template = (
         f"CASE WHEN {hour} < 24 AND {minute} < 60 AND {second} < 60 THEN TRY_CAST({_DAY} AS TIMESTAMP) + "
         f"to_microseconds(({hour} * 3600 + {minute} * 60 "

@@ -9,6 +9,10 @@ DAYS, HOURS, MONTHS = (DataType("other", bits=i) for i in (1, 2, 4))
 SPAN = INTERVAL
 INTERVALS = (DAYS, HOURS, SPAN, MONTHS)
 DAY_TIME = (DAYS, HOURS, SPAN)
+# What make_interval() gives: months, days and microseconds, as DuckDB's own INTERVAL. Spark cannot compare these.
+CALENDAR = DataType("other", bits=8)
+# TIMESTAMP_NTZ. In a UTC session it has the values of a timestamp, but a cast from text ignores the text's zone.
+LOCAL_TIMESTAMP = DataType("timestamp", bits=1)
 _INTEGERS = {8: "TINYINT", 16: "SMALLINT", 32: "INTEGER", 64: "BIGINT"}
 _DUCKDB_NAMES = {"null": "INTEGER", "text": "VARCHAR", "binary": "BLOB", "other": "BIGINT"}
 
@@ -32,7 +36,7 @@ def sql_type(of: DataType) -> str:
             return f"MAP({sql_type(key_of(of))}, {sql_type(element_of(of))})"
         case "struct":
             return f"STRUCT({', '.join(f'{identifier(name)} {sql_type(inner)}' for name, inner in of.fields)})"
-    return _DUCKDB_NAMES.get(of.kind, of.kind.upper())
+    return "INTERVAL" if of == CALENDAR else _DUCKDB_NAMES.get(of.kind, of.kind.upper())
 
 
 def spark_type(of: DataType) -> str:
@@ -46,6 +50,8 @@ def spark_type(of: DataType) -> str:
             return f"map<{spark_type(key_of(of))},{spark_type(element_of(of))}>"
         case "struct":
             return f"struct<{','.join(f'{name}:{spark_type(inner)}' for name, inner in of.fields)}>"
+        case "timestamp" if of == LOCAL_TIMESTAMP:
+            return "timestamp_ntz"
     return {"text": "string", "null": "void", "other": "interval"}.get(of.kind, str(of))
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from rowcall.base.errors import CheckError
 from rowcall.engines.duckdb.translator.quoting import identifier, quote
-from rowcall.engines.duckdb.translator.types import Unordered, element_of, sql_type
+from rowcall.engines.duckdb.translator.types import CALENDAR, Unordered, element_of, sql_type
 from rowcall.plan.types import BIGINT, BOOLEAN, DOUBLE, INT, NULL, TEXT, DataType, decimal
 from rowcall.sparksql.errors import Unsupported
 from rowcall.sparksql.limits import limited
@@ -27,6 +27,8 @@ class Value(NamedTuple):
     type: DataType
     literal: Any = None
     exact: str = ""  # for a sum of integers, its SQL in a wider type, so that a long sum is narrowed only once
+    is_computed: bool = False  # its `literal` is known, but was not written as one, as in cast(3 as int)
+    units: tuple[str, ...] = ()  # for an interval, the fields that Spark's type has, if that is known
 
     @property
     def kind(self) -> str:
@@ -137,4 +139,6 @@ def hashable(value: Value) -> Value:
         raise Unsupported(UNORDERED)
     if any(inner.kind == "map" for inner in value.type.walk()):
         raise Unsupported("comparing or grouping maps")
+    if value.type == CALENDAR:
+        raise Unsupported("comparing or grouping the results of make_interval()")
     return value

@@ -94,7 +94,7 @@ percentile_disc(0.5) within group (order by row_no)
 percentile_disc(0.3) within group (order by row_no desc)
 percentile_disc(0.9) within group (order by weight)
 mode(country)
-approx_count_distinct(_id) -- refused
+approx_count_distinct(_id)
 typeof(max(age))
 max(age) + null
 -- from dataset where row_no < 0

@@ -77,7 +77,7 @@ count_if(name rlike '^\\w+ \\w+$')
 count_if(notes rlike '\\border\\b')
 count_if(notes rlike 'one.line')
 count_if(notes rlike '(?m)^line two$')
-count_if(notes rlike '(.)\\1') -- refused
+count_if(notes rlike '(.)\\1')
 count_if(name rlike '(?iu)zoË') -- refused
 count_if(phone rlike '^\\+?\\d++') -- refused
 count_if(email rlike '^[^@\\s]+@[^@\\s]+\\.[^@\\s]+$')
@@ -112,9 +112,9 @@ max(base64(cast(name as binary)))
 count_if(startswith(phone, '+1') and endswith(email, '.com'))
 max(replace(notes, ' ', ''))
 max(mask(phone)) -- refused
-count_if(try_to_number(num_text, '999') is null) -- refused
-max(conv(int_text, 10, 16)) -- refused
-max(parse_url(concat('http://', substring_index(trim(email), '@', -1), '/a'), 'HOST')) -- refused
+count_if(try_to_number(num_text, '999') is null)
+max(conv(int_text, 10, 16))
+max(parse_url(concat('http://', substring_index(trim(email), '@', -1), '/a'), 'HOST'))
 datediff(max(signup_date), min(signup_date))
 count_if(signup_date > current_date())
 count_if(signup_date >= date_sub('2024-01-01', 365))

@@ -38,7 +38,7 @@ sort_array(friends)
 sort_array(friends, false)
 array_sort(tags)
 array_sort(friends.id)
-array_sort(tags, (a, b) -> length(a) - length(b)) -- refused
+array_sort(tags, (a, b) -> length(a) - length(b))
 array_max(tags)
 array_min(friends.id)
 array_max(array(score, weight))
@@ -112,7 +112,7 @@ from_json(payload, 'items array<int>').items
 from_json(payload, 'map<string,string>')['type']
 from_json(payload, 'n string').n
 json_object_keys(raw_json)
-try_parse_json(raw_json) is null -- refused
+try_parse_json(raw_json) is null
 -- from documents order by n
 get_json_object(t, '$.a')
 get_json_object(t, '$')

@@ -66,8 +66,8 @@ day + interval '1 month 2 days'
 ts + interval 1 month
 ts - interval -90 minutes
 ts + interval 1.5 seconds
-ts + interval '1 02:03:04' day to second -- refused
-ts + interval '1-2' year to month -- refused
+ts + interval '1 02:03:04' day to second
+ts + interval '1-2' year to month
 interval 1 day + ts
 ts + n * interval 1 day
 day + interval 1 day * n
@@ -79,8 +79,8 @@ cast(day - date '2023-01-01' as int)
 cast(ts - other as bigint)
 day - date '2023-01-01' > 10
 abs(ts - other) < interval 400 days
-day + make_interval(0, 1) -- refused
-ts + make_dt_interval(n, 1) -- refused
+day + make_interval(0, 1)
+ts + make_dt_interval(n, 1)
 make_date(2023, n % 14, n - 20)
 make_timestamp(2023, 2, n % 31, n % 25, n + 5, n + 1.5)
 unix_timestamp(ts)
@@ -158,7 +158,7 @@ cast(to_timestamp(t, 'yyyy-MM-dd HH:mm:ss.SSS') as string)
 cast(to_timestamp(t, 'MMM d, yyyy h:mm a') as string)
 cast(to_timestamp(t, 'yyyy-MM-dd hh:mm:ss') as string)
 cast(try_to_timestamp(t) as string)
-cast(to_timestamp(t, 'yyyy-MM-dd[ HH:mm:ss]') as string) -- refused
+cast(to_timestamp(t, 'yyyy-MM-dd[ HH:mm:ss]') as string)
 unix_timestamp(t)
 unix_timestamp(t, 'yyyy-MM-dd')
 cast(to_date(t, 'd/M/y') as string)

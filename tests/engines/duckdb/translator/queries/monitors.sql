@@ -156,7 +156,7 @@ percentile_disc(0.25) within group (order by age)
 var_pop(qty) + stddev_pop(weight)
 corr(qty, amount)
 regr_slope(amount, qty)
-approx_count_distinct(email) -- refused
+approx_count_distinct(email)
 select count(*) from dataset where not (email like '%@%') or email is null
 select count(*) - (select count(*) from (select distinct _id from dataset)) from dataset
 select max(c) from (select _id, count(1) as c from dataset group by _id) x

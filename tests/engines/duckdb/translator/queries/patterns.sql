@@ -45,7 +45,7 @@ t not rlike 'a{2}'
 t rlike '(?<x>a)b'
 t rlike '(?m)^b'
 t rlike '(?m)a$'
-t rlike '(a)\\1' -- refused
+t rlike '(a)\\1'
 t rlike 'a++' -- refused
 t rlike '(?x) a b' -- refused
 t rlike t -- refused

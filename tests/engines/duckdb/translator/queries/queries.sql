@@ -6,7 +6,7 @@ select year(to_date(dmy_text, 'dd/MM/yyyy')) y, count(*) from dataset group by t
 select size(filter(tags, t -> t = 'a')) k, count(*) from dataset group by 1 order by 1
 select address.city, count(*) from dataset group by address.city order by city
 select address.city, count(*) from dataset group by address order by 1, 2
-select country, active, count(*) from dataset group by all order by all -- refused
+select country, active, count(*) from dataset group by all order by all
 select country, active, count(*) from dataset group by all order by 1, 2
 select 5, count(*) from dataset group by 1
 select count(*) from dataset group by 'a'

@@ -3,7 +3,7 @@
 from functools import partial
 
 from rowcall.engines.duckdb.translator.casts import cast
-from rowcall.engines.duckdb.translator.coercion import unify, wider
+from rowcall.engines.duckdb.translator.coercion import Mismatch, unify, wider
 from rowcall.engines.duckdb.translator.functions.registry import Family, an_array, anything, of_kind
 from rowcall.engines.duckdb.translator.functions.strings import join
 from rowcall.engines.duckdb.translator.types import DAYS, MONTHS, element_of, sql_type
@@ -47,6 +47,10 @@ family.template("array_size", [an_array], INT, "CAST(len($0) AS INTEGER)", any_o
 
 def _with_item(template: str, result: DataType | None, items: Value, item: Value) -> Value:
     of = wider(element_of(items.type), item.type, to_text=False)
+    if result == BOOLEAN and item.kind == "null":
+        raise Mismatch("the value to look for is a null with no type")
+    if "list_append" in template and of.kind == "decimal" and element_of(items.type).kind == "integer":
+        raise Mismatch("the array holds integers, and the value is a decimal")
     return make(result or list_of(of), template, hashable(cast(items, list_of(of))), cast(item, of))
 
 

@@ -9,14 +9,18 @@ from rowcall.engines.duckdb.translator.functions import (  # noqa: F401
     digests,
     formatting,
     generators,
+    intervals,
     json,
     lambdas,
     maths,
+    number_texts,
     patterns,
     statistics,
     strings,
     structs,
+    urls,
     windows,
+    xxhash,
     zones,
 )
 from rowcall.engines.duckdb.translator.functions.registry import FUNCTIONS

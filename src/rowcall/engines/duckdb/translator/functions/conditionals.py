@@ -19,7 +19,7 @@ family.template("isnan", [DOUBLE], BOOLEAN, "coalesce(isnan($0), FALSE)")
 family.define("equal_null", anything, anything)(partial(compare, "IS NOT DISTINCT FROM"))
 family.define("typeof", anything)(lambda value: literal(spark_type(value.type)))
 for _name in _CAST_FUNCTIONS.split():
-    family.define(_name, anything)(partial(cast, to=NAMES[_name]))
+    family.define(_name, anything)(partial(lambda to, value: cast(value, to)._replace(is_computed=True), NAMES[_name]))
 
 
 def choose(branches: Sequence[tuple[Value, Value]], otherwise: Value) -> Value:

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise
 
 from rowcall.base.errors import CheckError
 from rowcall.base.wording import show
@@ -10,8 +12,9 @@ from rowcall.engines.duckdb.translator.coercion import implicit
 from rowcall.engines.duckdb.translator.functions.registry import Family, anything, of_kind
 from rowcall.engines.duckdb.translator.quoting import quote, refusal
 from rowcall.engines.duckdb.translator.text_casts import zone_offset
+from rowcall.engines.duckdb.translator.types import LOCAL_TIMESTAMP
 from rowcall.engines.duckdb.translator.values import Value, literal, make
-from rowcall.plan.types import BIGINT, DATE, TEXT, TIMESTAMP
+from rowcall.plan.types import BIGINT, DATE, TEXT, TIMESTAMP, DataType
 from rowcall.sparksql.errors import Unsupported
 
 family = Family("Dates and times")
@@ -42,24 +45,31 @@ _FIELD_REGEX = {
 
 
 def _tokens(pattern: str) -> Iterator[tuple[str, str]]:
-    """Pairs of a field and some literal text, one of them empty."""
+    """Pairs of a field and some literal text, one of them empty. The brackets of an optional section are fields."""
     if len(pattern) > 200:
         raise CheckError(f"the date pattern has {len(pattern):,} characters; the limit is 200")
+    depth = 0
     for found in re.finditer(r"(?s)([A-Za-z])\1*|'((?:[^']|'')*)'|.", pattern):
-        if found[1]:
+        depth += {"[": 1, "]": -1}.get(found[0], 0)
+        if depth < 0:
+            raise CheckError(f'the date pattern {show(pattern)} has a "]" that closes nothing')
+        if found[1] or found[0] in "[]":
             yield found[0], ""
         elif found[2] is not None:
             yield "", found[2].replace("''", "'") or "'"
-        elif found[0] in "'[]{}#\0":
+        elif found[0] in "'{}#\0":
             raise Unsupported(f"{found[0]} in the date pattern {show(pattern)}")
         else:
             yield "", found[0]
+    yield from [("]", "")] * depth
 
 
 @family.define("date_format", TIMESTAMP, TEXT)
 def _date_format(timestamp: Value, pattern: Value) -> Value:
     pieces, run = [], ""
     for field, text in _tokens(pattern.constant("a date pattern")):
+        if field in ("[", "]"):  # a timestamp has every field, so every optional section is written
+            continue
         if not field or field in _STRFTIME:
             run += _STRFTIME[field] if field else text.replace("%", "%%")
             continue
@@ -87,11 +97,36 @@ family.define("to_char to_varchar", of_kind("date", "timestamp"), TEXT)(
 )
 
 
+def _optional_letters(tokens: list[tuple[str, str]], pattern: str) -> set[str]:
+    """The letters of the fields in optional sections.
+
+    Java never gives up a section that it has read, and a regular expression may. That cannot matter if each section,
+    and whatever follows one, starts with a character of its own.
+    """
+    starts: list[tuple[int, set[str]]] = []  # each section's depth, and the characters that it may start with
+    letters, depth, is_clear = set(), 0, True
+    for (field, _), (following, text) in pairwise([*tokens, ("]", "")]):
+        depth += {"[": 1, "]": -1}.get(field, 0)
+        if depth and field.isalpha():
+            letters.add({"x": "X", "Z": "X"}.get(field[0], field[0]))
+            is_clear &= field[0] in "MdHmsSXxZ" and not field.startswith("MMM")
+        if field in ("[", "]") and following not in ("[", "]"):
+            is_clear &= following[:1] in "XxZ" and not text[:1].isdigit()
+            first = set("z+-") if following else {text[:1].lower()}
+            is_clear &= not any(first & other for level, other in starts if level > depth - (field == "["))
+            starts += [(depth, first)] * (field == "[")
+    if not is_clear or (letters and tokens[0][0] == "["):
+        raise Unsupported(f"the optional sections of the date pattern {show(pattern)}, for reading,")
+    return letters
+
+
 def _parsing_regex(pattern: str) -> tuple[str, dict[str, str]]:
     """A regular expression with a group per field, and the fields by their letter."""
     expression, fields = "", {}
-    tokens = list(_tokens(pattern))
-    for (field, text), (following, after) in zip(tokens, [*tokens[1:], ("", "")], strict=False):
+    for (field, text), (following, after) in pairwise([*_tokens(pattern), ("", "")]):
+        if field in ("[", "]"):
+            expression += "(?:" if field == "[" else ")?"
+            continue
         if not field:
             expression += "".join(f"(?i:{c})" if c.isalpha() else f"\\x{{{ord(c):x}}}" for c in text)
             continue
@@ -111,15 +146,19 @@ def _parsing_regex(pattern: str) -> tuple[str, dict[str, str]]:
     return f"^{expression}$", fields
 
 
-def _parse(text: Value, pattern: str) -> Value:
+def _parse(text: Value, pattern: str, to: DataType) -> Value:
     expression, fields = _parsing_regex(pattern)
+    optional = _optional_letters(list(_tokens(pattern)), pattern)
+    if next(iter(fields)) in optional:
+        raise Unsupported(f"the date pattern {show(pattern)}, which starts with an optional field, for reading,")
     groups = {letter: f"g{i}" for i, letter in enumerate(fields)}
 
     def raw(letter: str) -> str:
         return f"struct_extract($0, '{groups[letter]}')"
 
     def part(letter: str, default: int) -> str:
-        return f"TRY_CAST({raw(letter)} AS INTEGER)" if letter in fields else str(default)
+        digits = f"coalesce(nullif({raw(letter)}, ''), '{default}')" if letter in optional else None
+        return f"TRY_CAST({digits or raw(letter)} AS INTEGER)" if letter in fields else str(default)
 
     year = part("y", 1970) + " + 2000" * (fields.get("y") == "yy")
     month = part("M", 1)
@@ -136,17 +175,21 @@ def _parse(text: Value, pattern: str) -> Value:
         valid.append(f"{part('h', 0)} BETWEEN 1 AND 12")
         hour = f"{part('h', 0)} % 12" + (f" + 12 * CAST(lower({raw('a')}) = 'pm' AS INTEGER)" if "a" in fields else "")
     offset = zone_offset(f"upper({raw('X')})") if "X" in fields else "0"
+    offset += " * 0" * (to == LOCAL_TIMESTAMP)
     micros = f"CAST(rpad({raw('S')}, 6, '0') AS BIGINT)" if "S" in fields else "0"
     clock = f"CAST(({hour}) * 3600 + {part('m', 0)} * 60 + {part('s', 0)} - {offset} AS BIGINT) * 1000000 + {micros}"
     template = f"CASE WHEN {' AND '.join(valid)} THEN {day} + to_microseconds({clock}) END"
-    return make(TIMESTAMP, template, f"regexp_extract({text.sql}, {quote(expression)}, {list(groups.values())})")
+    return make(to, template, f"regexp_extract({text.sql}, {quote(expression)}, {list(groups.values())})")
 
 
 @family.define("to_timestamp to_timestamp_ltz try_to_timestamp", anything, TEXT, optional=1)
-def _to_timestamp(value: Value, pattern: Value | None = None) -> Value:
+def _to_timestamp(value: Value, pattern: Value | None = None, to: DataType = TIMESTAMP) -> Value:
     if not pattern or value.type.is_temporal:
-        return cast(value, TIMESTAMP)
-    return _parse(implicit(value, TEXT), pattern.constant("a date pattern"))
+        return cast(value, to)
+    return _parse(implicit(value, TEXT), pattern.constant("a date pattern"), to)
+
+
+family.define("to_timestamp_ntz", anything, TEXT, optional=1)(partial(_to_timestamp, to=LOCAL_TIMESTAMP))
 
 
 @family.define("to_date try_to_date", anything, TEXT, optional=1)

@@ -5,8 +5,9 @@ from functools import partial
 from rowcall.engines.duckdb.translator.arithmetic import MICROS
 from rowcall.engines.duckdb.translator.casts import cast, floor_divide
 from rowcall.engines.duckdb.translator.coercion import Mismatch, implicit, number
+from rowcall.engines.duckdb.translator.functions.intervals import interval_part
 from rowcall.engines.duckdb.translator.functions.registry import Family, anything, call, of_kind
-from rowcall.engines.duckdb.translator.types import DAYS, SPAN
+from rowcall.engines.duckdb.translator.types import LOCAL_TIMESTAMP
 from rowcall.engines.duckdb.translator.values import Value, fill, literal, make
 from rowcall.plan.types import BIGINT, DATE, DOUBLE, INT, TEXT, TIMESTAMP, decimal
 from rowcall.sparksql.errors import Unsupported
@@ -22,7 +23,7 @@ _DAY_PARTS = {
 _FIELDS = {
     "year": "year y years yr yrs", "quarter": "quarter qtr", "month": "month mon mons months",
     "weekofyear": "week w weeks", "day": "day d days", "dayofweek": "dayofweek dow", "dayofyear": "doy",
-    "hour": "hour h hours hr hrs", "minute": "minute m min mins minutes",
+    "hour": "hour h hours hr hrs", "minute": "minute m min mins minutes", "second": "second s sec seconds secs",
 }  # fmt: skip
 _TRUNCATIONS = {"yyyy": "year", "yy": "year", "mm": "month", "mon": "month", "dd": "day"}
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -65,16 +66,20 @@ def _make_timestamp(*parts: Value) -> Value:
     return make(TIMESTAMP, f"CASE WHEN {valid} THEN try(make_date($0, $1, $2)) + {clock} END", *parts)
 
 
+family.define("make_timestamp_ntz try_make_timestamp_ntz", INT, INT, INT, INT, INT, decimal(16, 6))(
+    lambda *parts: cast(_make_timestamp(*parts), LOCAL_TIMESTAMP)
+)
+
+
 @family.define("date_part datepart", TEXT, anything)
 def _date_part(field: Value, value: Value) -> Value:
     word = field.constant("a field").lower()
-    if value.type in (DAYS, SPAN) and word in _FIELDS["day"].split():
-        return make(INT, f"CAST($0 // {MICROS['day']} AS INTEGER)", value)
+    name = next((name for name, words in _FIELDS.items() if word in words.split()), None)
     if value.kind == "other":
-        raise Unsupported("taking a field of an interval")
-    if name := next((name for name, words in _FIELDS.items() if word in words.split()), None):
+        return interval_part(name or word, value)
+    if name and name != "second":
         return call(name, value)
-    if word in ("second", "s", "sec", "seconds", "secs"):
+    if name:
         return make(decimal(8, 6), "CAST(microsecond($0) * 0.000001 AS DECIMAL(8,6))", implicit(value, TIMESTAMP))
     if part := {"yearofweek": "isoyear", "dayofweek_iso": "isodow", "dow_iso": "isodow"}.get(word):
         return make(INT, f"CAST({part}($0) AS INTEGER)", implicit(value, DATE))
@@ -112,14 +117,18 @@ def _months_between(end: Value, start: Value, round_off: Value | None = None) ->
     return make(DOUBLE, f"CASE WHEN {whole} THEN {months} ELSE {exact} END", end, start)
 
 
-@family.define("timestampadd", TEXT, BIGINT, TIMESTAMP)
+def _any_timestamp(value: Value) -> Value:
+    return value if value.type == LOCAL_TIMESTAMP else implicit(value, TIMESTAMP)
+
+
+@family.define("timestampadd", TEXT, BIGINT, _any_timestamp)
 def _timestampadd(unit: Value, count: Value, timestamp: Value) -> Value:
     word = unit.constant("a unit").lower().replace("dayofyear", "day")
     if word in _MONTHS:
-        return make(TIMESTAMP, f"($1 + to_months(CAST($0 * {_MONTHS[word]} AS INTEGER)))", count, timestamp)
+        return make(timestamp.type, f"($1 + to_months(CAST($0 * {_MONTHS[word]} AS INTEGER)))", count, timestamp)
     if word not in MICROS:
         raise Unsupported(f"the unit {word}")
-    return make(TIMESTAMP, f"($1 + to_microseconds($0 * {MICROS[word]}))", count, timestamp)
+    return make(timestamp.type, f"($1 + to_microseconds($0 * {MICROS[word]}))", count, timestamp)
 
 
 @family.define("timestampdiff timediff", TEXT, TIMESTAMP, TIMESTAMP)

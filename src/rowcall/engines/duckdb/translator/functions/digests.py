@@ -5,7 +5,7 @@ from rowcall.engines.duckdb.translator.coercion import implicit
 from rowcall.engines.duckdb.translator.functions.registry import Family, anything, of_kind
 from rowcall.engines.duckdb.translator.quoting import refusal
 from rowcall.engines.duckdb.translator.values import Value, fill, make
-from rowcall.plan.types import BIGINT, BINARY, INT, TEXT
+from rowcall.plan.types import BIGINT, BINARY, BOOLEAN, INT, TEXT
 from rowcall.sparksql.errors import Unsupported
 
 family = Family("Hashes and encodings")
@@ -26,6 +26,14 @@ family.template(
     "CASE WHEN NOT regexp_full_match($0, '(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?') "
     f"THEN {refusal('unbase64() of text that is not plain Base64')} ELSE from_base64($0) END",
 )
+family.template("unhex", [TEXT], BINARY, "CASE WHEN regexp_full_match($0, '[0-9a-fA-F]*') THEN unhex($0) END")
+
+
+@family.define("is_valid_utf8", of_kind("text", "binary"))
+def _is_valid_utf8(value: Value) -> Value:
+    """DuckDB's text is always valid."""
+    test = "try(decode($0)) IS NOT NULL" if value.type == BINARY else "TRUE"
+    return make(BOOLEAN, f"CASE WHEN $0 IS NOT NULL THEN {test} END", value)
 
 
 @family.define("sha2", BINARY, INT)

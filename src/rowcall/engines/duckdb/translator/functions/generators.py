@@ -3,7 +3,7 @@
 from rowcall.engines.duckdb.translator.coercion import Mismatch
 from rowcall.engines.duckdb.translator.functions.arrays import array
 from rowcall.engines.duckdb.translator.functions.json import top_level_field
-from rowcall.engines.duckdb.translator.functions.registry import Family, an_array, anything, call, of_kind
+from rowcall.engines.duckdb.translator.functions.registry import Family, an_array, an_int, anything, call, of_kind
 from rowcall.engines.duckdb.translator.functions.structs import extract
 from rowcall.engines.duckdb.translator.types import element_of
 from rowcall.engines.duckdb.translator.values import NULL_VALUE, Value, literal, make
@@ -38,7 +38,7 @@ def _json_tuple(document: Value, *names: Value) -> Columns:
     return [(f"c{i}", array(top_level_field(document, name.constant("a field name")))) for i, name in enumerate(names)]
 
 
-@family.define("stack", INT, anything, variadic=True, role="generator")
+@family.define("stack", an_int, anything, variadic=True, role="generator")
 def _stack(count: Value, *cells: Value) -> Columns:
     rows = count.constant("a number of rows")
     if not 1 <= rows <= len(cells):

@@ -9,7 +9,7 @@ from rowcall.engines.duckdb.translator.functions.registry import Family, of_kind
 from rowcall.engines.duckdb.translator.quoting import quote, refusal
 from rowcall.engines.duckdb.translator.types import element_of, key_of, spark_type, sql_type
 from rowcall.engines.duckdb.translator.values import Value, fields_of, fill, make, struct_of
-from rowcall.plan.types import DOUBLE, INT, TEXT, DataType, list_of
+from rowcall.plan.types import BIGINT, BOOLEAN, DOUBLE, INT, TEXT, TIMESTAMP, DataType, list_of
 from rowcall.sparksql.errors import Unsupported
 
 family = Family("JSON")
@@ -24,19 +24,23 @@ _STEP = re.compile(r"\.([^.\[]+)|\['([^'?]+)'\]|\[([0-9]{1,9}|\*)\]")
 _WRITTEN_DIFFERENTLY = rf"{_OUTSIDE}(?:\d[eE]|\d{{8}}\.|\b0\.000|\d{{19}})|\\u00"
 
 
-def _document(text: Value) -> str:
-    """Gives the text if both engines read it, and null if Spark cannot. The query fails if only Spark can."""
+def _ends_early() -> str:
+    """Whether the first bracket of the text `$0` is closed before the text ends."""
     brackets = rf"regexp_extract_all(regexp_replace(trim($0), '(?s){_STRING}', '', 'g'), '[][{{}}]|[^][{{}}]+')"
     steps = (
         f"list_transform({brackets}, lambda e: CASE "
         f"WHEN e IN ('[', '{{') THEN 1 WHEN e IN (']', '}}') THEN -1 ELSE 0 END)"
     )
-    ends_early = f"list_reduce(list_prepend(1, {steps}[2:-2]), lambda d, e: CASE WHEN d = 0 THEN 0 ELSE d + e END) = 0"
+    return f"list_reduce(list_prepend(1, {steps}[2:-2]), lambda d, e: CASE WHEN d = 0 THEN 0 ELSE d + e END) = 0"
+
+
+def _document(text: Value) -> str:
+    """Gives the text if both engines read it, and null if Spark cannot. The query fails if only Spark can."""
     only_spark_reads = rf"""regexp_matches($0, '{_OUTSIDE}(?:''|"(?:[^"\\]|\\.)*(?:[\x00-\x1f]|\\u[dD]))')"""
     return fill(
         rf"CASE WHEN json_valid($0) THEN CASE "
         rf"WHEN NOT regexp_matches($0, '{_OUTSIDE}(?:,\s*[]}}]|(?i:nan|inf))') THEN $0 END "
-        rf"WHEN regexp_matches($0, '^\s*[[{{]') THEN CASE WHEN {only_spark_reads} OR {ends_early} "
+        rf"WHEN regexp_matches($0, '^\s*[[{{]') THEN CASE WHEN {only_spark_reads} OR {_ends_early()} "
         f"THEN {refusal('JSON with single quotes, control characters or text after its end')} END END",
         fill(r"""CASE WHEN regexp_matches($0, '["\\]') THEN $0 ELSE replace($0, '''', '"') END""", cast(text, TEXT)),
     )
@@ -121,6 +125,24 @@ def _json_object_keys(text: Value) -> Value:
     return make(list_of(TEXT), "CASE WHEN json_type($0) = 'OBJECT' THEN json_keys($0) END", _document(text))
 
 
+@family.define("try_parse_json", _a_document)
+def _try_parse_json(text: Value) -> Value:
+    """Stands for a variant, of which one may only ask whether it is null. A repeated key makes it so."""
+    objects = "list_prepend(CAST($1 AS JSON), json_extract($1, '$..*'))"
+    repeats = f"list_bool_or(list_transform({objects}, lambda e: len(json_keys(e)) > list_unique(json_keys(e))))"
+    strict = rf"CASE WHEN json_valid($0) AND NOT regexp_matches($0, '{_OUTSIDE}(?:,\s*[]}}]|(?i:nan|inf))') THEN $0 END"
+    # Spark reads the first value, and ignores what follows it.
+    scalar = rf"{_STRING}|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?\s|(?:true|false|null)\b"
+    may_go_on = rf"regexp_matches($0, '^\s*(?:{scalar})\s*\S|\\u[dD]')"
+    may_go_on += rf" OR (regexp_matches($0, '^\s*[[{{]') AND {_ends_early()})"
+    stop = refusal("try_parse_json() of JSON with text after its end")
+    template = (
+        f"CASE WHEN $1 IS NOT NULL THEN nullif(NOT {repeats}, FALSE) "
+        f"WHEN NOT json_valid($0) AND ({may_go_on}) THEN {stop} END"
+    )
+    return make(BOOLEAN, template, cast(text, TEXT), fill(strict, cast(text, TEXT)))
+
+
 @family.define("from_json", _a_document, TEXT)
 def _from_json(text: Value, schema: Value) -> Value:
     of = read_schema(schema.constant("a schema"))
@@ -168,6 +190,11 @@ def _read(node: str, of: DataType, is_last: bool, top: bool = False) -> str:
                 f"WHEN {long} OR (json_type($0) = 'VARCHAR' AND regexp_matches($0, '{special}')) THEN {stop} "
                 f"WHEN {whole} OR json_type($0) = 'DOUBLE' THEN TRY_CAST(CAST($0 AS VARCHAR) AS {target})"
             )
+        case "date" | "timestamp":
+            text = "json_extract_string($0, '$')"
+            cases = f"WHEN json_type($0) = 'VARCHAR' THEN {fill(_temporal(of), text)}"
+            if of == TIMESTAMP:  # a whole number counts seconds
+                cases += f" WHEN {whole} THEN {cast(Value('TRY_CAST($0 AS BIGINT)', BIGINT), of).sql}"
         case "list":
             cases = f"WHEN json_type($0) = 'ARRAY' THEN {_read_all('$[*]', element_of(of), is_last)}"
             if top and element_of(of).kind == "struct":
@@ -184,6 +211,13 @@ def _read(node: str, of: DataType, is_last: bool, top: bool = False) -> str:
         case _:
             raise Unsupported(f"from_json() to {spark_type(of)}")
     return fill(f"CAST(CASE WHEN $0 IS NULL OR json_type($0) = 'NULL' THEN NULL {cases} END AS {target})", node)
+
+
+def _temporal(of: DataType) -> str:
+    """Text is read as a cast reads it. If that fails, Spark has older rules for days since 1970 and for GMT."""
+    older = r"^[+-]?\d+$|GMT" if of.kind == "date" else "GMT"
+    stop = refusal("from_json() of a date that is a quoted number, or that names GMT,")
+    return f"coalesce({cast(Value('$0', TEXT), of).sql}, CASE WHEN regexp_matches($0, '{older}') THEN {stop} END)"
 
 
 def _read_all(path: str, of: DataType, is_last: bool) -> str:
@@ -218,7 +252,7 @@ def _write(value: Value) -> str:
             text = cast(Value("$0", of), TEXT).sql
             template = f"""CASE WHEN {quoted} THEN '"' || {text} || '"' ELSE {text} END"""
         case "timestamp":
-            template = """strftime($0, '"%Y-%m-%dT%H:%M:%S.%gZ"')"""
+            template = """strftime($0, '"%Y-%m-%dT%H:%M:%S.%gZ"')""".replace("Z", "Z" * (of == TIMESTAMP))
         case "list":
             template = joined("[", f"array_to_string(list_transform($0, lambda e: {element('e')}), ',')", "]")
         case "map" if key_of(of) == TEXT:

@@ -6,7 +6,7 @@ from functools import partial
 from rowcall.engines.duckdb.translator import arithmetic
 from rowcall.engines.duckdb.translator.casts import WRAPPING, as_decimal, cast, narrow
 from rowcall.engines.duckdb.translator.coercion import implicit, number, unify
-from rowcall.engines.duckdb.translator.functions.registry import Family, anything, of_kind
+from rowcall.engines.duckdb.translator.functions.registry import Family, an_int, anything, of_kind
 from rowcall.engines.duckdb.translator.quoting import overflow
 from rowcall.engines.duckdb.translator.types import INTERVALS, sql_type
 from rowcall.engines.duckdb.translator.values import NAN, Value, fill, literal, make
@@ -18,10 +18,10 @@ _integer = of_kind("integer")
 
 family.define("/ try_divide", anything, anything)(arithmetic.divide)
 family.define("mod try_mod", anything, anything)(arithmetic.remainder)
-family.define("pmod", anything, anything)(partial(arithmetic.remainder, positive=True))
+family.define("pmod", anything, anything)(partial(arithmetic.remainder, is_positive=True))
 family.define("div", anything, anything)(arithmetic.integer_divide)
 family.define("negative", anything)(arithmetic.negate)
-family.define("positive", number)(anything)
+family.define("positive", anything)(arithmetic.positive)
 for _name, _operator in (("try_add", "+"), ("try_subtract", "-"), ("try_multiply", "*")):
     family.define(_name, anything, anything)(partial(arithmetic.arithmetic, _operator, strict=True))
 
@@ -109,8 +109,8 @@ def _to_whole(name: str, value: Value, places: Value | None = None) -> Value:
     return cast(make(DOUBLE, f"{name}($0)", implicit(value, DOUBLE)), BIGINT)
 
 
-family.define("ceil ceiling", anything, INT, optional=1)(partial(_to_whole, "ceil"))
-family.define("floor", anything, INT, optional=1)(partial(_to_whole, "floor"))
+family.define("ceil ceiling", anything, an_int, optional=1)(partial(_to_whole, "ceil"))
+family.define("floor", anything, an_int, optional=1)(partial(_to_whole, "floor"))
 
 
 def rounded(value: Value, places: Value | None = None, to_even: bool = False) -> Value:

@@ -3,7 +3,7 @@
 from functools import partial
 
 from rowcall.engines.duckdb.translator.casts import cast
-from rowcall.engines.duckdb.translator.coercion import implicit, unify
+from rowcall.engines.duckdb.translator.coercion import Mismatch, implicit, unify
 from rowcall.engines.duckdb.translator.functions.registry import Family, anything, of_kind
 from rowcall.engines.duckdb.translator.quoting import refusal
 from rowcall.engines.duckdb.translator.values import Value, fill, literal, make, none_is_null, placeholders
@@ -36,14 +36,23 @@ family.template("replace", [TEXT, TEXT, TEXT], TEXT, "replace($0, $1, $2)", "''"
 family.template("translate", [TEXT, TEXT, TEXT], TEXT, "translate($0, $1, $2)")
 family.template("repeat", [TEXT, INT], TEXT, "repeat($0, $1)")
 family.template("space", [INT], TEXT, "repeat(' ', $0)")
-family.template("left", [TEXT, INT], TEXT, "left($0, CASE WHEN $1 < 0 THEN 0 ELSE $1 END)")
 family.template("right", [TEXT, INT], TEXT, "CASE WHEN $1 < 0 THEN right($0, 0) ELSE right($0, $1) END")
 family.template("btrim", [TEXT, TEXT], TEXT, "trim($0, $1)", "' '")
+
+
+def _not_bytes(value: Value) -> Value:
+    """For a function that, on Spark, would work on the bytes of a binary value and give bytes."""
+    if value.type == BINARY:
+        raise Mismatch("expected text, found binary")
+    return implicit(value, TEXT)
+
+
+family.template("left", [_not_bytes, INT], TEXT, "left($0, CASE WHEN $1 < 0 THEN 0 ELSE $1 END)")
 for _name in ("lpad", "rpad"):
     _cut = "CASE WHEN $1 < 0 THEN 0 ELSE $1 END"
     family.template(
         _name,
-        [TEXT, INT, TEXT],
+        [_not_bytes, INT, TEXT],
         TEXT,
         f"CASE WHEN $2 = '' THEN left($0, {_cut}) ELSE {_name}($0, {_cut}, $2) END",
         "' '",
@@ -109,7 +118,7 @@ def _octet_length(value: Value) -> Value:
 family.define("bit_length", anything)(lambda value: make(INT, "($0 * 8)", _octet_length(value)))
 
 
-@family.define("substring substr", TEXT, INT, INT, optional=1)
+@family.define("substring substr", _not_bytes, INT, INT, optional=1)
 def _substring(text: Value, start: Value, length: Value | None = None) -> Value:
     length = length or literal(2**31 - 1)
     if start.literal is not None and length.literal is not None and start.literal >= 0:
@@ -119,7 +128,7 @@ def _substring(text: Value, start: Value, length: Value | None = None) -> Value:
     return make(TEXT, f"CASE WHEN $1 IS NOT NULL AND $2 IS NOT NULL THEN {cut} END", text, start, length)
 
 
-@family.define("overlay", TEXT, TEXT, INT, INT, optional=1)
+@family.define("overlay", _not_bytes, TEXT, INT, INT, optional=1)
 def _overlay(text: Value, other: Value, start: Value, length: Value | None = None) -> Value:
     head = _substring(Value("$0", TEXT), literal(1), Value("($2 - 1)", INT))
     tail = _substring(Value("$0", TEXT), Value("($2 + CASE WHEN $3 < 0 THEN length($1) ELSE $3 END)", INT))
@@ -180,7 +189,7 @@ def _reverse(value: Value) -> Value:
     return make(
         TEXT,
         f"CASE WHEN NOT regexp_matches($0, '[^ -~]') THEN reverse($0) WHEN $0 IS NOT NULL THEN {slow} END",
-        implicit(value, TEXT),
+        _not_bytes(value),
     )
 
 
@@ -212,7 +221,7 @@ def _levenshtein(left: Value, right: Value, limit: Value | None = None) -> Value
     return make(INT, "CASE WHEN $0 > $1 THEN -1 WHEN $0 <= $1 THEN $0 END", distance, limit) if limit else distance
 
 
-@family.define("elt", INT, TEXT, variadic=True)
+@family.define("elt", INT, _not_bytes, variadic=True)
 def _elt(position: Value, *options: Value) -> Value:
     whens = " ".join(f"WHEN {i} THEN {each.sql}" for i, each in enumerate(options, 1))
     return Value(f"CASE {position.sql} {whens} END", TEXT)

@@ -11,6 +11,7 @@ from rowcall.engines.duckdb.translator.types import element_of, key_of, map_of, 
 from rowcall.engines.duckdb.translator.values import (
     Value,
     fields_of,
+    hashable,
     literal,
     make,
     none_is_null,
@@ -53,6 +54,8 @@ def _get(items: Value, index: Value) -> Value:
 def _element_at(value: Value, key: Value) -> Value:
     if value.kind == "map":
         return extract(*_same_key(value, key))
+    if key.kind != "null" and (key.kind != "integer" or key.type.bits > 32):
+        raise Mismatch(f"expected int, found {spark_type(key.type)}")
     position = "$1" if key.literal else "CASE WHEN $1 = 0 THEN error('element_at() counts from 1') ELSE $1 END"
     return make(element_of(value.type), f"list_extract($0, {position})", value, implicit(key, INT))
 
@@ -62,9 +65,13 @@ def _same_key(value: Value, key: Value) -> tuple[Value, Value]:
     return cast(value, map_of(of, element_of(value.type))), cast(key, of)
 
 
-family.define("map_contains_key", a_map, anything)(
-    lambda *pair: make(BOOLEAN, "map_contains($0, $1)", *_same_key(*pair))
-)
+@family.define("map_contains_key", a_map, anything)
+def _map_contains_key(value: Value, key: Value) -> Value:
+    if key.kind == "null":
+        raise Mismatch("the key to look for is a null with no type")
+    return make(BOOLEAN, "map_contains($0, $1)", *_same_key(value, key))
+
+
 family.define("map_keys", a_map)(lambda value: make(list_of(key_of(value.type)), "map_keys($0)", value))
 family.define("map_values", a_map)(lambda value: make(list_of(element_of(value.type)), "map_values($0)", value))
 
@@ -77,7 +84,7 @@ def _map_entries(value: Value) -> Value:
 
 @family.define("map_from_arrays", an_array, an_array)
 def _map_from_arrays(keys: Value, values: Value) -> Value:
-    return make(map_of(element_of(keys.type), element_of(values.type)), "map($0, $1)", keys, values)
+    return make(map_of(element_of(keys.type), element_of(values.type)), "map($0, $1)", hashable(keys), values)
 
 
 @family.define("map_from_entries", an_array)

@@ -4,7 +4,7 @@ from functools import partial
 
 from rowcall.base.errors import CheckError
 from rowcall.engines.duckdb.translator.coercion import implicit
-from rowcall.engines.duckdb.translator.functions.registry import Family, Rows, anything
+from rowcall.engines.duckdb.translator.functions.registry import Family, Rows, an_int, anything
 from rowcall.engines.duckdb.translator.types import sql_type
 from rowcall.engines.duckdb.translator.values import NULL_VALUE, Value, literal
 from rowcall.plan.types import DOUBLE, INT, DataType
@@ -26,7 +26,7 @@ for _name in ("row_number", "rank", "dense_rank"):
     window(_name)(partial(_ranking, _name, INT))
 for _name in ("percent_rank", "cume_dist"):
     window(_name)(partial(_ranking, _name, DOUBLE))
-window("ntile", INT)(partial(_ranking, "ntile", INT))
+window("ntile", an_int)(partial(_ranking, "ntile", INT))
 
 
 def _shifted(name: str, rows: Rows, value: Value, offset: Value | None = None, default: Value = NULL_VALUE) -> Value:

@@ -4,8 +4,10 @@ import re
 from zoneinfo import ZoneInfo
 
 from rowcall.base.wording import show
+from rowcall.engines.duckdb.translator.casts import cast
 from rowcall.engines.duckdb.translator.functions.registry import Family
 from rowcall.engines.duckdb.translator.quoting import quote
+from rowcall.engines.duckdb.translator.types import LOCAL_TIMESTAMP
 from rowcall.engines.duckdb.translator.values import Value, make
 from rowcall.plan.types import TEXT, TIMESTAMP
 from rowcall.sparksql.errors import Unsupported
@@ -58,6 +60,6 @@ def _to_utc(timestamp: Value, name: Value) -> Value:
     return make(TIMESTAMP, f"CASE WHEN {_local(zone, early)} = $0 THEN {early} ELSE {plain} END", timestamp)
 
 
-@family.define("convert_timezone", TEXT, TEXT, TIMESTAMP)
+@family.define("convert_timezone", TEXT, TEXT, LOCAL_TIMESTAMP)
 def _convert_timezone(source: Value, target: Value, timestamp: Value) -> Value:
-    return _from_utc(_to_utc(timestamp, source), target)
+    return cast(_from_utc(_to_utc(timestamp, source), target), LOCAL_TIMESTAMP)
