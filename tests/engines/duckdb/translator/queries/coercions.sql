@@ -240,3 +240,10 @@ select date from (select 1 as date)
 select 1.e1, .5, 1E+2BD, -2147483648, 00012
 select n, rank() over (order by j) from numbers where n < 9 order by rank() over (order by j), n
 select q.* from (select 2 b) p join (select 1 a, 2 b) q using (b)
+select regr_avgx(x, d), regr_avgy(j, d) from numbers where n < 9
+select array_remove(array(1), 1.5)
+select array_prepend(array(1), 1.5)
+select array_join(array(1), '-')
+select array_join(array('a'), 1)
+select str_to_map(12)
+select like('a', 'a', 2)

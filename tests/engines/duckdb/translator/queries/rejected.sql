@@ -205,3 +205,6 @@ select * from numbers a, (select a.n) b
 select 1 from numbers having n > 1
 select n from numbers where 1
 select t from texts where t
+select timestamp_seconds('1')
+select element_at(array(1), null)
+select parse_url(1, 'HOST')

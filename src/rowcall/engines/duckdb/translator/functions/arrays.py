@@ -4,7 +4,7 @@ from functools import partial
 
 from rowcall.engines.duckdb.translator.casts import cast
 from rowcall.engines.duckdb.translator.coercion import Mismatch, unify, wider
-from rowcall.engines.duckdb.translator.functions.registry import Family, an_array, anything, of_kind
+from rowcall.engines.duckdb.translator.functions.registry import Family, a_text, an_array, anything, of_kind
 from rowcall.engines.duckdb.translator.functions.strings import join
 from rowcall.engines.duckdb.translator.types import DAYS, MONTHS, element_of, sql_type
 from rowcall.engines.duckdb.translator.values import (
@@ -49,7 +49,7 @@ def _with_item(template: str, result: DataType | None, items: Value, item: Value
     of = wider(element_of(items.type), item.type, to_text=False)
     if result == BOOLEAN and item.kind == "null":
         raise Mismatch("the value to look for is a null with no type")
-    if "list_append" in template and of.kind == "decimal" and element_of(items.type).kind == "integer":
+    if not result and of.kind == "decimal" and element_of(items.type).kind == "integer":
         raise Mismatch("the array holds integers, and the value is a decimal")
     return make(result or list_of(of), template, hashable(cast(items, list_of(of))), cast(item, of))
 
@@ -119,7 +119,7 @@ for _name in ("min", "max"):
     family.define(f"array_{_name}", an_array, any_order=True)(partial(_extreme, _name))
 
 
-@family.define("array_join", an_array, TEXT, TEXT, optional=1)
+@family.define("array_join", an_array, a_text, a_text, optional=1)
 def _array_join(items: Value, separator: Value, for_null: Value | None = None) -> Value:
     texts = "list_transform($0, lambda e: coalesce(e, $2))" if for_null else "$0"
     joined = join(texts, separator if separator.literal is not None else Value("$1", TEXT))

@@ -4,7 +4,7 @@ from functools import partial
 
 from rowcall.engines.duckdb.translator.arithmetic import MICROS
 from rowcall.engines.duckdb.translator.casts import cast, floor_divide
-from rowcall.engines.duckdb.translator.coercion import Mismatch, implicit, number
+from rowcall.engines.duckdb.translator.coercion import Mismatch, implicit
 from rowcall.engines.duckdb.translator.functions.intervals import interval_part
 from rowcall.engines.duckdb.translator.functions.registry import Family, anything, call, of_kind
 from rowcall.engines.duckdb.translator.types import LOCAL_TIMESTAMP
@@ -44,7 +44,7 @@ family.template("current_timezone", [], TEXT, "'UTC'")
 for _unit, _size in (("seconds", 1_000_000), ("millis", 1000), ("micros", 1)):
     family.template(f"unix_{_unit}", [of_kind("timestamp")], BIGINT, floor_divide("epoch_us($0)", _size))
     family.template(f"timestamp_{_unit}", [_integer], TIMESTAMP, f"make_timestamp(CAST($0 AS BIGINT) * {_size})")
-family.define("timestamp_seconds", number)(partial(cast, to=TIMESTAMP))
+family.define("timestamp_seconds", of_kind("integer", "decimal", "float", "null"))(partial(cast, to=TIMESTAMP))
 
 
 def _days(value: Value) -> Value:

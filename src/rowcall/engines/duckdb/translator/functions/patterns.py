@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rowcall.base.errors import CheckError
 from rowcall.base.wording import show
 from rowcall.engines.duckdb.translator import regex
-from rowcall.engines.duckdb.translator.functions.registry import Family, call
+from rowcall.engines.duckdb.translator.functions.registry import Family, a_text, call
 from rowcall.engines.duckdb.translator.quoting import quote, refusal
 from rowcall.engines.duckdb.translator.regex import DOLLAR, LINE_BREAK, START
 from rowcall.engines.duckdb.translator.values import Value, fill, literal, make
@@ -39,8 +39,8 @@ def like(text: Value, pattern: Value, escape: Value | None = None, fold: bool = 
     return make(BOOLEAN, test, text, pattern)
 
 
-family.define("like", TEXT, TEXT, TEXT, optional=1)(like)
-family.define("ilike", TEXT, TEXT, TEXT, optional=1)(partial(like, fold=True))
+family.define("like", TEXT, TEXT, a_text, optional=1)(like)
+family.define("ilike", TEXT, TEXT, a_text, optional=1)(partial(like, fold=True))
 
 
 @family.define("rlike regexp regexp_like", TEXT, TEXT)

@@ -7,7 +7,7 @@ from rowcall.base.errors import CheckError
 from rowcall.engines.duckdb.translator.coercion import Mismatch, implicit
 from rowcall.engines.duckdb.translator.types import Unordered, element_of, spark_type
 from rowcall.engines.duckdb.translator.values import UNORDERED, Value, make
-from rowcall.plan.types import INT, DataType, list_of
+from rowcall.plan.types import INT, TEXT, DataType, list_of
 from rowcall.sparksql.errors import Unsupported
 
 # A type that the argument is coerced to, or a function that checks and converts it.
@@ -138,6 +138,11 @@ def an_int(value: Value) -> Value:
     if value.type != INT:
         raise Mismatch(f"expected int, found {spark_type(value.type)}")
     return value
+
+
+def a_text(value: Value) -> Value:
+    """For a parameter to which Spark casts nothing but a null."""
+    return implicit(of_kind("text", "null")(value), TEXT)
 
 
 an_array, a_map = of_kind("list"), of_kind("map")

@@ -6,7 +6,7 @@ from functools import partial
 from rowcall.base.errors import CheckError
 from rowcall.engines.duckdb.translator.casts import cast
 from rowcall.engines.duckdb.translator.coercion import number
-from rowcall.engines.duckdb.translator.functions.registry import Family, Rows, anything
+from rowcall.engines.duckdb.translator.functions.registry import FUNCTIONS, Family, Rows, anything
 from rowcall.engines.duckdb.translator.quoting import refusal
 from rowcall.engines.duckdb.translator.values import NAN, Value, fill, hashable, literal, make, none_is_null
 from rowcall.plan.types import BIGINT, DOUBLE, INT, list_of
@@ -30,9 +30,17 @@ for _names, _least in (("stddev_samp stddev std", 2), ("stddev_pop", 1), ("var_s
     aggregate(_names, DOUBLE)(partial(_moment, _names.split()[0], _least))
 for _names, _least in (("covar_samp", 2), ("covar_pop", 1), ("corr", 2)):
     aggregate(_names, DOUBLE, DOUBLE)(partial(_moment, _names, _least))
-for _names in ("regr_avgx", "regr_avgy"):
-    aggregate(_names, DOUBLE, DOUBLE)(partial(lambda name, rows, y, x: Value(rows(name, y, x), DOUBLE), _names))
 aggregate("regr_count", DOUBLE, DOUBLE)(lambda rows, y, x: Value(rows("count", f"{y.sql} + {x.sql}"), BIGINT))
+
+
+def _average_of_pairs(side: int, rows: Rows, *pair: Value) -> Value:
+    """The average of one side where neither is null. That of a decimal is a decimal."""
+    both = make(pair[side].type, f"CASE WHEN {none_is_null(('$0', '$1'))} THEN ${side} END", *pair)
+    return FUNCTIONS["avg"](both, rows=rows)  # type: ignore[no-any-return]
+
+
+for _side, _names in enumerate(("regr_avgy", "regr_avgx")):
+    aggregate(_names, number, number)(partial(_average_of_pairs, _side))
 
 
 def _regression(function: str, rows: Rows, y: Value, x: Value) -> Value:

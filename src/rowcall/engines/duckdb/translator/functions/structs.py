@@ -6,7 +6,7 @@ from rowcall.engines.duckdb.translator.casts import cast
 from rowcall.engines.duckdb.translator.coercion import Mismatch, implicit, unify, wider
 from rowcall.engines.duckdb.translator.functions.arrays import array
 from rowcall.engines.duckdb.translator.functions.patterns import split
-from rowcall.engines.duckdb.translator.functions.registry import Family, a_map, an_array, anything, of_kind
+from rowcall.engines.duckdb.translator.functions.registry import Family, a_map, a_text, an_array, anything, of_kind
 from rowcall.engines.duckdb.translator.types import element_of, key_of, map_of, spark_type
 from rowcall.engines.duckdb.translator.values import (
     Value,
@@ -54,7 +54,7 @@ def _get(items: Value, index: Value) -> Value:
 def _element_at(value: Value, key: Value) -> Value:
     if value.kind == "map":
         return extract(*_same_key(value, key))
-    if key.kind != "null" and (key.kind != "integer" or key.type.bits > 32):
+    if key.kind != "integer" or key.type.bits > 32:
         raise Mismatch(f"expected int, found {spark_type(key.type)}")
     position = "$1" if key.literal else "CASE WHEN $1 = 0 THEN error('element_at() counts from 1') ELSE $1 END"
     return make(element_of(value.type), f"list_extract($0, {position})", value, implicit(key, INT))
@@ -111,7 +111,7 @@ def _map_concat(*values: Value) -> Value:
     return make(maps[0].type, f"CASE WHEN {none_is_null(slots)} THEN map_from_entries(flatten([{entries}])) END", *maps)
 
 
-@family.define("str_to_map", TEXT, TEXT, TEXT, optional=2)
+@family.define("str_to_map", a_text, a_text, a_text, optional=2)
 def _str_to_map(text: Value, between: Value | None = None, within: Value | None = None) -> Value:
     pair = split(Value("p", TEXT), within or literal(":"), literal(2)).sql
     pairs = make(list_of(list_of(TEXT)), f"list_transform($0, lambda p: {pair})", split(text, between or literal(",")))

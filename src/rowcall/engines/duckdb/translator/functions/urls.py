@@ -3,7 +3,7 @@
 import re
 
 from rowcall.base.wording import show
-from rowcall.engines.duckdb.translator.functions.registry import Family
+from rowcall.engines.duckdb.translator.functions.registry import Family, a_text
 from rowcall.engines.duckdb.translator.quoting import quote, refusal
 from rowcall.engines.duckdb.translator.values import Value, fill, make
 from rowcall.plan.types import TEXT
@@ -56,7 +56,7 @@ _PARTS = {
 }
 
 
-@Family("Text").define("parse_url try_parse_url", TEXT, TEXT, TEXT, optional=1)
+@Family("Text").define("parse_url try_parse_url", a_text, a_text, a_text, optional=1)
 def _parse_url(url: Value, part: Value, key: Value | None = None) -> Value:
     name = part.constant("a part of a URL")
     wanted = _PARTS.get(name, "CAST(NULL AS VARCHAR)") if not key or name == "QUERY" else "CAST(NULL AS VARCHAR)"
