@@ -152,7 +152,7 @@ BROKEN = {
     "RowCount > last()": "--history",
     'DetectAnomalies "RowCount"': "--history",
     '(RowCount > 0) or (Nope "id")': "unknown rule type",
-    'CustomSql "select xxhash64(id) from primary" > 0': "xxhash64",
+    'CustomSql "select hypot(id, 1) from primary" > 0': "hypot",
 }
 
 
