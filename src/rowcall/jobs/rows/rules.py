@@ -53,6 +53,7 @@ def broken_rules(job: CheckJob, result: Result, run: Run, same_reading: bool, se
         for check, entry, excused in _leaf_checks(job, result)
         if entry["severity"] == severity and entry["status"] != "error" and not excused
         if not (same_reading and entry["failed"] == 0)
+        if isinstance(check.kind, Schema) or "missing" not in entry  # a rule of a missing column has no rows
     ]
 
     def bind() -> Steps[dict[str, Expr]]:

@@ -23,7 +23,7 @@ from rowcall.suite.imported_rules import (
 )
 from rowcall.suite.odcs.model import Node, Section, is_null, list_of, mapping_of, text_of, texts_of
 from rowcall.suite.odcs.patterns import java_pattern
-from rowcall.suite.odcs.variables import COLUMN_PLACEHOLDERS, QUALIFIERS, TABLE_PLACEHOLDERS
+from rowcall.suite.odcs.variables import COLUMN_PLACEHOLDERS, QUALIFIERS, TABLE_PLACEHOLDERS, filled
 from rowcall.suite.yaml_tree import line_of
 
 _OPERATORS = {
@@ -196,5 +196,7 @@ def _query(rule: Section, node: Node, root: Node) -> Check:
 
     if not (query := text_of(rule, "query")):
         raise SuiteError('an sql rule needs a "query"')
+    if getattr(rule["query"], "template", None) is None:  # in version 3.2, its variables are filled in already
+        query = filled(query, rule)
     query = SQL_TOKEN.sub(requote, _PLACEHOLDER.sub(fill_placeholder, _QUALIFIER.sub("", query))).strip()
     return check_of("sql", query=rename_to_dataset(query, root.name, root.physical_name))
