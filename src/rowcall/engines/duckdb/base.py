@@ -108,7 +108,8 @@ class DuckDBBase(SourceEngine):
         from rowcall.engines.duckdb.translator.translate import translate_predicate, translate_query
 
         result = (translate_predicate if predicate else translate_query)(sql, views, now)
-        self._translations.add(result.sql)
+        if "(" in result.sql:  # a bare name or constant cannot fail, and other queries may hold the same text
+            self._translations.add(result.sql)
         return Translated(result.sql, result.fields, result.columns, result.unguarded)
 
     def unequal_sums(self, queries: Sequence[str], rows: Sequence[int], buckets: int) -> tuple[str, int] | None:

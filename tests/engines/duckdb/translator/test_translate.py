@@ -81,6 +81,10 @@ def test_bad_predicates(predicate, message):
         translate_predicate(predicate, TABLES, NOW)
 
 
+def test_another_dialects_keyword_may_be_a_name():
+    assert recorded_engine().rows("select t.isnull, t.notnull from (select 1 as isnull, 2 as notnull) t") == [(1, 2)]
+
+
 def test_the_clock_is_the_runs():
     row = recorded_engine().rows("select current_timestamp(), now(), current_date, unix_timestamp()")
     assert row == [(NOW, NOW, NOW.date(), 1741064767)]

@@ -1,5 +1,7 @@
 """Refuses syntax that the parser accepts for other dialects of SQL, and that Spark rejects."""
 
+from collections.abc import Collection
+
 from sqlglot import exp
 from sqlglot.tokenizer_core import TokenType
 
@@ -21,17 +23,20 @@ _PREDICATES = (exp.In, exp.Between, exp.Like, exp.ILike, exp.RegexpLike)
 
 def refuse_other_dialects(tree: exp.Expr) -> exp.Expr:
     """Returns the tree, if Spark can read its text."""
-    _check_tokens(tree.root().meta["source"])
+    _check_tokens(tree.root().meta["source"], {name.meta.get("start") for name in tree.find_all(exp.Identifier)})
     for node in tree.walk():
         if reason := _fault(node):
             raise CheckError(f"Spark SQL does not allow {reason}: {show(written(node))}")
     return tree
 
 
-def _check_tokens(sql: str) -> None:
-    """Finds what leaves no trace in the tree."""
+def _check_tokens(sql: str, name_starts: Collection[int | None]) -> None:
+    """Finds what leaves no trace in the tree. A keyword at one of `name_starts` is only a name there."""
     tokens = tokenize(sql)
-    kinds = [*(token.token_type for token in tokens), TokenType.SEMICOLON, TokenType.SEMICOLON]
+    kinds = [
+        TokenType.VAR if token.start in name_starts and token.token_type != TokenType.STRING else token.token_type
+        for token in tokens
+    ] + [TokenType.SEMICOLON] * 2
     words = [sql[token.start : token.end + 1].lower() for token in tokens]
     reached = [0]  # for each open bracket, the place in `_CLAUSES` of its latest clause
     for i, token in enumerate(tokens):
