@@ -12,6 +12,7 @@ from rowcall.base.errors import CheckError, OutOfMemory
 from rowcall.cli.main import main
 from rowcall.plan.planner import plain_queries
 from rowcall.plan.shortcuts import Shortcut
+from tests.servers.clouds import CLOUD_BUCKETS
 
 ROOT = Path(__file__).parent.parent
 NO_SHARED_DATA = "the folder of other people's data is absent"
@@ -86,7 +87,7 @@ def engine(request):
     return request.param
 
 
-@pytest.fixture(params=["bucket", "webhdfs"])
+@pytest.fixture(params=["bucket", "webhdfs", *CLOUD_BUCKETS])
 def remote(request):
     """The address of an empty folder on each kind of remote storage."""
     server = request.getfixturevalue(request.param)

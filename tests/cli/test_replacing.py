@@ -115,9 +115,9 @@ def test_a_notebook_with_someones_cells_and_a_stored_run_are_no_reports(run):
     [
         "--report copy.csv",
         "--clean-rows orders.csv",
-        "--report r.md --report gs://bucket/r.md",
-        "--failed-rows az://box/f.csv",
-        "--history abfss://box@account/past",
+        "--report r.md --report oss://bucket/r.md",
+        "--failed-rows adl://box/f.csv",
+        "--history wasbs://box@account/past",
         "--history s3:/bucket/past",
     ],
 )
@@ -128,7 +128,7 @@ def test_a_refusal_comes_before_the_work(run, monkeypatch, flags):
     assert (refused.status, "cannot write" in refused.err, sorted(Path().iterdir())) == (2, True, before)
 
 
-@pytest.mark.parametrize("location", ["gs://bucket/a.csv", "abfss://box@account/a.csv", "az://box/a.csv", "dbfs:/a"])
+@pytest.mark.parametrize("location", ["oss://bucket/a.csv", "wasbs://box@account/a.csv", "adl://box/a.csv", "dbfs:/a"])
 def test_a_clusters_storage_is_refused_and_is_no_missing_data(run, location):
     refused = run(f"check s.yaml --data {location}/{{date}}")
     assert (refused.status, "does not support" in refused.err, "--engine spark" in refused.err) == (2, True, True)

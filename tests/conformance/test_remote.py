@@ -8,6 +8,7 @@ import pytest
 
 from rowcall.sources import storage
 from tests.conformance.meanings import CASES
+from tests.servers.clouds import MARKS
 
 S3 = pytest.param("bucket", marks=pytest.mark.server)
 
@@ -20,7 +21,8 @@ def root_of(request, place):
 @pytest.mark.parametrize(
     ("place", "case"),
     [pytest.param("bucket", case, marks=pytest.mark.server) for case in CASES]
-    + [(place, case) for start, place in enumerate(["webhdfs", "https"]) for case in CASES[start::4]],
+    + [(place, case) for start, place in enumerate(["webhdfs", "https"]) for case in CASES[start::4]]
+    + [pytest.param(f"{cloud}_bucket", case, marks=MARKS) for cloud in ("gcs", "azurite") for case in CASES[::8]],
     ids=str,
 )
 def test_meaning(place, case, cli, request):

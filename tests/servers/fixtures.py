@@ -118,9 +118,39 @@ def bucket(minio, monkeypatch):
     """`s3://NAME` of a new bucket, with the environment pointing at MinIO."""
     for name in [name for name in os.environ if name.startswith("AWS_")]:
         monkeypatch.delenv(name)
-    for name, value in minio.environment.items():
-        monkeypatch.setenv(name, value)
+    point_at(monkeypatch, minio.environment)
     return minio.new_bucket()
+
+
+@pytest.fixture(scope="session")
+def gcs():
+    from tests.servers import clouds
+
+    yield from _started(clouds.gcs())
+
+
+@pytest.fixture(scope="session")
+def azurite():
+    from tests.servers import clouds
+
+    yield from _started(clouds.azurite())
+
+
+def point_at(monkeypatch, environment):
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+
+
+@pytest.fixture
+def gcs_bucket(gcs, monkeypatch):
+    point_at(monkeypatch, gcs.environment())
+    return gcs.new_bucket()
+
+
+@pytest.fixture
+def azurite_bucket(azurite, monkeypatch):
+    point_at(monkeypatch, azurite.environment())
+    return azurite.new_bucket()
 
 
 @pytest.fixture

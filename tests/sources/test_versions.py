@@ -15,6 +15,7 @@ from rowcall.base.errors import RowcallError, SourceError
 from rowcall.sources import storage, versions
 from rowcall.sources.engine import SourceEngine
 from rowcall.sources.source import Source
+from tests.servers.clouds import CLOUD_BUCKETS
 from tests.servers.relay import relay
 
 POSITIVE = [rc.in_range("x", at_least=1)]
@@ -54,7 +55,7 @@ def once_opened(monkeypatch):
     return plans.__setitem__
 
 
-@pytest.fixture(params=[pytest.param("bucket", marks=pytest.mark.server), "webhdfs", "https"])
+@pytest.fixture(params=[pytest.param("bucket", marks=pytest.mark.server), *CLOUD_BUCKETS, "webhdfs", "https"])
 def elsewhere(request):
     server = request.getfixturevalue(request.param)
     return getattr(server, "url", server)

@@ -54,7 +54,10 @@ class FilesTable(Table):
             raise NoPartitions("files with no credential in their address")
         if not files:
             return super().partitions()
-        return [Partition(file.path, file, _state_key(file)) for file in tagged(files)]
+        return [Partition(file.path, file, _state_key(file)) for file in self.with_tags(files)]
+
+    def with_tags(self, files: Sequence[File]) -> Sequence[File]:
+        return tagged(files)
 
     def of_partitions(self, some: Sequence[Partition]) -> Table:
         return self.engine.open(self.source.replace(files=tuple(cast(File, partition.version) for partition in some)))

@@ -42,6 +42,8 @@ def _canonical(location: str) -> str:
     if storage.is_local(location):
         return os.path.realpath(location.removeprefix("file://"))
     scheme, _, path = location.partition("://")
+    if scheme.lower() in storage.AZURE_SCHEMES:  # `az://` leaves the account out, so any account may be the same
+        scheme, path = "az", re.sub("^([^/@]*)@[^/]*", r"\1", path)
     return f"{re.sub('^s3[an]$', 's3', scheme.lower())}://{os.path.normpath(path)}"
 
 

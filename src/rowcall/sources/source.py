@@ -18,7 +18,7 @@ Format = Literal["csv", "tsv", "json", "jsonl", "parquet", "avro", "orc", "xlsx"
 
 _LATEST = dict.fromkeys(("version", "as_of", "branch"))
 # The file systems of a cluster
-_SPARK_ONLY = ("gs", "az", "adl", "abfs", "abfss", "wasb", "wasbs", "dbfs", "viewfs", "oss", "ofs")
+_SPARK_ONLY = ("adl", "wasb", "wasbs", "dbfs", "viewfs", "oss", "ofs")
 
 
 class Frame:

@@ -72,7 +72,7 @@ def test_a_folder_is_neither_replaced_nor_withdrawn(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "location", ["gs://b/r.csv", "abfss://c@a/r.csv", "az://c/r.csv", "dbfs:/r.csv", "s3:/b/r.csv", "jdbc:h2://r.csv"]
+    "location", ["oss://b/r.csv", "wasbs://c@a/r.csv", "gs:/c/r.csv", "dbfs:/r.csv", "s3:/b/r.csv", "jdbc:h2://r.csv"]
 )
 def test_an_unknown_scheme_is_no_local_folder(tmp_path, monkeypatch, location):
     monkeypatch.chdir(tmp_path)

@@ -12,15 +12,18 @@ import pytest
 from rowcall.base.errors import MissingData, RowcallError, SourceError
 from rowcall.sources import storage
 from rowcall.sources.storage import arrow
+from tests.servers.clouds import CLOUDS
 from tests.servers.relay import relay
 
 S3 = pytest.param("s3", marks=pytest.mark.server)
 
 
-@pytest.fixture(params=["local", S3, "webhdfs", "hdfs"])
+@pytest.fixture(params=["local", S3, *CLOUDS, "webhdfs", "hdfs"])
 def root(request, tmp_path, monkeypatch):
     if request.param == "s3":
         return request.getfixturevalue("bucket")
+    if request.param in ("gcs", "azurite"):
+        return request.getfixturevalue(f"{request.param}_bucket")
     if request.param == "hdfs":  # a local folder stands in for Hadoop's client
         stand_in = pyarrow.fs.SubTreeFileSystem(str(tmp_path), pyarrow.fs.LocalFileSystem())
         monkeypatch.setattr(arrow.HdfsStorage, "locate", lambda _, at: (stand_in, at.split("/", 3)[3].rstrip("/")))

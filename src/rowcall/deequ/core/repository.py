@@ -147,7 +147,7 @@ def storage_location(given: str | os.PathLike[str]) -> str:
     """Normalize a location. An unknown scheme is refused, so that it is not mistaken for a local path."""
     location = re.sub(r"^file:/+", "/", os.path.expanduser(os.fspath(given))).rstrip("/")
     if (scheme := re.match(r"([A-Za-z][\w+.-]+):/", location)) and scheme[1].lower() not in SCHEMES:
-        raise SuiteError(f"cannot store under {scheme[1]}: expected a local path, or one on S3 or HDFS")
+        raise SuiteError(f"cannot store under {scheme[1]}: expected a local path, or one on S3, GCS, Azure or HDFS")
     return location
 
 

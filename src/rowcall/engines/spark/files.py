@@ -22,6 +22,8 @@ from rowcall.sources.versions import Listing, listing_of
 
 URI = "_metadata.file_path"
 _AUTHORITY = r"^[A-Za-z][\w+.-]*:(//[^/]*)?(?=/)"
+# A cluster keeps its logins to GCS and Azure in its connectors' settings, which the driver's own clients cannot see.
+_DRIVER_SCHEMES = set(storage.SCHEMES) - {"gs", *storage.AZURE_SCHEMES}
 
 
 class Files:
@@ -61,9 +63,8 @@ class Files:
 def files_of(engine: SparkBase, source: Source) -> Files:
     """If the driver cannot list the files, Spark tries, since it has the cluster's file systems and credentials."""
     path = source.path or ""
-    is_known_scheme = ("://" not in path and not path.startswith("dbfs:/")) or path.partition("://")[
-        0
-    ].lower() in storage.SCHEMES
+    scheme, mark, _ = path.lower().partition("://")
+    is_known_scheme = scheme in _DRIVER_SCHEMES if mark else not path.startswith("dbfs:/")
     problem: RowcallError = MissingData(f"there is no data at {source}")
     if is_known_scheme:
         try:

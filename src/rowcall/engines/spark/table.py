@@ -1,5 +1,6 @@
 """Tables that Spark reads: any frame, and the files of a source."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from rowcall.engines.files_table import FilesTable
@@ -13,6 +14,7 @@ from rowcall.plan.types import DURATION, SECONDS, DataType
 from rowcall.sources.column_names import distinct_names, repeated_names
 from rowcall.sources.formats.char_padding import char_units
 from rowcall.sources.formats.stored_units import with_units
+from rowcall.sources.storage import File
 
 _seconds = expr.Function(
     "seconds", DURATION, f"CAST(CAST({{0}} AS INTERVAL DAY TO SECOND) AS {DIALECT.type_name(SECONDS)})"
@@ -47,6 +49,10 @@ class UriFilesTable(FilesTable):
 
     def folder_sql(self, index: int) -> str:
         return self._files.folder_sql("uri", self.names[index])
+
+    def with_tags(self, files: Sequence[File]) -> Sequence[File]:
+        """The driver cannot ask for the tags of files that only Spark can reach."""
+        return super().with_tags(files) if self._files.driver_reads else files
 
 
 def by_position(frame: Any) -> Any:

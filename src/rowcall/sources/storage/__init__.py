@@ -22,9 +22,12 @@ __all__ = [
     "refuse_unsupported", "tag", "withdraw", "writing",
 ]  # fmt: skip
 
+AZURE_SCHEMES = ("abfss", "abfs", "az")
 # The module and the class for each scheme. A module loads its library, so it is imported only when it is used.
 _REMOTE = {
     **dict.fromkeys(("s3", "s3a", "s3n"), ("arrow", "S3Storage")),
+    "gs": ("gcs", "GcsStorage"),
+    **dict.fromkeys(AZURE_SCHEMES, ("azure", "AzureStorage")),
     "hdfs": ("arrow", "HdfsStorage"),
     **dict.fromkeys(("webhdfs", "swebhdfs"), ("webhdfs", "WebHdfsStorage")),
     **dict.fromkeys(("http", "https"), ("web", "WebStorage")),
@@ -51,7 +54,7 @@ def find(location: str) -> list[File]:
 
 
 def tag(file: File) -> str:
-    """`File.tag`, which on S3 takes a request of its own. Empty where the storage has none."""
+    """`File.tag`, which on S3 and Azure takes a request of its own. Empty where the storage has none."""
     if file.path.partition("://")[0].lower() not in _REMOTE:  # a local file, or one that only Spark can reach
         return file.tag
     with explained("read", file.path):
@@ -122,7 +125,7 @@ def _storage_of(location: str, verb: str = "read") -> Storage:
         return storage
     message = (
         f"cannot {verb} {redact_url(location)}: rowcall does not support {scheme[0]} addresses. "
-        "Expected a local path, or an s3://, hdfs://, webhdfs:// or https:// address"
+        "Expected a local path, or an s3://, gs://, abfss://, az://, hdfs://, webhdfs:// or https:// address"
     )
     if verb == "write":
         raise RowcallError(message)

@@ -1,4 +1,4 @@
-"""S3 and HDFS, through PyArrow's file systems.
+"""What PyArrow's file systems share, and those for S3 and HDFS.
 
 Another of its file systems needs a subclass of `ArrowStorage` with `locate`, and a row in the package's table.
 """
@@ -51,6 +51,12 @@ class ArrowStorage(FolderStorage):
     def read_part(self, file: Any, offset: int, length: int) -> bytes:
         return bytes(file.read_at(length, offset))
 
+    def tag(self, file: File) -> str:
+        """PyArrow's listings leave the ETag out."""
+        system, path = self.locate(file.path)
+        with system.open_input_file(path) as opened:
+            return str(opened.metadata().get("ETag", b"").decode())
+
     def upload(self, path: str, location: str) -> None:
         """Uses one write, because closing the stream publishes what it has so far, even after an interrupt."""
         system, target = self.locate(location)
@@ -72,12 +78,6 @@ class S3Storage(ArrowStorage):
         keys = (unquote(url["key"]), unquote(url["secret"])) if url["key"] else (None, None)
         settings = tuple(sorted(item for item in os.environ.items() if item[0].startswith("AWS_")))
         return _s3(bucket, *keys, settings), url["path"].rstrip("/")
-
-    def tag(self, file: File) -> str:
-        """PyArrow's listings leave the ETag out."""
-        system, path = self.locate(file.path)
-        with system.open_input_file(path) as opened:
-            return str(opened.metadata().get("ETag", b"").decode())
 
     def read_part(self, file: Any, offset: int, length: int) -> bytes:
         """The AWS library puts an error's body where the bytes were to go. If it does not fit, the library loses the
@@ -104,6 +104,9 @@ class HdfsStorage(ArrowStorage):
             super().upload(path, draft)
             system.move(self.locate(draft)[1], target)
 
+    def tag(self, file: File) -> str:
+        return file.tag
+
     def home(self, location: str) -> str:
         authority = location.split("/")[2]
         user = authority.rpartition("@")[0] or os.environ.get("HADOOP_USER_NAME") or getpass.getuser()
@@ -124,7 +127,7 @@ def _s3(bucket: str, key: str | None, secret: str | None, settings: tuple[tuple[
         secret_key=secret,
         region=region,
         endpoint_override=endpoint,
-        anonymous=not key and env.get("AWS_NO_SIGN_REQUEST", "").lower() in ("1", "yes", "true"),
+        anonymous=not key and is_switched_on(env.get("AWS_NO_SIGN_REQUEST")),
         tls_ca_file_path=env.get("AWS_CA_BUNDLE"),
         connect_timeout=10,
         request_timeout=60,
@@ -145,6 +148,10 @@ def _hdfs(authority: str) -> Any:
             f"{str(error).splitlines()[0]}. hdfs:// needs a Hadoop client: set JAVA_HOME, HADOOP_HOME and "
             "CLASSPATH=$(hadoop classpath --glob). webhdfs:// needs none"
         ) from error
+
+
+def is_switched_on(variable: str | None) -> bool:
+    return (variable or "").lower() in ("1", "yes", "true")
 
 
 def _entry(info: Any, folder: str) -> Entry:

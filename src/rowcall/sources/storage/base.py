@@ -14,7 +14,12 @@ from rowcall.base.secrets import parse_location, redact
 from rowcall.base.tempfolders import temporary_folder
 
 BLOCK = 2**23
-_CREDENTIALS = ("AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "WEBHDFS_DELEGATION_TOKEN")
+_CREDENTIALS = (
+    "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "WEBHDFS_DELEGATION_TOKEN",
+    "AZURE_STORAGE_KEY", "AZURE_STORAGE_ACCOUNT_KEY", "AZURE_CLIENT_SECRET",
+)  # fmt: skip
+# These also hold parts such as `https` and `sp=r`, which a message must be able to show.
+_AZURE_SETTINGS = ("AZURE_STORAGE_CONNECTION_STRING", "AZURE_STORAGE_SAS_TOKEN")
 
 
 class Storage(ABC):
@@ -81,5 +86,10 @@ def explained(verb: str, location: str) -> Iterator[None]:
         missing = isinstance(error, FileNotFoundError)
         problem = RowcallError if verb != "read" else MissingData if missing else SourceError
         shown, secrets = parse_location(location)
-        reason = redact(str(getattr(error, "strerror", None) or error), [*secrets, *map(os.environ.get, _CREDENTIALS)])
+        reason = redact(str(getattr(error, "strerror", None) or error), [*secrets, *_credentials()])
         raise problem(f"cannot {verb} {shown}: {reason}") from None  # the cause may quote a key
+
+
+def _credentials() -> list[str | None]:
+    settings = ";".join(os.environ.get(name, "") for name in _AZURE_SETTINGS)
+    return [*map(os.environ.get, _CREDENTIALS), *re.findall(r"(?i)\b(?:AccountKey|sig)\s*=\s*([^;&\s]+)", settings)]
