@@ -30,6 +30,7 @@ _EXPORTS = {
     "jobs.result": ("Result", "Summary"),
     "jobs.snooze": ("snooze",),
     "jobs.states": ("States",),
+    "jobs.stream": ("check_batch",),
     "jobs.suggest": ("suggest",),
     "jobs.suggest.result": ("Suggestion",),
     "jobs.tally": ("Tally", "tally"),

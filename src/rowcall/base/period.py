@@ -1,4 +1,4 @@
-"""The day or hour that a run is about. Periods are in UTC."""
+"""The day, the hour or the batch of a stream that a run is about. Periods are in UTC."""
 
 import re
 from collections.abc import Iterator
@@ -9,16 +9,25 @@ from typing import NamedTuple
 from rowcall.base.errors import SuiteError
 from rowcall.base.values import in_utc
 
+BATCH_PERIOD = r"\d{4}-\d\d-\d\dT\d{6}\.\d{3}"  # it has no colons, since it goes into the names of files
+
 
 class Period(NamedTuple):
     start: datetime
     hourly: bool = False
+    is_batch: bool = False  # then it is the millisecond at which the batch was first checked, and is `hourly` too
+
+    @classmethod
+    def of_batch(cls, when: datetime) -> "Period":
+        return cls(when.replace(microsecond=when.microsecond // 1000 * 1000), hourly=True, is_batch=True)
 
     @classmethod
     def parse(cls, given: "str | date | Period") -> "Period":
         """`2026-03-01`, `2026-03-01T05`, `today`, `yesterday`, `now` (this hour), a date, or a datetime (its hour)."""
         if isinstance(given, Period):
             return given
+        if isinstance(given, str) and re.fullmatch(BATCH_PERIOD, given):
+            return cls.of_batch(parse_time(given))
         if given == "now":
             given = utc_now()
         if given in ("today", "yesterday"):
@@ -30,7 +39,13 @@ class Period(NamedTuple):
     @property
     def end(self) -> datetime:
         """The first instant after it."""
+        if self.is_batch:
+            return self.start + timedelta(milliseconds=1)
         return self.start + (timedelta(hours=1) if self.hourly else timedelta(days=1))
+
+    def at(self, start: datetime) -> "Period":
+        """A period of the same length."""
+        return self._replace(start=start)
 
     def through(self, last: "Period") -> "Iterator[Period]":
         """This period and each later one of its length, up to the end of `last`."""
@@ -42,6 +57,8 @@ class Period(NamedTuple):
             period = Period(period.end, self.hourly)
 
     def __str__(self) -> str:
+        if self.is_batch:
+            return self.start.isoformat(timespec="milliseconds").replace(":", "")
         return self.start.isoformat(timespec="hours") if self.hourly else self.start.date().isoformat()
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 
 from rowcall.base.documents import Document, run_status
 from rowcall.base.errors import SuiteError
-from rowcall.base.period import Period
 from rowcall.base.wording import did_you_mean
 from rowcall.jobs.decisions import Decisions, latest_series, refuse_several_connections
 from rowcall.suite.suite import Suite
@@ -61,7 +60,7 @@ def _new_changes(past: Past, run: PastRun, name: str | None) -> Iterator[Documen
             "name": entry["name"],
             "group": group,
             "value": None if latest.change.what == "absent" else latest.value,
-            "since": str(Period(accepted.since, past.period.hourly)),
+            "since": str(past.period.at(accepted.since)),
             "factor": accepted.factor,
             "shift": accepted.shift,
         }

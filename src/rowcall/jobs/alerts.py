@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from rowcall.base.documents import STATUSES, Document, plain
 from rowcall.base.errors import RowcallError
-from rowcall.base.period import Period, utc_now
+from rowcall.base.period import utc_now
 from rowcall.jobs.alert_delivery import Due, deliver
 from rowcall.jobs.incidents import Audience, Failures, has_same_verdicts, news_for
 from rowcall.jobs.result import Result
@@ -54,7 +54,7 @@ def queue_alerts(document: Document, past: Past, routes: Sequence[AlertRoute], m
     """
     series, period = past.series, str(past.period)
     is_repeat = bool((last := series.on(period)) and has_same_verdicts(last[1], document))
-    present = str(Period(utc_now(), past.period.hourly))
+    present = str(past.period.at(utc_now()))
 
     def news(wants: Audience, told: Document, written: int) -> tuple[Failures, list[Document]]:
         # The period's last run has told the webhook, or was a backfill. But if the webhook's latest alert is about this

@@ -57,7 +57,7 @@ def _usual_period(run: Run, check: Check, entry: Document) -> tuple[Period, floa
         return None
     expected = band.get("expected")
     when, value = points[-1] if expected is None else min(reversed(points), key=lambda point: abs(point[1] - expected))
-    return Period(when, run.past.period.hourly), float(value)
+    return run.past.period.at(when), float(value)
 
 
 def _first_that(now: Run, earlier: Run, check: Check, ends_change: Callable[[Run, Run], bool]) -> Document:

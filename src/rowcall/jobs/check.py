@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from rowcall.base.documents import RunStatus, worst
+from rowcall.base.documents import Document, RunStatus, worst
 from rowcall.base.errors import MissingData, RowcallError
 from rowcall.base.period import Period
 from rowcall.jobs.check_job import CheckJob, every_check, former_identities
@@ -33,13 +33,13 @@ def run_job(job: CheckJob) -> Result:
     return result
 
 
-def run_periods(job: CheckJob, periods: Sequence[Period | None]) -> Iterator[Result]:
+def run_periods(job: CheckJob, periods: Sequence[Period | None], batch: Document | None = None) -> Iterator[Result]:
     """A result for each period in turn. A source that cannot be read gives a result too."""
     if job.row_files:
         from rowcall.jobs.rows.files import refuse_bad_locations
 
         refuse_bad_locations(job)
-    series = _series(job)
+    series = series_of(job)
     with ExitStack() as stack:
         engine = None
         for period in periods:
@@ -52,7 +52,7 @@ def run_periods(job: CheckJob, periods: Sequence[Period | None]) -> Iterator[Res
                 result = judge(dated := dated.for_columns(run.table), run)
             except RowcallError as error:
                 result = _unreadable_result(dated, error)
-            result = result.replace(database=engine.traffic.take_figures() if engine else None)
+            result = result.replace(database=engine.traffic.take_figures() if engine else None, batch=batch)
             yield _store_and_notify(dated, result, past, is_last=period == periods[-1])
             if engine and not job.source.date_column and (is_dated(job.source) or len(engine.tables) > 1):
                 engine.forget_tables()
@@ -166,7 +166,7 @@ def _store_and_notify(job: CheckJob, result: Result, past: "Past | None", is_las
     return result
 
 
-def _series(job: CheckJob) -> "Series | None":
+def series_of(job: CheckJob) -> "Series | None":
     if not job.suite.history:
         return None
     from rowcall.tracking.store import History

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 
 from rowcall.base.documents import FORMAT, Document
 from rowcall.base.errors import SuiteError
-from rowcall.base.period import Period
 from rowcall.base.record import Record
 from rowcall.base.secrets import redact_url
 from rowcall.base.wording import listing, printable
@@ -59,7 +58,7 @@ def latest_series(
     if loaded and loaded.data and loaded.data.has_location and TAG not in wanted:
         own = store.connection_of(loaded.data)
         latest = {series: period for series, period in latest.items() if series.connection == own} or latest
-    return store.suite, [Past(series, Period(period.end, period.hourly)) for series, period in latest.items()]
+    return store.suite, [Past(series, period.at(period.end)) for series, period in latest.items()]
 
 
 def refuse_several_connections(found: Sequence[Series], subject: str) -> None:

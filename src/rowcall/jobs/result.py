@@ -122,6 +122,8 @@ class Result(Reportable):
     """Remarks that leave the status alone."""
     snapshot: Mapping[str, Any] | None = None
     """Of a Delta or Iceberg table, the `version` that was read, with its `time`, `branch` and `metadata_file`."""
+    batch: Mapping[str, Any] | None = None
+    """Of a stream's batch, its `id` and the id of its `query`."""
     database: Mapping[str, int] | None = None
     """If a database was read, the number of `queries` of its tables, and the `rows_fetched` by them."""
     trends: Mapping[str, Any] = field(default_factory=dict)
@@ -142,7 +144,7 @@ class Result(Reportable):
     def to_dict(self) -> Document:
         document = {"format": FORMAT, "name": self.name, "status": self.status, "rows": self.rows}
         extra: tuple[str, ...] = ("source", "column_count", "date", "tags", "message", "notes", "trends")
-        extra += ("owner", "description", "labels", "environment", "snapshot", "database")
+        extra += ("owner", "description", "labels", "environment", "snapshot", "batch", "database")
         return document | {
             "checks": [check.to_dict() for check in self.checks],
             "metrics": [metric.to_dict(judged=False) for metric in self.metrics],

@@ -9,7 +9,6 @@ from typing import Any
 
 from rowcall.base.documents import Document, plain, worst
 from rowcall.base.errors import CheckError, RowcallError, SourceError
-from rowcall.base.period import Period
 from rowcall.base.wording import listing
 from rowcall.jobs.check_job import CheckJob
 from rowcall.jobs.result import Result
@@ -138,7 +137,7 @@ def _trends(document: Document, past: Past) -> dict[str, Any]:
     trends = {}
     for entry in (*document["checks"], *document["metrics"]):
         if is_number(entry["value"]) and (points := past.points(entry["id"], None, _TREND_RUNS)):
-            earlier = [[str(Period(when, past.period.hourly)), value] for when, value in points]
+            earlier = [[str(past.period.at(when)), value] for when, value in points]
             trends[entry["name"]] = [*earlier, [str(past.period), entry["value"]]]
     return trends
 

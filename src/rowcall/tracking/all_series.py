@@ -83,7 +83,7 @@ def _old_statistics(series: Series, first: Period, latest: Period) -> Iterator[s
 
 def _still_needed(series: Series, latest: Period) -> list[str]:
     """The runs from before a gross change that is still going on. Without them, it would become the baseline."""
-    past, needed = Past(series, Period(latest.end, latest.hourly)), set[datetime]()
+    past, needed = Past(series, latest.at(latest.end)), set[datetime]()
     with suppress(CheckError):  # a damaged file may be the very thing to be removed
         runs = list(takewhile(lambda run: latest.start - run.when <= WEEK, past.runs()))
         for identity, group in {key for run in runs for key, _ in changes_of(run)}:

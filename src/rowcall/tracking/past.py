@@ -62,7 +62,7 @@ class Past:
     def _walk(self, before: datetime) -> Iterator[Any]:
         parsed = _parsed_runs.setdefault(self.series, {})
         try:
-            for stored, document in self.series.before(Period(before, self.period.hourly)):
+            for stored, document in self.series.before(self.period.at(before)):
                 if stored.path not in parsed:
                     parsed[stored.path] = PastRun.of(stored, document)
                 yield self.read.setdefault(stored.path, parsed[stored.path])

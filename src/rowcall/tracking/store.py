@@ -24,13 +24,13 @@ from urllib.parse import quote
 
 from rowcall.base.documents import FORMAT, Document, dumps, loads
 from rowcall.base.errors import SourceError
-from rowcall.base.period import Period, utc_now
+from rowcall.base.period import BATCH_PERIOD, Period, utc_now
 from rowcall.sources import storage
 from rowcall.sources.source import Source
 from rowcall.sources.working_copies import for_each
 from rowcall.tracking.connections import LOCAL, TAG, UNKNOWN, connection_of, stored_connection
 
-_RUN = re.compile(r"/([^/]+)/(\d{4}-\d\d-\d\d(?:T\d\d)?)\.(\d+)\.\w+\.json")
+_RUN = re.compile(rf"/([^/]+)/(\d{{4}}-\d\d-\d\d(?:T\d\d)?|{BATCH_PERIOD})\.(\d+)\.\w+\.json")
 RECEIPT = ".sent.json"  # the ending of the file that is added beside an alert once it is delivered
 FileKind = Literal["decisions", "alerts", "load_errors"]
 _READ_AHEAD = 32  # how many periods are read at once, since remote files are read in parallel
@@ -150,7 +150,7 @@ class Series:
 
     def is_past(self, period: Period) -> bool:
         """Whether a later period is stored. One in the future may be a typo, so it never outdates the present."""
-        own, now = str(period), str(Period(utc_now(), period.hourly))
+        own, now = str(period), str(period.at(utc_now()))
         later = (each for each in self._runs if len(each) == len(own) and each > own and not own <= now < each)
         return any(map(self.on, later))
 

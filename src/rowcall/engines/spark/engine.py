@@ -40,7 +40,7 @@ class SparkEngine(SparkBase):
         with explained(source.secrets):
             if source.frame and source.frame.library == "pyspark":
                 if source.frame.data.isStreaming:
-                    raise SourceError("cannot check a streaming frame: check each batch, in foreachBatch")
+                    raise SourceError("cannot check a streaming frame: call rowcall.check_batch in foreachBatch")
                 return FrameTable(self, source.frame.data)
             if source.frame or _WEB.match(source.path or "") or (source.url and vendor_of(source.url).is_file):
                 return source_reader["via_driver"](self, source)

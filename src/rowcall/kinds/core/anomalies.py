@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from rowcall.base.errors import CheckError
-from rowcall.base.period import Period
 from rowcall.base.wording import show
 from rowcall.kinds.core.check import Check
 from rowcall.tracking.changes import Change, judge_with_change
@@ -66,4 +65,4 @@ class Anomalies:
         return found
 
     def _written(self, change: Change) -> dict[str, str]:
-        return {"what": change.what, "since": str(Period(change.since, self.past.period.hourly))}
+        return {"what": change.what, "since": str(self.past.period.at(change.since))}

@@ -48,4 +48,6 @@ def since_cell(period: str, now: datetime) -> list[Cell]:
 
 
 def period_text(period: str) -> str:
+    if "." in period:  # a stream's batch
+        return f"{Period.parse(period).start:%Y-%m-%d %H:%M:%S}"
     return f"{period.replace('T', ' ')}:00" if "T" in period else period

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from itertools import pairwise
 
-from rowcall.tracking.strategies.baseline import Baseline, Forecast, median, ratio
+from rowcall.tracking.strategies.baseline import FREQUENT, Baseline, Forecast, median, ratio
 from rowcall.tracking.strategies.strategy import Judgement, Point, Strategy, outside
 
 LEAST_POINTS = 7
@@ -35,7 +35,7 @@ class Auto(Strategy):
         if len(past) < LEAST_POINTS:
             return Judgement(needed=LEAST_POINTS - len(past))
         baseline = Baseline(past, at)
-        if baseline.hourly and baseline.times[0] > -1:
+        if baseline.hourly and baseline.step >= FREQUENT and baseline.times[0] > -1:
             return Judgement(needed=max(1, round((1 + baseline.times[0]) / baseline.step)))
         likely = baseline.expectations(baseline.window)
         expected = likely[0]

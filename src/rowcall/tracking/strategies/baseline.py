@@ -12,6 +12,7 @@ Forecast = tuple[int, float, float]
 _DAY = timedelta(days=1)
 _WEEK = 7
 _HOURLY = 0.75  # runs that are fewer days apart than this have a daily cycle
+FREQUENT = 0.5 / 24  # for runs that are closer still, such as a stream's batches, only the latest level counts
 _MAX_FORECASTS = 168
 _SMALL_COUNT = 10
 _TREND_AGREEMENT = 0.8
@@ -124,6 +125,8 @@ class Baseline:
 def slots_of(timestamps: Sequence[datetime]) -> list[int]:
     """The slot of each time: its weekday, or for hourly runs its hour of a weekday, a Saturday or a Sunday."""
     step = _step(timestamps)
+    if step < FREQUENT:
+        return [0] * len(timestamps)
     if step < _HOURLY:
         return [when.hour + 24 * max(0, when.weekday() - 4) for when in timestamps]
     return [when.weekday() if step < _WEEK else 0 for when in timestamps]
