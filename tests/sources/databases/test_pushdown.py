@@ -15,6 +15,7 @@ from rowcall.engines.duckdb.dialect import DuckDBDialect
 from rowcall.engines.duckdb.engine import DuckDBEngine
 from rowcall.engines.postgresql.dialect import PostgresDialect
 from rowcall.engines.settings import EngineSettings
+from rowcall.plan.engine import Traffic
 from rowcall.plan.expr import literal
 from rowcall.plan.pushdown import proof, row_stores
 from rowcall.plan.shortcuts import Shortcut
@@ -142,6 +143,16 @@ def test_suggest_runs_in_the_server(events, monkeypatch):
     assert {check.title for check in inside.checks} >= {
         check.title for check in copied.checks if check.severity == "error"
     }
+
+
+def test_suggest_copies_a_table_that_is_stored_by_row_once(events, monkeypatch):
+    traffic = []
+    monkeypatch.setattr(
+        "rowcall.engines.duckdb.base.Traffic", lambda **given: traffic.append(Traffic(**given)) or traffic[-1]
+    )
+    rc.suggest(events)
+    assert sum(each.rows_fetched for each in traffic) == 30_000
+    assert sum(len(each.queries) for each in traffic) == 2  # the probe of the types, and the copy
 
 
 def test_a_plain_query_for_failing_rows_needs_no_copy(events):

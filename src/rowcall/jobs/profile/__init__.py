@@ -21,7 +21,7 @@ def profile(data: object, *, approx: bool = False, **options: Unpack[CommonOptio
     settings = Options.from_keywords(options)
     inputs = inputs_of(settings.source(data))
     with_reports = report_writer(options, inputs)
-    with open_source(data, settings, may_copy=True) as run:
+    with open_source(data, settings) as run:
         found = survey(run, approx=approx)
         defects = run.table.defects()
         result = Profile(

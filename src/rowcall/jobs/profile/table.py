@@ -50,10 +50,10 @@ class Survey(Record):
 
 
 @contextmanager
-def open_source(data: Any, options: Options, may_copy: bool = False) -> Iterator[Run]:
+def open_source(data: Any, options: Options) -> Iterator[Run]:
     """Open a source or a frame. One that is slow to read is read once and kept, since many queries follow.
 
-    With `may_copy`, so is a table of a database that stores rows, since a copy is quicker than its own queries.
+    So is a table of a database that stores rows, where that is allowed, since a copy is quicker than its own queries.
     """
     source = options.source(data)
     if not source.has_location:
@@ -65,15 +65,15 @@ def open_source(data: Any, options: Options, may_copy: bool = False) -> Iterator
             table = engine.open(source)
             if table.slow_to_read and table.names:
                 table.read_from(engine.materialize(every_column(table)))
-            elif (server := table.server) and server.copies_freely and _is_quicker_to_copy(server.dialect, may_copy):
+            elif (server := table.server) and server.copies_freely and _is_quicker_to_copy(server.dialect):
                 table.prepare(range(len(table.names)))
             yield Run(engine, table, source, utc_now(), Masker(options.privacy, table))
         except SourceError as error:
             raise type(error)(masked_error(error, options.privacy, source)) from None
 
 
-def _is_quicker_to_copy(dialect: ServerDialect, may_copy: bool) -> bool:
-    return not dialect.is_analytic or (may_copy and dialect.stores_rows)
+def _is_quicker_to_copy(dialect: ServerDialect) -> bool:
+    return not dialect.is_analytic or dialect.stores_rows
 
 
 def survey(run: Run, *, approx: bool = False, relations: bool = True) -> Survey:

@@ -68,7 +68,8 @@ class DatabaseTable(Table):
         return self._narrowed[where, limit]
 
     def _narrow(self, where: Expr, limit: int | None) -> tuple[Table, Expr]:
-        if (where == TRUE and limit is None) or self._replacement or not is_of_one_row(self.server, [where]):
+        is_copied = self._replacement or self._local.has(range(len(self.names)))
+        if (where == TRUE and limit is None) or is_copied or not is_of_one_row(self.server, [where]):
             return self, where
         sent, is_exact = fallbacks.row_filter(self, self.server, where)
         limit = limit if is_exact and self.server.dialect.has_limit else None
