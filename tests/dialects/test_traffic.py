@@ -8,8 +8,13 @@ import pyarrow.parquet as pq
 import pytest
 
 import rowcall as rc
+from rowcall.base.period import Period
+from rowcall.jobs.check import run_periods
+from rowcall.jobs.check_job import CheckJob
+from rowcall.jobs.options import Options
 from rowcall.plan.pushdown import fallbacks
 from rowcall.sources.text.type_inference import guesser
+from rowcall.suite.suite import Suite
 from tests.dialects.answers import entries, same_as_copy
 from tests.laws.tables import assert_same
 
@@ -108,6 +113,45 @@ def test_the_date_filter_reaches_the_server(server, orders, engine, options, row
         return
     is_text = options["date_column"] == "written"  # its format is inferred from all of its values
     assert fetched(result) < (30 if not is_text else 150 if engine == "database" else ROWS + 150)
+
+
+def backfill(source, checks, first, last):
+    """The results of a range of dates, once each is shown to equal that of a run for its date alone."""
+    periods = list(Period.parse(first).through(Period.parse(last)))
+    job = CheckJob(Suite("orders", Options().source(source), tuple(checks)))
+    results = list(run_periods(job, periods))
+    for period, result in zip(periods, results, strict=True):
+        (alone,) = run_periods(job, [period])
+        assert (result.status, result.rows, result.notes) == (alone.status, alone.rows, alone.notes)
+        assert_same(entries(result), entries(alone))
+    return results
+
+
+@pytest.mark.parametrize(
+    ("options", "first", "last", "rows"),
+    [
+        ({"date_column": "day"}, "2026-03-29", "2026-03-31", [20, 20, 0]),
+        ({"date_column": "written"}, "2026-03-29", "2026-03-30", [20, 20]),
+        ({"date_column": "at", "timezone": "Europe/Paris"}, "2026-03-02T01", "2026-03-02T03", None),
+    ],
+    ids=["date", "text", "hours"],
+)
+def test_a_backfill_asks_once_for_all_its_dates(server, orders, options, first, last, rows):
+    checks = [rc.unique("id"), rc.not_null(options["date_column"]), rc.median("amount", above=0)]
+    checks += [rc.sum("amount", above=0, by="status", where="amount > 9")]
+    results = backfill({"url": orders, **options}, checks, first, last)
+    assert [each.rows for each in results] == rows if rows else sum(each.rows for each in results) > 0
+    if not (options["date_column"] == "at" and "dates" in server.member.declines):
+        assert [each.database for each in results[1:]] == [None] * (len(results) - 1)
+
+
+def test_a_backfill_puts_null_dates_in_every_date(server):
+    days = [date(2026, 3, 1), date(2026, 3, 2), date(2026, 3, 2), None]
+    source = {"url": server.load(pa.table({"id": [1, 2, 2, 3], "day": days}), "undated"), "date_column": "day"}
+    results = backfill(source, [rc.not_null("day")], "2026-03-01", "2026-03-03")
+    assert [(each.rows, each.checks[0].failed) for each in results[:2]] == [(2, 1), (3, 1)]
+    results = backfill(source, [rc.unique("id")], "2026-03-01", "2026-03-02")
+    assert [(each.status, len(each.notes)) for each in results] == [("pass", 1), ("fail", 1)]
 
 
 def test_a_profile_needs_no_copy(server, orders):

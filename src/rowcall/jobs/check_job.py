@@ -21,7 +21,7 @@ from rowcall.kinds.keys import PrimaryKey
 from rowcall.kinds.table import Monitor, WellFormed
 from rowcall.plan.table import Table
 from rowcall.sources import storage
-from rowcall.sources.dated import Dates, newest_day, on_date
+from rowcall.sources.dated import Dates, InPeriod, has_date_in_location, newest_day, on_date
 from rowcall.sources.engine import SourceEngine
 from rowcall.sources.source import Source
 from rowcall.suite.suite import Suite
@@ -97,7 +97,8 @@ class CheckJob(Record):
             from rowcall.jobs.null_dates import rows_of_period
 
             checks = every_check((*self.suite.checks, *self.suite.metrics))
-            table = rows_of_period(table, source.date_column, self.period, checks)
+            last = None if has_date_in_location(self.source) else self.last_period
+            table = rows_of_period(table, InPeriod(source.date_column, self.period), checks, last)
         masker = Masker(self.privacy, table)
         whole = self.for_columns(table)
         kinds = (check.kind for check in whole.suite.checks + whole.left_out)

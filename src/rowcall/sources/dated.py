@@ -103,6 +103,7 @@ class InPeriod(Record):
     date_column: str
     period: Period
     with_nulls: bool = False
+    last: Period | None = None  # for a range of periods, which starts with `period`
 
     def __call__(self, table: Table) -> Expr:
         try:
@@ -111,7 +112,7 @@ class InPeriod(Record):
             when = column.read("timestamp")
         except CheckError as error:
             raise SourceError(f"date_column: {error}") from error
-        inside = (when >= self.period.start) & (when < self.period.end)
+        inside = (when >= self.period.start) & (when < (self.last or self.period).end)
         if column.type.kind == "text":
             inside |= when.is_null() & ~column.null
         return inside | column.null if self.with_nulls else inside
