@@ -123,11 +123,14 @@ class Sql(Metric):
         """A function that masks the result like the columns that it may come from, except those only counted."""
         rest = re.sub(_COUNTING, "", self.query).casefold()
         sources = [column for column in data.used if "*" in rest or column.name.strip().casefold() in rest]
-        if self.native and data.run.masker.privacy.private and re.search(r"(?i)json|\brow\b|::\s*text", rest):
-            sources = data.table.columns()  # it may turn whole rows into text
         filters = yield from data.run.masker.filters(sources)
+        # Native SQL can turn whole rows into text or JSON without naming a column.
+        masker = data.run.masker
+        may_hold_rows = self.native and masker.privacy.private and any(map(masker.is_private, data.table.columns()))
 
         def shown(value: Any) -> Any:
+            if may_hold_rows and (isinstance(value, str | bytes | list | dict) or "json" in rest):
+                return PRIVATE
             could_reveal = isinstance(value, str | list | dict) or len(str(value)) > 6
             for column, each in zip(sources, filters, strict=True):
                 if not isinstance(value, bool) and (could_reveal or data.run.masker.is_private(column)):

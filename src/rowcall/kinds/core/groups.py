@@ -19,8 +19,8 @@ def sorted_groups(groups: Iterable[Group]) -> list[Group]:
     found = list(groups)
     try:
         return sorted(found)
-    except TypeError:
-        return sorted(found, key=lambda group: [(key is None, key) for key in group])
+    except TypeError:  # a null, or a date outside Python's years, which comes as text
+        return sorted(found, key=lambda group: [(key is None, isinstance(key, str), key) for key in group])
 
 
 def nonempty_groups(counts: Answer) -> list[Group]:

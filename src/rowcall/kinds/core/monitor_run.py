@@ -307,7 +307,8 @@ class MonitorRun(Record):
             (counts,) = yield from ask_groups(Count(by=keys, table=self.rows(table, dates, start, period.start)))
             if len(counts) >= ENOUGH:
                 break
-        return sorted({*sorted(map(period_of, counts))[-4 * ENOUGH :], *periods})
+        older = [period_of(keys) for keys in counts if not isinstance(keys[0], str)]  # a date before year 1 is text
+        return sorted({*sorted(older)[-4 * ENOUGH :], *periods})
 
     def _folder(self, period: Period, dates: str | None, is_judged: bool) -> Batch | None:
         """One period of a source that has the date in its location. None if it is not there, or cannot be read."""

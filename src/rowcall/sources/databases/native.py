@@ -24,3 +24,14 @@ def one_statement(sql: str, is_query: bool) -> str:
     if is_query and not re.match(r"(?i)[\s(]*(select|with|values|from|table)\b", code):
         raise CheckError("the SQL must be one read-only query, such as SELECT … FROM dataset")
     return text
+
+
+def with_dataset(query: str, rows: str) -> str:
+    """The query, with `dataset` defined as the query `rows`."""
+    if not re.search(r"(?i)\bdataset\b", query):
+        return query
+    # The definition joins the query's own WITH, because on MariaDB an inner WITH cannot see an outer one.
+    own = re.match(r"(?i)(?:\s|--[^\n]*\n)*with\s+(?:recursive\s+)?", query)
+    if own and not re.search(r"(?i)\bdataset\s+as\s*\(", query):
+        return f"SELECT * FROM ({own[0]}dataset AS ({rows}), {query[own.end() :]}\n) n"
+    return f"WITH dataset AS ({rows}) SELECT * FROM ({query}\n) n"

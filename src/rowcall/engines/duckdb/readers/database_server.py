@@ -1,7 +1,6 @@
 """Sends a table's queries to its database, and brings their results into the local engine."""
 
 import copy
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -23,7 +22,7 @@ from rowcall.plan.subqueries import FIRST_NATIVE, LOOKUPS, stored, stored_name
 from rowcall.plan.types import BIGINT, DataType
 from rowcall.sources.databases import Database, stop_sharing
 from rowcall.sources.databases.base import Field, Relation, StatementRefused
-from rowcall.sources.databases.native import one_statement
+from rowcall.sources.databases.native import one_statement, with_dataset
 from rowcall.sources.source import Source
 
 _proven: WeakKeyDictionary[Database, ServerDialect] = WeakKeyDictionary()
@@ -134,9 +133,7 @@ class DatabaseServer(Server):
 
     def native_query(self, sql: str) -> "DatabaseServer":
         """The server of the query's result."""
-        text = one_statement(sql, is_query=True)
-        if re.search(r"(?i)\bdataset\b", text):
-            text = f"WITH dataset AS (SELECT * FROM {self._relation().sql}) SELECT * FROM ({text}\n) n"
+        text = with_dataset(one_statement(sql, is_query=True), f"SELECT * FROM {self._relation().sql}")
         return DatabaseServer(self.engine, self.source.replace(table=None, query=text), self.connection, True)
 
     def scan(self, indexes: Sequence[int], as_stored: Sequence[int] = ()) -> str:

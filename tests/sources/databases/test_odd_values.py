@@ -1,0 +1,42 @@
+"""Values and native queries that are rare in files, and ordinary in a database."""
+
+import pytest
+
+import rowcall as rc
+
+pytestmark = pytest.mark.server
+
+
+def test_dates_outside_the_years_of_python(postgres):
+    postgres.run(
+        "CREATE TABLE far_dates (day date)",
+        "INSERT INTO far_dates VALUES ('0044-03-15 BC'), ('2026-01-01'), ('2026-01-01'), ('20226-01-01'), (NULL)",
+    )
+    checks = [rc.row_count(by="day", at_most=1), rc.monitor(date_column="day", late=False)]
+    grouped, watched = rc.check(f"{postgres.url}#far_dates", checks).checks
+    assert grouped.status == "fail" and "2026-01-01" in grouped.message
+    assert "too little history to judge 2026-01-01" in watched.message
+
+
+@pytest.mark.parametrize("whole_row", ["concat(d)", "d::varchar", "CAST(d AS text)", "to_json(d)::text"])
+def test_a_whole_row_in_native_sql_hides_private_columns(postgres, whole_row):
+    postgres.run("CREATE TABLE IF NOT EXISTS logins AS SELECT 7 AS id, 'swordfish' AS word")
+    queries = [f"SELECT max({whole_row}) FROM dataset d", "SELECT max(id) FROM dataset"]
+    checks = [rc.sql(queries[0], native=True, equals="a"), rc.sql(queries[1], native=True, above=0)]
+    result = rc.check(f"{postgres.url}#logins", checks, private="word")
+    assert [each.status for each in result.checks] == ["fail", "pass"]
+    assert "swordfish" not in repr(result.to_dict())
+    assert result.checks[1].value == 7
+
+
+@pytest.mark.parametrize("name", ["postgres", "mariadb"])
+def test_a_native_query_uses_dataset_in_its_own_with(request, name):
+    server = request.getfixturevalue(name)
+    server.run("CREATE TABLE steps (id int)", "INSERT INTO steps VALUES (1), (2), (3)")
+    queries = [
+        "-- the large ones\nWITH large AS (SELECT * FROM dataset WHERE id > 1) SELECT * FROM large -- only",
+        "with recursive r AS (SELECT id FROM dataset UNION ALL SELECT id - 1 FROM r WHERE id > 1) SELECT * FROM r",
+        "WITH dataset AS (SELECT * FROM steps) SELECT * FROM dataset",
+    ]
+    result = rc.check(f"{server.url}#steps", [rc.failing_rows(each, native=True, where="id < 3") for each in queries])
+    assert [each.failed for each in result.checks] == [1, 3, 3]
