@@ -28,6 +28,7 @@ class Aggregate(Record):
     table: Any = field(default=None, kw_only=True)
 
     of_nothing: ClassVar[Any] = None  # the result for a group with no rows
+    is_sample: ClassVar[bool] = False  # so that a reader can tell a `Sample` without importing it on every run
 
     __slots__ = ("_hash",)  # a slot, so that `vars` gives only the fields
 

@@ -31,6 +31,7 @@ class Sample(Aggregate):
     repeatable: bool = False
     clustered: bool = False
     of_nothing = ()
+    is_sample = True
 
     def keeps(self, draw: Expr) -> Expr:
         """Whether a row is in the sample, given the number that was drawn for it."""

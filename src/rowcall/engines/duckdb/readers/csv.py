@@ -13,7 +13,6 @@ from rowcall.engines.duckdb.table import NumberedFilesTable, file_number, path_l
 from rowcall.plan.aggregates import Aggregate, Answer, Count, Scalar
 from rowcall.plan.examples import Examples
 from rowcall.plan.line_counts import BadLine, Defects
-from rowcall.plan.sample import Sample
 from rowcall.plan.table import Table
 from rowcall.plan.types import TEXT
 from rowcall.plan.value_counts import Counted
@@ -67,7 +66,7 @@ class CsvTable(NumberedFilesTable):
 
     def pushdown(self, asked: Sequence[Aggregate]) -> Mapping[Aggregate, Answer]:
         self._will_be_counted |= Count() in asked
-        from_rows = [each for each in asked if isinstance(each, Scalar | Counted | Examples | Sample)]
+        from_rows = [each for each in asked if isinstance(each, Scalar | Counted | Examples) or each.is_sample]
         if self.is_regular is False or not (from_rows and self.slow_to_read):
             return {}
         from rowcall.engines.duckdb.readers.fast_csv import pushdown
