@@ -64,7 +64,10 @@ class ReadOptions(TypedDict, total=False):
     types: Annotated[Mapping[str, str] | None, "A type for each column, such as `text` or `decimal(10,2)`."]
     date_format: Annotated[str | Mapping[str, str] | None, "A format such as `%d/%m/%Y`, or one for each column."]
     decimal: Annotated[Literal[".", ","] | None, "The decimal mark. By default, the values tell."]
-    timezone: Annotated[str | None, "The zone of timestamps that have no offset. By default, UTC."]
+    timezone: Annotated[
+        str | Mapping[str, str] | None,
+        "The zone of timestamps with no offset, or one for each column. By default, UTC.",
+    ]
     sheet: Annotated[str | None, "The sheet of a workbook. By default, the first that is shown."]
     date_column: Annotated[str | None, "The column by which a run for one date chooses its rows."]
 

@@ -74,7 +74,7 @@ class Source(Record):
     types: Mapping[str, str] = field(default_factory=FrozenMap)
     date_format: str | Mapping[str, str] | None = None
     decimal: Literal[".", ","] | None = None
-    timezone: str | None = None
+    timezone: str | Mapping[str, str] | None = None
     sheet: str | None = None
     date_column: str | None = None
     catalog: str | None = None
@@ -142,6 +142,12 @@ class Source(Record):
     def names_version(self) -> bool:
         """Whether it chooses among the versions of a Delta or Iceberg table."""
         return any(getattr(self, key) is not None for key in _LATEST)
+
+    def zone_of(self, column: str) -> str | None:
+        """The zone that `timezone` gives a column."""
+        if not isinstance(self.timezone, Mapping):
+            return self.timezone
+        return next((zone for name, zone in self.timezone.items() if name.casefold() == column.casefold()), None)
 
     def latest(self) -> "Source":
         """The same table, with no version chosen."""

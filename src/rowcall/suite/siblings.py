@@ -48,6 +48,8 @@ def _named_table(kind: References, suite: Suite, own_data: Source | None) -> Sou
 
 def _sibling(data: Source, name: str) -> Source | None:
     shared = Source(**{key: value for key, value in vars(data).items() if key in _SHARED})
+    if not isinstance(shared.timezone, str):  # zones by column are for the data's own columns
+        shared = shared.replace(timezone=None)
     if not data.path:
         schema = "." not in name and re.match(r"[^(]*\.", data.table or "")
         table = (schema[0] if schema else "") + name

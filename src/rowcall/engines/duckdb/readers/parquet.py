@@ -289,8 +289,8 @@ class ParquetTable(NumberedFilesTable):
 
     def _widened(self, column: str, type: DataType, native: Any, name: str, wide: DataType) -> str:
         wanted = DIALECT.type_name(wide)
-        if wide.zoned and type.kind == "timestamp" and not type.zoned and self.source.timezone:
-            return f"CAST(timezone({DIALECT.string(self.source.timezone)}, {column}) AS {wanted})"
+        if wide.zoned and type.kind == "timestamp" and not type.zoned and (zone := self.source.zone_of(name)):
+            return f"CAST(timezone({DIALECT.string(zone)}, {column}) AS {wanted})"
         if str(native) == wanted:
             return column
         value = f"CAST({column} AS {wanted})"

@@ -136,8 +136,8 @@ def _widened(files: Files, value: _Value | None, name: str, wide: DataType) -> s
     if value is None:
         return DIALECT.literal(None, wide)
     sql, own = value
-    if wide.zoned and own.kind == "timestamp" and not own.zoned and files.source.timezone:
-        return f"to_utc_timestamp({sql}, {DIALECT.string(files.source.timezone)})"
+    if wide.zoned and own.kind == "timestamp" and not own.zoned and (zone := files.source.zone_of(name)):
+        return f"to_utc_timestamp({sql}, {DIALECT.string(zone)})"
     converted = _converted(sql, own, wide)
     if own == wide or not (may_round(own, wide) or wide.kind == "decimal"):
         return converted

@@ -46,7 +46,10 @@ class TextTypeInference(TypeGuesser):
     ) -> None:
         super().__init__(table, source, decimal_hints or DecimalHints(), samples or {})
         self.typeless = typeless
-        self.timezone = checked_zone(source.timezone)
+        zones = source.timezone if isinstance(source.timezone, Mapping) else {}
+        self._zone = checked_zone(source.timezone) if isinstance(source.timezone, str) else None
+        self._by_column({name: None for name in zones if name not in source.expected_types}, "timezone")
+        self._zones = self._by_column({name: checked_zone(zone) for name, zone in zones.items()})
         self.unreadable: Mapping[int, str] = {}  # for each column whose values the file lacks, the reason
         given = source.date_format
         self._format = parse_date_format(given) if isinstance(given, str) else None
@@ -94,12 +97,14 @@ class TextTypeInference(TypeGuesser):
             written = written.only(~written.is_in(self.source.null_values))
         typeless = declared != types.TEXT and bool(typeless or declared or format)
         mark = self.source.decimal if stored.type == types.TEXT else "."
-        options = ColumnOptions(declared, format or self._format, mark, self.timezone, self.decimal_hints, typeless)
+        zone = self._zones.get(stored, self._zone)
+        options = ColumnOptions(declared, format or self._format, mark, zone, self.decimal_hints, typeless)
         return TextColumn(name, stored, written, options, self)
 
     def _typed_column(self, name: str, stored: Expr) -> Column:
-        if self.timezone and stored.type.kind == "timestamp" and not stored.type.zoned:
-            return ConvertedColumn(name, stored, functions.to_utc(stored.cast(types.TIMESTAMP), self.timezone))
+        zone = self._zones.get(stored, self._zone)
+        if zone and stored.type.kind == "timestamp" and not stored.type.zoned:
+            return ConvertedColumn(name, stored, functions.to_utc(stored.cast(types.TIMESTAMP), zone))
         if stored.type.is_number:
             from decimal import Decimal
 
