@@ -40,3 +40,16 @@ def test_a_native_query_uses_dataset_in_its_own_with(request, name):
     ]
     result = rc.check(f"{server.url}#steps", [rc.failing_rows(each, native=True, where="id < 3") for each in queries])
     assert [each.failed for each in result.checks] == [1, 3, 3]
+
+
+@pytest.mark.parametrize("limit", [{"engine": "database"}, {"copy_limit": 10}])
+def test_lists_and_bytes_that_cannot_be_copied_do_not_stop_a_profile(postgres, limit):
+    columns = "i % 5 AS kind, ARRAY[i] AS tags, md5(i::text)::bytea AS digest"
+    postgres.run(f"CREATE TABLE IF NOT EXISTS tagged AS SELECT {columns} FROM generate_series(1, 50) i")
+    source = f"{postgres.url}#tagged"
+    profile = rc.profile(source, **limit)
+    assert [each.name for each in profile.columns] == ["kind"]
+    assert "left out: this needs a copy of tags and digest" in str(profile).replace("\n ", "")
+    assert profile.duplicate_rows is None  # the rows differ only in those columns
+    result = rc.check(source, rc.suggest(source, **limit), **limit)
+    assert result.status == "pass" and result["schema"].status == "pass"

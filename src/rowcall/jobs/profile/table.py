@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import rowcall.engines as engines
-from rowcall.base.errors import SourceError, SuiteError
+from rowcall.base.errors import CopyRefused, SourceError, SuiteError
 from rowcall.base.period import utc_now
 from rowcall.base.record import Record
 from rowcall.jobs.options import Options
@@ -43,6 +43,7 @@ class Survey(Record):
     correlations: Sequence[Correlated] = ()
     approximate: bool = False
     notes: Sequence[str] = ()
+    is_whole: bool = True  # no column was left out
 
     @property
     def columns(self) -> list[ColumnProfile]:
@@ -83,7 +84,8 @@ def survey(run: Run, *, approx: bool = False, relations: bool = True) -> Survey:
 
 def _survey(run: Run, approx: bool, relations: bool) -> Steps[Survey]:
     table, masker = run.table, run.masker
-    columns = _every_column(table)
+    left_out, notes = _out_of_reach(table)
+    columns = _every_column(table, left_out)
     work: list[Steps[Any]] = [ask(Count()), _first_values(columns), masker.personal(columns)]
     (rows,), first, personal = yield from together(work)
     readings = list(map(ColumnReading.of, columns, first))
@@ -103,13 +105,15 @@ def _survey(run: Run, approx: bool, relations: bool) -> Steps[Survey]:
     )
     if names := NameMasker(masker, keys=_common_paths(profiles), repeated=repeated):
         profiled = [each._replace(profile=_renamed(each.profile, names)) for each in profiled]
-    found = Survey(rows, profiled, approximate=approx, notes=names.notes)
+    found = Survey(rows, profiled, approximate=approx, notes=[*names.notes, *notes], is_whole=not left_out)
     if not relations:
         return found
     if approx:
         return found.replace(correlations=(yield from correlations(profiled)))
     work = [keys_and_duplicates(profiled, rows), correlations(profiled)]
     (keys, duplicates, copies), correlated = yield from together(work)
+    if duplicates and left_out:  # those rows may differ in a column that was left out
+        return found.replace(correlations=correlated)
     return found.replace(keys=keys, duplicate_rows=duplicates, copies=copies, correlations=correlated)
 
 
@@ -125,13 +129,24 @@ def _renamed(profile: ColumnProfile, names: NameMasker) -> ColumnProfile:
     return profile if (shown.name, shown.type) == (profile.name, profile.type) else shown.replace(renamed=True)
 
 
-def _every_column(table: Table) -> list[Column]:
+def _out_of_reach(table: Table) -> tuple[list[Column], list[str]]:
+    """A database's nested and binary columns, with a note, if the copy that their figures need is not allowed."""
+    indexes = [i for i, type in enumerate(table.types) if type.is_nested or type.kind == "binary"]
+    try:
+        if (server := table.server) and len(indexes) < len(table.names):
+            server.refuse_large_copy(indexes)
+    except CopyRefused as error:
+        return list(map(table.column_at, indexes)), [f"nested and binary columns are left out: {error}"]
+    return [], []
+
+
+def _every_column(table: Table, left_out: Sequence[Column]) -> list[Column]:
     """Each top-level column, followed by the leaves inside it."""
     columns = {column.stored: [column] for column in table.columns()}
     for leaf in table.leaves():
         if leaf.stored not in columns:
             columns[next(part for part in leaf.stored.walk() if part in columns)].append(leaf)
-    return [column for family in columns.values() for column in family]
+    return [column for family in columns.values() if family[0] not in left_out for column in family]
 
 
 def _first_values(columns: Sequence[Column]) -> Steps[list[Sequence[Any]]]:

@@ -104,7 +104,8 @@ def _baseline(run: Run, survey: Survey, laws: Sequence[Candidate], keys: set[str
     named = [each for each in survey.profiled if not each.profile.in_list and each.profile.name not in left_out]
     wanted = [(figure, each.profile.name) for each in named for figure in _figures(each, pinned, keys)]
     has_values = any(each.top_level and not each.type.is_nested for each in survey.columns)
-    if survey.rows > 1 and has_values and not any(each.rule in ("key", "duplicates") for each in strict):
+    has_key = any(each.rule in ("key", "duplicates") for each in strict)
+    if survey.rows > 1 and has_values and survey.is_whole and not has_key:
         wanted.insert(0, ("repeats", ""))
     found: dict[str, Any] = {}
     for (figure, name), reading in steps.run(run.table, lambda: baseline.measure(run.table, wanted)).items():
