@@ -2,11 +2,10 @@
 
 import os
 from collections.abc import Sequence
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from rowcall.base.secrets import redact_url
 from rowcall.plan.engine import Fields
-from rowcall.plan.partitions import NoPartitions, Partition
 from rowcall.plan.table import Table
 from rowcall.plan.types import TEXT
 from rowcall.sources import storage
@@ -15,6 +14,9 @@ from rowcall.sources.engine import SourceEngine
 from rowcall.sources.source import Source
 from rowcall.sources.storage import File
 from rowcall.sources.versions import tagged
+
+if TYPE_CHECKING:
+    from rowcall.plan.partitions import Partition
 
 
 class FilesTable(Table):
@@ -45,8 +47,10 @@ class FilesTable(Table):
         encoding = {"encoding": self.source.encoding} if self.source.encoding else {}
         return encoding | self.detected | self.inference.findings()
 
-    def partitions(self) -> Sequence[Partition]:
+    def partitions(self) -> "Sequence[Partition]":
         """Each file is one. Its id is the path, and its version the `File` as it was listed."""
+        from rowcall.plan.partitions import NoPartitions, Partition
+
         files = self.data_files
         if not all(file.has_version for file in files):
             raise NoPartitions("a web server that sends ranges and an ETag")
@@ -59,7 +63,7 @@ class FilesTable(Table):
     def with_tags(self, files: Sequence[File]) -> Sequence[File]:
         return tagged(files)
 
-    def of_partitions(self, some: Sequence[Partition]) -> Table:
+    def of_partitions(self, some: "Sequence[Partition]") -> Table:
         return self.engine.open(self.source.replace(files=tuple(cast(File, partition.version) for partition in some)))
 
 

@@ -14,11 +14,11 @@ from rowcall.plan.column import Column
 from rowcall.plan.engine import Fields, TableEngine
 from rowcall.plan.expr import Expr
 from rowcall.plan.line_counts import BadLine, Defects
-from rowcall.plan.partitions import NoPartitions, Partition
 from rowcall.plan.subqueries import FILE, ROW, stored, stored_name
 from rowcall.plan.types import BIGINT, TEXT, DataType
 
 if TYPE_CHECKING:
+    from rowcall.plan.partitions import Partition
     from rowcall.plan.server import Server
 
 ROW_NUMBER = stored(ROW, BIGINT)  # from 1, in the order in which the engine reads the rows
@@ -189,8 +189,10 @@ class Table:
     def file(self) -> Expr:
         return stored(FILE, TEXT)
 
-    def partitions(self) -> Sequence[Partition]:
+    def partitions(self) -> "Sequence[Partition]":
         """The parts for which an incremental run keeps states. Raises NoPartitions if it has none."""
+        from rowcall.plan.partitions import NoPartitions
+
         raise NoPartitions("plain files")
 
     @property
@@ -198,7 +200,7 @@ class Table:
         """The id of each row's partition: text that is never null."""
         return self.file
 
-    def of_partitions(self, some: Sequence[Partition]) -> "Table":
+    def of_partitions(self, some: "Sequence[Partition]") -> "Table":
         """A table of exactly those partitions, or else this one, which the caller then filters by `partition_id`.
 
         A text table must give the former, since its `defects` are kept for each partition too.

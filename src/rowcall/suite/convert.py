@@ -18,7 +18,8 @@ from rowcall.suite import variables
 from rowcall.suite.find_project import find_project
 from rowcall.suite.imported_rules import ImportedSuite, Unchecked, Unrunnable
 from rowcall.suite.load import is_inline, parse_suite, read_suite_bytes
-from rowcall.suite.odcs.objects import OtherObject, UncheckedObject
+from rowcall.suite.odcs.elsewhere import OtherObject
+from rowcall.suite.odcs.objects import UncheckedObject
 from rowcall.suite.suite import Suite, nested_checks, possible_connection, typed_path
 from rowcall.suite.write import write_suite
 
