@@ -50,7 +50,7 @@ def serve(path):
     schema = pa.schema(
         each.with_type(pa.string()) if each.type == pa.string_view() else each for each in file.schema_arrow
     )
-    with databases.postgres() as server:
+    with databases.postgres("shared_buffers=2GB", "work_mem=64MB") as server:
         server.create("lineitem", schema)
         with closing(server.connect()) as connection:
             with connection.cursor().copy("COPY lineitem FROM STDIN (FORMAT csv)") as copy:
