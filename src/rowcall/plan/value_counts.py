@@ -180,12 +180,13 @@ class Quantile(Counted):
         groups = ", ".join(numbered("g", asked[0].by))
         within = f"PARTITION BY {groups}" if groups else ""
         running = f"sum(n) OVER ({within} ORDER BY k0 ROWS UNBOUNDED PRECEDING)"
-        ranked = f"(SELECT *, {running} AS upto, sum(n) OVER ({within}) AS everything FROM {counts} AS t)"
-        key, n = name("k0", asked[0].keys[0].type), name("everything", BIGINT)
-        upto = name("upto", BIGINT).cast(DOUBLE)
+        # Each is cast once here, and not for each quantile: PostgreSQL's sums are decimals, which are slow to cast.
+        sums = [engine.dialect.sql(name(sql, BIGINT).cast(DOUBLE)) for sql in (running, f"sum(n) OVER ({within})")]
+        ranked = f"(SELECT *, {sums[0]} AS upto, {sums[1]} AS everything FROM {counts} AS t)"
+        key, n, upto = name("k0", asked[0].keys[0].type), name("everything", DOUBLE), name("upto", DOUBLE)
         values = [fn.greatest(n)]
         for each in asked:
-            position = (n.cast(DOUBLE) - 1.0) * float(each.q)
+            position = (n - 1.0) * float(each.q)
             values += [fn.least(key.only(upto > position)), fn.least(key.only(upto - 1.0 >= position))]
         found = asked[0].fold(engine, ranked, *values)
         return {

@@ -83,7 +83,7 @@ def _between_bounds(server: Server, head: Server, asked: Sequence[Quantile]) -> 
     if not low < min(inner) <= max(inner) < high:
         return {}
     bounded = {each: each.replace(keys=(_bounded(key, low, high),)) for each in asked}
-    found = read_counts(server, list(bounded.values()))
+    found = read_counts(server, list(bounded.values()), are_few=True)
     ranks = [found[each].get(()) for each in bounded.values()]
     are_inside = all(ranked and low < ranked.low and ranked.high < high for ranked in ranks)
     return {each: found[bounded[each]] for each in asked} if are_inside else {}
