@@ -12,6 +12,7 @@ from rowcall.base.period import Period
 from rowcall.jobs.check import run_periods
 from rowcall.jobs.check_job import CheckJob
 from rowcall.jobs.options import Options
+from rowcall.jobs.profile.table import open_source
 from rowcall.plan.pushdown import fallbacks
 from rowcall.sources.text.type_inference import guesser
 from rowcall.suite.suite import Suite
@@ -162,6 +163,18 @@ def test_a_profile_needs_no_copy(server, orders):
     inside, copied = (rc.profile(orders, engine=engine).to_dict() for engine in ("database", "duckdb"))
     assert _rounded(inside["columns"]) == _rounded(copied["columns"])
     assert (inside["keys"], inside["findings"]) == (copied["keys"], copied["findings"])
+
+
+def test_a_sample_has_the_same_rows_each_time(server, orders):
+    def sample(url):
+        with open_source(url, Options.from_keywords({"engine": "database"})) as run:
+            rows = run.table.sample(0.5)
+            return sorted(run.engine.fetch(f"SELECT * FROM {rows} AS t"))
+
+    first = sample(orders)
+    assert 200 < len(first) < 400
+    assert first == sample(orders) or "functions" in server.member.declines
+    assert 200 < len(sample(server.load(pa.table({"x": [1] * ROWS}), "equal"))) < 400
 
 
 def test_native_sql(orders):

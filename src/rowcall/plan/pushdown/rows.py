@@ -3,9 +3,11 @@
 import math
 import random
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 
 from rowcall.base.errors import CheckError
+from rowcall.plan import digests
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Answer
 from rowcall.plan.examples import ROWS_PER_QUERY, Examples
@@ -13,6 +15,7 @@ from rowcall.plan.expr import TRUE, Expr, any_true
 from rowcall.plan.planner import Outcomes, grouped, isolating
 from rowcall.plan.pushdown import fallbacks
 from rowcall.plan.pushdown.conditions import can_send, is_of_one_row, portable
+from rowcall.plan.pushdown.queries import row_count
 from rowcall.plan.query import column_indexes, numbered, parts_of, prepare_and_select
 from rowcall.plan.sample import Sample
 from rowcall.plan.server import Server, ServerRefused
@@ -94,6 +97,23 @@ def samples(table: Table, server: Server, asked: Sequence[Sample]) -> Outcomes:
     if not (exact and server.dialect.can_spell(fn.chance() < 0.5)):
         return {}
     return isolating(partial(_draw, table, server, exact), list(exact))
+
+
+def repeatable_sample(table: Table, server: Server, share: float) -> str | None:
+    """The local relation of a share of the rows, which are chosen by their digests and so are the same in each run.
+
+    Equal rows are chosen together. None if that makes the sample far too large or too small.
+    """
+    indexes = range(len(table.names))
+    columns = (portable(server, stored(index, table.stored_type(index))) for index in indexes)
+    values = [each for each in columns if each.type.kind in digests.KINDS and can_send(server, [digests.as_text(each)])]
+    if values and can_send(server, [drawn := digests.digest(values) < int(share * 2**60)]):
+        expected = share * row_count(server)
+        with suppress(ServerRefused):
+            rows = server.copy(indexes, drawn, limit=math.ceil(expected * 1.2))
+            [(fetched,)] = table.engine.fetch(f"SELECT count(*) FROM {rows} AS t")
+            return rows if expected * 0.8 < fetched < expected * 1.2 else None
+    return None
 
 
 def _draw(

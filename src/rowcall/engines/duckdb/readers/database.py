@@ -14,6 +14,7 @@ from rowcall.plan.native_values import native_values
 from rowcall.plan.pushdown import fallbacks
 from rowcall.plan.pushdown.conditions import can_send, is_of_one_row
 from rowcall.plan.pushdown.offer import offer
+from rowcall.plan.pushdown.rows import repeatable_sample
 from rowcall.plan.query import column_indexes
 from rowcall.plan.subqueries import stored, stored_name
 from rowcall.plan.table import Table
@@ -60,7 +61,9 @@ class DatabaseTable(Table):
 
     def sample(self, share: float) -> str | None:
         columns, drawn = range(len(self.names)), TRUE if share >= 1 else fn.chance() < share
-        return self.server.copy(columns, drawn) if self.is_remote(columns) and can_send(self.server, [drawn]) else None
+        if not (self.is_remote(columns) and can_send(self.server, [drawn])):
+            return None
+        return (share < 1 and repeatable_sample(self, self.server, share)) or self.server.copy(columns, drawn)
 
     def narrowed(self, where: Expr, limit: int | None = None) -> tuple[Table, Expr]:
         if (where, limit) not in self._narrowed:
