@@ -53,3 +53,13 @@ def test_lists_and_bytes_that_cannot_be_copied_do_not_stop_a_profile(postgres, l
     assert profile.duplicate_rows is None  # the rows differ only in those columns
     result = rc.check(source, rc.suggest(source, **limit), **limit)
     assert result.status == "pass" and result["schema"].status == "pass"
+
+
+@pytest.mark.parametrize("engine", [None, "duckdb"])
+def test_an_infinite_date_does_not_take_another_groups_figures(postgres, engine):
+    ends = "('infinity'::date), ('infinity'), ('9999-12-31')"
+    postgres.run(f"CREATE TABLE IF NOT EXISTS open_ends AS SELECT * FROM (VALUES {ends}) t(day)")
+    checks = [rc.row_count(by="day", at_most=1), rc.row_count(by="day", at_least=2)]
+    result = rc.check(f"{postgres.url}#open_ends", checks, engine=engine)
+    assert [each.status for each in result.checks] == ["error", "error"]
+    assert "cannot be told apart" in result.checks[0].message
