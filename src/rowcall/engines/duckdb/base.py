@@ -15,7 +15,6 @@ from rowcall.base.interrupts import on_interrupt
 from rowcall.base.tempfolders import temporary_folder
 from rowcall.engines.duckdb import warmup
 from rowcall.engines.duckdb.dialect import DIALECT
-from rowcall.engines.duckdb.errors import first_line, rowcall_error
 from rowcall.engines.settings import EngineSettings
 from rowcall.plan.engine import Fields, Rows, Traffic, Translated
 from rowcall.sources.engine import SourceEngine
@@ -74,6 +73,8 @@ class DuckDBBase(SourceEngine):
             try:
                 return query()
             except QueryError as error:
+                from rowcall.engines.duckdb.errors import first_line
+
                 can_repair = not isinstance(error, OutOfMemory) and self._current is self.connection
                 message = first_line(error.__cause__ or error)
                 if not (can_repair and [repair for repair in self.repairs if repair(message)]):
@@ -198,6 +199,8 @@ class DuckDBBase(SourceEngine):
             if isinstance(error, duckdb.InterruptException) or isinstance(error.__cause__, KeyboardInterrupt):
                 raise KeyboardInterrupt from None
             self._raise_if_interrupted()
+            from rowcall.engines.duckdb.errors import rowcall_error
+
             users_sql = " ".join(each for each in tuple(self._translations) if each in sql)
             raise rowcall_error(error, users_sql) from error
 
