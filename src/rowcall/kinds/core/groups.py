@@ -29,11 +29,8 @@ def nonempty_groups(counts: Answer) -> list[Group]:
     """The groups whose count is not 0: in order, unless there are too many to be worth sorting."""
     every = groups_of(counts)
     if any(isinstance(key, date) for group in every[:100] for key in group) and len(set(every)) < len(every):
-        # Python has neither infinite dates nor nanoseconds, so one group would be judged by the other's figures.
-        raise CheckError(
-            'two groups of "by" cannot be told apart: their times differ only in nanoseconds, or one is infinite and '
-            "the other is 0001-01-01 or 9999-12-31"
-        )
+        # Python has no infinite date, so one group would be judged by the other's figures.
+        raise CheckError("two groups cannot be told apart: an infinite date, and 0001-01-01 or 9999-12-31")
     groups = every if all(counts.values()) else [group for group, rows in counts.items() if rows]
     return sorted_groups(groups) if len(groups) <= _WORTH_SORTING else groups
 
