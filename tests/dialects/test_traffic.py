@@ -146,6 +146,21 @@ def test_a_backfill_asks_once_for_all_its_dates(server, orders, options, first, 
         assert [each.database for each in results[1:]] == [None] * (len(results) - 1)
 
 
+def test_a_backfill_gives_each_date_its_own_rows_and_clock(orders):
+    checks = [
+        rc.satisfies("day = current_date()"),
+        rc.satisfies("datediff(current_date(), day) = 0"),
+        rc.satisfies("amount <= (SELECT avg(amount) FROM dataset)"),
+        rc.satisfies("count(*) OVER () = 20", native=True),
+        rc.sql("SELECT count(*) FROM dataset", native=True, equals=20),
+        rc.freshness("day", at_most="2d"),
+        rc.references("id", to=orders),
+    ]
+    results = backfill({"url": orders, "date_column": "day"}, checks, "2026-03-01", "2026-03-03")
+    assert [each.status for each in results[-1].checks[:2]] == ["pass", "pass"]
+    assert "error" not in [each.status for each in results[-1].checks]
+
+
 def test_a_backfill_puts_null_dates_in_every_date(server):
     days = [date(2026, 3, 1), date(2026, 3, 2), date(2026, 3, 2), None]
     source = {"url": server.load(pa.table({"id": [1, 2, 2, 3], "day": days}), "undated"), "date_column": "day"}

@@ -12,7 +12,7 @@ from rowcall.plan.planner import compute
 from rowcall.plan.pushdown.conditions import is_of_one_row
 from rowcall.plan.query import parts_of
 from rowcall.plan.server import Server
-from rowcall.plan.subqueries import STORED
+from rowcall.plan.subqueries import FIRST_NATIVE, STORED
 from rowcall.plan.table import Table
 from rowcall.plan.types import DataType
 from rowcall.plan.value_counts import Counted
@@ -52,7 +52,8 @@ class Backfill:
         if not (isinstance(asked, Scalar | Counted) and is_of_one_row(self.server, asked.inputs())):
             return False
         columns = (part for part in parts_of(asked.inputs()) if part.function is STORED)
-        return all(column.type == self.rows.stored_type(column.value) for column in columns)
+        # A native condition may hold a window, which must see only the rows of one date.
+        return all(each.value < FIRST_NATIVE and each.type == self.rows.stored_type(each.value) for each in columns)
 
     def _ask(self, asked: Sequence[Aggregate], width: int) -> None:
         """After an error, each date asks for itself, so that one date's bad value does not spoil the others."""
