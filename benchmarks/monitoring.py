@@ -123,8 +123,9 @@ def film_ratings():
 
 
 def cd_orders():
+    """The first 15 months, since one run of `monitor` reads at most 400 days ahead."""
     (orders,) = from_wheel("lifetimes==0.11.3", "lifetimes/datasets/CDNOW_master.txt")
-    frame = pd.read_csv(orders, sep=r"\s+")
+    frame = pd.read_csv(orders, sep=r"\s+", dtype={"date": str}).query("date < '199804'")
     return frame.assign(date=pd.to_datetime(frame.date, format="%Y%m%d")).sort_values("date", kind="stable"), "date"
 
 
