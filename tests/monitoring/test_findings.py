@@ -1,6 +1,7 @@
 """Each kind of fault is one finding, with its segment, and ordinary days have none."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -171,3 +172,19 @@ def test_a_wide_table_and_one_of_unique_segments_get_a_verdict():
     )
     frame = changed(frame, on(frame, "2026-01-20"), "c250", lambda x: x * 100)
     assert told(monitor(frame, "2026-01-20", segments=["shop", "country"])) == [("scale", ["c250"], None)]
+
+
+def test_a_year_that_does_not_follow_the_date_is_a_segment():
+    frame = sales().assign(
+        model_year=lambda f: 2000 + f.order_id % 12, week_of_year=lambda f: f.sold_at.dt.day_of_year // 5
+    )
+    assert monitor(frame).status == "pass"
+    frame = frame[~(on(frame) & (frame.model_year == 2004))]
+    assert told(monitor(frame)) == [("volume", ["model_year"], "model_year = 2004")]
+
+
+def test_the_example_of_a_placeholder_is_not_some_other_new_value():
+    frame = sales()
+    for value, hit in {"N/A": (0, 1, 2), "unknown": (3, 4, 5), "?": (6, 7), "Kiosk": (8, 9, 10, 11)}.items():
+        frame = changed(frame, on(frame) & (frame.order_id % 50).isin(hit), "channel", lambda x, new=value: new)
+    assert re.search('a placeholder such as "(N/A|unknown)"', monitor(frame).message)

@@ -161,6 +161,30 @@ def test_private_and_personal_values_are_neither_shown_nor_stored(cli):
         assert not any(f'["{what}", "amount"' in text for what in ("size", "above", "tiny"))
 
 
+def test_with_no_values_a_fault_in_one_segment_fails_and_only_columns_are_named(cli):
+    frame = sales()
+    frame = changed(frame, on(frame, "2026-03-18") & (frame.country == "SE"), "amount", lambda x: x * 10)
+    frame = changed(frame, on(frame, "2026-03-20") & (frame.order_id % 5 == 0), "channel", lambda x: "Kiosk")
+    suite(frame[~(on(frame) & (frame.country == "NL"))])
+    runs = [cli("check", "suite.yaml", "--date", f"2026-03-{day}", "--no-values", "--json") for day in range(15, 21)]
+    messages = [[each["message"] for each in json.loads(ran.out)["checks"][0]["findings"]] for ran in runs]
+    assert [len(each) for each in messages] == [0, 1, 0, 1, 0, 1]
+    assert messages[1][0].startswith("there are no rows where country has one value;")
+    assert messages[3] == ["amount is about 10 times its usual size where country has one value"]
+    assert messages[5][0].startswith("channel has a new value in ")
+    text = "".join(ran.out for ran in runs) + stored_text()
+    assert not any(value in text for value in ("NL", "SE", "US", "Kiosk", "Web shop"))
+    assert all(json.loads(path.read_text())["segments"] == [None] for path in Path("h").glob("*/statistics/*/*/*"))
+    assert cli("check", "suite.yaml", "--date", "2026-03-21").out.count("nothing unusual in") == 1
+
+
+def test_a_named_date_column_shows_that_a_csv_file_has_a_header(cli):
+    scaled(sales(), DAY).to_csv("sales.csv", index=False)
+    command = "monitor", "sales.csv", "--date", DAY, "--no-values"
+    assert "amount is about 100 times its usual size where country has" in cli(*command, "--date-column", "sold_at").out
+    assert "<column 5> is about 100 times" in cli(*command).out
+
+
 def test_the_history_has_no_value_of_an_identifier_and_a_vanished_one_is_still_named(cli):
     frame = sales().assign(
         shop=lambda f: ("shop-" + (f.order_id % 300).astype(str)).mask(f.country == "NL", "shop-big")

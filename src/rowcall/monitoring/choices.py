@@ -51,6 +51,7 @@ def category_columns(
     """The columns whose values are worth counting: those in which some values are common. Text comes first."""
     counted = {each.measure.column for each in statistics.series if each.measure.what == "counted"}
     has_clock = clock_column(columns, samples, watched.date_column) is not None
+    parts_of_clock = ("minute", "second", *["hour"] * has_clock)
     ranked: list[tuple[int, str]] = []
     for column in columns:
         name, kind, counts = column.name, values_of(column).type.kind, Counter(samples[column.name])
@@ -58,11 +59,11 @@ def category_columns(
         is_common = len(counts) <= 100 or 50 * max(counts.values()) >= counts.total()
         if kind == "integer" and not is_identifier(name):
             is_common = len(counts) <= MOST_CATEGORIES
-        if name in statistics.private or kind not in ("text", "integer", "boolean"):
+        if (name in statistics.private and not statistics.hides_segments) or kind not in ("text", "integer", "boolean"):
             continue
         if name in (watched.segments or ()) or name in counted:
             ranked.append((name not in (watched.segments or ()), name))
-        elif is_common and not is_calendar(name) and name.lower() not in ("minute", "second", *["hour"] * has_clock):
+        elif is_common and not is_calendar(name, samples[name]) and name.lower() not in parts_of_clock:
             ranked.append((2 + (kind == "integer"), name))
     return [name for _, name in sorted(ranked, key=lambda each: each[0])[:_CATEGORY_COLUMNS]]
 

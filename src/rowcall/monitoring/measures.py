@@ -36,6 +36,7 @@ _CALENDAR = (
     r"(.*_)?(year|yr|quarter|qtr|month|mon|week|wk|weeknum|day|[wmy]day|do[wmy]|weekday|weekend|season|holiday|date"
     r"|dt)(_(of_\w+|num|number|no|name|key|id))?|day_?of_?\w+"
 )
+_YEAR = r"(?!.*(day|week|month)_?of)(.*_)?(year|yr)(_of_\w+)?"
 _IDENTIFIER = r"(.*_)?(id|key|uuid|guid|no|num|number|seq|sequence)"
 _SIZES = tuple(float(number) for number in suspicious_values.NUMBERS if number > 1000)  # of either sign
 _NEGATIVES = (-99.0, -99.9, -99.99, -999.0, -999.9, -32768.0)
@@ -44,9 +45,17 @@ _HUGE = 1e300
 _ENOUGH_VALUES = 20  # of a sample, to set a limit by
 
 
-def is_calendar(name: str) -> bool:
-    """Whether the name says that the column follows the date, as `month` does. A new value is then no news."""
-    return bool(re.fullmatch(_CALENDAR, _words(name)))
+def is_calendar(name: str, sample: Sequence[Any]) -> bool:
+    """Whether the name says that the column follows the date, as `month` does. A new value is then no news.
+
+    A column with many years in a few weeks of rows, such as a year of birth, does not follow the date.
+    """
+    has_many_years = bool(re.fullmatch(_YEAR, _words(name))) and len(set(sample)) > 10
+    return bool(re.fullmatch(_CALENDAR, _words(name))) and not has_many_years
+
+
+def is_placeholder(value: Any) -> bool:
+    return value in _WORDS if isinstance(value, str) else abs(value) in (999, *_SIZES) or value in _NEGATIVES
 
 
 def is_identifier(name: str) -> bool:
@@ -73,19 +82,20 @@ def measures_for(column: Column, sample: Sequence[Any], is_private: bool) -> Ite
     """What to watch in a column. Limits come from a `sample` of its values, so a private column gets none."""
     type, name = values_of(column).type, column.name
     wanted = str if type.kind == "text" else int | float | Decimal  # an earlier period may have had another type
+    follows_date = is_calendar(name, sample)
     sample = [] if is_private else [value for value in sample if isinstance(value, wanted)]
     yield Measure("nulls", name)
     if type.is_number:
         yield from (Measure(what, name) for what in ("zeros", "negatives", "placeholders"))
         yield from [Measure("minus ones", name)] * any(x < 0 for x in sample)
-        if not is_calendar(name):
+        if not follows_date:
             yield Measure("size", name)
             yield from [Measure("rounded", name, 0)] * (type.kind == "float" or type.scale > 0)
             if not (is_identifier(name) or _is_counter(sample)):
                 yield from _number_limits(name, [float(x) for x in sample if x and abs(x) < _HUGE], type.bits == 32)
     elif type.kind == "text":
         yield from (Measure(what, name) for what in ("placeholders", "padded", "not ascii"))
-        if not is_calendar(name):
+        if not follows_date:
             yield from (Measure(what, name) for what in ("no lower case", "no upper case", "length"))
             if len(lengths := sorted(len(text) for text in sample if text not in _WORDS)) >= _ENOUGH_VALUES:
                 rare = len(lengths) // 1000

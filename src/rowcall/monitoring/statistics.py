@@ -90,6 +90,7 @@ class Statistics:
         self.periods: dict[Period, PeriodStatistics] = {}
         self.identifiers: set[str] = set()  # the columns of segments that have more than a few dozen values
         self.private: set[str] = set()  # the columns whose values may be neither shown nor stored
+        self.hides_segments = False  # every column is private: segments are watched, but neither named nor stored
         self._values: dict[str, set[Any]] = {}
         self._layout: Layout | None = None
         self.position(ROWS)
@@ -102,6 +103,10 @@ class Statistics:
             if segment:
                 self._values.setdefault(segment.column, set()).add(segment.value)
         return found
+
+    def may_list(self, column: str) -> bool:
+        """Whether a finding's message may list the column's values."""
+        return not self.hides_segments and column not in self.identifiers
 
     def values_of(self, column: str) -> set[Any]:
         """The values whose rows have been counted."""

@@ -3,7 +3,8 @@
     HISTORY/SUITE/statistics/SERIES/MONITOR/LAST_PERIOD.FIRST_PERIOD.NANOSECONDS.RANDOM.json
 
 A file has the periods that one run read. Of several files that have a period, the newest counts. The values of
-identifiers are stored as digests, and the sizes of private numbers are not stored.
+identifiers are stored as digests, and the sizes of private numbers are not stored. Where every column is private, no
+segments are stored: a digest of one of a few categories would be easy to guess.
 """
 
 import os
@@ -75,10 +76,13 @@ def _document(statistics: Statistics, periods: Sequence[Period]) -> Document:
     """`series` has two lists of positions: in `measures`, and in `segments`. A period has a value for each series."""
     matrix, layout = statistics.matrix(periods)[:-1], statistics.layout
     is_private = np.array([each.measure.column in statistics.private for each in statistics.series])
+    is_private &= layout.what == "size"
+    if statistics.hides_segments:
+        is_private |= layout.is_segment | (layout.what == "counted")
     is_implied = layout.is_segment & ~np.nan_to_num(matrix).any(axis=1) & ~matrix[layout.whole].any(axis=1)
-    is_kept = ~np.isnan(matrix).all(axis=1) & ~is_implied & ~(is_private & (layout.what == "size"))
+    is_kept = ~np.isnan(matrix).all(axis=1) & ~is_implied & ~is_private
     followed = [statistics.positions[f.series] for p in periods for f in statistics.periods[p].open_findings]
-    is_kept[[at for at in followed if not (is_private[at] and layout.what[at] == "size")]] = True
+    is_kept[[at for at in followed if not is_private[at]]] = True
     kept = [statistics.series[at] for at in np.flatnonzero(is_kept)]
     places = {series: i for i, series in enumerate(kept)}
     measures = {measure: i for i, measure in enumerate(dict.fromkeys(each.measure for each in kept))}

@@ -9,8 +9,8 @@ import numpy as np
 from rowcall.base.documents import Document
 from rowcall.base.wording import listing, percent, plural, rounded, show
 from rowcall.monitoring.causes import Cause
-from rowcall.monitoring.measures import ROWS
-from rowcall.monitoring.statistics import Array, Digest, Segment
+from rowcall.monitoring.measures import ROWS, is_placeholder
+from rowcall.monitoring.statistics import Array, Digest, Segment, Statistics
 from rowcall.monitoring.window import Window
 from rowcall.segments import failures as search
 from rowcall.segments.conditions import Term
@@ -67,7 +67,7 @@ def finding(window: Window, cause: Cause) -> Document:
     columns = cause.columns or tuple(dict.fromkeys(segment.column for segment in cause.segments))
     found: Document = {"what": what, "columns": list(columns or filter(None, [measure.column]))}
     if cause.segments:
-        found |= _condition(cause.segments, cause.segments[0].column in statistics.identifiers)
+        found |= _condition(cause.segments, statistics)
     message = message.replace("{where}", f" where {found.get('where', found['summary'])}" if cause.segments else "", 1)
     if measure.what == "size" and statistics.private.intersection(columns):
         found |= {"value": None, "expected": None}
@@ -121,18 +121,17 @@ def _shown_values(window: Window, cause: Cause) -> Array:
     return np.exp(level) if what == "size" else np.exp(level) - 0.5 if what == "length" else level
 
 
-def _condition(segments: Sequence[Segment], is_identifier: bool) -> Document:
-    """`where` and `summary`, as a check's segments have them. There is no `where` if only a digest is known."""
+def _condition(segments: Sequence[Segment], statistics: Statistics) -> Document:
+    """`where` and `summary`, as a check's segments have them. There is no `where` for a private value or a digest."""
     name, values = segments[0].column, sorted((segment.value for segment in segments), key=str)
-    term = Term(name, "equal", values[0], is_category=not is_identifier)
+    term = Term(name, "equal", values[0], is_category=statistics.may_list(name))
     if len(values) == 1:
         where, summary = term.sql, term.summary()
     else:
         where = f"{column_name(name)} in ({', '.join(map(constant, values))})"
-        summary = f"{column_name(name)} has one of {len(values)} values" if is_identifier else where
-    return (
-        {"summary": summary} if any(type(each) is Digest for each in values) else {"where": where, "summary": summary}
-    )
+        summary = where if statistics.may_list(name) else f"{column_name(name)} has one of {len(values)} values"
+    is_hidden = statistics.hides_segments or any(type(each) is Digest for each in values)
+    return {"summary": summary} if is_hidden else {"where": where, "summary": summary}
 
 
 def _words(window: Window, cause: Cause, value: float, expected: Sequence[float], rows: float) -> tuple[str, str]:
@@ -212,18 +211,18 @@ def _arrivals(window: Window, column: str) -> list[Any]:
 def _new_values(window: Window, column: str) -> str:
     values = _arrivals(window, column)
     words = "a new value" if len(values) == 1 else "new values"
-    return words if column in window.statistics.identifiers else f"{words} ({listing(map(show, values), most=3)})"
+    return f"{words} ({listing(map(show, values), most=3)})" if window.statistics.may_list(column) else words
 
 
 def _example(window: Window, column: str) -> str:
-    values = [] if column in window.statistics.identifiers else _arrivals(window, column)
-    return f" such as {show(values[0])}" if values else ""
+    values = _arrivals(window, column) if window.statistics.may_list(column) else []
+    return next((f" such as {show(value)}" for value in values if is_placeholder(value)), "")
 
 
 def _vanished(window: Window, cause: Cause) -> str:
     gone = [
         s.series.segment for s in cause.others if s.series.measure == ROWS and not window.grid.level[s.position, -1]
     ]
-    if not gone or cause.columns[0] in window.statistics.identifiers:
+    if not gone or not window.statistics.may_list(cause.columns[0]):
         return ""
     return f", and no longer has {listing((show(each.value) for each in gone if each), 'or', most=3)}"

@@ -129,7 +129,7 @@ class MonitorRun(Record):
 
         judged = partial(judge, statistics, period, self.sensitivity, self._accepted(), is_filling)
         verdict = judged()
-        if dates and (yield from self._name_vanished(dates, period, verdict)):
+        if dates and not statistics.hides_segments and (yield from self._name_vanished(dates, period, verdict)):
             verdict = judged()
         yield from self._narrow(dates, period, verdict)
         if (store := self.memory.store) and run.past and not is_filling:
@@ -193,7 +193,9 @@ class MonitorRun(Record):
             if past := self.run.past:  # options that only choose what is reported keep the same statistics
                 name = digest([self.date_column, self.check.where, sorted(self.columns)])
                 store = Store(f"{past.series.history.folder}/statistics/{past.series.name}/{name}")
-            known[self.check] = _Memory(Statistics(partial(_is_watched, self.columns, self.ignore)), store)
+            statistics = Statistics(partial(_is_watched, self.columns, self.ignore))
+            statistics.hides_segments = self.run.masker.hides_all
+            known[self.check] = _Memory(statistics, store)
         return known[self.check]
 
     @property
@@ -204,7 +206,8 @@ class MonitorRun(Record):
     def _dates(self) -> Steps[str | None]:
         """The column that puts each row in a period. None if all the rows are of one period."""
         table = self.run.table.origin
-        name = self.date_column or self.run.source.date_column
+        if name := self.date_column or self.run.source.date_column:
+            self.run.masker.known.add(name)  # so a file that has it has a header, and its names are not values
         if self._is_in_folders and not self.run.source.date_column:
             return None
         if not (name or self.run.past):
@@ -226,7 +229,7 @@ class MonitorRun(Record):
             if not any(_is_watched([pattern], (), name) for name in names) and not self.memory.store:
                 raise CheckError(f'there is no column "{pattern}".{did_you_mean(pattern, names)}')
         for name in self.segments or ():
-            if self.run.masker.is_private(column := table.column(name)):
+            if self.run.masker.is_private(column := table.column(name)) and not self.run.masker.hides_all:
                 raise CheckError(f"{name} is private, so it cannot be used for segments")
             column.must_hold("text, whole numbers or booleans", "integer", "boolean")
 
@@ -279,8 +282,10 @@ class MonitorRun(Record):
         if memory.store and not memory.is_loaded:
             memory.store.load(statistics, period)
             memory.is_loaded = True
-        stored = [each for each, own in statistics.periods.items() if own.is_stored]
-        known = [each for each in {*stored, *memory.read} if each < period and each.hourly == period.hourly]
+        stored = {each: own for each, own in statistics.periods.items() if own.is_stored and each < period}
+        # Hidden segments are not in the history, so their past is read from the source again.
+        complete = memory.read if statistics.hides_segments else {*stored, *memory.read}
+        known = [each for each in complete if each < period and each.hourly == period.hourly]
         start = max([period.start - span(period.hourly), *(each.end for each in known)])
         periods, watched = list(Period(start, period.hourly).through(period)), self.watched(dates)
         if self._is_in_folders:
@@ -295,6 +300,10 @@ class MonitorRun(Record):
         else:
             batches = [Batch(self.rows(table, None, None, None), [period])]
         yield from read(statistics, batches, {each for each in (period, *periods) if each >= period}, watched)
+        for each, own in stored.items():  # a period that was read again keeps what its own run noted
+            if statistics.rows(each):
+                own.values = statistics.periods[each].values
+            statistics.periods[each] = own
         memory.read.update(periods)
 
     def _with_older(
