@@ -48,6 +48,7 @@ _ALIAS = "rc_source"  # a table's name would hide a column that has the same nam
 
 class BigQuery(Warehouse):
     dialect = BigQueryDialect()
+    unnamed_column = r"f\d+_"
 
     def open(self) -> None:
         self.library, options = require("google.cloud.bigquery", "bigquery"), self.address.options

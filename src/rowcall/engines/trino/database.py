@@ -36,6 +36,7 @@ _IGNORED_OPTIONS = ("legacy_primitive_types", "legacy_prepared_statements")
 
 class Trino(Warehouse, DbApiDatabase):
     dialect = TrinoDialect()
+    unnamed_column = r"_col\d+"
 
     def connect(self) -> Any:
         self.trino, address, options = require("trino", "trino"), self.address, self.address.options

@@ -75,6 +75,7 @@ class Database(ABC):
     probes_together = True
     has_catalogs = False  # whether a table's name can have three parts, so that its schema is `catalog.schema`
     current_schema = "current_schema"  # the SQL for the schema of a table that is named without one
+    unnamed_column = ""  # a pattern of the names that results give to unnamed columns, if SQL cannot use those names
 
     def __init__(self, address: Address) -> None:
         self.address, self.vendor = address, vendor_of(address.scheme)
@@ -184,6 +185,13 @@ class Database(ABC):
             raise SourceError(f'{self.address.shown} needs "#TABLE" at its end, a "table" or a "query".{choices}')
         table = self.find(source.table)
         return Relation(self.qualified(table), table)
+
+    def with_column_names(self, relation: Relation, fields: Sequence[Field]) -> Relation:
+        """The relation, with a name that SQL can use for each column. A union has the names of its first query."""
+        if relation.table or not any(re.fullmatch(self.unnamed_column or "(?!)", each.name) for each in fields):
+            return relation
+        names = ", ".join(f"NULL AS {self.quote(each.name)}" for each in fields)
+        return Relation(f"(SELECT {names} FROM (SELECT 1 AS n) z WHERE FALSE UNION ALL SELECT * FROM {relation.sql}) q")
 
     def find(self, table: str) -> Name:
         """An exact name wins, dots and all; then `schema.table`; then a single match ignoring case."""

@@ -40,6 +40,7 @@ class DatabaseServer(Server):
             self.whole = database.relation(source)
             self.fields = database.fields(self.whole)
             database.refuse_reloaded(self.whole)
+        self.whole = database.with_column_names(self.whole, self.fields)
         self.relation_sql = self.whole.sql
         self.copy_limit = database.vendor.copy_limit if source.copy_limit is None else source.copy_limit
         self.where, self.remembered = TRUE, {}
