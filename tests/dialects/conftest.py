@@ -64,7 +64,12 @@ class Tables:
         return self.database.load(name, table)
 
 
-@pytest.fixture(params=[pytest.param(member, marks=member.marks, id=member.fixture) for member in SERVERS])
+def all_but(*fixtures):
+    """The parameters of the fixture `server`, without some servers."""
+    return [pytest.param(each, marks=each.marks, id=each.fixture) for each in SERVERS if each.fixture not in fixtures]
+
+
+@pytest.fixture(params=all_but())
 def server(request):
     return Tables(request.param, request.getfixturevalue(request.param.fixture))
 

@@ -11,6 +11,7 @@ import pytest
 
 import rowcall as rc
 from rowcall.comparison import checksums, cutoff, server_checksums
+from tests.dialects.conftest import all_but
 
 NAN, INF = float("nan"), float("inf")
 ROWS, BUCKETS = 400, 101
@@ -98,17 +99,11 @@ def same_as_copy(source, target, key=(), **options):
     return result
 
 
-@pytest.fixture
-def digesting(server):
-    if server.member.fixture == "sqlite":
-        pytest.skip("SQLite has no MD5")
-    return server
-
-
-def test_a_server_and_a_file(digesting, file, fetched):
+@pytest.mark.parametrize("server", all_but("sqlite"), indirect=True)  # it has no MD5
+def test_a_server_and_a_file(server, file, fetched):
     """No row of equal tables is fetched, so the server and the local engine write every value alike."""
-    table = hard_table(digesting)
-    url = digesting.load(table)
+    table = hard_table(server)
+    url = server.load(table)
     assert rc.compare(url, file(table), "code", engine="database").status == "pass"
     assert fetched == [0]
     result = same_as_copy(file(with_faults(table)), url, "id")
@@ -116,11 +111,11 @@ def test_a_server_and_a_file(digesting, file, fetched):
     assert 0 < fetched[1] <= (table.num_columns + 1) * (ROWS // BUCKETS + 1)
 
 
-def test_two_tables_of_one_server(digesting, fetched):
-    if digesting.member.fixture in ("trino", "thrift", "bigquery"):
-        pytest.skip("it has no hash of its own, so the test above covers its SQL")
-    table = hard_table(digesting)
-    result = same_as_copy(digesting.load(table), digesting.load(with_changes(table), "u"), "id")
+# The warehouses have no hash of their own, so the test above covers their SQL.
+@pytest.mark.parametrize("server", all_but("sqlite", "trino", "thrift", "bigquery"), indirect=True)
+def test_two_tables_of_one_server(server, fetched):
+    table = hard_table(server)
+    result = same_as_copy(server.load(table), server.load(with_changes(table), "u"), "id")
     assert result.columns == dict.fromkeys(table.column_names[2:], 2)
     assert fetched[0] == fetched[1] <= result.changed * (ROWS // BUCKETS + 1)
 

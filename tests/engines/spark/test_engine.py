@@ -182,7 +182,7 @@ def test_more_row_rules_take_no_more_queries(spark, monkeypatch):
     counts = []
     for rules in (2, 40):
         queries.clear()
-        result = rc.check(frame, [rc.in_range("id", at_least=1 + i) for i in range(rules)])
+        result = rc.check(frame, [rc.in_range("id", at_least=1 + i) for i in range(rules)], no_segments=True)
         assert [check.failed for check in result.checks] == list(range(1, rules + 1))
         counts.append(len(queries))
     assert counts[0] == counts[1]
