@@ -174,6 +174,17 @@ class TestAcrossServers:
         )
         assert same_as_copy(*pair(source, target)).only_in_source == 4
 
+    def test_numbers_with_the_same_digits_and_infinite_dates(self, postgres, fetched):
+        rows = {
+            "before": "(1, 10000, '2000-01-01'), (5, -5, '2000-01-01'), (0, 1, '2000-01-01'), (2, 2, 'infinity')",
+            "after": "(10000, 1, '2000-01-01'), (-5, 5, '2000-01-01'), (1, 0, '2000-01-01'), (2, 2, '-infinity')",
+        }
+        for name, values in rows.items():
+            columns = "id serial, a numeric(9, 2), b numeric(9, 2), day date"
+            postgres.run(f"CREATE TABLE {name} ({columns})", f"INSERT INTO {name} (a, b, day) VALUES {values}")
+        assert same_as_copy(*(f"{postgres.url}#{name}" for name in rows), "id").changed == 4
+        assert fetched == [4, 4]
+
     def test_repeated_rows_do_not_cancel(self, pair, fetched):
         result = same_as_copy(
             *pair(pa.table({"k": [1] * 4, "v": list("aabb")}), pa.table({"k": [1] * 4, "v": list("aacc")})), "k"

@@ -71,6 +71,24 @@ def test_the_quicker_queries_for_a_large_table_are_exact(events, monkeypatch):
     assert result.database["rows_fetched"] < 20
 
 
+@pytest.mark.parametrize("q", [0, 0.001, 0.3, 0.5, 0.97, 1])
+def test_quantiles_between_bounds_are_exact(events, q):
+    checks = [rc.quantile("price", q=q, at_least=0), rc.quantile("price", q=q, at_least=0, where="id % 7 = 0")]
+    assert same_as_copy(events, checks).status == "pass"
+
+
+def test_a_pattern_is_tried_only_on_uncommon_values(postgres, monkeypatch):
+    monkeypatch.setattr(row_stores, "FIRST_ROWS", 20)
+    guarded, guard = [], row_stores._unless_common
+    monkeypatch.setattr(row_stores, "_unless_common", lambda *args: guarded.append(guard(*args)) or guarded[-1])
+    modes = ["AIR", "SEA"] * 15 + ["air", "AIR ", "RAIL", None]
+    source = postgres.load("modes", pa.table({"id": range(len(modes)), "mode": modes}))
+    checks = [rc.matches("mode", "[A-Z]+"), rc.not_null(["id", "mode"]), rc.in_range("id", at_least=0, at_most=99)]
+    result = same_as_copy(source, checks, no_segments=True)
+    assert [each.failed for each in result.checks] == [2, 0, 1, 0]
+    assert sum("'SEA'" in repr(each) for each in guarded) == 1
+
+
 def test_a_spelling_that_fails_the_proof_is_declined(events, monkeypatch):
     wrong = {"length": "octet_length({0})", "fits": "no_such_function({0})"}
     monkeypatch.setattr(PostgresDialect, "spellings", PostgresDialect.spellings | wrong)

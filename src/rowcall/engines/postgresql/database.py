@@ -225,7 +225,7 @@ class Postgres(Database):
             value = f"{'e' if is_array else column}::numeric"
             precision, scale = divmod(modifier - 4, 2**16)
             if 0 <= scale <= precision <= MOST_DIGITS:
-                declared, measures = types.decimal(precision, scale), [f"({value} = 'NaN')::int"]
+                declared, measures = types.decimal(precision, scale), [f"CASE WHEN {value} = 'NaN' THEN 1 END"]
             else:
                 digits = f"CASE WHEN scale({value}) >= 0 THEN length(trunc(abs({value}))::text) END"
                 declared, measures = types.decimal(MOST_DIGITS, 0), [f"(abs({value}) > 1e1000)::int", digits]

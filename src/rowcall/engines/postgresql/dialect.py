@@ -50,18 +50,25 @@ def _key_digest(e: Expr, d: Dialect) -> str:
 
 
 def _row_hash(e: Expr, d: Dialect) -> str:
-    """A third of the time of a digest. Each value's hash depends on its position.
+    """A fifth of the time of a digest. Each value's hash depends on its position.
 
-    The server's own hashes of most types are too weak: they fold 64 bits into 32, or ignore the sign. So an integer
-    goes in as the seed, which is used whole, and any other value as text.
+    The server's own hashes of most types are too weak: they fold 64 bits into 32, or ignore the sign. So a value goes
+    in as the seed, which is used whole, or else as text, which takes several times as long.
     """
 
     def one(position: int, value: Expr) -> str:
-        if value.type.kind == "integer":
-            return f"hashint4extended({position}, {d.sql(value)})"
-        if value.type.kind in ("float", "date", "timestamp"):
-            zero = " + 0" if value.type.kind == "float" else ""  # turns -0.0 into 0.0
-            return f"hashtextextended(CAST({d.sql(value)}{zero} AS text), {position})"
+        kind, sql = value.type.kind, d.sql(value) if value.type.kind != "binary" else ""
+        if kind == "integer":
+            return f"hashint4extended({position}, {sql})"
+        if kind == "decimal":
+            return f"hashint4extended(CAST({sql} < 0 AS int4) - 1, hash_numeric_extended({sql}, {position}))"
+        if kind == "date":
+            infinite = f"hashtextextended(CAST({sql} AS text), 0)"
+            days = f"CASE WHEN isfinite({sql}) THEN {sql} - DATE '2000-01-01' ELSE {infinite} END"
+            return f"hashint4extended({position}, {days})"
+        if kind in ("float", "timestamp"):
+            zero = " + 0" if kind == "float" else ""  # turns -0.0 into 0.0
+            return f"hashtextextended(CAST({sql}{zero} AS text), {position})"
         text = value if value.type == TEXT else digests.as_text(value).only(~value.is_null())
         return f"hashtextextended({d.sql(text)}, {position})"
 

@@ -9,9 +9,9 @@ from rowcall.plan.dialect import Declined
 from rowcall.plan.examples import Examples
 from rowcall.plan.planner import Outcomes, batches, grouped
 from rowcall.plan.pushdown import fallbacks, rows
-from rowcall.plan.pushdown.conditions import has_other_letters, is_of_one_row, text_columns
+from rowcall.plan.pushdown.conditions import has_other_letters, is_of_one_row, portable, text_columns
 from rowcall.plan.pushdown.queries import accepts
-from rowcall.plan.pushdown.row_stores import read_counts_quickly, scan_quickly
+from rowcall.plan.pushdown.row_stores import counts_needed, read_counts_quickly, scan_quickly
 from rowcall.plan.query import column_indexes
 from rowcall.plan.sample import Sample
 from rowcall.plan.server import Server
@@ -54,16 +54,21 @@ def _rows(table: Table, server: Server, asked: Sequence[Aggregate]) -> Outcomes:
 
 def _in_server(table: Table, server: Server, asked: Sequence[Scalar | Counted]) -> dict[Aggregate, Answer]:
     accepted = [each for each in asked if accepts(server, each)]
+    counted = batches([each for each in accepted if isinstance(each, Counted)])
+    classes = [same_class for batch in counted for same_class in grouped(batch, type)]
+    needed = (count for same_class in classes for count in counts_needed(server, same_class) if accepts(server, count))
+    scalars = dict.fromkeys([*(each for each in accepted if isinstance(each, Scalar)), *needed])
     outcomes: Outcomes = {}
-    for scalars in grouped((each for each in accepted if isinstance(each, Scalar)), lambda each: each.by):
-        outcomes |= scanned_by_server.attempt(table, scalars, server)
-    for batch in batches([each for each in accepted if isinstance(each, Counted)]):
-        for same_class in grouped(batch, type):
-            outcomes |= counted_by_server.attempt(table, same_class, server)
+    for same_groups in grouped(scalars, lambda each: each.by):
+        outcomes |= scanned_by_server.attempt(table, same_groups, server)
+    for count in (each for each in scalars if type(each) is Count and not each.by):
+        if (answer := outcomes[count]) and not isinstance(answer, CheckError):
+            server.remembered[Count(where=portable(server, count.where))] = answer[()]  # for `row_count`
+    for same_class in classes:
+        outcomes |= counted_by_server.attempt(table, same_class, server)
+    outcomes = {each: outcomes[each] for each in accepted if each in outcomes}
     found = {each: outcome for each, outcome in outcomes.items() if not isinstance(outcome, CheckError)}
     server.remembered.update({("failed", each): error for each, error in outcomes.items() if each not in found})
-    if answer := found.get(Count()):
-        server.remembered[Count()] = answer[()]
     return found
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Answer, Count, Scalar
-from rowcall.plan.expr import TRUE, Expr, any_true, name
+from rowcall.plan.expr import TRUE, Expr, any_true
 from rowcall.plan.planner import read_states, scan_outputs
 from rowcall.plan.pushdown.conditions import can_send, portable
 from rowcall.plan.query import column_indexes, fetch_from, numbered, parts_of, renamed, select_from
@@ -63,24 +63,17 @@ def row_count(server: Server, where: Expr = TRUE) -> int:
     return int(server.remembered[asked])
 
 
-def counts_sql(server: Server, keys: Mapping[str, Expr], where: Expr, are_few: bool = False) -> str:
-    """The query for the value counts of `portable` keys.
-
-    `are_few` says that the keys have far fewer values than their columns. The columns are then hidden from the
-    server's planner, which would go by their statistics and sort every row on one core.
-    """
+def counts_sql(server: Server, keys: Mapping[str, Expr], where: Expr) -> str:
+    """The query for the value counts of `portable` keys."""
     rows = server.scan(column_indexes([*keys.values(), where]))
-    if are_few and server.dialect.unmerged:
-        rows = f"({select_from(server.dialect, rows, keys, where=where)}{server.dialect.unmerged})"
-        keys, where = {alias: name(alias, key.type) for alias, key in keys.items()}, TRUE
     return select_from(server.dialect, rows, {**keys, "n": fn.count_if(TRUE)}, where=where, by=list(keys.values()))
 
 
-def read_counts(server: Server, asked: Sequence[Counted], are_few: bool = False) -> Mapping[Aggregate, Answer]:
+def read_counts(server: Server, asked: Sequence[Counted]) -> Mapping[Aggregate, Answer]:
     """Answers questions of one class about the same value counts. Only the answers leave the server."""
     first = asked[0]
     keys = {alias: portable(server, key) for alias, key in first.groups_and_keys().items()}
-    counts = f"({counts_sql(server, keys, portable(server, first.where), are_few)})"
+    counts = f"({counts_sql(server, keys, portable(server, first.where))})"
     searches = [each for each in asked if isinstance(each, KeySearch)]
     groups, names = renamed("g", first.by), renamed("k", first.keys)
     if not searches:

@@ -4,21 +4,26 @@ The table's first rows suggest which one to try. The answers are exact whatever 
 plain query runs as well.
 """
 
+import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Answer, Count, Scalar
-from rowcall.plan.expr import TRUE, Expr, any_true, literal
-from rowcall.plan.pushdown.conditions import can_send, is_of_one_row, portable
-from rowcall.plan.pushdown.queries import read_counts, row_count, scan
-from rowcall.plan.query import column_indexes, fetch_from, numbered
-from rowcall.plan.server import Server, ServerFunction
+from rowcall.plan.dialect import Declined
+from rowcall.plan.expr import IS_NULL, OR, TRUE, Expr, all_true, any_true, literal, name
+from rowcall.plan.pushdown.conditions import can_send, conjuncts, is_of_one_row, portable, text_columns
+from rowcall.plan.pushdown.queries import counts_sql, read_counts, row_count, scan
+from rowcall.plan.query import column_indexes, fetch_from, numbered, parts_of
+from rowcall.plan.server import Server, ServerFunction, ServerRefused
 from rowcall.plan.types import BIGINT
-from rowcall.plan.value_counts import Counted, KeyCounts, Quantile, Repeats
+from rowcall.plan.value_counts import Counted, KeyCounts, Quantile, Ranked, Repeats, Top
 
 FIRST_ROWS = 20_000
 _MARGIN = 0.02  # around a quantile of the first rows: more than five standard errors
+_WIDEST = 0.8  # the share of the rows between two quantiles, beyond which bounds would leave out too few
 _WORTH_JOINING = 4  # conditions
+_COMMON_VALUES = 12  # comparing a text with so many takes less time than a pattern
 
 _count_distinct = ServerFunction("count_distinct", BIGINT)
 _key_digest = ServerFunction("key_digest", BIGINT)  # of several keys: equal where they all are, and seldom elsewhere
@@ -39,19 +44,49 @@ def scan_quickly(server: Server, asked: Sequence[Scalar]) -> Mapping[Aggregate, 
     if len(counts) < _WORTH_JOINING or not (head := first_rows(server)):
         return scan(server, asked)
     rare = [each for each, answer in scan(head, counts).items() if isinstance(each, Count) and not answer[()]]
-    joined = Count(where=any_true(each.where for each in rare))
+    joined = Count(where=_any_of([_unless_common(head, each.where) for each in rare]))
     found = scan(server, [*(each for each in asked if each not in set(rare)), joined])
     found |= scan(server, rare) if found[joined][()] else {each: {(): 0} for each in rare}
     return {each: found[each] for each in asked}
 
 
+def _any_of(conditions: Sequence[Expr]) -> Expr:
+    """It is true for the same rows as `any_true`, but repeats no test for nulls: `a OR (NOT a AND b)` is `a OR b`."""
+    choices = either.args if (either := any_true(conditions)).function is OR else (either,)
+    nulls = {each for each in choices if each.function is IS_NULL}
+    parts = ([part for part in conjuncts(each) if ~part not in nulls] for each in choices if each not in nulls)
+    return any_true([*(each for each in choices if each in nulls), *map(all_true, parts)])
+
+
+def _unless_common(head: Server, condition: Expr) -> Expr:
+    """The same condition, which does not try a pattern again on the common values that are known not to meet it."""
+    texts, parts = text_columns([condition]), parts_of([portable(head, condition)])
+    if len(column_indexes([condition])) != 1 or not texts or not any(part.function.costly for part in parts):
+        return condition
+    common = Top((texts[0],), _COMMON_VALUES, where=~texts[0].is_null() & ~condition.is_true())
+    with suppress(Declined, ServerRefused):
+        found = read_counts(head, [common])[common].get((), ())
+        is_other = ~texts[0].is_in(value for (value,), _ in found).is_true()
+        if sum(rows for _, rows in found) > FIRST_ROWS / 2 and can_send(head, [portable(head, is_other)]):
+            return is_other & condition
+    return condition
+
+
+def counts_needed(server: Server, asked: Sequence[Counted]) -> list[Count]:
+    """What `read_counts_quickly` will have to count for these, so that the scan of the other scalars can do it."""
+    with suppress(Declined, ServerRefused):
+        if bounds := _bounds(server, asked):
+            return [Count(where=asked[0].where), Count(where=asked[0].where & (asked[0].keys[0] < bounds[0]))]
+    return []
+
+
 def read_counts_quickly(server: Server, asked: Sequence[Counted]) -> Mapping[Aggregate, Answer]:
-    first = asked[0]
-    if not first.by and type(first) in (Repeats, Quantile) and (head := first_rows(server)):
-        quantiles = [each for each in asked if isinstance(each, Quantile)]
-        if found := _between_bounds(server, head, quantiles) if quantiles else _no_repeats(server, head, asked):
-            return found
-    return read_counts(server, asked)
+    found: Mapping[Aggregate, Answer] = {}
+    if bounds := _bounds(server, asked):
+        found = _between_bounds(server, [each for each in asked if isinstance(each, Quantile)], *bounds)
+    elif type(asked[0]) is Repeats and not asked[0].by and (head := first_rows(server)):
+        found = _no_repeats(server, head, asked)
+    return found or read_counts(server, asked)
 
 
 def _no_repeats(server: Server, head: Server, asked: Sequence[Counted]) -> Mapping[Aggregate, Answer]:
@@ -70,28 +105,38 @@ def _no_repeats(server: Server, head: Server, asked: Sequence[Counted]) -> Mappi
     return {}
 
 
-def _between_bounds(server: Server, head: Server, asked: Sequence[Quantile]) -> Mapping[Aggregate, Answer]:
-    """Values far below the quantiles count as one value, as do those far above. That leaves few to group and sort."""
-    (key,), shares = asked[0].keys, [each.q for each in asked]
-    around = [asked[0].replace(q=q) for q in (min(shares) - _MARGIN, *shares, max(shares) + _MARGIN)]
-    if not key.type.is_number or around[0].q <= 0 or around[-1].q >= 1:
-        return {}
-    guesses = read_counts(head, around)
-    if not guesses[around[0]]:
-        return {}
-    low, *inner, high = (guesses[each][()].low for each in around)
-    if not low < min(inner) <= max(inner) < high:
-        return {}
-    bounded = {each: each.replace(keys=(_bounded(key, low, high),)) for each in asked}
-    found = read_counts(server, list(bounded.values()), are_few=True)
-    ranks = [found[each].get(()) for each in bounded.values()]
-    are_inside = all(ranked and low < ranked.low and ranked.high < high for ranked in ranks)
-    return {each: found[bounded[each]] for each in asked} if are_inside else {}
+def _bounds(server: Server, asked: Sequence[Counted]) -> tuple[Expr, Expr] | None:
+    """For quantiles that lie close together, two values that are likely to have them all between them."""
+    first, shares = asked[0], [each.q for each in asked if type(each) is Quantile]
+    if not shares or first.by or not first.keys[0].type.is_number or not is_of_one_row(server, first.inputs()):
+        return None
+    if max(shares) - min(shares) > _WIDEST or not (head := first_rows(server)):
+        return None
+    around = first.replace(q=max(min(shares) - _MARGIN, 0)), first.replace(q=min(max(shares) + _MARGIN, 1))
+    if around not in head.remembered:
+        head.remembered[around] = read_counts(head, around)
+    low, high = (head.remembered[around][each].get(()) for each in around)
+    if not (low and high):
+        return None
+    bounds = literal(low.low, first.keys[0].type), literal(high.high, first.keys[0].type)
+    return bounds if can_send(server, bounds) else None
 
 
-def _bounded(value: Expr, low: object, high: object) -> Expr:
-    least, most = literal(low, value.type), literal(high, value.type)
-    return fn.choose(least, value < least, fn.choose(most, value > most, value))
+def _between_bounds(server: Server, asked: Sequence[Quantile], low: Expr, high: Expr) -> Mapping[Aggregate, Answer]:
+    """Only the values between the bounds are grouped and sorted. Those below them need only be counted."""
+    (key,), where = asked[0].keys, asked[0].where
+    rows, below = (row_count(server, portable(server, each)) for each in (where, where & (key < low)))
+    places = [nearest(each.position(rows)) - below for each in asked for nearest in (math.floor, math.ceil)]
+    if min(places) < 0:
+        return {}
+    between = portable(server, (key >= low) & (key <= high) & where)
+    counts = counts_sql(server, {"k": portable(server, fn.groupable(key))}, between)
+    ranked = f"(SELECT k, sum(n) OVER (ORDER BY k ROWS UNBOUNDED PRECEDING) AS upto FROM ({counts}) AS t)"
+    values = (fn.least(name("k", key.type).only(name("upto", BIGINT) > place)) for place in places)
+    [found] = fetch_from(server, ranked, numbered("v", values))
+    if None in found:
+        return {}
+    return {each: {(): Ranked(rows, *found[2 * i : 2 * i + 2])} for i, each in enumerate(asked)}
 
 
 def has_many_values(server: Server, columns: Sequence[Expr], where: Expr) -> bool:
