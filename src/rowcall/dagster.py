@@ -61,7 +61,8 @@ def _titles(suite: Suite) -> list[str]:
     fixed = (
         each
         for each in suite.checks
-        if not any(is_pattern(name) for part in every_check([each]) for name in part.kind.column_names)
+        if each.exact_names
+        or not any(is_pattern(name) for part in every_check([each]) for name in part.kind.column_names)
     )
     return list(dict.fromkeys(each.title for each in fixed))
 

@@ -113,6 +113,18 @@ def test_methods_without_an_assertion():
     assert statuses(verify(good, bad)) == [True] * 9 + [False] * 7
 
 
+def test_a_constraint_fails_where_deequ_fails_it():
+    data = pa.table({"id": [1, 2], "x": [1.0, math.nan], "code": ["12", "a1"], "word": ["a", ""]})
+    good = new().hasMin("x", lambda x: x == 1).hasMean("x", lambda x: x == 1).where("id = 1")
+    good.hasPattern("code", r"\w*").hasPattern("code", "^(?!b).*$")
+    bad = new().isComplete("i?").isComplete("*").hasMax("x", lambda x: x < 5).hasMean("x", lambda x: x == 1)
+    bad.hasPattern("code", r"\d*").hasPattern("word", "^[a-z]*$")
+    run = VerificationSuite(None).onData(data).addRequiredAnalyzer(an.PatternMatch("code", r"\d*"))
+    result = run.addChecks([good, bad]).run()
+    assert statuses(result) == [True] * 4 + [False] * 6
+    assert ("NaN is in 1 row" in messages(result)[-3], result.metrics[an.Mean("x")].value) == (True, 1)
+
+
 def test_distributions():
     check = new().hasHistogramValues("size", lambda d: d["m"].ratio == 0.5 and d("NullValue").absolute == 1)
     check.hasHistogramBinnedValues("id", lambda d: [each.frequency for each in d.bins] == [1, 1, 2], 3)

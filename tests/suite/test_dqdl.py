@@ -64,7 +64,7 @@ SAYABLE = [
     ('ColumnValues "void" != 1', "pass"),
     ('ColumnValues "void" = NULL', "pass"),
     ('ColumnValues "code" != NULL', "fail"),
-    ('ColumnValues "note" != WHITESPACES_ONLY', "fail", 0.75),
+    ('ColumnValues "note" != WHITESPACES_ONLY', "fail", 0.5),
     ('ColumnValues "note" in ["x", "lon.", EMPTY, WHITESPACES_ONLY]', "fail", 0.5),
     ('ColumnValues "note" matches "[a-z]"', "fail", 0.25),
     ('ColumnValues "note" not matches "^l\\w+$"', "fail", 0.5),
@@ -175,6 +175,49 @@ def test_each_rule_has_its_meaning(tmp_path, engine):
     ]
     assert not wrong
     assert last.kind == "well_formed"
+
+
+@pytest.mark.parametrize(
+    ("condition", "good", "bad"),
+    [
+        ('not matches "test"', ["testing café", "a test", "testé"], ["test", "test one", "test-é", "", "a\nb", None]),
+        ('not matches "(?i)n/?a"', ["nah"], ["N/A here"]),
+        ('not matches "x|lo"', ["long", "ax"], ["xy", "lo and behold"]),
+        ('not matches ".*é.*"', ["ça va"], ["un café noir"]),
+        ('not matches "^a+$"', ["a à"], ["aa"]),
+        ('not matches "tmp-"', ["tmp- 1"], ["tmp-", "tmp-1"]),
+        ('matches "[a-z]*"', ["abc"], ["", "a1"]),
+        ('matches "^(?!no).*$"', ["yes"], ["", "no"]),
+        ('matches "a|b?"', ["a", "b"], ["", "ab"]),
+        ("!= EMPTY", ["a"], ["", None]),
+        ('not in ["a", WHITESPACES_ONLY]', ["b", ""], [" ", "\t", None]),
+        ("= WHITESPACES_ONLY", ["  "], ["\t", ""]),
+    ],
+)
+def test_text_fails_wherever_deequ_fails_it(condition, good, bad):
+    rules = parse_suite(f'Rules = [ColumnValues "v" {condition}]'.encode(), "r.dqdl")
+    assert rc.check(pa.table({"v": good}), rules).status == "pass"
+    assert rc.check(pa.table({"v": bad}), rules).checks[0].failed == len(bad)
+
+
+def test_rules_that_became_stricter_keep_their_history():
+    """The identities are those that 0.1.0 gave."""
+    rules = [
+        'ColumnValues "v" not matches "a" where "id > 1"',
+        'ColumnValues "v" matches "a*" with threshold > last()',
+        '(ColumnValues "v" != EMPTY) or (ColumnValues "v" = WHITESPACES_ONLY)',
+    ]
+    suite = parse_suite(f"Rules = [{', '.join(rules)}]".encode(), "r.dqdl")
+    assert [check.identity for check in suite.checks] == ["f43ff09205ccabc5", "a15dd95ed3c73ace", "bff32a12ab71305e"]
+
+
+def test_a_name_is_no_pattern_and_nan_fails_a_mean():
+    rules = ['IsComplete "i?"', '(IsComplete "*") or (RowCount = 0)', 'IsComplete "ok?"', 'Mean "x" > 0']
+    rules += ['Mean "x" > 0 where "id = 1"', 'Sum "x" in [1, 2]', 'ColumnCorrelation "id" "x" > -2']
+    suite = parse_suite(f"Rules = [{', '.join(rules)}] Analyzers = [Completeness of AllColumns]".encode(), "r.dqdl")
+    result = rc.check(pa.table({"id": [1, 2, 3], "ok?": [1, 1, 1], "x": [2.0, float("nan"), 0.0]}), suite)
+    assert [each.status for each in result.checks] == ["error", "error", "pass", "fail", "pass", "fail", "fail"]
+    assert (result.checks[3].value, len(result.metrics)) == (1, 3)
 
 
 def test_a_rule_that_cannot_run_names_its_line_and_spoils_no_other(cli):

@@ -87,6 +87,27 @@ def test_a_postgresql_server_is_read_only_when_it_is_named(cli, postgres):
     assert [each.status for each in result.checks[:2]] == ["pass", "fail"]
 
 
+@pytest.mark.server
+def test_a_physical_type_must_be_the_one_that_the_database_declares(cli, postgres):
+    postgres.run("create table physical (n integer, s varchar(9), d numeric(5), t timestamptz)")
+    postgres.run("insert into physical values (1, 'a', 1, now())")
+
+    def verdict(**types):
+        properties = [{"name": name, "physicalType": type} for name, type in types.items()]
+        objects = json.dumps([{"name": "physical", "properties": properties}])
+        (cli.folder / "c.yaml").write_text(contract(schema=f"schema: {objects}\n"))
+        found = rc.check(postgres.url, cli.folder / "c.yaml").checks[-1]
+        return found.status, found.message
+
+    assert verdict(N="INT", s="varchar", d="decimal(5)", t="timestamp(6)")[0] == "pass"
+    assert verdict(n="bigint", s="varchar(10)", d="numeric(5, 0)") == (
+        "fail",
+        "n is integer, not bigint; s is character varying(9), not varchar(10)",
+    )
+    assert verdict(s="uniqueidentifier") == ("empty", "cannot compare uniqueidentifier of s with the database's types")
+    assert verdict(gone="int") == ("fail", "the column gone is missing")
+
+
 @pytest.mark.parametrize(
     ("keys", "location"),
     [

@@ -270,7 +270,9 @@ class Check:
         self, column: str, pattern: str, assertion: Optional = None, name: str | None = None, hint: Hint = None
     ) -> Self:
         name = name or f"PatternMatchConstraint({column}, {pattern})"
-        return self._add(an.PatternMatch(column, pattern), _or_is_one(assertion), hint, name=name)
+        analyzer = an.PatternMatch(column, pattern)
+        analyzer.kind = kinds.NonEmptyMatch(**vars(analyzer.kind))
+        return self._add(analyzer, _or_is_one(assertion), hint, name=name)
 
     def containsCreditCardNumber(self, column: str, assertion: Optional = None, hint: Hint = None) -> Self:
         return self.hasPattern(column, patterns.CREDIT_CARD, assertion, f"containsCreditCardNumber({column})", hint)

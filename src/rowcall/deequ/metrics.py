@@ -123,6 +123,7 @@ class Metric(NamedTuple):
     value: Any = None
     error: str | None = None
     personal: bool = False  # the value is one of a column's own, and looks like personal data
+    fault: str | None = None  # why a constraint fails, whatever the value
 
     def figures(self) -> Figures:
         """The name and the number of each row that it gets in a table of metrics."""

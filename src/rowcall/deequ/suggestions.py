@@ -14,6 +14,7 @@ from rowcall.deequ.core.runs import Runner, open_data
 from rowcall.jobs.options import ReadOptions
 from rowcall.jobs.profile.table import survey
 from rowcall.jobs.suggest.deequ import DEFAULT_RULES, Constraint, constraints
+from rowcall.suite.imported_rules import SPOILED_BY_NAN
 
 __all__ = [
     "DEFAULT", "CategoricalRangeRule", "CompleteIfCompleteRule", "ConstraintSuggestionRunBuilder",
@@ -205,11 +206,17 @@ class ConstraintSuggestionRunBuilder:
                 if each.column in wanted and (each.kind != "unique" or each.current == 1)
             ]
             typed = [DataType(each.column) for each in found if each.kind == "has_type"]
-            # The minimum ignores NaN, but NaN fails isNonNegative. So try that constraint before suggesting it.
-            signs = {c.column: _empty_check().isNonNegative(c.column) for c in found if c.kind == "in_range"}
-            asked = [Size(), *typed, *(check.constraints[0].analyzer for check in signs.values())]
+            # Metrics ignore NaN, but it fails some constraints. So try those before suggesting them.
+            trials = {(c.column, c.kind): _empty_check().isNonNegative(c.column) for c in found if c.kind == "in_range"}
+            trials |= {
+                (c.column, c.kind): _empty_check().hasMean(c.column, lambda _: True)
+                for c in found
+                if c.kind in SPOILED_BY_NAN
+            }
+            asked = [Size(), *typed, *(check.constraints[0].analyzer for check in trials.values())]
             context = source.measure(asked).context_with_warning()
-        found = [c for c in found if c.kind != "in_range" or signs[c.column].evaluate(context).status == "Success"]
+        failing = {key for key, check in trials.items() if check.evaluate(context).status != "Success"}
+        found = [each for each in found if (each.column, each.kind) not in failing]
         return {"constraint_suggestions": [_suggestion(each, self._rules[each.rule], context) for each in found]}
 
 

@@ -164,7 +164,8 @@ class VerificationRunBuilder(StatefulRunBuilder):
         return self.addCheck(Check.fromConstraint(constraint, description, config.level))
 
     def run(self) -> VerificationResult:
-        analyzers = [*self._analyzers, *(each for check in self._checks for each in check.requiredAnalyzers())]
+        required = {each: each for check in self._checks for each in check.requiredAnalyzers()}
+        analyzers = [required.get(each, each) for each in (*self._analyzers, *required)]  # a constraint's own kind wins
         if not analyzers:
             raise SuiteError("there is nothing to verify: add a check that has a constraint")
         context, malformed_lines = self._measure(analyzers)

@@ -38,6 +38,9 @@ class Vendor(NamedTuple):
     jdbc_drivers: tuple[str, ...] = ()  # Java classes, the preferred one first
     jdbc_url: Callable[[Address, str, str], str] | None = None  # Spark's URL, from the address, given URL and driver
     jdbc_session: JdbcSession | None = None
+    type_dialect: str = ""  # sqlglot's name for it, if a contract's `physicalType` is meant to be one of its types
+    type_synonyms: Mapping[str, str] = {}  # those that sqlglot lacks: a pattern, and the name in the catalog
+    types_query: str = ""  # like those in `catalog`: each column's name, and its type as DDL would declare it
 
 
 def vendor_of(url: str) -> Vendor:

@@ -84,6 +84,19 @@ def may_be_empty(node: Node) -> bool:
     return isinstance(node, Anchor)
 
 
+def is_word(node: Node, end: int) -> bool:
+    """Whether whatever the node matches has an ASCII word character at that end."""
+    if isinstance(node, Chars):
+        return not node.properties and intersection(node, WORD) == node
+    if isinstance(node, Repeat):
+        return node.least > 0 and is_word(node.node, end)
+    return (
+        isinstance(node, Group)
+        and node.kind in ("", ":")
+        and all(branch and is_word(branch[end], end) for branch in node.branches)
+    )
+
+
 ANY = Chars(((0, LAST),))
 BREAKS = spans("\n\n\r\r\x85\x85\u2028\u2029")
 WORD = spans("azAZ09__")

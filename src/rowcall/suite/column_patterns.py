@@ -21,7 +21,9 @@ def is_pattern(name: str) -> bool:
 
 def _for_each_column(check: Check, table: Table) -> Iterator[Check]:
     kind = check.kind
-    if "checks" in vars(kind):
+    if check.exact_names:
+        yield check
+    elif "checks" in vars(kind):
         parts = tuple(_as_one(expanded([part], table)) for part in vars(kind)["checks"])
         yield check if parts == vars(kind)["checks"] else check.replace(kind=kind.replace(checks=parts))
     elif not (names := _matches(check, table)):

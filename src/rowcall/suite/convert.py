@@ -20,6 +20,7 @@ from rowcall.suite.imported_rules import ImportedSuite, Unchecked, Unrunnable
 from rowcall.suite.load import is_inline, parse_suite, read_suite_bytes
 from rowcall.suite.odcs.elsewhere import OtherObject
 from rowcall.suite.odcs.objects import UncheckedObject
+from rowcall.suite.odcs.physical_types import PhysicalTypes
 from rowcall.suite.suite import Suite, nested_checks, possible_connection, typed_path
 from rowcall.suite.write import write_suite
 
@@ -59,7 +60,7 @@ def convert(
             " Convert each with --table NAME"
         )
     prose = [check for check in suite.checks if type(check.kind) is Unchecked]
-    checks = [check for check in suite.checks if not isinstance(check.kind, OtherObject | Unchecked)]
+    checks = [check for check in suite.checks if not isinstance(check.kind, OtherObject | Unchecked | PhysicalTypes)]
     refusals = [
         f"{label}:{check.line}: {check.title}: {why}" for check in (*checks, *suite.metrics) if (why := _refusal(check))
     ]
@@ -68,6 +69,8 @@ def convert(
 
     notes = [f"Left out, line {check.line}: {vars(check.kind)['reason']}" for check in prose]
     notes += ["The contract's other objects need suites of their own."] * bool(others)
+    has_types = any(isinstance(check.kind, PhysicalTypes) for check in suite.checks)
+    notes += ["A suite does not compare physicalType with the database's own types."] * has_types
     notes += ["A suite sends StatsD more figures than the job did."] * bool(suite.statsd)
     inputs = [source for source in (suite.data, *suite.refs.values()) if source]
     converted = Suite(

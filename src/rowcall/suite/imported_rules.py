@@ -22,6 +22,10 @@ from rowcall.suite.suite import Suite
 Comparison = tuple[str, Sequence[Any]]  # an operator as DQDL spells it, and its values
 
 BOUNDS = {"=": "equals", "!=": "not_equals", ">": "above", ">=": "at_least", "<": "below", "<=": "at_most"}
+# Deequ takes NaN for a value above all others, so one is enough to make these metrics NaN.
+SPOILED_BY_NAN = (
+    "max", "spread", "sum", "mean", "variance", "stddev", "skewness", "kurtosis", "correlation", "ratio_of_sums",
+)  # fmt: skip
 SQL_TOKEN = re.compile(r"""(?s)--[^\n]*|/\*.*?(?:\*/|\Z)|(['"])(?:\\.|(?!\1)[^\\])*+\1?|`[^`]*`?|\w+|\S""")
 _CLAUSES = {"select", "from", "join", "where", "group", "having", "order", "on", "using", "lateral", "window"}
 
@@ -73,7 +77,7 @@ def check_or_error(name: str, line: int, build: Callable[..., Check], *arguments
         check = Check(Unrunnable(str(error)))
     except ArithmeticError:
         check = Check(Unrunnable("a number in it is too large, or is divided by zero"))
-    return check.replace(name=redact(name) if "://" in name else name, line=line)
+    return check.replace(name=redact(name) if "://" in name else name, line=line, exact_names=True)
 
 
 def check_of(kind: str, **options: Any) -> Check:

@@ -114,6 +114,20 @@ def test_declared_keys(warehouse):
         assert Key("PRIMARY KEY", ("a", "b")) in database.keys((None, "keyed"))
 
 
+@on("trino", "snowflake", "bigquery")
+def test_a_contract_meets_the_declared_types_or_warns(warehouse, tmp_path):
+    warehouse.load("physical", pa.table({"n": [1], "d": pa.array([D("1.50")], pa.decimal128(5, 2)), "s": ["a"]}))
+
+    def status(**types):
+        properties = ", ".join(f"{{name: {name}, physicalType: '{type}'}}" for name, type in types.items())
+        objects = f"[{{name: physical, properties: [{properties}]}}]"
+        (tmp_path / "c.yaml").write_text(f"apiVersion: v3.1.0\nkind: DataContract\nschema: {objects}")
+        return rc.check(warehouse.url, tmp_path / "c.yaml").status
+
+    found = [status(n="bigint", d="decimal(5,2)", s="varchar"), status(d="decimal(6,2)"), status(n="double")]
+    assert found == (["warn"] * 3 if warehouse.url.startswith("bigquery") else ["pass", "fail", "fail"])
+
+
 @on(*ALL)
 def test_a_refused_statement_leaves_the_connection_usable(warehouse):
     with connected(warehouse.url) as database:

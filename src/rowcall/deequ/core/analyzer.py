@@ -15,6 +15,7 @@ from rowcall.kinds.core import metric as native
 from rowcall.kinds.core.check import Check
 from rowcall.kinds.core.evaluate import CheckResult
 from rowcall.kinds.core.privacy import masked_if_personal
+from rowcall.suite.imported_rules import SPOILED_BY_NAN
 
 METRIC_COLUMNS = {"entity": "string", "instance": "string", "name": "string", "value": "double"}
 
@@ -37,7 +38,8 @@ class Analyzer:
 
     @property
     def check(self) -> Check:
-        return Check(self.kind, name=self.name, where=self.where)
+        nan_fails = self.kind.kind in SPOILED_BY_NAN
+        return Check(self.kind, name=self.name, where=self.where, exact_names=True, nan_fails=nan_fails)
 
     def filtered(self, where: str) -> Self:
         if not self.filterable:
@@ -62,7 +64,8 @@ class Analyzer:
             return metric._replace(error=" ".join(map(masked_if_personal, result.message.split(" "))))
         if value is None or isinstance(value, int | float | Decimal):
             number = math.nan if value is None else float(value)
-            return metric._replace(value=number, personal=self._is_personal(number))
+            fault = result.message if result.status == "fail" else None
+            return metric._replace(value=number, personal=self._is_personal(number), fault=fault)
         if isinstance(value, dict) or hasattr(value, "figures"):
             return metric._replace(value=value)
         return metric._replace(error=f"{self} needs a number, and found a value of type {type(value).__name__}")

@@ -48,8 +48,8 @@ class Constraint(Record):
         return ConstraintResult(self, "Failure" if failure else "Success", failure or "", metric)
 
     def _failure_message(self, metric: Metric) -> str | None:
-        if metric.error:
-            return metric.error
+        if problem := metric.error or metric.fault:
+            return problem
         value = self.pick(metric.value) if self.pick else metric.value
         if value is None:
             return f"Empty state for analyzer {self.analyzer}: there are no rows"

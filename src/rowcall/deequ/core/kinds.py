@@ -23,6 +23,8 @@ from rowcall.plan.types import DOUBLE, TEXT
 from rowcall.plan.value_counts import KeyCounts, Repeats, Top
 from rowcall.sources.source import Source
 from rowcall.sparksql.quoting import backquoted
+from rowcall.sparksql.regex_syntax import Anchor, Group, may_be_empty, parse
+from rowcall.suite.imported_rules import sql_text
 
 PERCENTILES = tuple(i / 100 for i in range(1, 101))
 
@@ -65,6 +67,25 @@ class Ordered(Share, listed=False):
         need_quotes = [name for name in data.table.names if not name.isidentifier()]
         left, right = (backquoted(side) if side in need_quotes else side for side in (self.left, self.right))
         return sql.Compliance(f"{left} {self.operator} {right}").condition(data)
+
+
+class NonEmptyMatch(text.PatternMatch, listed=False):
+    """A row counts only if the first match in it has some characters. So `[0-9]*` does not match every text."""
+
+    kind = text.PatternMatch.kind
+
+    def condition(self, data: Data) -> Expr:
+        matches = super().condition(data)
+        try:
+            tree = parse(self.pattern, references=True)
+        except CheckError:  # only Spark can run it
+            tree = Group(((),))
+        if not may_be_empty(tree):
+            return matches
+        if all(branch[:1] + branch[-1:] == (Anchor("start"), Anchor("dollar")) for branch in tree.branches):
+            return matches & fn.matches(data.column(self.column).text, "^.", False)
+        first_match = f"regexp_extract({backquoted(self.column)}, {sql_text(self.pattern)}, 0)"
+        return sql.Compliance(f"{first_match} != ''").condition(data)
 
 
 class Skewness(numbers.Skewness, listed=False):

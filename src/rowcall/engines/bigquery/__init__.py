@@ -30,6 +30,7 @@ VENDORS = [
     Vendor(
         "bigquery",
         client=f"{__name__}.database:BigQuery",
+        type_dialect="bigquery",
         copy_limit=10_000_000,
         jdbc_parsers={"bigquery": _parse_jdbc},
     )

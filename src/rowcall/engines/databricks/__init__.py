@@ -26,6 +26,7 @@ VENDORS = [
     Vendor(
         "databricks",
         client=f"{__name__}.database:Databricks",
+        type_dialect="databricks",
         copy_limit=10_000_000,
         port=443,
         environment={"host": "DATABRICKS_HOST"},

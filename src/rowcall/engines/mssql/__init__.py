@@ -35,6 +35,7 @@ VENDORS = [
     Vendor(
         "mssql",
         client=f"{__name__}.database:SQLServer",
+        type_dialect="tsql",
         package="mssql-python 'sqlalchemy>=2.1'",
         port=1433,
         jdbc_parsers={"sqlserver": _parse_jdbc},

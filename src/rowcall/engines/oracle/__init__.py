@@ -29,6 +29,7 @@ VENDORS = [
     Vendor(
         "oracle",
         client=f"{__name__}.database:Oracle",
+        type_dialect="oracle",
         package="oracledb",
         port=1521,
         jdbc_parsers={"oracle": _parse_jdbc},

@@ -48,6 +48,12 @@ def _jdbc_url(address: Address, url: str, driver: str) -> str:
     return without_login("postgresql", address, options)
 
 
+_TYPES = """
+    SELECT attname, replace(format_type(atttypid, atttypmod), 'timestamp w', 'timestamp(6) w') FROM pg_attribute
+    JOIN pg_class c ON c.oid = attrelid JOIN pg_namespace n ON n.oid = relnamespace
+    WHERE attnum > 0 AND NOT attisdropped AND relname = {table}
+    AND (nspname = {schema} OR {schema} = current_schema AND pg_table_is_visible(c.oid))
+"""
 VENDORS = [
     Vendor(
         "postgresql",
@@ -60,5 +66,7 @@ VENDORS = [
         jdbc_drivers=("org.postgresql.Driver",),
         jdbc_url=_jdbc_url,
         jdbc_session=JdbcSession("psycopg", "TEXT", "SET TRANSACTION READ ONLY; SET TIME ZONE 'UTC'"),
+        type_dialect="postgres",
+        types_query=_TYPES,
     )
 ]

@@ -27,5 +27,8 @@ VENDORS = [
         runs_one_statement=True,
         copy_limit=10_000_000,
         jdbc_parsers={"trino": _parse_jdbc},
+        type_dialect="trino",
+        types_query="SELECT column_name, data_type FROM {views}.columns "
+        "WHERE table_schema = {schema} AND table_name = {table}",
     )
 ]

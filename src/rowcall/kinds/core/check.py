@@ -94,6 +94,10 @@ class Check(Record):
     line: int = field(default=0, metadata=INTERNAL)  # of the rule in a DQDL file or a contract
     # The columns that a contract promises, casefolded. If the check cannot run for lack of one, the data is at fault.
     promised: frozenset[str] = field(default=frozenset(), metadata=INTERNAL, repr=False)
+    # For rules of other tools, which must fail where that tool fails them.
+    exact_names: bool = field(default=False, metadata=INTERNAL, repr=False)  # `*` and `?` make no pattern
+    nan_fails: bool = field(default=False, metadata=INTERNAL, repr=False)  # in a column that a metric reads
+    stored_as: "Check | None" = field(default=None, metadata=INTERNAL, repr=False)  # what histories know the rule as
 
     @property
     def title(self) -> str:
@@ -116,10 +120,16 @@ class Check(Record):
         def folded(names: Iterable[str]) -> list[str]:
             return [name.strip().casefold() for name in names]
 
-        options = written_options(self.kind, secrets) | {"column": None, "columns": folded(self.kind.column_names)}
-        options = {name: value for name, value in options.items() if name not in self.kind.judging_options}
-        parts = [self.kind.kind, sorted(options.items()), " ".join((self.where or "").split()), folded(self.by)]
-        return sha256(repr(parts + ([] if self.nulls == "skip" else [self.nulls])).encode()).hexdigest()[:16]
+        kind, nulls = (stored := self._as_stored()).kind, stored.nulls
+        options = written_options(kind, secrets) | {"column": None, "columns": folded(kind.column_names)}
+        options = {name: value for name, value in options.items() if name not in kind.judging_options}
+        parts = [kind.kind, sorted(options.items()), " ".join((self.where or "").split()), folded(self.by)]
+        return sha256(repr(parts + ([] if nulls == "skip" else [nulls])).encode()).hexdigest()[:16]
+
+    def _as_stored(self) -> "Check":
+        if parts := vars(self.kind).get("checks"):
+            return self.replace(kind=self.kind.replace(checks=tuple(part._as_stored() for part in parts)))
+        return self.replace(kind=self.stored_as.kind, nulls=self.stored_as.nulls) if self.stored_as else self
 
     def to_dict(self, secrets: bool = True) -> dict[str, Any]:
         """The item that a suite file has for it. With `secrets=False`, passwords and tokens are left out."""

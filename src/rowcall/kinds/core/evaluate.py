@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Literal
 
 from rowcall.base.documents import Document, RunStatus, plain, run_status
@@ -15,7 +16,7 @@ from rowcall.kinds.core.privacy import masked_if_personal
 from rowcall.kinds.core.run import Run
 from rowcall.kinds.core.user_sql import predicate
 from rowcall.plan.aggregates import Count
-from rowcall.plan.expr import TRUE
+from rowcall.plan.expr import TRUE, any_true
 from rowcall.plan.steps import Steps, ask, both
 
 
@@ -123,9 +124,13 @@ def evaluate(check: Check, run: Run) -> Steps[CheckResult]:
     data = Data(run)
     try:
         filtered = both(_matches_nothing(check, run), _stray_in_filter(check, run))
-        outcome, (matches_nothing, undecided) = yield from both(check.kind.evaluate(check, data), filtered)
+        work = both(check.kind.evaluate(check, data), _nan_rows(check, run))
+        (outcome, nan_rows), (matches_nothing, undecided) = yield from both(work, filtered)
         if undecided:
             outcome = undecided
+        elif nan_rows and outcome.status == "pass":
+            message = f"NaN is in {plural(nan_rows, 'row')}, which makes Deequ's figure NaN"
+            outcome = outcome.replace(status="fail", message=message)
         elif outcome.status == "empty":
             outcome = yield from _judge_empty(check, data, outcome)
         elif outcome.status == "pass":
@@ -171,6 +176,17 @@ def _matches_nothing(check: Check, run: Run) -> Steps[bool]:
     except CheckError:  # if the filter is at fault, the check itself says so
         return False
     return not matching
+
+
+def _nan_rows(check: Check, run: Run) -> Steps[int]:
+    """With `nan_fails`, the rows that have every column of the check, and NaN in one."""
+    with suppress(CheckError):  # the check itself says so, or states were saved without this count
+        data = Data(run)
+        columns = [data.column(name) for name in check.kind.column_names if check.nan_fails]
+        if any(column.stored.type.kind == "float" for column in columns):
+            spoiled = any_true(column.nan for column in columns) & ~any_true(column.null for column in columns)
+            return int((yield from ask(Count(where=spoiled).within(*data.scope(check))))[0])
+    return 0
 
 
 def _stray_in_filter(check: Check, run: Run) -> Steps[Outcome | None]:

@@ -18,6 +18,7 @@ __all__ = [
     "address_of",
     "connect",
     "declared_tables",
+    "declared_types",
     "primary_key",
     "shared_connection",
     "stop_sharing",
@@ -60,6 +61,15 @@ def primary_key(source: Source) -> list[str]:
     with closing(connect(address_of(source))) as database, database.explained():
         keys = database.keys(database.find(source.table))
     return next((list(key.columns) for key in keys if key.kind == "PRIMARY KEY"), [])
+
+
+def declared_types(engine: Engine, source: Source) -> dict[str, str]:
+    """Each column's type, in the words of the database. Empty for a query, and if its vendor cannot be asked."""
+    database = shared_connection(engine, source)
+    with database.explained():
+        table = database.vendor.types_query and database.relation(source).table
+        rows = database.catalog_rows(database.vendor.types_query, table) if table else ()
+    return {row[0]: row[1] for row in rows}
 
 
 def declared_tables(source: Source, wanted: Callable[[str], bool] = bool) -> dict[str, Declared]:

@@ -16,6 +16,7 @@ from rowcall.suite.dqdl.data_types import column_data_type
 from rowcall.suite.dqdl.operands import number, uses
 from rowcall.suite.dqdl.syntax import Condition, Rule, unquoted
 from rowcall.suite.imported_rules import (
+    SPOILED_BY_NAN,
     Unrunnable,
     as_bounds,
     check_of,
@@ -88,21 +89,23 @@ class Translator:
         elif rule.type in _VALUE_RULES:
             check = _value_rule(rule, rule.condition).replace(where=rule.where)
         else:
-            return _with_condition(self._metric(rule), rule.condition)
+            metric = self._metric(rule)
+            return _with_condition(metric.replace(nan_fails=metric.kind.kind in SPOILED_BY_NAN), rule.condition)
         return _with_condition(check, rule.threshold) if rule.threshold else check
 
     def metrics(self, analyzer: Rule) -> list[Check]:
         """The metrics that an analyzer records."""
+        every_column = analyzer.parameters == ("AllColumns",)
         try:
             if analyzer.parts or analyzer.condition or analyzer.threshold:
                 raise SuiteError("an analyzer has no verdict. List this under Rules")
             _validate(analyzer)
-            every_column = analyzer.parameters == ("AllColumns",)
             metrics = self._analyzer_metrics(analyzer._replace(parameters=("*",)) if every_column else analyzer)
         except SuiteError as error:
             metrics = [Check(Unrunnable(str(error)))]
         names = [analyzer.text + f" ({each.kind.kind})" * (len(metrics) > 1) for each in metrics]
-        return [each.replace(name=name, line=analyzer.line) for each, name in zip(metrics, names, strict=True)]
+        metrics = [each.replace(line=analyzer.line, exact_names=not every_column) for each in metrics]
+        return [each.replace(name=name) for each, name in zip(metrics, names, strict=True)]
 
     def _analyzer_metrics(self, rule: Rule) -> list[Check]:
         if rule.type == "AllStatistics":

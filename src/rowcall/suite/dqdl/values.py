@@ -6,10 +6,11 @@ from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any, Literal
 
-from rowcall.base.errors import SuiteError
+from rowcall.base.errors import CheckError, SuiteError
 from rowcall.base.values import as_text, parse_value
 from rowcall.kinds.core.check import Check
 from rowcall.sparksql.quoting import backquoted
+from rowcall.sparksql.regex_syntax import BREAKS, Anchor, Chars, Group, Repeat, complement, is_word, may_be_empty, parse
 from rowcall.suite.dqdl.nested import satisfies
 from rowcall.suite.dqdl.operands import TimeOfDay, duration, is_number_text, number, point_in_time, uses
 from rowcall.suite.dqdl.syntax import Condition, Word
@@ -28,7 +29,7 @@ def column_values(column: str, condition: Condition, options: Mapping[str, Any])
     if operator.endswith("matches"):
         if not isinstance(operands[0], str):
             raise SuiteError('"matches" takes a pattern in quotes')
-        return _matches(column, operands[0], operator != "matches", nulls)
+        return _pattern_check(column, operands[0], operator != "matches")
     if any(uses(each, "now") for each in operands):
         return _time_check(column, operator, [point_in_time(each, options) for each in operands], nulls)
     all_dates = all(isinstance(each, str) and isinstance(parse_value(each), date) for each in operands)
@@ -75,12 +76,43 @@ def _set_check(column: str, operands: Sequence[Any], negated: bool) -> Check:
     nulls: Nulls = "pass" if negated != ("NULL" in words) else "fail"
     if "WHITESPACES_ONLY" in words:
         escaped = [re.sub(r"[][\\.^$|?*+(){}]", r"\\\g<0>", value) for value in values]
-        return _matches(column, "|".join([r"\s+", *escaped]), negated, nulls)
-    if values:
-        return check_of("not_in_set" if negated else "in_set", column=column, values=values, nulls=nulls)
-    if negated:
-        return check_of("not_null", column=column)
-    return satisfies(column, f"{backquoted(column)} is null")
+        stored, spaces = (_matches(column, "|".join([each, *escaped]), negated, nulls) for each in (r"\s+", " +"))
+        check = stored if negated else spaces.replace(stored_as=stored)  # Deequ takes no tab for white space
+    elif values:
+        check = check_of("not_in_set" if negated else "in_set", column=column, values=values, nulls=nulls)
+    else:
+        return check_of("not_null", column=column) if negated else satisfies(column, f"{backquoted(column)} is null")
+    fails_nulls = negated and not words.isdisjoint(("EMPTY", "WHITESPACES_ONLY"))
+    return check.replace(nulls="fail", stored_as=check) if fails_nulls else check
+
+
+def _pattern_check(column: str, pattern: str, negated: bool) -> Check:
+    """Deequ fails empty text. Its `not matches` also fails several lines, and a match up to the end of any word."""
+    stored = _matches(column, pattern, negated, "fail")
+    try:
+        tree = parse(pattern, references=True)
+    except CheckError:  # the engine says so, unless it is Spark and can run it
+        tree = Group(((),))
+    if negated:  # Deequ puts no brackets around the pattern, so only its last alternative has to end a word
+        strict = check_of("matches", column=column, pattern=f"^(?!{pattern}{_end_of_word(tree)}).+$", partial=True)
+    elif may_be_empty(tree):
+        grouped = pattern if len(tree.branches) == 1 and any(tree.branches) else f"(?:{pattern})"
+        strict = check_of("matches", column=column, pattern=rf"(?=[\s\S]){grouped}")
+    else:
+        return stored
+    return strict.replace(nulls="fail", stored_as=stored)
+
+
+def _end_of_word(tree: Group) -> str:
+    r"""`\b` or the end of the text. It is spelt without `\b` where it can be, since that takes only ASCII text."""
+    match tree.branches[-1][-1:]:
+        case (Anchor("dollar" | "end"),):
+            return ""
+        case (Repeat(Chars() as repeated, _, None),) if repeated == complement(BREAKS):
+            return r"\z"
+        case (last,) if is_word(last, -1):
+            return r"(?:[^\p{L}\p{Nd}_]|\z)"
+    return r"(?:\b|\z)"
 
 
 def _matches(column: str, pattern: str, negated: bool, nulls: Nulls) -> Check:

@@ -12,6 +12,7 @@ from rowcall.sources.source import Source
 from rowcall.suite.imported_rules import ImportedSuite, Unchecked, Unrunnable, find_ref
 from rowcall.suite.odcs.elsewhere import Computed, MapEntries, OtherObject
 from rowcall.suite.odcs.model import Node, Section, line_at, list_of, text_of
+from rowcall.suite.odcs.physical_types import physical_type_checks
 from rowcall.suite.odcs.properties import Properties, misplaced_keys
 from rowcall.suite.odcs.quality import quality_checks
 from rowcall.suite.odcs.relationships import Relationships
@@ -45,10 +46,10 @@ class Contract:
         checks = [*properties.of_object(), *self._rules([*properties.nodes, root], properties, sources)]
         for node in root.computed():
             checks += self._computed_checks(node, root, sources)
-        checks += self.levels.checks(root)
+        checks += [*physical_type_checks(root, sources.get(root.name)), *self.levels.checks(root)]
         nothing = Check(Unrunnable("it has no property and no rule"), name=root.name, line=line_at(root.keys, "name"))
         promised = frozenset(str(name).casefold() for node in properties.nodes for name in (node.path, node.steps[-1]))
-        return tuple(check.replace(promised=promised) for check in checks) or (nothing,)
+        return tuple(check.replace(promised=promised, exact_names=True) for check in checks) or (nothing,)
 
     def _rules(self, nodes: list[Node], properties: Properties, sources: Mapping[str, Source]) -> Iterator[Check]:
         """The checks of these nodes, apart from their columns' types."""
@@ -165,4 +166,4 @@ def _wrapped(check: Check, title: str, kind: Callable[[Check], Kind]) -> Check:
     """The check inside a kind that runs it elsewhere. One that has nothing to run is only renamed."""
     if isinstance(check.kind, Unrunnable):
         return check.replace(name=title)
-    return Check(kind(check), title, check.severity, line=check.line)
+    return Check(kind(check), title, check.severity, line=check.line, exact_names=True)

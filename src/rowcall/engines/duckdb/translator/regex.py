@@ -7,7 +7,6 @@ from rowcall.sparksql.errors import Unsupported
 from rowcall.sparksql.regex_syntax import (
     BREAKS,
     LAST,
-    WORD,
     Anchor,
     Chars,
     Group,
@@ -15,6 +14,7 @@ from rowcall.sparksql.regex_syntax import (
     Repeat,
     complement,
     intersection,
+    is_word,
     may_be_empty,
     parse,
     spans,
@@ -127,7 +127,7 @@ def _consume_edges(tree: Group) -> Group:
 
 
 def _edge(node: Node, neighbour: Node, side: str, limit: Anchor) -> Node:
-    if node == Anchor("b") and _is_word(neighbour, 0 if side else -1):
+    if node == Anchor("b") and is_word(neighbour, 0 if side else -1):
         return Group(((limit,), (_NOT_WORD,)))
     if isinstance(node, Group) and node.kind == side + "=" and not (side and _is_unbounded(node)):
         return node._replace(kind=":")
@@ -140,19 +140,6 @@ def _edge(node: Node, neighbour: Node, side: str, limit: Anchor) -> Node:
 
 def _is_unbounded(tree: Node) -> bool:
     return any(isinstance(node, Repeat) and node.most is None for node in walk(tree))
-
-
-def _is_word(node: Node, end: int) -> bool:
-    """Whether whatever the node matches has an ASCII word character at that end."""
-    if isinstance(node, Chars):
-        return not node.properties and intersection(node, WORD) == node
-    if isinstance(node, Repeat):
-        return node.least > 0 and _is_word(node.node, end)
-    return (
-        isinstance(node, Group)
-        and node.kind in ("", ":")
-        and all(branch and _is_word(branch[end], end) for branch in node.branches)
-    )
 
 
 def may_match(node: Node, wanted: Chars) -> bool:
