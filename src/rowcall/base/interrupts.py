@@ -22,8 +22,11 @@ class Workers:
     def interrupt(self) -> None:
         with self._lock:
             self._interrupted.set()
-            for stop in self._stops:
-                stop()
+            stopping = [threading.Thread(target=stop) for stop in self._stops]  # one slow server holds up no other
+            for thread in stopping:
+                thread.start()
+            for thread in stopping:
+                thread.join()
 
     @contextmanager
     def stopping(self, stop: Callable[[], object]) -> Iterator[threading.Event]:
@@ -58,11 +61,11 @@ def on_interrupt(stop: Callable[[], object]) -> Iterator[threading.Event]:
 
     def watch() -> None:
         while arrived := os.read(reading, 64):
+            with suppress(OSError):
+                os.write(before, arrived)  # an outer block or an event loop may be waiting for these
             if stopping.intersection(arrived):
                 interrupted.set()
                 stop()
-            with suppress(OSError):
-                os.write(before, arrived)  # an event loop may have been waiting for these
 
     watcher = threading.Thread(target=watch, daemon=True)
     watcher.start()

@@ -9,12 +9,32 @@ import os
 import shutil
 import stat
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 
 from rowcall.base.errors import RowcallError
 
 _LOCK = ".rowcall-lock"
+_in_use: dict[str, Callable[[], None]] = {}  # what removes each temporary file or folder
+
+
+@contextmanager
+def temporary(path: str, remove: Callable[[str], None] = os.unlink) -> Iterator[None]:
+    """The path is removed when the block ends, or by `remove_temporaries` if the process cannot wait for that."""
+    _in_use[path] = partial(remove, path)
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            remove(path)
+        del _in_use[path]
+
+
+def remove_temporaries() -> None:
+    for remove in _in_use.copy().values():
+        with suppress(OSError):
+            remove()
 
 
 @contextmanager
@@ -26,7 +46,7 @@ def temporary_folder() -> Iterator[str]:
             # Another user can take the parent's name first. The folder then goes straight into TMPDIR.
             shared = _new_folder_in(parent)
             folder = shared or tempfile.mkdtemp(prefix="rowcall-")
-            cleanup.callback(_remove, folder, parent if shared else None)
+            cleanup.enter_context(temporary(folder, partial(_remove, parent=parent if shared else None)))
             lock = cleanup.enter_context(open(os.path.join(folder, f"{_LOCK}.new"), "xb"))
         except OSError as error:
             raise RowcallError(f"cannot make a temporary folder: {error.strerror}. Set TMPDIR") from error
@@ -67,5 +87,4 @@ def _remove_abandoned(parent: str, keep: str) -> None:
 def _remove(folder: str, parent: str | None) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     if parent:
-        with suppress(OSError):  # other runs still have their folders in it
-            os.rmdir(parent)
+        os.rmdir(parent)  # this fails while other runs have their folders in it

@@ -7,12 +7,14 @@ import os
 import re
 import signal
 import sys
+import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NoReturn
 
 from rowcall import __version__
 from rowcall.base.errors import RowcallError
+from rowcall.base.interrupts import on_interrupt
 from rowcall.base.secrets import HIDDEN, parse_location, redact, redact_url
 from rowcall.base.wording import printable
 from rowcall.engines import warm_up
@@ -50,6 +52,8 @@ _PATH_ARGUMENTS = (
     "suite", "suites", "file", "data", "source", "target", "path", "kinds", "history", "report", "output",
     "failed_rows", "clean_rows", "warned_rows", "livy_folder",
 )  # fmt: skip
+_TIME_TO_STOP = 1.5  # seconds that an interrupted run has to cancel its queries and clean up by itself
+_SHOW_CURSOR = b"\x1b[?25h\n"  # the progress bar hides it
 
 
 class _Parser(argparse.ArgumentParser):
@@ -146,14 +150,32 @@ def script() -> NoReturn:
             "--livy",
         } & set(sys.argv):
             warm_up()
-        status = main(sys.argv[1:])
+        with on_interrupt(lambda: threading.Timer(_TIME_TO_STOP, _give_up).start()):
+            status = main(sys.argv[1:])
     except KeyboardInterrupt:
         status = _fail("interrupted", 130)
     with suppress(OSError):
         sys.stdout.flush()
     if "pyspark" in sys.modules:
         sys.exit(status)
-    os._exit(status)  # everything is closed, and unloading the libraries would take a tenth of a small run
+    _exit(status)
+
+
+def _give_up() -> None:
+    """Ends an interrupted run that is stuck, as on a server that does not answer. A cluster's work is waited for."""
+    if not ("pyspark" in sys.modules or "rowcall.cli.livy" in sys.modules):
+        with suppress(OSError):  # not through `print`, since a stuck thread may hold its lock
+            os.write(2, _SHOW_CURSOR * os.isatty(2) + b"rowcall: interrupted\n")
+        _exit(130)
+
+
+def _exit(status: int) -> NoReturn:
+    """Unloading the libraries would take a tenth of a small run."""
+    if status == 130:
+        from rowcall.base.tempfolders import remove_temporaries
+
+        remove_temporaries()
+    os._exit(status)
 
 
 def _fail(message: str, status: int = 2) -> int:

@@ -1,14 +1,14 @@
 """A DuckDB file, opened read-only beside the embedded engine."""
 
 import os
-import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import duckdb
 
 from rowcall.base.errors import MissingData
+from rowcall.base.tempfolders import temporary_folder
 from rowcall.engines.duckdb.dialect import DIALECT, data_type
 from rowcall.engines.duckdb_file.dialect import DuckDBFileDialect
 from rowcall.plan import types
@@ -31,15 +31,16 @@ class DuckDBFile(Database):
             raise MissingData(f"there is no DuckDB file at {self.address.database}")
         config: Any = {"autoinstall_known_extensions": False, "python_enable_replacements": False}
         self.connection = duckdb.connect(path, read_only=True, config=config)
-        self.spills = tempfile.TemporaryDirectory(prefix="rowcall-")  # or DuckDB would write beside the file
-        self.connection.execute(f"SET TimeZone = 'UTC'; SET temp_directory = {DIALECT.string(self.spills.name)}")
+        self.cleanup = ExitStack()
+        spills = self.cleanup.enter_context(temporary_folder())  # or DuckDB would write beside the file
+        self.connection.execute(f"SET TimeZone = 'UTC'; SET temp_directory = {DIALECT.string(spills)}")
 
     def limit_use(self, memory: int, threads: int) -> None:
         self.connection.execute(f"SET memory_limit = '{memory}B'; SET threads = {threads}")
 
     def close(self) -> None:
         self.connection.close()
-        self.spills.cleanup()
+        self.cleanup.close()
 
     def cancel(self) -> None:
         self.connection.interrupt()

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 from rowcall.base.errors import SourceError
+from rowcall.base.tempfolders import temporary
 from rowcall.sources.storage.base import File, Storage, draft_of
 
 _ACCESS_LIST = "system.posix_acl_access"  # the extended attribute in which Linux keeps a file's ACL
@@ -92,7 +93,7 @@ def _replacing(path: str, old: os.stat_result | None) -> Iterator[str]:
     """A draft beside the file, which takes its name and its permissions."""
     draft = draft_of(path)
     os.makedirs(os.path.dirname(path), exist_ok=True)
-    try:
+    with temporary(draft):
         os.close(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if old else 0o666))
         yield draft
         with open(draft, "r+b") as written:
@@ -100,9 +101,6 @@ def _replacing(path: str, old: os.stat_result | None) -> Iterator[str]:
         if old:
             _copy_permissions(path, old, draft)
         os.replace(draft, path)
-    finally:
-        with suppress(OSError):
-            os.unlink(draft)
 
 
 def _copy_permissions(path: str, old: os.stat_result, draft: str) -> None:
