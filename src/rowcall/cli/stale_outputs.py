@@ -74,7 +74,9 @@ def _outputs(
 ) -> "Iterator[Output]":
     from rowcall.jobs.runner import for_suite
     from rowcall.outputs.files import Output
+    from rowcall.outputs.inputs import Inputs
 
+    inputs = Inputs(inputs)
     yield from (Output(file, "report", inputs, args.force) for file in args.report)
     today = Period.parse((parse_time(args.now) if getattr(args, "now", None) else utc_now()).date())
     for name in ("failed_rows", "clean_rows", "warned_rows"):

@@ -45,8 +45,10 @@ def tasks_of(listed: Sequence[ListedSuite], select: Sequence[str], data: Any = N
     tasks = [Task(each, job_of(each)) for each in (selection.suites(listed) if selection else listed)]
     if len(listed) == 1 or not _row_files(options):
         return tasks
+    from rowcall.outputs.inputs import Inputs
+
     sources = (source for each in listed if each.suite for source in sources_of(each.suite))
-    others = tuple(dict.fromkeys(filter(None, (source.file_location for source in sources))))
+    others = Inputs(dict.fromkeys(filter(None, (source.file_location for source in sources))))
     return [Task(each, job.replace(other_inputs=others) if isinstance(job, CheckJob) else job) for each, job in tasks]
 
 

@@ -14,7 +14,7 @@ from rowcall.base.errors import MissingData, RowcallError, SourceError
 from rowcall.base.record import Record
 from rowcall.base.secrets import redact_url
 from rowcall.outputs import recognise
-from rowcall.outputs.inputs import input_at
+from rowcall.outputs.inputs import Inputs
 from rowcall.sources import storage
 
 _EXPECTED = {
@@ -32,6 +32,7 @@ class Output(Record):
     inputs: Sequence[str] = ()  # files, folders and globs, which may hold `{date:…}`
     force: bool = False
     unread: Sequence[str] = ()  # the suite's own data, when the run checks other data in its place
+    others: Sequence[str] = ()  # more inputs, which many outputs share as one `Inputs`
 
     def refuse_if_unsafe(self, new: bytes | None = None) -> None:
         """Raise RowcallError unless it may be written. Without the `new` content, doubtful cases are let through."""
@@ -81,7 +82,7 @@ class Output(Record):
         try:
             if self._is_absent_or_empty():
                 return True
-            if self._is_own(new) and not input_at(self.location, [*self.inputs, *self.unread]):
+            if self._is_own(new) and not self._conflict(self.inputs, self.others, self.unread):
                 storage.withdraw(self.location)
                 return True
         except SourceError:
@@ -97,11 +98,15 @@ class Output(Record):
     def _input_problem(self) -> str | None:
         # Following the links of every date lists the whole source, which a daily job should not pay for.
         thorough = bool(self._path and os.path.isfile(self._path) and not self._is_surely_own())
-        if found := input_at(self.location, self.inputs, thorough):
+        if found := self._conflict(self.inputs, self.others, thorough=thorough):
             return found
-        if input_at(self.location, self.unread, thorough) and not (self._is_absent_or_empty() or self._is_surely_own()):
+        if self._conflict(self.unread, thorough=thorough) and not (self._is_absent_or_empty() or self._is_surely_own()):
             return "it is part of the data that the suite names. Choose another place"
         return None
+
+    def _conflict(self, *inputs: Sequence[str], thorough: bool = False) -> str | None:
+        found = (Inputs.of(each).conflict(self.location, thorough) for each in inputs if each)
+        return next(filter(None, found), None)
 
     def _is_absent_or_empty(self) -> bool:
         """Whether the file is absent or empty. A URL is never read, since it is often signed only for PUT."""

@@ -2,8 +2,11 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cached_property
+from itertools import takewhile
 
 from rowcall.base.errors import SourceError
 from rowcall.base.secrets import redact_url
@@ -13,24 +16,54 @@ from rowcall.sources.files import is_data
 from rowcall.sources.storage.patterns import covers
 
 _TABLE_LOGS = {"_delta_log", "_spark_metadata", ".hoodie"}  # hidden names that are part of a table all the same
+_Identity = tuple[int, int]  # a file's device and inode, which every link to it shares
 
 
-def input_at(output: str, inputs: Iterable[str], thorough: bool = False) -> str | None:
-    """In words, how the output would replace an input, or be read as one by a later run. None if it would not.
+class Inputs(tuple[str, ...]):
+    """Files, folders and globs, in which `{date:…}` stands for every date.
 
-    Inputs may be folders or globs, and `{date:…}` in one stands for every date. Only a `thorough` search looks for
-    links among the files of every date.
+    They are looked at once, so thousands of outputs can be held against thousands of inputs.
     """
-    path = _canonical(output)
-    for location in inputs:
-        for glob in on_any_date(location):
-            pattern = _canonical(glob)
-            if path == pattern or ((thorough or glob == location) and _is_linked(path, glob)):
-                return "it is an input of this run, or one of its row files"
-            is_part = is_data(storage.File(path, 0, 0), pattern) or _TABLE_LOGS.intersection(path.split("/"))
-            if is_part and covers(pattern.split("/"), path.split("/"), or_literally=True):
+
+    @classmethod
+    def of(cls, locations: Iterable[str]) -> "Inputs":
+        return locations if isinstance(locations, cls) else cls(locations)
+
+    def conflict(self, output: str, thorough: bool = False) -> str | None:
+        """In words, how the output would replace an input, or be read as one by a later run. None if it would not.
+
+        Only a `thorough` search looks for links among the files of every date.
+        """
+        path = _canonical(output)
+        parts = path.split("/")
+        near = [each for end in range(len(parts) + 1) for each in self._patterns.get(tuple(parts[:end]), ())]
+        own = _identity(path) if os.path.isfile(path) else None
+        is_linked = own and (own in self._files or (thorough and own in self._files_of_every_date))
+        if is_linked or any(path == pattern for _, pattern in near):
+            return "it is an input of this run, or one of its row files"
+        for location, pattern in near:
+            is_part = is_data(storage.File(path, 0, 0), pattern) or _TABLE_LOGS.intersection(parts)
+            if is_part and covers(pattern.split("/"), parts, or_literally=True):
                 return f"it would be read as part of {redact_url(location)}. Choose another place"
-    return None
+        return None
+
+    @cached_property
+    def _patterns(self) -> dict[tuple[str, ...], list[tuple[str, str]]]:
+        """Each location with each of its globs, by the parts of the glob's path that come before any wildcard."""
+        found = defaultdict(list)
+        for location in self:
+            for pattern in map(_canonical, on_any_date(location)):
+                fixed = takewhile(lambda part: not re.search(r"[*?\[]", part), pattern.split("/"))
+                found[tuple(fixed)].append((location, pattern))
+        return found
+
+    @cached_property
+    def _files(self) -> set[_Identity]:
+        return _local_files(each for each in self if on_any_date(each) == [each])
+
+    @cached_property
+    def _files_of_every_date(self) -> set[_Identity]:
+        return _local_files(glob for each in self for glob in on_any_date(each) if glob != each)
 
 
 def is_same_place(one: str, other: str) -> bool:
@@ -47,9 +80,16 @@ def _canonical(location: str) -> str:
     return f"{re.sub('^s3[an]$', 's3', scheme.lower())}://{os.path.normpath(path)}"
 
 
-def _is_linked(path: str, location: str) -> bool:
-    """Whether one of the input's files is a link to the path, or the other way round."""
-    if storage.is_local(location) and os.path.isfile(path):
-        with suppress(SourceError, OSError):
-            return any(os.path.samefile(file.path, path) for file in storage.find(location) if is_data(file, location))
-    return False
+def _local_files(globs: Iterable[str]) -> set[_Identity]:
+    found: set[_Identity] = set()
+    for glob in filter(storage.is_local, globs):
+        with suppress(SourceError):
+            found.update(filter(None, (_identity(file.path) for file in storage.find(glob) if is_data(file, glob))))
+    return found
+
+
+def _identity(path: str) -> _Identity | None:
+    with suppress(OSError):
+        found = os.stat(path)
+        return found.st_dev, found.st_ino
+    return None

@@ -4,11 +4,14 @@ import getpass
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
+from weakref import WeakKeyDictionary
 
 from rowcall.base.documents import Document, plain
 from rowcall.base.period import Period, utc_now
 from rowcall.tracking.changes import Accepted
 from rowcall.tracking.store import Series, read_document, written_at
+
+_read: "WeakKeyDictionary[Series, dict[str, Document]]" = WeakKeyDictionary()
 
 
 def add_decision(series: Series, action: str, date: str, checks: Sequence[Document], reason: str | None) -> Document:
@@ -19,6 +22,7 @@ def add_decision(series: Series, action: str, date: str, checks: Sequence[Docume
     decision = {"action": action, "who": who, "when": plain(utc_now().replace(microsecond=0)), "reason": reason}
     decision |= {"tags": dict(series.all_tags), "date": date, "checks": list(checks)}
     series.add_file("decisions", decision)
+    _read.pop(series, None)
     return decision
 
 
@@ -26,11 +30,18 @@ def read_decision(path: str) -> Document:
     return read_document(path, action=str, who=str, when=str, tags=dict, date=str, checks=list)
 
 
+def _decisions(series: Series) -> dict[str, Document]:
+    """By path, oldest first. They are read once, since every period of a backfill asks for them."""
+    if series not in _read:
+        _read[series] = {path: read_decision(path) for path in series.files("decisions")}
+    return _read[series]
+
+
 def acceptances(series: Series, hourly: bool) -> dict[tuple[str, str | None], list[Accepted]]:
     """The accepted levels of each check and group, oldest first."""
     found: dict[tuple[str, str | None], list[Accepted]] = {}
-    for path in series.files("decisions"):
-        decision = series.history.with_identities(read_decision(path))
+    for path, stored in _decisions(series).items():
+        decision = series.history.with_identities(stored)
         if decision["action"] != "accept" or ("T" in decision["date"]) != hourly:
             continue
         for check in decision["checks"]:
@@ -46,8 +57,7 @@ def snoozes(series: Series, period: Period, now: datetime) -> dict[str, Document
     `now` is the run's own time, so a rerun of a past period is judged as it was then.
     """
     found = {}
-    for path in series.files("decisions"):
-        decision = read_decision(path)
+    for decision in _decisions(series).values():
         for check in decision["checks"] if decision["action"] == "snooze" else ():
             found[check["key"]] = check | {key: decision[key] for key in ("who", "when", "reason")}
 

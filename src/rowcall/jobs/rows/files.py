@@ -87,8 +87,16 @@ def _has_changed(run: Run) -> bool:
 
 
 def _outputs(job: CheckJob, result: Result) -> dict[RowKind, Output]:
+    shared = set(job.other_inputs)
+    own = [each for each in result.inputs if each not in shared]
     return {
-        kind: Output(location, "clean rows" if kind == "clean" else "failed rows", result.inputs, unread=job.unread)
+        kind: Output(
+            location,
+            "clean rows" if kind == "clean" else "failed rows",
+            own,
+            unread=job.unread,
+            others=job.other_inputs,
+        )
         for kind, location in _locations(job).items()
     }
 
