@@ -1,6 +1,7 @@
 """`rowcall init`."""
 
 import argparse
+import shlex
 
 from rowcall.base.errors import SuiteError
 from rowcall.base.wording import plural, printable
@@ -33,6 +34,10 @@ def run(args: argparse.Namespace) -> int:
     lines += [f"Wrote {file}, with {plural(checks, 'check')}" for file, checks in added.suites.items()]
     if added.covered:
         lines.append(f"{plural(len(added.covered), 'table')} had a suite already" + ". Nothing is new" * (not lines))
+    for file, path in added.daily.items():
+        lines += ["", f"{file} takes all its days as one table, so it would not notice a missing day."]
+        command = shlex.join(["rowcall", "suggest", path, "-o", file])
+        lines += [f"To check one day at a time, with --date, run: {command}"]
     if added.suites:
         first = "".join(f"set {name}, since credentials are not written down. Then " for name in added.variables)
         lines += ["", f"Next, {first}run: rowcall check"]

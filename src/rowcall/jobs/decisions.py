@@ -35,7 +35,7 @@ class Decisions(Record):
         return {"format": FORMAT, "command": self.action, "name": self.name, "decisions": list(self.decisions)}
 
     def __str__(self) -> str:
-        lines = [decision_text(each) for each in self.decisions]
+        lines = [decision_text(each, self.name) for each in self.decisions]
         lines = lines or ["nothing to accept: the latest run has no change of level and no absent group"]
         return "\n".join(printable(f"{self.name}: {line}") for line in lines)
 

@@ -15,6 +15,8 @@ from rowcall.jobs.result import Result
 from rowcall.kinds.combined import AllOf
 from rowcall.kinds.core.check import Check
 from rowcall.kinds.table import WellFormed
+from rowcall.suite.find_project import find_project
+from rowcall.suite.suite import Suite
 from rowcall.tracking.connections import TAG
 from rowcall.tracking.decisions import snoozes
 from rowcall.tracking.past import Past, entries, is_number
@@ -39,7 +41,7 @@ def with_history(job: CheckJob, result: Result, past: Past, is_last: bool) -> Re
                 checks[index] = checks[index].replace(details={**checks[index].details, "since": since})
         result = result.replace(checks=tuple(checks), trends=_trends(document, past))
         result = _with_snoozes(job, result, document, past)
-        notes += _how_to_accept(document, past) if is_last else []
+        notes += _how_to_accept(job, document, past) if is_last else []
         notes += [] if TAG in job.tags else _how_to_continue(past)
         notes += [] if job.source.connection else _how_to_keep_apart(document, past)
     except (CheckError, SourceError) as error:
@@ -142,15 +144,27 @@ def _trends(document: Document, past: Past) -> dict[str, Any]:
     return trends
 
 
-def _how_to_accept(document: Document, past: Past) -> list[str]:
+def _how_to_accept(job: CheckJob, document: Document, past: Past) -> list[str]:
     """A note with the command that accepts an anomaly. Only the latest period gets one, as only it can be accepted."""
     series = past.series
     names = [entry["name"] for entry in entries(document) if can_be_accepted(entry)]
     if not names or series.is_past(past.period):
         return []
-    words = ["rowcall", "accept", series.history.suite, *names[: len(names) == 1], "--history", past.location]
-    words += [word for key, value in series.all_tags.items() for word in ("--tag", f"{key}={value}")]
+    words = ["rowcall", "accept", series.history.suite, *names[: len(names) == 1]]
+    if _is_known_by_name(job.suite):
+        tags, words = job.tags, words + (["--env", job.suite.environment] if job.suite.environment else [])
+    else:
+        tags, words = series.all_tags, [*words, "--history", past.location]
+    words += [word for key, value in tags.items() for word in ("--tag", f"{key}={value}")]
     return [f"to accept {'this' if len(names) == 1 else 'all of these'} as the new normal, run: {shlex.join(words)}"]
+
+
+def _is_known_by_name(suite: Suite) -> bool:
+    """Whether it is a suite of the working folder's project, and stores its runs in that project's history."""
+    with suppress(RowcallError):
+        project = find_project(env=suite.environment) if suite.in_project else None
+        return bool(project and project.active_history == suite.history and suite.file and project.includes(suite.file))
+    return False
 
 
 def _how_to_continue(past: Past) -> list[str]:

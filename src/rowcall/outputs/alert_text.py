@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from rowcall.base.documents import Document
 from rowcall.base.secrets import redact
 from rowcall.base.wording import listing, plural, printable
-from rowcall.outputs.history import tag_text
+from rowcall.outputs.history import series_text
 from rowcall.outputs.terminal import BY_URGENCY, MARKS, cut
 from rowcall.plan.planner import grouped
 
@@ -74,7 +74,7 @@ def _paragraph(alerts: Sequence[Document]) -> Iterator[str]:
         "owner": listing(dict.fromkeys(alert["owner"] for alert in alerts if "owner" in alert)),
         "labels": "" if is_shared else ", ".join(first.get("labels", ())),
         "environment": first.get("environment"),
-        "series": "" if is_shared else tag_text(first.get("tags", {})),
+        "series": "" if is_shared else series_text(first.get("tags", {}), first["suite"]),
     }
     yield from filter(None, ["; ".join(f"{label}: {text}" for label, text in about.items() if text)])
 

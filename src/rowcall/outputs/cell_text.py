@@ -43,6 +43,8 @@ def value_text(entry: Mapping[str, Any], value: Any) -> str:
         return as_text(value) if isinstance(value, str) else show(value)
     if entry["kind"] == "schema":
         return plural(value, "difference")
+    if entry["kind"] == "monitor":
+        return plural(value, "finding")
     if entry["kind"] == "freshness":
         return duration(value)
     if is_rule(entry):

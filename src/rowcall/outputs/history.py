@@ -8,6 +8,7 @@ from rowcall.base.documents import Document, run_status
 from rowcall.base.wording import listing, plural, printable, readable
 from rowcall.outputs.cell_text import sparkline, value_text
 from rowcall.outputs.terminal import MARKS, cut, more_line, paint
+from rowcall.tracking.connections import TAG
 from rowcall.tracking.past import entries
 
 COLUMNS = ["date", "tags", "run_status", "name", "group", "value", "status", "low", "high", "anomalous"]
@@ -51,6 +52,12 @@ def tag_text(tags: Mapping[str, str]) -> str:
     return " ".join(f"{key}={value}" for key, value in sorted(tags.items()))
 
 
+def series_text(tags: Mapping[str, str], suite: str) -> str:
+    """The tags, without those that the suite's name implies: a table of that name, and a project's connection."""
+    implied = {("table", suite), (TAG, tags.get(TAG) if ":" not in tags.get(TAG, "") else None)}
+    return tag_text(dict(tags.items() - implied))
+
+
 def failure_summary(run: Document) -> str:
     """The run's error, or the names of the checks that did not pass."""
     return run.get("message") or listing(check["name"] for check in run["checks"] if run_status(check) != "pass")
@@ -71,8 +78,8 @@ def decided_text(decision: Document) -> str:
     return f"{verb} {listing(dict.fromkeys(map(one, decision['checks'])))}"
 
 
-def decision_text(decision: Document) -> str:
-    run = " ".join(filter(None, [decision["date"], tag_text(decision["tags"])]))
+def decision_text(decision: Document, suite: str) -> str:
+    run = " ".join(filter(None, [decision["date"], series_text(decision["tags"], suite)]))
     reason = f": {decision['reason']}" if decision.get("reason") else ""
     return f"{decision['who']} {decided_text(decision)}, from the run of {run}{reason}"
 
@@ -88,7 +95,8 @@ def history_text(document: Document, width: int, colour: bool) -> str:
         text = cut(printable("  ".join(filter(None, [*about, failure_summary(run)]))), width - 4)
         lines.append(f"  {paint(MARKS[run['status']], run['status'], colour)} {text}")
     if decisions := document.get("decisions", [])[-_RUNS:]:
-        lines += ["", "Decisions", *(f"  {each['when'][:10]}  {printable(decision_text(each))}" for each in decisions)]
+        lines += ["", "Decisions"]
+        lines += [f"  {each['when'][:10]}  {printable(decision_text(each, document['name']))}" for each in decisions]
     changing = [each for each in series if not is_steady(each)]
     if changing:
         lines += ["", "Trends, and the latest values"]

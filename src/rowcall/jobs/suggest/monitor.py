@@ -12,6 +12,7 @@ from rowcall.jobs.suggest.candidate import Candidate
 from rowcall.jobs.suggest.numbers import is_measurement, is_named, is_signed
 from rowcall.kinds.core.baseline import AVERAGES
 from rowcall.kinds.core.evaluate import CheckResult, evaluate
+from rowcall.kinds.core.monitor_run import ENDED
 from rowcall.kinds.core.run import Run
 from rowcall.monitoring import baseline
 from rowcall.monitoring.periods import best_date_column
@@ -22,7 +23,6 @@ _NO_ARRIVAL = r"birth\w*|born|dob|due|expir\w*|until|valid"  # such dates do not
 _ENOUGH_VALUES = 8
 _LONGEST_BATCH, _ROWS_A_DAY = 100, 100  # in days, and in rows
 _LONG_AGO = timedelta(days=90)
-_USUAL_DELAY = 7  # days. Rows that are further behind have ended
 
 
 def monitor_rule(
@@ -85,7 +85,7 @@ def _for_days(run: Run, column: str | None) -> dict[str, Any] | None:
 
 
 def _has_ended(newest: Period, days_behind: int | None, now: datetime) -> bool:
-    return now - newest.end > _LONG_AGO or (days_behind or 0) > _USUAL_DELAY
+    return now - newest.end > _LONG_AGO or (days_behind or 0) > ENDED.days
 
 
 def _tried(run: Run, options: dict[str, Any]) -> CheckResult:

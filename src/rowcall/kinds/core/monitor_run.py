@@ -39,6 +39,7 @@ from rowcall.sources.dated import Dates, has_date_in_location, is_dated, on_date
 from rowcall.tracking.store import digest
 
 _MOST_AT_ONCE = 400  # periods of a backfill that are read ahead
+ENDED = timedelta(days=7)  # rows that are further behind than this are not late: they have ended
 _NOT_OF_A_DAY = ("lateness", "schema")  # findings that an unusual day does not explain
 
 
@@ -115,13 +116,17 @@ class MonitorRun(Record):
         run, statistics = self.run, self.memory.statistics
         self._refuse_unknown_columns()
         dates = yield from self._dates()
-        period, newest = self.asked.period, None
+        period, newest, complete = self.asked.period, None, None
         if dates and not (self.asked.is_given or self._is_in_folders or isinstance(run.table, DerivedTable)):
             newest, complete = yield from self._newest(dates)
             if not newest:
                 return Outcome("empty", f"no row has a date in {dates}", details={"findings": []})
             period = complete or newest
         yield from self._gather(dates, period)
+        if dates and not statistics.rows(period) and (last := (yield from self._end_of_rows(dates, period))):
+            details = {"period": str(period), "rows": 0, "findings": []}
+            message = f'the rows ended on {last}, which "late: false" allows'
+            return Outcome("pass", message, 0, "nothing unusual", details=details)
         if newest == period and period.end < run.now - timedelta(days=1) and stops_early(statistics, period):
             period = earlier_periods(statistics, period)[-1]  # the table was exported in the middle of that day
         is_filling = run.now < period.end - timedelta(seconds=1) and bool(dates or self._is_in_folders)
@@ -136,7 +141,7 @@ class MonitorRun(Record):
             run.past.to_save[store.folder] = partial(store.save, statistics, period)
         if self._is_in_folders and not self.asked.is_given and period.end <= run.now:
             newest = period
-        late = self._lateness(dates, newest, period) if newest else []
+        late = self._lateness(dates, complete or newest, newest, period) if newest else []
         return self._outcome_of(verdict._replace(findings=late + verdict.findings), period, is_filling)
 
     def _outcome_of(self, verdict: Verdict, period: Period, is_filling: bool) -> Outcome:
@@ -360,16 +365,31 @@ class MonitorRun(Record):
                 columns = {name: x for name, x in usable.items() if self.memory.statistics.is_watched(name)}
                 yield from together(narrow(window, *each, rows, columns, is_personal) for each in partly)
 
-    def _lateness(self, dates: str | None, newest: Period, judged: Period) -> list[Document]:
-        """A finding if a day that should have rows has ended, and none have come since."""
+    def _end_of_rows(self, dates: str, period: Period) -> Steps[Period | None]:
+        """The last day of a table that is no longer filled, and may be. One that stopped while watched stays failed."""
+        if self.allowed_delay is not None or self._is_in_folders:
+            return None
+        before = next(self.run.past.runs_with_value(self.check.identity, 1), None) if self.run.past else None
+        if before and (entry := before.by_identity[self.check.identity])["status"] == "fail" and entry.get("rows") == 0:
+            return None
+        table = self.run.table.origin
+        when = table.column(dates).read("timestamp")
+        (last,) = yield from ask(Extreme(when, "max", table=self.rows(table, dates, None, None)))
+        day = Period.parse(last.date()) if isinstance(last, datetime) and last < period.start else None
+        return day if day and period.start - day.end >= ENDED else None
+
+    def _lateness(self, dates: str | None, complete: Period, newest: Period, judged: Period) -> list[Document]:
+        """A finding if a day that should have rows has ended with none, since the last `complete` day with some."""
         if self.allowed_delay is None:
             return []
         known = [*earlier_periods(self.memory.statistics, judged), judged]
-        due, period = self.run.now - timedelta(seconds=self.allowed_delay), Period(newest.end)
+        due, period = self.run.now - timedelta(seconds=self.allowed_delay), Period(complete.end)
         while period.end <= due and len(known) > ENOUGH // 2:
             if would_have_rows(known, period):
-                days = (self.run.now - newest.end).days
+                days = (self.run.now - complete.end).days
                 message = f"the newest rows are of {newest}, so the data is {plural(days, 'day')} behind"
+                if newest != complete:
+                    message = f"there are no rows for {period}, although there are some for {newest}"
                 figures = {"value": days, "expected": [0, int(self.allowed_delay // 86400)], "since": str(period)}
                 return [{"what": "lateness", "columns": [dates] if dates else [], **figures, "message": message}]
             period = Period(period.end)

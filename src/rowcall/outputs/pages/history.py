@@ -9,6 +9,7 @@ from rowcall.outputs.history import (
     history_headline,
     is_steady,
     records,
+    series_text,
     series_title,
     tag_text,
 )
@@ -34,7 +35,7 @@ def page(document: Document) -> Page:
     sections = [
         Section("Files that could not be read", document.get("problems", [])),
         Section("Trends", [*charts, *map(Remark, filter(None, remarks))]),
-        Section("Accepted and snoozed", decision_table(document.get("decisions", []))),
+        Section("Accepted and snoozed", decision_table(document.get("decisions", []), document["name"])),
         Section("Runs, the latest first", [table] if rows else [], folded=len(rows) > 30),
     ]
     latest = {"Latest run": Badge(runs[-1]["status"])} if runs else {}
@@ -42,10 +43,10 @@ def page(document: Document) -> Page:
     return Page(f"History of {document['name']}", None, history_headline(document), latest, sections, listed)
 
 
-def decision_table(decisions: list[Document]) -> list[Block]:
+def decision_table(decisions: list[Document], suite: str) -> list[Block]:
     rows: list[list[Cell]] = [
         [
-            " ".join(filter(None, [each["date"], tag_text(each["tags"])])),
+            " ".join(filter(None, [each["date"], series_text(each["tags"], suite)])),
             decided_text(each),
             each["who"],
             each["when"][:16].replace("T", " "),

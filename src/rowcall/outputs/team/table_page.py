@@ -70,7 +70,7 @@ def _sections(part: Part, now: datetime) -> Iterator[Section]:
     ended = [each for each in reversed(part.incidents) if (each["key"], each["since"]) not in current]
     rows = [[failure_cell(each), Badge(each["status"]), _span(each), each["owner"]] for each in ended[:_MOST_FAILURES]]
     yield Section("Earlier failures", [Table(["What was wrong", "Result", "When", "Owner"], rows)] if rows else [])
-    yield Section("Accepted and snoozed", decision_table(list(part.decisions[-_MOST_FAILURES:])))
+    yield Section("Accepted and snoozed", decision_table(list(part.decisions[-_MOST_FAILURES:]), part.state["suite"]))
     for section in check.page(part.runs[-1]).sections[1:] if part.runs else ():
         yield Section(f"{section.title} of the latest run", section.blocks, folded=True)
 
