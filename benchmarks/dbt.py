@@ -7,11 +7,11 @@ import json
 import os
 import shutil
 import subprocess
-from pathlib import Path
 
 from benchmarks.harness import HEADER, HERE, ROWCALL, WORK, measure, race
 from tests.dbt.real_dbt import QUIET, our_verdicts, postgres_target, write
 from tests.servers import databases
+from tests.servers.process import tool_folder
 
 ROWS = int(os.environ.get("ROWCALL_BENCH_ROWS", 100_000))
 _TABLES = [f"t{number}" for number in range(10)]
@@ -38,7 +38,7 @@ FROM pg_stat_statements WHERE query !~ 'pg_stat_statements'
 
 
 def dbt():
-    home = Path(os.environ.get("ROWCALL_BENCH_DBT", WORK / "dbt"))
+    home = tool_folder("dbt")
     if not (home / "bin/dbt").exists():
         subprocess.run([HERE.parent / ".ci/tools/dbt", home], check=True)
     with databases.postgres("shared_preload_libraries=pg_stat_statements", "work_mem=64MB") as server:

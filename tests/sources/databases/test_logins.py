@@ -3,6 +3,8 @@
 import pytest
 
 from rowcall.base.errors import SourceError
+from rowcall.engines.mysql.login import with_usual_login
+from rowcall.sources.database_urls import parse_url
 from rowcall.sources.databases import table_names
 from rowcall.sources.source import Source
 
@@ -57,6 +59,22 @@ def test_postgresql_variables(postgres, monkeypatch):
 def test_my_cnf(mariadb, home, text, user, is_used):
     (home / ".my.cnf").write_text(text.format(mariadb.password))
     assert logs_in(f"mysql://{user}127.0.0.1:{mariadb.port}/dq") == is_used
+
+
+@pytest.mark.parametrize(
+    ("text", "password"),
+    [
+        (b'[client]\npassword="a #b" # note', "a #b"),
+        (b"[client]\npassword=a#b", "a"),
+        (b"[client]\npassword=it's#b", "it's#b"),
+        (b"[client]\npassword='a\\\\b\\sc\\q\\''", "a\\b c\\q'"),
+        (b"# caf\xe9\n[CLIENT ] # note\nloose-password=a", "a"),
+        (b"[DEFAULT]\npassword=a\n[client]\nuser=dq", None),
+    ],
+)
+def test_my_cnf_is_read_as_the_servers_own_clients_read_it(home, text, password):
+    (home / ".my.cnf").write_bytes(text)
+    assert with_usual_login(parse_url("mysql://127.0.0.1/dq")).password == password
 
 
 @pytest.mark.parametrize(("text", "why"), [("password={}", "not a valid"), ("[client]\nssl\npassword={}", "SSL")])

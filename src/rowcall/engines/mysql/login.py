@@ -1,6 +1,7 @@
 """The login that MySQL's own clients would use when none is given."""
 
 import os
+import re
 from contextlib import suppress
 
 from rowcall.base.options import FrozenMap
@@ -10,6 +11,8 @@ from rowcall.sources.databases.tls import bare
 
 _TLS_OPTIONS = {name: name for name in ("ssl", "sslmode", "sslca", "sslcert", "sslkey")}
 _TLS_OPTIONS["sslverifyservercert"] = "sslverifyidentity"
+_COMMENT = re.compile(r"""^\s*[;!].*|^((?:[^'"#]|'(?:\\.|[^'])*+'|"(?:\\.|[^"])*+")*+)#.*""")
+_ESCAPES = {"b": "\b", "t": "\t", "n": "\n", "r": "\r", "s": " ", "\\": "\\", "'": "'", '"': '"'}
 
 
 def with_usual_login(address: Address) -> Address:
@@ -33,15 +36,16 @@ def with_usual_login(address: Address) -> Address:
 
 
 def _client_options() -> dict[str, str]:
-    import configparser
-
-    from pymysql.optionfile import Parser
-
-    parser = Parser(strict=False, comment_prefixes=("#", ";", "!"), inline_comment_prefixes=("#",))
-    with suppress(OSError), open(os.path.expanduser("~/.my.cnf"), encoding="utf-8-sig") as file:
-        try:
-            parser.read_file(line.strip() for line in file)
-        except (configparser.Error, UnicodeError):  # whose message could quote the password
-            raise ValueError("the URL has no password, and ~/.my.cnf is not a valid option file") from None
-    given = parser.items("client") if parser.has_section("client") else []
-    return {bare(name): "" if value is None else parser.get("client", name) for name, value in given}
+    """PyMySQL's own parser is not used: it keeps escapes, and cannot tell a `#` in quotes from a comment."""
+    options, group = {}, None
+    with suppress(OSError), open(os.path.expanduser("~/.my.cnf"), encoding="utf-8-sig", errors="replace") as file:
+        for line in filter(None, (_COMMENT.sub(r"\1", line).strip() for line in file)):
+            if line.startswith("[") and line.endswith("]"):
+                group = line[1:-1].strip().lower()
+            elif group is None:
+                raise ValueError("the URL has no password, and ~/.my.cnf is not a valid option file")
+            elif group == "client":
+                name, _, value = map(str.strip, line.partition("="))
+                value = re.sub(r"""^(['"])(.*)\1$""", r"\2", value)
+                options[bare(name).removeprefix("loose")] = re.sub(r"\\(.)", lambda m: _ESCAPES.get(m[1], m[0]), value)
+    return options
