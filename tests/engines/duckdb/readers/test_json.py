@@ -1,17 +1,20 @@
 import gzip
 import json
 from decimal import Decimal
+from pathlib import Path
 
 import duckdb
+import pyarrow.compute as pc
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rowcall.base.errors import SourceError
 from rowcall.engines.duckdb.readers import json as reader
+from rowcall.sources import storage
 from rowcall.sources.source import Source
 from rowcall.sources.text import limits
-from rowcall.sources.text.json import file, known_records
+from rowcall.sources.text.json import block_search, file, known_records
 from tests.conformance.case import Case
 from tests.conformance.meanings import PASS, fails
 from tests.sources.reading import new_engine, read, settled, write
@@ -104,6 +107,13 @@ def test_an_object_with_very_many_keys_is_a_map(tmp_path):
 def test_awkward_keys(tmp_path):
     seen = read(write(tmp_path / "t.json", '{"k": 1, "K": [2], "": 3, "a.b/~\'\\"": 4, "o": {"x": 1, "X": "y"}}'))
     assert seen.columns == {"k": [1], "K": [[2]], "column3": [3], "a.b/~'\"": [4], "o": [{"x": "1", "X": "y"}]}
+
+
+@pytest.mark.parametrize("key", ["r", "n", "file_index", "filename", 'it\'s "a"', "$.*"])
+def test_a_key_may_have_any_name(tmp_path, key):
+    for number in (1, 2):
+        write(tmp_path / f"day={number}" / "t.jsonl", json.dumps({key: {key: -number}}))
+    assert read(tmp_path).columns == {key: [{key: -1}, {key: -2}], "day": [1, 2]}
 
 
 def test_long_numbers_keep_every_digit(tmp_path):
@@ -205,15 +215,73 @@ PLACES = [
 def test_skipping_familiar_records_changes_nothing(tmp_path_factory, later):
     lines = [FIRST, '{"m": "s"}', *(place % value for place, value in later)]
     source = Source(path=str(write(tmp_path_factory.mktemp("t") / "t.jsonl", "\n".join(lines))))
+    assert surveyed(source, pattern=True) == surveyed(source)
 
-    def found(worth):
-        with new_engine() as engine, pytest.MonkeyPatch.context() as patch:
-            patch.setattr(reader, "WORTH_A_PATTERN", worth)
-            patch.setattr(reader, "_IN_ORDER", 2)
+
+def surveyed(source, pattern=False, blocks=False):
+    with new_engine() as engine, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(reader, "WORTH_A_PATTERN", 0 if pattern else 2**30)
+        patch.setattr(reader, "WORTH_BLOCKS", 0 if blocks else 2**30)
+        patch.setattr(reader, "_IN_ORDER", 2)
+        patch.setattr(block_search, "_BLOCK", 1)
+        patch.setattr(block_search, "_SEARCH", 400)
+        try:
             table = engine.open(source)
-            return table.structure, table.defects()
+        except SourceError as error:
+            return str(error)
+        rows = settled(table, lambda: [column.stored for column in table.columns()])
+        return table.structure, table.defects(), list(table.malformed_lines()), repr(rows)
 
-    assert found(0) == found(2**30)
+
+@pytest.mark.parametrize("ending", [b"\n", b"\r\n"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        b"",
+        b' \r{"i": 2}\r',
+        b'{"i": 2, "late": [1]}',
+        b'{"i": 2.5}',
+        b'{"i": "2"}',
+        b'{"i": 2, "x": 0.123456789012345678901}',
+        b'{"i": 2, "i": 3}',
+        b'{"i": 2,}',
+        b'{"i": 2, "x": 1.',
+        b'{"i": 2, "m": "\xff"}',
+        b'{"i": 2, "m": "\xed\xa0\x80"}',
+        b'\xef\xbb\xbf{"i": 2}',
+    ],
+)
+def test_skipping_familiar_blocks_changes_nothing(tmp_path, line, ending):
+    familiar = [FIRST.encode(), b'{"i": 1, "m": "s"}'] * 5
+    write(tmp_path / "1.jsonl", ending.join([*familiar, b""]))
+    write(tmp_path / "2.jsonl", ending.join([*familiar, line, *familiar, line, line, *familiar]))
+    source = Source(path=str(tmp_path))
+    assert surveyed(source, pattern=True, blocks=True) == surveyed(source)
+
+
+def test_only_unfamiliar_blocks_are_surveyed(tmp_path, monkeypatch):
+    monkeypatch.setattr(block_search, "_BLOCK", 1)
+    pattern = known_records.pattern({"é": "BIGINT"}, {"é": "BIGINT"}, validating=True)
+
+    def left(text):
+        path = str(write(tmp_path / "t.jsonl", text))
+        return file.JsonFile(storage.find(path)[0], path, str(tmp_path)).lines_unlike(pattern, threads=2)
+
+    assert left('{"é": 1}\n' * 9) is None
+    assert Path(left('{"é": 1}\n' * 9 + '{"b": 1}\n{"é": 1}\n')).read_text() == '{}\n{"b": 1}\n'
+
+
+def test_the_validating_pattern_matches_only_good_records():
+    structure = {"x": "DOUBLE", "o": {"l": [{"s": "VARCHAR", "i": "BIGINT"}]}, "m": "JSON"}
+    good = rb'{"x": -10.05e-3, "o":{"l":[{"s":"a\n\u00e9\ud83d\ude00","i":10}, {"s":null},{}]},"m":"\""}'
+    changes = [b"", *(bytes([byte]) for byte in b'{}[],:"\\ \t-+.e01du')]
+    texts = [good[:at] + new + good[at + cut :] for at in range(len(good)) for cut in range(7) for new in changes]
+    pattern = known_records.pattern(structure, structure, validating=True)
+    matching = pc.filter(texts, pc.match_substring_regex(texts, f"^{pattern}$")).to_pylist()
+    assert good in matching
+    for text in matching:
+        assert isinstance(json.loads(text), dict)
+        json.dumps(json.loads(text), ensure_ascii=False).encode()  # a lone surrogate would fail
 
 
 @pytest.mark.parametrize(
@@ -231,9 +299,10 @@ def test_skipping_familiar_records_changes_nothing(tmp_path_factory, later):
         ('{"o": {"l": [{"s": 1}]}}', False),
     ],
 )
-def test_which_records_are_familiar(record, is_familiar):
+@pytest.mark.parametrize("validating", [False, True])
+def test_which_records_are_familiar(record, is_familiar, validating):
     structure = {"x": "DOUBLE", "o": {"l": [{"s": "VARCHAR"}]}}
-    pattern = known_records.pattern(structure, structure)
+    pattern = known_records.pattern(structure, structure, validating)
     assert duckdb.execute("SELECT regexp_full_match(?, ?)", [record, pattern]).fetchall() == [(is_familiar,)]
 
 

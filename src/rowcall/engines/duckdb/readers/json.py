@@ -1,7 +1,7 @@
 """JSON records. One pass finds the structure of all of them, and any file that has a malformed one."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from rowcall.base.errors import QueryError, SourceError
@@ -22,7 +22,9 @@ from rowcall.sources.text.json import structure
 from rowcall.sources.text.json.file import JsonFile
 
 WORTH_A_PATTERN = 2**20  # bytes
+WORTH_BLOCKS = 2**27  # bytes; below this, importing Arrow takes longer than its search of whole blocks saves
 
+_MEMORY_A_THREAD = 2**27
 _IN_ORDER = 1000  # the records that set the order of the columns
 _EMPTY_OBJECT = r"\{\s*\}"
 _BEFORE_VALUE = r"[:,\[]\s*"
@@ -48,27 +50,35 @@ class JsonTable(NumberedFilesTable):
         paths = plain_copies(files, engine.folder, source.encoding)
         self.parts = [JsonFile(file, path, engine.folder) for file, path in zip(files, paths, strict=True)]
         found = self._structure()
-        super().__init__(engine, source, files, self._records(), json_fields(found))
+        super().__init__(engine, source, files, _records(self._paths()), json_fields(found))
         self._keys, self._long = list(found), set_up_json(self, found)
 
     def _relation(self, indexes: Sequence[int]) -> str:
         """Parses each record once into a struct. Keys that a struct cannot have are extracted one by one."""
         text = _with_long_numbers_quoted("json") if self._long.intersection(indexes) else "json"
+        needs_text = text != "json"
         together: dict[str, int] = {}
         columns = []
         for index in indexes:
             if index == FILE or index in self.folders:
                 value = self.file_sql if index == FILE else self.stored_sql(index)
             elif index == len(self.names):
-                value = "CAST(json AS VARCHAR)"
+                value, needs_text = "CAST(json AS VARCHAR)", True
             elif (key := self._keys[index]) and together.setdefault(key.lower(), index) == index:
                 value = f"struct_extract(r, {DIALECT.string(key)})"
             else:
                 pointer = DIALECT.string("/" + key.replace("~", "~0").replace("/", "~1"))
                 value = _transformed(f"json_extract({text}, {pointer})", _transform_type(self.types[index]))
+                needs_text = True
             columns.append(f"{value} AS {stored_name(index)}")
-        wanted = {self._keys[index]: _transform_type(self.types[index]) for index in together.values()}
-        rows = f"(SELECT *, {_transformed(text, wanted)} AS r FROM {self.sql})" if wanted else self.sql
+        wanted = {self._keys[index]: self.types[index] for index in together.values()}
+        if not wanted:
+            rows = self.sql
+        elif needs_text:
+            rows = f"(SELECT *, {_transformed(text, _transform_type(_struct(wanted)))} AS r FROM {self.sql})"
+        else:  # the reader has parsed each record already, and `json_transform` would parse it again
+            parsed = f"records = false, columns = {{r: {DIALECT.string(DIALECT.type_name(_struct(wanted)))}}}"
+            rows = _rows("r", "read_ndjson", self._paths(), parsed)
         return f"(SELECT {', '.join(columns) or '1 AS rc_none'} FROM {rows} AS t)"
 
     def malformed_lines(self) -> Iterator[BadLine]:
@@ -77,12 +87,8 @@ class JsonTable(NumberedFilesTable):
     def defects(self) -> Defects:
         return Defects.joined([part.defects() for part in self.parts])
 
-    def _records(self) -> str:
-        reader = (
-            f"read_ndjson_objects({path_list(part.path for part in self.parts)}, ignore_errors = true, "
-            f"compression = 'uncompressed', hive_partitioning = false, maximum_object_size = {limits.LINE_BYTES})"
-        )
-        return f"(SELECT json, {file_number(range(len(self.parts)))} AS n FROM {reader})"
+    def _paths(self) -> dict[int, str]:
+        return {number: part.path for number, part in enumerate(self.parts)}
 
     def _structure(self) -> dict[str, Any]:
         try:
@@ -115,12 +121,17 @@ class JsonTable(NumberedFilesTable):
         ]
         merged, suspect = structure.MergedStructure(self.source), set()
 
+        def query(paths: Mapping[int, str], where: str = "true") -> str:
+            return f"{', '.join(facts)} FROM (SELECT *, {flags} FROM {_records(paths)} WHERE {where})"
+
         def queries() -> Iterator[str]:
-            query = f"{', '.join(facts)} FROM (SELECT *, {flags} FROM {self._records()}"
-            yield f"SELECT {query}) LIMIT {_IN_ORDER}"
-            if sum(part.file.size for part in self.parts) >= WORTH_A_PATTERN and (known := merged.known_pattern()):
-                query += f" WHERE regexp_full_match(json, {DIALECT.string(known)}) IS NOT TRUE"
-            yield f"SELECT DISTINCT {query}) ORDER BY own"
+            paths, where = self._paths(), "true"
+            yield f"SELECT {query(paths)} LIMIT {_IN_ORDER}"
+            if sum(part.size for part in self.parts) >= WORTH_A_PATTERN and (known := merged.known_pattern()):
+                paths = self._without_known_blocks(merged)
+                where = f"regexp_full_match(json, {DIALECT.string(known)}) IS NOT TRUE"
+            if paths:
+                yield f"SELECT DISTINCT {query(paths, where)} ORDER BY own"
 
         for sql in queries():
             with self.engine.running(sql) as result:
@@ -133,10 +144,36 @@ class JsonTable(NumberedFilesTable):
                             suspect.add(part)
         return merged, {part for part in suspect if not part.is_clean_copy}
 
+    def _without_known_blocks(self, merged: structure.MergedStructure) -> dict[int, str]:
+        """The files that are left to survey, once large ones have been rid of the blocks that hold nothing new."""
+        large = {number: part for number, part in enumerate(self.parts) if part.size >= WORTH_BLOCKS // 32}
+        if sum(part.size for part in large.values()) < WORTH_BLOCKS:
+            return self._paths()
+        pattern = merged.known_pattern(validating=True)
+        threads = min(self.engine.threads, self.engine.memory // _MEMORY_A_THREAD + 1)
+        rest = {number: part.lines_unlike(pattern, threads) for number, part in large.items()} if pattern else {}
+        return {number: path for number, path in (self._paths() | rest).items() if path}
+
 
 @file_reader
 def read(engine: DuckDBBase, source: Source, files: Sequence[File]) -> Table:
     return JsonTable(engine, source, files)
+
+
+def _records(paths: Mapping[int, str]) -> str:
+    """Each record's text as `json`, which is null if it cannot be parsed."""
+    return _rows("json", "read_ndjson_objects", paths)
+
+
+def _rows(column: str, reader: str, paths: Mapping[int, str], *more: str) -> str:
+    """`paths` are those of some files, by their numbers."""
+    options = "ignore_errors = true, compression = 'uncompressed', hive_partitioning = false"
+    arguments = [path_list(paths.values()), options, f"maximum_object_size = {limits.LINE_BYTES}", *more]
+    return f"(SELECT {column}, {file_number(list(paths))} AS n FROM {reader}({', '.join(arguments)}))"
+
+
+def _struct(fields: Mapping[str, DataType]) -> DataType:
+    return DataType("struct", fields=tuple(fields.items()))
 
 
 def _has(pattern: str) -> str:

@@ -2,14 +2,16 @@
 
 import codecs
 import json
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, TextIO
 
 from rowcall.base.errors import SourceError
 from rowcall.base.secrets import redact_url
 from rowcall.plan.line_counts import Defects
+from rowcall.sources import storage
 from rowcall.sources.storage import File
 from rowcall.sources.text import limits
 from rowcall.sources.text.decoding import BadLines, check_is_text, decode_utf8
@@ -20,6 +22,7 @@ _BLOCK = 2**20
 _SPACE = re.compile(r"[ \t\r\n]*")
 _UNUSUAL_LINE = re.compile(rb"\n[^{]")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_KNOWN = object()
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -40,9 +43,10 @@ class JsonFile:
         self.file, self.folder, self._name = file, folder, redact_url(file.path)
         self.path = self._plain = plain
         self.is_clean_copy = False
+        self._known: Sequence[tuple[int, int]] = ()  # parts of the plain file in which each line is a good record
         self.bad = BadLines(file.path, self._plain)
         with open(self._plain, "rb") as opened:
-            head = opened.read(2**16)
+            head, self.size = opened.read(2**16), opened.seek(0, os.SEEK_END)
         start = head.removeprefix(codecs.BOM_UTF8).decode(errors="replace").lstrip()
         if not start and len(head) < 2**16:
             raise SourceError(f"{self._name} is empty")
@@ -62,12 +66,30 @@ class JsonFile:
     def _empty_lines(self) -> int:
         """They are counted here because the engine skips them silently."""
         count = 0
-        with open(self._plain, "rb") as file:
-            while block := file.read(_BLOCK) + file.readline():
-                block = block.removeprefix(codecs.BOM_UTF8) if file.tell() == len(block) else block
-                if not block.startswith(b"{") or _UNUSUAL_LINE.search(block) or b"\r" in block:
-                    count += sum(not line.strip(b" \t") for line in block.splitlines())
+        for offset, block in _blocks_outside(self._plain, self._known):
+            block = block if offset else block.removeprefix(codecs.BOM_UTF8)
+            if not block.startswith(b"{") or _UNUSUAL_LINE.search(block) or b"\r" in block:
+                count += sum(not line.strip(b" \t") for line in block.splitlines())
         return count
+
+    def lines_unlike(self, pattern: str, threads: int) -> str | None:
+        """The path of a file with each line that does not match, and maybe others. None if there is no such line.
+
+        Only a good record may match the pattern.
+        """
+        from rowcall.sources.text.json.block_search import matching_spans
+
+        known = matching_spans(self.path, self.size, pattern, threads)
+        if not self.is_clean_copy:
+            self._known = known
+        if not (left := self.size - sum(end - start for start, end in known)):
+            return None
+        if left > self.size // 2:
+            return self.path
+        with scratch_file(self.folder) as copy:
+            copy.write(b"{}\n")  # so that a byte order mark is not taken for the copy's own
+            copy.writelines(block for _, block in _blocks_outside(self.path, known))
+            return str(copy.name)
 
     def make_clean_copy(self) -> None:
         """Copy the good records to a new file, and record where the others are."""
@@ -77,19 +99,27 @@ class JsonFile:
             plain.seek(offset)
             for line, start, text, value in (self._values if self._spans_lines else self._lines)(plain, offset):
                 written = text.encode("latin-1")
+                if value is _KNOWN:
+                    copy.write(written)
+                    continue
                 if not written.isascii() and "\\u" in (proper := decode_utf8(written, self._name, line)) and value:
                     value, _ = _value_at(proper.lstrip(), 0)  # a key may be there both with escapes and without
                 if _is_record(text, value):
                     copy.write(written.translate(None, b"\r\n") + b"\n")
                 else:
                     self.bad.add(line, start, start + len(text))
-        self.path, self.is_clean_copy = copy.name, True
+            self.path, self.size, self.is_clean_copy = copy.name, copy.tell(), True
 
     def _lines(self, plain: TextIO, offset: int) -> Iterator[tuple[int, int, str, Any]]:
-        for line, text in enumerate(iter(lambda: plain.readline(limits.LINE_BYTES + 1), ""), 1):
-            if len(text) > limits.LINE_BYTES:
+        """Lines that are known to be good come many at a time, and are not parsed."""
+        line, known = 1, dict(self._known)
+        while text := plain.read(known[offset] - offset) if offset in known else plain.readline(limits.LINE_BYTES + 1):
+            if offset in known:
+                yield line, offset, text, _KNOWN
+                line += text.count("\n") - 1
+            elif len(text) > limits.LINE_BYTES:
                 raise limits.long_line(self._name, line)
-            if text.strip(" \t\r\n"):
+            elif text.strip(" \t\r\n"):
                 try:
                     value = _STRICT.decode(text)
                 except (ValueError, KeyError):
@@ -97,7 +127,7 @@ class JsonFile:
                 except RecursionError:
                     raise too_deep(self._name) from None
                 yield line, offset, text, value
-            offset += len(text)
+            line, offset = line + 1, offset + len(text)
 
     def _values(self, plain: TextIO, offset: int) -> Iterator[tuple[int, int, str, Any]]:
         """The elements of an array, or values that follow each other. A syntax error here is fatal."""
@@ -167,6 +197,19 @@ class _ValueReader:
         if more := self.file.read(max(_BLOCK, len(self.text) - self.at)):
             self.text, self.offset, self.at = self.text[self.at :] + more, self.offset + self.at, 0
         return bool(more)
+
+
+def _blocks_outside(path: str, spans: Sequence[tuple[int, int]]) -> Iterator[tuple[int, bytes]]:
+    """The lines of a file that are in none of the spans, in blocks, each with its offset."""
+    with storage.open_file(path) as file:
+        size = file.seek(0, os.SEEK_END)
+        offset = 0
+        for start, end in [*spans, (size, size)]:
+            file.seek(offset)
+            while offset < start and (block := file.read(min(_BLOCK, start - offset - 1)) + file.readline()):
+                yield offset, block
+                offset += len(block)
+            offset = end
 
 
 def check_start(start: str, name: str) -> None:

@@ -49,9 +49,9 @@ class MergedStructure:
         self._huge |= huge
         return len(plain)
 
-    def known_pattern(self) -> str | None:
+    def known_pattern(self, validating: bool = False) -> str | None:
         """A pattern that only records that would change nothing match, unless it would be too long."""
-        return known_records.pattern(self._structure, self._short)
+        return known_records.pattern(self._structure, self._short, validating)
 
     def result(self) -> dict[str, Any]:
         found = {
