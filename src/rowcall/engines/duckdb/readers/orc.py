@@ -1,6 +1,8 @@
-"""ORC files."""
+"""ORC files. Large ones are read in place, and only the columns that a query needs. Others are copied to Parquet."""
 
+import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -11,21 +13,29 @@ from pyarrow import orc
 from rowcall.engines.duckdb.base import DuckDBBase
 from rowcall.engines.duckdb.readers import file_reader
 from rowcall.engines.duckdb.readers.arrow_types import with_leaves
+from rowcall.engines.duckdb.readers.parquet import are_many_and_small
 from rowcall.engines.duckdb.readers.parquet_copy import parquet_copy
-from rowcall.engines.duckdb.readers.via_parquet import Copy, read_through_parquet
+from rowcall.engines.duckdb.readers.via_parquet import Copy, Original, read_through_parquet
 from rowcall.plan.nested import Path
 from rowcall.plan.table import Table
 from rowcall.sources.formats.parquet_footers import Footer, is_spark_duration
 from rowcall.sources.source import Source
 from rowcall.sources.storage import File
 
+WORTH_STREAMING = 2**23  # bytes; below this, a copy is made before `pyarrow.dataset` is imported
+
+_BATCH_VALUES = 2**18  # pyarrow reads 32 batches ahead
+_SPECIAL_NAME = re.compile(r"__.*|.*[.`].*|", re.DOTALL)  # pyarrow asks for columns by name, and may misread these
+
 
 @file_reader
 def read(engine: DuckDBBase, source: Source, files: Sequence[File]) -> Table:
-    return read_through_parquet(engine, source, files, "ORC", _copy)
+    sizes = [file.size for file in files]
+    is_large = sum(sizes) >= WORTH_STREAMING and not are_many_and_small(sizes)
+    return read_through_parquet(engine, source, files, "ORC", partial(_copy, is_large=is_large))
 
 
-def _copy(engine: DuckDBBase, opened: Any) -> Copy:
+def _copy(engine: DuckDBBase, opened: Any, is_large: bool) -> Copy:
     file = orc.ORCFile(opened)
     schema = pa.schema(list(file.schema))
     spark_types = [(field.metadata or {}).get(b"spark.sql.catalyst.type", b"").decode() for field in schema]
@@ -34,13 +44,42 @@ def _copy(engine: DuckDBBase, opened: Any) -> Copy:
     julian = file.writer == "ORC_JAVA"  # that library's default calendar
     footer = Footer(units + chars, julian=julian, julian_int96=julian)
     try:
+        if is_large and len({name for name in schema.names if not _SPECIAL_NAME.fullmatch(name)}) == len(schema):
+            batches = partial(_batches, opened.name, schema, file.nrows)
+            for _ in batches(_with_timestamps(schema)):  # their values decide their type
+                pass
+            return Copy(parquet_copy(engine, schema, []), footer, Original(schema, batches))
         return Copy(parquet_copy(engine, schema, map(file.read_stripe, range(file.nstripes))), footer)
     except pa.ArrowInvalid:
-        if "timestamp[" not in str(schema):
+        if not _with_timestamps(schema):
             raise
     # pyarrow holds timestamps in nanoseconds, which reach only from 1677 to 2262.
     schema = pa.schema([(field.name, with_leaves(field.type, _in_parts)) for field in schema])
     return Copy(parquet_copy(engine, schema, _stripes(file, opened, schema)), footer._replace(has_int96=True))
+
+
+def _with_timestamps(schema: Any) -> list[int]:
+    return [at for at, field in enumerate(schema) if "timestamp[" in str(field.type)]
+
+
+def _batches(path: str, schema: Any, rows: int, columns: Sequence[int]) -> Iterator[Any]:
+    """A stripe may hold millions of rows. Unlike `read_stripe`, this reads a few at a time, on a thread of its own."""
+    if not columns:
+        for start in range(0, rows, _BATCH_VALUES):
+            yield pa.record_batch([pa.nulls(min(_BATCH_VALUES, rows - start))], [""]).select([])
+        return
+    from pyarrow import dataset
+
+    yield from (
+        dataset.OrcFileFormat()
+        .make_fragment(pa.OSFile(path))
+        .to_batches(
+            columns=[schema.field(at).name for at in columns],
+            batch_size=max(_BATCH_VALUES // max(len(columns), 8), 1024),
+            batch_readahead=0,
+            use_threads=False,
+        )
+    )
 
 
 def _char_paths(opened: Any) -> list[Path]:
@@ -79,7 +118,7 @@ def _stripes(file: Any, opened: Any, schema: Any) -> Iterator[Any]:
         def from_orc(days: int) -> Any:
             return days
 
-    with_timestamps = [at for at, field in enumerate(file.schema) if "timestamp[" in str(field.type)]
+    with_timestamps = _with_timestamps(file.schema)
     others = [at for at in range(len(schema)) if at not in with_timestamps]
     converters: Any = {pyorc.TypeKind.TIMESTAMP: Parts, pyorc.TypeKind.DATE: Days}
     with open(opened.name, "rb") as again:

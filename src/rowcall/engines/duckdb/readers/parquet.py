@@ -254,7 +254,7 @@ class ParquetTable(NumberedFilesTable):
     def _rows_where(self, index: int, test: Callable[[Expr, Footer], Expr]) -> str:
         """A query that has a row if any value of the column passes the test."""
         queries = [
-            f"SELECT 1 FROM {self._reader(group.numbers, group.footer)} "
+            f"SELECT 1 FROM {self._rows(group, group.numbers, positions.values())} "
             f"WHERE {DIALECT.sql(test(group.stored(positions[index]), group.footer) if positions else FALSE)}"
             for group, positions in self._by_group([index])
         ]
@@ -265,6 +265,10 @@ class ParquetTable(NumberedFilesTable):
         paths = path_list(self.paths[number] for number in numbers)
         int96 = ", int96_as = 'struct'" if old_timestamps.reads_int96_in_parts(footer) else ""
         return f"read_parquet({paths}, can_have_nan = true, hive_partitioning = false{int96})"
+
+    def _rows(self, group: Group, numbers: Sequence[int], columns: Collection[int]) -> str:
+        """A relation of some of a group's files, of which a query reads the columns at those positions."""
+        return self._reader(numbers, group.footer)
 
     def _union(self, wanted: Collection[int]) -> str:
         return union([self._query(group, positions, wanted) for group, positions in self._by_group(wanted)])
@@ -284,7 +288,10 @@ class ParquetTable(NumberedFilesTable):
         hides_number = len(group.numbers) > 1 and "file_index" in map(str.lower, group.names)
         batches = [[number] for number in group.numbers] if hides_number else [group.numbers]
         return union(
-            [f"SELECT {columns}{file_number(n)} AS n FROM {self._reader(n, group.footer)} AS p" for n in batches]
+            [
+                f"SELECT {columns}{file_number(n)} AS n FROM {self._rows(group, n, positions.values())} AS p"
+                for n in batches
+            ]
         )
 
     def _widened(self, column: str, type: DataType, native: Any, name: str, wide: DataType) -> str:
