@@ -12,6 +12,7 @@ from benchmarks import data
 from benchmarks.dbt import dbt
 from benchmarks.harness import HEADER, HERE, ROWCALL, WORK, peer, query, race
 from benchmarks.mariadb_clickhouse import clickhouse, mariadb
+from benchmarks.other_formats import json_lines, orc
 from benchmarks.postgres import postgres
 from benchmarks.postgres_compare import postgres_compare
 from benchmarks.project import project
@@ -337,6 +338,8 @@ ALL = [
     *HEADLINE,
     csv,
     csv_readers,
+    orc,
+    json_lines,
     spark,
     report,
     deequ,
