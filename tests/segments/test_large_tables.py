@@ -4,6 +4,7 @@ import duckdb
 import pytest
 
 import rowcall as rc
+from rowcall.base.errors import CheckError
 from rowcall.engines.duckdb.readers import csv, parquet_sample
 from rowcall.segments import failures
 from tests.segments.tables import RULE, segments_of
@@ -21,14 +22,23 @@ ROWS = f"""
 def groups_read(monkeypatch):
     """The number of row groups that each sample was drawn from."""
     monkeypatch.setattr(failures, "_CLUSTERED_ROWS", 1000)
-    read, drawn = [], parquet_sample._drawn
+    read, chosen, sampled = [], parquet_sample._chosen, parquet_sample.RowGroupSampler._sampled
 
-    def watched(*args):
-        found = drawn(*args)
-        read.append(len(args[-1]))
+    def counted(*args):
+        found = chosen(*args)
+        read.append(len(found))
         return found
 
-    monkeypatch.setattr(parquet_sample, "_drawn", watched)
+    def answered(*args):
+        try:
+            found = sampled(*args)
+        except CheckError as error:
+            pytest.fail(str(error))
+        assert found or not read
+        return found
+
+    monkeypatch.setattr(parquet_sample, "_chosen", counted)
+    monkeypatch.setattr(parquet_sample.RowGroupSampler, "_sampled", answered)
     return read
 
 
@@ -84,6 +94,38 @@ def test_row_groups_of_several_files_are_sampled(tmp_path, groups_read):
 def test_an_identifier_that_the_table_is_sorted_by_is_no_category(tmp_path, groups_read):
     (found,) = segments_of(written(tmp_path / "t.parquet", "tenant = 'T70'"))
     assert (found["where"], found["summary"]) == ("tenant = 'T70'", "tenant has one value")
+    assert groups_read
+
+
+@pytest.mark.parametrize("where", ["shop = 17", "country = 'DE' and region = 'R2'", "country = 'DE'"])
+@pytest.mark.parametrize("bad", ["'bad'", "if(id % 2 = 0, 'bad', null)"])
+def test_a_pattern_is_tested_once_for_each_value(tmp_path, groups_read, monkeypatch, where, bad):
+    rows = f"select *, if({where}, {bad}, 'OK') as code from ({ROWS})"
+    path = written(tmp_path / "t.parquet", "false", rows=rows)
+    [(count,)] = duckdb.connect().execute(f"select count(*) from '{path}' where {where}").fetchall()
+    counts, counted = [], parquet_sample.RowGroupSampler._counted
+    monkeypatch.setattr(parquet_sample.RowGroupSampler, "_counted", lambda *a: counts.append(counted(*a)) or counts[0])
+    (found,) = segments_of(path, rc.matches("code", pattern="[A-Z]+", nulls="fail"))
+    assert (set(found["where"].split(" and ")), found["rows"], found["failed"]) == (
+        set(where.split(" and ")),
+        count,
+        count,
+    )
+    assert groups_read and sum(counts[0].values()) == count
+
+
+def test_a_pattern_on_many_values_is_sampled_plainly(tmp_path, groups_read):
+    rows = f"select *, if(shop = 17, 'bad', 'OK') || id as code from ({ROWS})"
+    path = written(tmp_path / "t.parquet", "false", rows=rows)
+    assert segments_of(path, rc.matches("code", pattern="OK.*"))[0]["where"] == "shop = 17"
+    assert not groups_read
+
+
+def test_repeated_keys_in_several_files_are_counted_exactly(tmp_path, groups_read):
+    rows = f"select * replace (if(shop = 17, shop - 99 - id % 100, id) as id) from ({ROWS})"
+    path = written(tmp_path / "t", "false", f"format parquet, row_group_size {GROUP}, partition_by region", rows)
+    (check,) = rc.check(path, [rc.unique("id")]).checks
+    assert [(each["where"], each["failed"]) for each in check.segments] == [("shop = 17", check.failed)]
     assert groups_read
 
 

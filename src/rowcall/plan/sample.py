@@ -1,8 +1,8 @@
 """A random share of the rows that meet a condition."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from operator import itemgetter
-from typing import Self
+from typing import Any, Self
 
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Answer
@@ -39,28 +39,25 @@ class Sample(Aggregate):
 
     @classmethod
     def compute(cls, table: Table, asked: Sequence[Self]) -> Mapping[Aggregate, Answer]:
+        """One query serves them all, and fetches each row once."""
         draw = draw_for(table, asked)
-        return fetch_samples(table, {each: each.keeps(draw) for each in asked})
+        kept = {each: each.keeps(draw) for each in asked}
+        exprs = list(dict.fromkeys(expr for each in asked for expr in (kept[each], *each.values)))
+        sql = prepare_and_select(table, numbered("v", exprs), where=any_true(kept.values()), each=asked[0].each)
+        rows = table.engine.fetch(sql)
+        flags = {each: itemgetter(exprs.index(flag)) for each, flag in kept.items()}
+        return {each: {(): each.values_of(exprs, filter(flag, rows))} for each, flag in flags.items()}
+
+    def values_of(self, exprs: Sequence[Expr], rows: Iterable[Sequence[Any]]) -> list[tuple[Any, ...]]:
+        """Its values, from rows of those expressions."""
+        own = map(itemgetter(*map(exprs.index, self.values)), rows)
+        return list(own if len(self.values) > 1 else zip(own))
 
 
 def draw_for(table: Table, asked: Sequence[Sample]) -> Expr:
     """A number from 0 up to 1 for each row."""
     is_numbered = all(each.repeatable for each in asked) and not table.engine.distributed
     return ONCE(_scrambled(row_id()) if is_numbered else fn.chance())
-
-
-def fetch_samples(table: Table, kept: Mapping[Sample, Expr]) -> dict[Aggregate, Answer]:
-    """The rows that meet each sample's condition. One query serves them all, and fetches each row once."""
-    exprs = list(dict.fromkeys(expr for each in kept for expr in (kept[each], *each.values)))
-    position = {expr: i for i, expr in enumerate(exprs)}
-    sql = prepare_and_select(table, numbered("v", exprs), where=any_true(kept.values()), each=next(iter(kept)).each)
-    rows = table.engine.fetch(sql)
-    found: dict[Aggregate, Answer] = {}
-    for each in kept:
-        flag, values = position[kept[each]], itemgetter(*(position[value] for value in each.values))
-        own = [values(row) for row in rows if row[flag]]
-        found[each] = {(): own if len(each.values) > 1 else list(zip(own))}
-    return found
 
 
 def _scrambled(number: Expr) -> Expr:

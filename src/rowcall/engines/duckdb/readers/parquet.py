@@ -31,6 +31,7 @@ from rowcall.sources.storage import File
 from rowcall.sources.type_widening import may_round, widest
 
 if TYPE_CHECKING:
+    from rowcall.engines.duckdb.readers.parquet_sample import RowGroupSampler
     from rowcall.engines.duckdb.readers.partial_download import SparseCopies
 
 _MANY_FILES, _SMALL_FILE = 200, 2**17
@@ -70,6 +71,7 @@ class ParquetTable(NumberedFilesTable):
     """
 
     engine: DuckDBBase
+    _sampler: "RowGroupSampler | None" = None
 
     def __init__(
         self,
@@ -117,12 +119,11 @@ class ParquetTable(NumberedFilesTable):
         return self.types[index]
 
     def pushdown(self, asked: Sequence[Aggregate]) -> Mapping[Aggregate, Answer]:
-        samples = [each for each in asked if getattr(each, "clustered", False)]
-        if not samples or self.slow_to_read or self._replacement or not self._can_number_rows():
-            return {}
-        from rowcall.engines.duckdb.readers.parquet_sample import from_row_groups
+        if not self._sampler and any(getattr(each, "clustered", False) for each in asked) and self._can_number_rows():
+            from rowcall.engines.duckdb.readers.parquet_sample import RowGroupSampler
 
-        return from_row_groups(self, self.paths, self._numbered, samples)
+            self._sampler = RowGroupSampler(self, self.paths, self._numbered)
+        return self._sampler.answer(asked) if self._sampler and not (self.slow_to_read or self._replacement) else {}
 
     def _can_number_rows(self) -> bool:
         """A column with the name of one of DuckDB's own would hide it. A subclass may leave some rows out."""
