@@ -1,5 +1,6 @@
 """A column, in the forms that checks read it in."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from rowcall.base.errors import CheckError
@@ -41,6 +42,11 @@ class Column:
     def unclear(self) -> str:
         """If its type is ambiguous, a message that names the option to set."""
         return ""
+
+    @property
+    def first_texts(self) -> Sequence[str] | None:
+        """If its type is inferred from a sample of its first values, those."""
+        return None
 
     def __init__(self, name: str, stored: Expr) -> None:
         self.name, self.stored = name, stored

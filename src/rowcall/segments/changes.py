@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import chain
 from math import log
 from operator import itemgetter, xor
 from typing import Any, NamedTuple
@@ -97,9 +98,11 @@ def _value_change(new_bins: Sequence[int], old_bins: Sequence[int], rows: int) -
 def _bins(column: SampledColumn) -> list[int]:
     """Sets that share the rows out: by quantile or by the most frequent values, then the nulls, then the rest."""
     bins: list[Any]
-    if column.is_ordered and column.order:
-        ends = sorted({column.sorted_values[int(q * len(column.order))] for q in _QUANTILES})
-        edges = [0, *(edge(end) for end in ends for edge in (column.below, column.up_to))]
+    if column.is_ordered and (values := column.sorted_values(-1)):
+        ends = sorted({values[int(q * len(values))] for q in _QUANTILES})
+        up_to = [column.between(values[0], end) for end in ends]
+        below = [rows & ~column.between(end, end) for rows, end in zip(up_to, ends, strict=True)]
+        edges = [0, *chain.from_iterable(zip(below, up_to, strict=True))]
         bins = list(map(xor, edges, edges[1:]))
         bins = [each for each in bins if each.bit_count() >= 8]
     else:

@@ -19,7 +19,7 @@ from rowcall.plan.steps import Steps, ask, ask_groups, together
 from rowcall.plan.value_counts import Top
 from rowcall.segments.conditions import MOST_CATEGORIES, Condition, Term
 from rowcall.segments.likelihood import SIMPLICITY, separation
-from rowcall.segments.rows import IsPersonal, Rows, SampledRows
+from rowcall.segments.rows import IsPersonal, Rows, SampledRows, rows_where
 from rowcall.segments.search import LEAST_FAILED, LEAST_SHARE, MOST_TERMS, Choice, Search
 
 LEAST_FAILURES = 20  # fewer failing rows than this are quicker to look at than to explain
@@ -78,10 +78,10 @@ def find_segments(rows: Rows, searches: Sequence[Failures], is_personal: IsPerso
     for each, own, question in zip(searches, failing, asked[1:], strict=True):
         if each.passes is None:
             known = set(own)
-            passing = sample.where(row[:width] not in known for row in background)
+            passing = rows_where(row[:width] not in known for row in background)
         else:
             at = width + flags.index(each.passes)
-            passing = sample.where(row[at] for row in background)
+            passing = rows_where(bool(row[at]) for row in background)
         allowed = copy(sample)
         allowed.columns = [column for column in sample.columns if column.name not in each.excluded]
         share = len(own) / each.failing.size if clustered and own else question.share

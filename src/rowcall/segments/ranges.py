@@ -7,7 +7,6 @@ from decimal import MAX_PREC, Context, Decimal
 from typing import Any
 
 from rowcall.segments.conditions import Term
-from rowcall.segments.rows import SampledColumn
 
 _SLACK = 0.35  # how far rounding may move an end, as a share of the range's width
 _EXACT = Context(prec=MAX_PREC)
@@ -15,24 +14,18 @@ _UNITS = [timedelta(seconds=seconds) for seconds in (86_400, 3600, 900, 60, 1)]
 
 
 def best_range(
-    column: SampledColumn,
-    values: Sequence[Any],
-    classes: tuple[int, int],
-    gain: Callable[[int, int], float],
-    most_cuts: int,
-) -> tuple[Any, Any]:
-    """The two of the failing rows' sorted `values` between which the `gain` of the failing and passing rows is highest.
+    failing: Sequence[Any], passing: Sequence[Any], price: float, gain: Callable[[int, int], float], most_cuts: int
+) -> tuple[Any, Any, int, int]:
+    """The range with the highest `gain`, given the sorted values of both classes: its ends, and its rows of each.
 
-    For a given price of a passing row, the best range takes one pass to find. So it tries a ladder of prices.
+    For a given `price` of a passing row, the best range takes one pass to find. So it tries a ladder of prices.
     """
+    values = list(dict.fromkeys(failing))
     step = -(-len(values) // most_cuts)
     lows, highs = values[::step], [*values[step - 1 : -1 : step], values[-1]]
-    failing, passing = classes
-    starts, ends = (
-        [((rows & failing).bit_count(), (rows & passing).bit_count()) for rows in edges]
-        for edges in (map(column.below, lows), map(column.up_to, highs))
-    )
-    spans, price = set(), failing.bit_count() / max(passing.bit_count(), 1)
+    starts = [(bisect_left(failing, low), bisect_left(passing, low)) for low in lows]
+    ends = [(bisect_right(failing, high), bisect_right(passing, high)) for high in highs]
+    spans = set()
     while True:
         best, lowest, first, span = -1e18, 1e18, 0, (0, 0)
         for at, ((bad_before, good_before), (bad, good)) in enumerate(zip(starts, ends, strict=True)):
@@ -44,8 +37,9 @@ def best_range(
         if ends[span[1]][1] == starts[span[0]][1] or price > ends[-1][0]:
             break
         price *= 2.5
-    low, high = max(sorted(spans), key=lambda s: gain(*(b - a for a, b in zip(starts[s[0]], ends[s[1]], strict=True))))
-    return lows[low], highs[high]
+    counts = {(i, j): (ends[j][0] - starts[i][0], ends[j][1] - starts[i][1]) for i, j in sorted(spans)}
+    low, high = max(counts, key=lambda span: gain(*counts[span]))
+    return lows[low], highs[high], *counts[low, high]
 
 
 def rounded(term: Term, others: Sequence[Any]) -> Term:

@@ -5,12 +5,10 @@ importing NumPy would take longer than the whole search.
 """
 
 import math
-from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property, reduce
-from itertools import accumulate, islice
-from operator import or_
+from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple
 
 from rowcall.plan.aggregates import Count
@@ -22,7 +20,7 @@ from rowcall.segments.conditions import FILE, MOST_CATEGORIES, Condition, Term
 _REPEATABLE_ROWS = 500_000  # up to this many rows, every run draws the same sample
 _LEAST_REPEATS = 4  # a value that fewer sampled rows have is not tried
 _LONGEST_VALUE = 200
-_STRIDE = 4  # rows between the stored sets of `SampledColumn._first`
+_TO_FLAGS, _TO_DIGITS = bytes.maketrans(b"01", b"\0\1"), bytes.maketrans(b"\0\1", b"01")
 
 IsPersonal = Callable[[str, Sequence[Any]], bool]  # of a column's name and some of its values
 
@@ -54,7 +52,8 @@ class SampledColumn:
     """One column of a sample. `equal` has the rows of each value that is frequent enough to try."""
 
     def __init__(self, name: str, kind: str, values: Sequence[Any], bits: Sequence[int]) -> None:
-        self.name, self.kind, self.values, self._bits = name, kind, values, bits
+        self.name, self.kind, self.values = name, kind, values
+        self._sorted: dict[int, list[Any]] = {}
         self.is_ordered = kind in ("integer", "decimal", "float", "date", "timestamp")
         self._counts = Counter(values)
         self.value_count = len(self._counts)
@@ -74,41 +73,21 @@ class SampledColumn:
     def term(self, test: Any, **values: Any) -> Term:
         return Term(self.name, test, is_category=self.is_category, **values)
 
-    @cached_property
-    def order(self) -> list[int]:
-        """The rows that have a usable value, from the lowest value to the highest."""
-        rows = [row for row, value in enumerate(self.values) if value is not None]
-        if self.kind == "float":
-            rows = [row for row in rows if math.isfinite(self.values[row])]
-        return sorted(rows, key=self.values.__getitem__)
+    def sorted_values(self, rows: int) -> list[Any]:
+        """The usable values of those rows, from the lowest to the highest."""
+        if rows not in self._sorted:
+            flags = f"{rows & self._usable:b}".encode().translate(_TO_FLAGS)
+            self._sorted[rows] = sorted(compress(self.values, flags[::-1]))
+        return self._sorted[rows]
+
+    def between(self, low: Any, high: Any) -> int:
+        return rows_where([value is not None and low <= value <= high for value in self.values])
 
     @cached_property
-    def sorted_values(self) -> list[Any]:
-        return [self.values[row] for row in self.order]
-
-    def distinct(self, rows: Iterable[int]) -> list[Any]:
-        """The usable values of those rows, sorted."""
-        values = set(map(self.values.__getitem__, rows)) - {None}
-        return sorted(filter(math.isfinite, values) if self.kind == "float" else values)
-
-    def below(self, value: Any) -> int:
-        return self._first(bisect_left(self.sorted_values, value))
-
-    def up_to(self, value: Any) -> int:
-        return self._first(bisect_right(self.sorted_values, value))
-
-    def _first(self, count: int) -> int:
-        """The first rows of `order`."""
-        strides = count // _STRIDE
-        return reduce(or_, self._ordered_bits[strides * _STRIDE : count], self._strides[strides])
-
-    @cached_property
-    def _ordered_bits(self) -> list[int]:
-        return list(map(self._bits.__getitem__, self.order))
-
-    @cached_property
-    def _strides(self) -> list[int]:
-        return list(islice(accumulate(self._ordered_bits, or_, initial=0), 0, None, _STRIDE))
+    def _usable(self) -> int:
+        if None not in self._counts and (self.kind != "float" or all(map(math.isfinite, self._counts))):
+            return (1 << len(self.values)) - 1
+        return rows_where(map(_is_usable, self.values))
 
 
 class SampledRows:
@@ -130,17 +109,14 @@ class SampledRows:
         """The set of `count` consecutive rows."""
         return ((1 << count) - 1) << start
 
-    def where(self, flags: Iterable[Any]) -> int:
-        """The set of the rows whose flag is true."""
-        return sum(bit for bit, flag in zip(self.bits, flags, strict=False) if flag)
-
     def may_show(self, term: Term) -> bool:
         """A column that is not personal may still hold a personal value."""
         return not any(self.is_personal(term.column, [value]) for value in term.values)
 
 
-def members(rows: int) -> list[int]:
-    return [row for row, digit in enumerate(reversed(f"{rows:b}")) if digit == "1"]
+def rows_where(flags: Iterable[bool]) -> int:
+    """The set of the rows whose flag is true."""
+    return int(b"0" + bytes(flags).translate(_TO_DIGITS)[::-1], 2)
 
 
 def _ending(path: str, paths: Sequence[str]) -> str:

@@ -4,15 +4,15 @@ The model is that rows fail at one rate inside a segment, and at a lower rate ou
 condition under which the sample is most likely. Each term must be too good to be chance, given how many were tried.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from math import log
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rowcall.segments.conditions import FILE, MOST_CATEGORIES, Term
 from rowcall.segments.likelihood import MARGIN, SIMPLICITY, separation
 from rowcall.segments.ranges import best_range, rounded
-from rowcall.segments.rows import SampledColumn, SampledRows, members
+from rowcall.segments.rows import SampledColumn, SampledRows
 
 MOST_SEGMENTS = 3
 MOST_TERMS = 3
@@ -108,7 +108,12 @@ class Search(NamedTuple):
         totals = failing.bit_count(), passing.bit_count()
         if not totals[1] or totals[0] < least:
             return
-        used, failing_rows = {choice.term.column for choice in taken}, members(failing)
+
+        def tells_apart(bad: int, good: int, cost: float) -> bool:
+            evidence = separation(bad / self.copies, good, totals[0] / self.copies, totals[1])
+            return bad >= least and evidence >= cost + MARGIN
+
+        used = {choice.term.column for choice in taken}
         for column in self.sample.columns:
             if column.name in used:
                 continue
@@ -118,13 +123,11 @@ class Search(NamedTuple):
                 cost = log(MOST_CATEGORIES * len(self.sample.columns))
                 tries += [Choice(column.term("null"), column.nulls, cost)]
                 tries += [Choice(column.term("not null"), ~column.nulls, cost)]
-            if column.is_ordered:
-                tries.append(self._best_range(column, failing_rows, (failing, passing), _COARSE_CUTS))
             for choice in filter(None, tries):
-                bad, good = (choice.rows & failing).bit_count(), (choice.rows & passing).bit_count()
-                evidence = separation(bad / self.copies, good, totals[0] / self.copies, totals[1])
-                if bad >= least and evidence >= choice.cost + MARGIN:
+                if tells_apart((choice.rows & failing).bit_count(), (choice.rows & passing).bit_count(), choice.cost):
                     yield choice
+            if column.is_ordered and (found := self._best_range(column, failing, passing, _COARSE_CUTS, tells_apart)):
+                yield found
 
     def _best_value(self, column: SampledColumn, failing: int, passing: int, least: float) -> Choice | None:
         gains = {
@@ -139,16 +142,17 @@ class Search(NamedTuple):
         return Choice(column.term("equal", value=value), column.equal[value], cost)
 
     def _best_range(
-        self, column: SampledColumn, failing_rows: Sequence[int], classes: tuple[int, int], most_cuts: int
+        self, column: SampledColumn, failing: int, passing: int, most_cuts: int, will_do: Callable[..., bool]
     ) -> Choice | None:
-        values = column.distinct(failing_rows)
-        if len(values) < 2:
+        """`will_do` gets the range's failing and passing rows and its cost, which are quicker to find than its set."""
+        if not (values := column.sorted_values(failing)) or values[0] == values[-1]:
             return None
-        low, high = best_range(column, values, classes, self._gain, most_cuts)
-        if low == high:
-            return None
+        price = failing.bit_count() / max(passing.bit_count(), 1)
+        low, high, *counts = best_range(values, column.sorted_values(passing), price, self._gain, most_cuts)
         cost = log(len(self.sample.columns) * min(column.value_count**2, _MOST_RANGES))
-        return Choice(column.term("range", low=low, high=high), column.up_to(high) & ~column.below(low), cost)
+        if low == high or not will_do(*counts, cost):
+            return None
+        return Choice(column.term("range", low=low, high=high), column.between(low, high), cost)
 
     def _refitted(self, chosen: Sequence[Choice]) -> list[Choice]:
         """The ends of each range are fitted again, finely, among the rows that meet the other terms."""
@@ -158,7 +162,7 @@ class Search(NamedTuple):
                 others = _rows_of(choices[:at] + choices[at + 1 :])
                 classes = others & self.failing, others & self.passing
                 column = self.sample.column(choice.term.column)
-                choices[at] = self._best_range(column, members(classes[0]), classes, _FINE_CUTS) or choice
+                choices[at] = self._best_range(column, *classes, _FINE_CUTS, lambda *_: True) or choice
         return choices
 
     def _further_terms(self, choices: Sequence[Choice]) -> list[Choice]:
@@ -192,7 +196,7 @@ class Search(NamedTuple):
             if choice.term.test == "range":
                 column = self.sample.column(choice.term.column)
                 others = within & _rows_of([each for each in choices if each is not choice]) & self.passing
-                outside: list[Any] = column.distinct(members(others & ~choice.rows or self.passing & ~choice.rows))
+                outside = column.sorted_values(others & ~choice.rows or self.passing & ~choice.rows)
                 if (term := rounded(choice.term, outside)) != choice.term:
                     yield Choice(term, choice.rows, choice.cost - MARGIN)
 

@@ -18,7 +18,7 @@ from rowcall.plan.table import Table
 from rowcall.segments.conditions import FILE
 
 _MOST_COLUMNS = 40
-_FIRST_ROWS = 100
+_FIRST_ROWS = 200
 _KINDS = ("boolean", "integer", "decimal", "float", "text", "date", "timestamp")
 
 
@@ -38,10 +38,12 @@ def segment_columns(masker: Masker, *others: Table) -> Steps[dict[str, Expr]]:
         if column.stored.type.kind in _KINDS and not masker.is_private(column) and not personal_type_of(column)
     ][: 10 * _MOST_COLUMNS]
     is_wide = len(columns) > _MOST_COLUMNS
-    first: dict[Column, Sequence[Any]] = {}
-    if inspected := [column for column in columns if is_wide or column.stored.type.kind == "text"]:
+    first: dict[Column, Sequence[Any]] = {
+        column: texts[:_FIRST_ROWS] for column in columns if (texts := column.first_texts) is not None
+    }
+    if inspected := [each for each in columns if each not in first and (is_wide or each.stored.type.kind == "text")]:
         (rows,) = yield from ask(Examples(tuple(column.stored for column in inspected), _FIRST_ROWS, table=table))
-        first = {column: [row[at] for row in rows if row[at] is not None] for at, column in enumerate(inspected)}
+        first |= {column: [row[at] for row in rows if row[at] is not None] for at, column in enumerate(inspected)}
     columns = [column for column in columns if not _is_free_text(first.get(column, ()))]
     kept = set(sorted(columns, key=lambda column: _priority(column, first))[:_MOST_COLUMNS])
     found = {}

@@ -1,5 +1,7 @@
 """Columns whose stored values must be converted before checks can use them."""
 
+from collections.abc import Sequence
+
 from rowcall.base.errors import CheckError
 from rowcall.plan import durations, types
 from rowcall.plan import functions as fn
@@ -101,6 +103,10 @@ class TextColumn(RawTextColumn):
     @property
     def is_untyped(self) -> bool:
         return self.typeless and not self.options.declared and self.guesser.has_no_values(self)
+
+    @property
+    def first_texts(self) -> Sequence[str]:
+        return self.guesser.sample(self)
 
     @property
     def unclear(self) -> str:

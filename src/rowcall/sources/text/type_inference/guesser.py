@@ -104,13 +104,13 @@ class TypeGuesser:
         marks = {r.numbers.marks for r in conversions.values() if r.type.is_number and r.type.kind != "integer"}
         if marks == {","}:
             found["decimal"] = ","
-        formats = {c.name: format for c, r in conversions.items() if (format := _format_of(self._sample(c), r))}
+        formats = {c.name: format for c, r in conversions.items() if (format := _format_of(self.sample(c), r))}
         if formats and not self.source.date_format:
             found["date_format"] = formats
         codes = [
             c.name
             for c, r in conversions.items()
-            if c.typeless and r.likely == types.TEXT and not self.is_surely_text(c) and self._sample(c)
+            if c.typeless and r.likely == types.TEXT and not self.is_surely_text(c) and self.sample(c)
         ]
         if codes:
             found["types"] = dict.fromkeys(codes, "text") | dict(self.source.types)
@@ -121,10 +121,10 @@ class TypeGuesser:
     def conversion(self, column: RawTextColumn) -> Conversion:
         text = column.written
         if text not in self._conversions:
-            if direct := guesses.direct_conversion(self._sample(column), column.options):
+            if direct := guesses.direct_conversion(self.sample(column), column.options):
                 self._conversions[text] = direct
                 violated = guesses.violates(text, direct)
-                if column.options.typeless and guesses.contains_any(self._sample(column), NULL_WORDS):
+                if column.options.typeless and guesses.contains_any(self.sample(column), NULL_WORDS):
                     violated &= ~is_null_word(text)
                 self._assume(column, violated)
             else:
@@ -145,27 +145,27 @@ class TypeGuesser:
         """Whether a database's text starts with plain numbers or ISO dates. Testing the rest would take a copy."""
         if not self.table.server or column.written in self._conversions:
             return False
-        return bool(guesses.direct_conversion(self._sample(column), column.options)) or not self._sample(column)
+        return bool(guesses.direct_conversion(self.sample(column), column.options)) or not self.sample(column)
 
     def is_mostly_words(self, column: RawTextColumn) -> bool:
         text = column.written
         if column.options.declared:
             return column.options.declared == types.TEXT
-        if text in self._conversions or self._sampled_words(column) <= 0.8 * len(self._sample(column)[:_MAX_SEARCHED]):
+        if text in self._conversions or self._sampled_words(column) <= 0.8 * len(self.sample(column)[:_MAX_SEARCHED]):
             return False
         maybe = fn.fits(text, guesses.maybe_typed(column.options)) | is_null_word(text)
         self._assume(column, maybe, mostly=True)
         return True
 
     def has_no_values(self, column: RawTextColumn) -> bool:
-        if self._sample(column) or column.written in self._shapes:
-            return not (self._sample(column) or self._shapes[column.written])
+        if self.sample(column) or column.written in self._shapes:
+            return not (self.sample(column) or self._shapes[column.written])
         self._assume(column, ~column.written.is_null())
         return True
 
     def may_hold(self, column: RawTextColumn, rare: RareValue) -> bool:
         """Whether it may have null words, or NaN. False is a guess to be tested, which avoids inferring the type."""
-        text, sample = column.written, self._sample(column)
+        text, sample = column.written, self.sample(column)
         if text in self._shapes:
             form = Form.SPECIAL if rare == "nan" else Form.NULL_WORD
             return forms(self._shapes[text])[form] > 0
@@ -186,7 +186,7 @@ class TypeGuesser:
         text = column.written
         if not self.decimal_hints.delimiter or self.source.null_values == ():
             return False
-        if text not in self._has_markers and guesses.contains_any(self._sample(column), (*NULL_MARKERS, *ERROR_CELLS)):
+        if text not in self._has_markers and guesses.contains_any(self.sample(column), (*NULL_MARKERS, *ERROR_CELLS)):
             self._has_markers[text] = True
         if text not in self._has_markers:
             self._to_search[text] = column
@@ -202,6 +202,20 @@ class TypeGuesser:
             answer = compute(self.table, [question])[question]
             self._has_errors[text] = isinstance(answer, CheckError) or bool(answer.get(()))
         return self._has_errors[text]
+
+    def sample(self, column: RawTextColumn) -> list[str]:
+        """Its first values that are not null."""
+        text, stored = column.written, column.stored
+        if text not in self._samples:
+            if stored.function is STORED and stored.value in self._given_samples:
+                nulls = self.source.null_values or ()
+                self._samples[text] = [value for value in self._given_samples[stored.value] if value not in nulls]
+            else:
+                texts = [each.written for each in self._batch_with(column, self._samples)]
+                rows = self.table.engine.fetch(prepare_and_select(self._head(), numbered("v", texts), each=column.each))
+                for place, each in enumerate(texts):
+                    self._samples[each] = [row[place] for row in rows if row[place] is not None]
+        return self._samples[text]
 
     # The rest is private.
 
@@ -238,21 +252,8 @@ class TypeGuesser:
 
     def _sampled_words(self, column: RawTextColumn) -> int:
         if (text := column.written) not in self._word_counts:
-            self._word_counts[text] = guesses.count_words(self._sample(column)[:_MAX_SEARCHED], column.options)
+            self._word_counts[text] = guesses.count_words(self.sample(column)[:_MAX_SEARCHED], column.options)
         return self._word_counts[text]
-
-    def _sample(self, column: RawTextColumn) -> list[str]:
-        text, stored = column.written, column.stored
-        if text not in self._samples:
-            if stored.function is STORED and stored.value in self._given_samples:
-                nulls = self.source.null_values or ()
-                self._samples[text] = [value for value in self._given_samples[stored.value] if value not in nulls]
-            else:
-                texts = [each.written for each in self._batch_with(column, self._samples)]
-                rows = self.table.engine.fetch(prepare_and_select(self._head(), numbered("v", texts), each=column.each))
-                for place, each in enumerate(texts):
-                    self._samples[each] = [row[place] for row in rows if row[place] is not None]
-        return self._samples[text]
 
     def _sample_shapes(self, column: RawTextColumn) -> Shapes:
         if column.written not in self._sampled_shapes:
@@ -260,7 +261,7 @@ class TypeGuesser:
                 each
                 for each in self._batch_with(column, self._sampled_shapes)
                 if each is column
-                or not (self.is_surely_text(each) or guesses.direct_conversion(self._sample(each), each.options))
+                or not (self.is_surely_text(each) or guesses.direct_conversion(self.sample(each), each.options))
             ]
             self._sampled_shapes |= {each.written: shapes for each, shapes in shapes_of(self._head(), columns).items()}
         return self._sampled_shapes[column.written]
