@@ -130,4 +130,4 @@ def table_of_catalog(source: Source) -> Any:
 
 
 def _without_file_scheme(location: str) -> str:
-    return re.sub("^file:(//)?", "", location)
+    return location[5:].removeprefix("//") if location.startswith("file:") else location
