@@ -14,6 +14,7 @@ from rowcall.jobs.result import Reportable, Summary
 from rowcall.jobs.runner import Task, refuse_shared_row_files, run_tasks, tasks_of
 from rowcall.suite.project_suites import ListedSuite, named_suites
 
+_SHOW_FEW_GROUPS = (".html", ".htm", ".md", ".xml")  # the other reports hold the value of every group
 _EXAMPLES = """\
 # Run a suite, and write a report
 rowcall check orders.yaml --report orders.html
@@ -128,7 +129,10 @@ def _tasks(listed: Sequence[ListedSuite], args: argparse.Namespace) -> list[Task
         return [Task(each, error) for each in listed]
     own = ("now", "strict", "history", "failed_rows", "clean_rows", "warned_rows", "date_column", "no_segments")
     options |= {name: getattr(args, name) for name in own} | {"date": args.date, "server": args.server}
-    return tasks_of(listed, args.select, args.data, **options)
+    tasks = tasks_of(listed, args.select, args.data, **options)
+    if args.json or not all(file.lower().endswith(_SHOW_FEW_GROUPS) for file in args.report):
+        return tasks
+    return [Task(each, job.replace(lists_groups=False) if isinstance(job, CheckJob) else job) for each, job in tasks]
 
 
 def _prepare_outputs(args: argparse.Namespace, tasks: Sequence[Task], periods: Sequence[Period | None]) -> None:

@@ -1,7 +1,7 @@
 """Runs a suite."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +17,7 @@ from rowcall.kinds.core.private_names import masked_error
 from rowcall.kinds.core.run import Run
 from rowcall.plan import steps
 from rowcall.plan.aggregates import Aggregate, Count
+from rowcall.plan.group_states import keeping_states
 from rowcall.plan.planner import Outcomes, compute
 from rowcall.plan.steps import Steps, ask, both, together
 from rowcall.plan.table import Table
@@ -78,7 +79,8 @@ def judge(job: CheckJob, run: Run, answer: steps.Compute | None = None) -> Resul
         return found
 
     with engine.unchanged():
-        rows, results = steps.run(run.table, work, answer or from_rows)
+        with keeping_states(engine) if job.judges_in_engine and not engine.distributed else nullcontext():
+            rows, results = steps.run(run.table, work, answer or from_rows)
         if isinstance(run.table.where, InPeriod):
             from rowcall.jobs.null_dates import review_dates
 

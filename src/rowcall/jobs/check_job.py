@@ -50,6 +50,7 @@ class CheckJob(Record):
     unread: tuple[str, ...] = ()  # where the suite's own data is, when other data is checked in its place
     other_inputs: tuple[str, ...] = ()  # the data of the suites that run with it, which its row files must leave alone
     left_out: tuple[Check, ...] = ()  # the suite's checks and metrics that were not selected
+    lists_groups: bool = True  # whether its caller wants the value of every group, as JSON does
 
     def __post_init__(self) -> None:
         suite = self.suite
@@ -138,6 +139,12 @@ class CheckJob(Record):
             checks=expanded(self.suite.checks, table), metrics=expanded(self.suite.metrics, table)
         )
         return self.replace(suite=suite, left_out=expanded(self.left_out, table))
+
+    @property
+    def judges_in_engine(self) -> bool:
+        """Whether it has bounds for groups, whose values neither its caller nor a history needs in full."""
+        has_bounds = any(each.by and each.bounds and not each.anomaly for each in every_check(self.suite.checks))
+        return has_bounds and not (self.lists_groups or self.suite.history)
 
     @property
     def row_files(self) -> dict[RowKind, str]:

@@ -55,6 +55,10 @@ class _AtQuantile(InColumnUnits, listed=False):
     def is_from_data(self, *results: Any) -> bool:
         return results[0] is not None and results[0].low == results[0].high
 
+    def limits(self, *states: Sequence[Expr]) -> Sequence[Expr]:
+        [(_, low, high)] = states
+        return low, high
+
     def _quantile(self) -> float:
         return 0.5
 

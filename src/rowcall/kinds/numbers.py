@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import field
 from decimal import MAX_PREC, Context, Decimal
-from fractions import Fraction
 from typing import Any, ClassVar, Literal
 
 from rowcall.base.errors import SuiteError
@@ -16,9 +15,11 @@ from rowcall.kinds.core.data import Data
 from rowcall.kinds.core.metric import Metric, Reveals
 from rowcall.kinds.core.outcome import Outcome
 from rowcall.plan import aggregates
+from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, CoMoments, Count, Extreme, Moments
 from rowcall.plan.expr import Expr
 from rowcall.plan.steps import Steps, ask_groups
+from rowcall.plan.types import DOUBLE
 
 
 class ZeroCount(Metric):
@@ -85,6 +86,9 @@ class Min(InColumnUnits):
     def is_from_data(self, *results: Any) -> bool:
         return True
 
+    def limits(self, *states: Sequence[Expr]) -> Sequence[Expr]:
+        return [extreme for (extreme,) in states if extreme.type.is_number]
+
 
 class Max(Min):
     """The highest number, the latest date or time, or the longest duration."""
@@ -106,6 +110,10 @@ class Spread(InColumnUnits):
             return Context(prec=MAX_PREC).subtract(high, low)
         return None if low is None else high - low
 
+    def limits(self, *states: Sequence[Expr]) -> Sequence[Expr]:
+        low, high = (end if end.type.is_exact else end.cast(DOUBLE) for (end,) in states)
+        return [high - low]
+
 
 class Sum(InColumnUnits):
     """The total. That of integers or decimals keeps every digit."""
@@ -114,6 +122,9 @@ class Sum(InColumnUnits):
 
     def needs(self, data: Data) -> Sequence[Aggregate]:
         return [aggregates.Sum(self.amounts(data))]
+
+    def limits(self, *states: Sequence[Expr]) -> Sequence[Expr]:
+        return [total for total, _ in states]
 
 
 class Mean(InColumnUnits):
@@ -127,6 +138,10 @@ class Mean(InColumnUnits):
 
     def value(self, total: Any, count: int) -> float | None:
         return ratio(total, count)
+
+    def limits(self, *states: Sequence[Expr]) -> Sequence[Expr]:
+        (total, _), (count,) = states
+        return [total / count]
 
 
 class Variance(Metric):
@@ -145,6 +160,9 @@ class Variance(Metric):
     def of(self, moments: aggregates.Spread) -> float | None:
         return moments.m2
 
+    def limits(self, *states: Sequence[Expr]) -> Sequence[Expr]:
+        return () if self.higher else [_variance(*states)]
+
 
 class Stddev(InColumnUnits):
     """The population standard deviation."""
@@ -156,6 +174,9 @@ class Stddev(InColumnUnits):
 
     def value(self, moments: aggregates.Spread | None) -> float | None:
         return None if moments is None else math.sqrt(moments.m2)
+
+    def limits(self, *states: Sequence[Expr]) -> Sequence[Expr]:
+        return [fn.power(_variance(*states), 0.5)]
 
 
 class Skewness(Variance):
@@ -197,6 +218,10 @@ class Correlation(TwoColumnMetric):
     def value(self, moments: tuple[float, float, float] | None) -> float | None:
         return None if moments is None else ratio(moments[2], math.sqrt(moments[0]) * math.sqrt(moments[1]))
 
+    def limits(self, *states: Sequence[Expr]) -> Sequence[Expr]:
+        [(infinite, *_, xx, yy, xy)] = states
+        return [(xy / (fn.power(xx, 0.5) * fn.power(yy, 0.5))).only(infinite.eq(0))]
+
 
 class RatioOfSums(TwoColumnMetric):
     """The total of the first column, divided by that of the second."""
@@ -211,6 +236,15 @@ class RatioOfSums(TwoColumnMetric):
             return math.copysign(math.inf, first)
         return ratio(first, second)
 
+    def limits(self, *states: Sequence[Expr]) -> Sequence[Expr]:
+        (first, _), (second, _) = states
+        return [first / second.cast(DOUBLE)]
+
+
+def _variance(state: Sequence[Expr]) -> Expr:
+    infinite, _, _, variance = state
+    return variance.only(infinite.eq(0))
+
 
 def ratio(top: Any, bottom: Any) -> float | None:
     """Divide with only one rounding, however many digits the two numbers have."""
@@ -218,4 +252,5 @@ def ratio(top: Any, bottom: Any) -> float | None:
         return None
     if isinstance(top, float) or isinstance(bottom, float):
         return float(top) / float(bottom)
-    return float(top / bottom if isinstance(top, int) and isinstance(bottom, int) else Fraction(top) / Fraction(bottom))
+    (a, b), (c, d) = top.as_integer_ratio(), bottom.as_integer_ratio()
+    return float(a * d / (b * c)) if a else 0.0

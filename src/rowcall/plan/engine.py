@@ -70,6 +70,7 @@ class Engine(Querier, ABC):
     # On a cluster, rows have no order unless they are all shuffled, and each query takes long to plan.
     distributed: bool
     max_buckets: int  # how many sums `compare` may keep at once
+    kept_states: list[str] | None = None  # see `keeping_states`
 
     def __init__(self) -> None:
         self.cleanup, self.traffic = ExitStack(), Traffic()

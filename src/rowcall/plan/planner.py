@@ -3,14 +3,13 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
-from operator import itemgetter
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from rowcall.base.errors import CheckError, OutOfMemory
 from rowcall.plan.aggregates import Aggregate, Answer, Count, Scalar
 from rowcall.plan.engine import Engine, Rows
 from rowcall.plan.expr import FALSE, LITERAL, TRUE, Expr
-from rowcall.plan.grouped_values import ByGroup
+from rowcall.plan.group_states import Reader, read_groups, read_rows, total_of
 from rowcall.plan.query import numbered, parts_of, prepare, prepare_and_select, select
 from rowcall.plan.subqueries import ELEMENT, LOOKUPS, ONCE, STORED, USER_SQL, stored
 from rowcall.plan.table import Table
@@ -34,7 +33,7 @@ def compute(table: Table, asked: Iterable[Aggregate]) -> Outcomes:
         found |= compute(table, [aggregate for aggregate in remaining if aggregate != Count()])
         by_group = found[split]
         return found | (
-            compute(table, [Count()]) if isinstance(by_group, CheckError) else {Count(): {(): sum(by_group.values())}}
+            compute(table, [Count()]) if isinstance(by_group, CheckError) else {Count(): {(): total_of(by_group)}}
         )
     stateful = [aggregate for aggregate in remaining if isinstance(aggregate, Scalar | Counted)]
     if table.slow_to_read and len(batches(stateful)) > 1:
@@ -95,13 +94,11 @@ def scan_outputs(asked: Sequence[Scalar]) -> dict[Expr, int]:
 
 def read_states(rows: Rows, asked: Sequence[Scalar], outputs: Mapping[Expr, int]) -> dict[Aggregate, Answer]:
     """Answers from rows that hold the groups and then the `scan_outputs`."""
-    width = len(asked[0].by)
-    groups = list(map(itemgetter(slice(width)), rows))
+    return dict(zip(asked, read_rows(rows, len(asked[0].by), _readers(asked, outputs)), strict=True))
 
-    def cells(each: Scalar) -> list[Any]:
-        return list(map(each.result, *(map(itemgetter(width + outputs[part]), rows) for part in each.state())))
 
-    return {aggregate: ByGroup(groups, cells(aggregate)) for aggregate in asked}
+def _readers(asked: Sequence[Scalar], outputs: Mapping[Expr, int]) -> list[Reader]:
+    return [Reader([outputs[part] for part in each.state()], each.result) for each in asked]
 
 
 def reduce_counts(engine: Engine, counts: str, asked: Sequence[Counted]) -> dict[Aggregate, Answer]:
@@ -135,9 +132,11 @@ def run_batch(table: Table, batch: Sequence[Aggregate]) -> Mapping[Aggregate, An
     if isinstance(first, Scalar | Counted):
         prepare(table, _inputs(batch))
     if scalars := [aggregate for aggregate in batch if isinstance(aggregate, Scalar)]:
-        outputs = scan_outputs(scalars)
-        sql = select(table, numbered("g", first.by) | numbered("v", outputs), by=first.by, each=first.each)
-        return read_states(table.engine.fetch(sql), scalars, outputs)
+        parts = scan_outputs(scalars)
+        outputs = numbered("g", first.by) | numbered("v", parts)
+        sql = select(table, outputs, by=first.by, each=first.each)
+        answers = read_groups(table.engine, sql, outputs, len(first.by), _readers(scalars, parts))
+        return dict(zip(scalars, answers, strict=True))
     if counted := [aggregate for aggregate in batch if isinstance(aggregate, Counted)]:
         return reduce_counts(table.engine, counted[0].state(table), counted)
     return first.compute(table, batch)

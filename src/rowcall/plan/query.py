@@ -90,12 +90,15 @@ def fetch_from(
 ) -> Rows:
     """The rows of `select_from`."""
     sql = select_from(querier.dialect, relation, outputs, where=where, by=by)
-    return querier.fetch_columns(sql, {alias: _result_type(expr) for alias, expr in outputs.items()})
+    return querier.fetch_columns(sql, result_types(outputs))
 
 
-def _result_type(expr: Expr) -> DataType:
+def result_types(outputs: Mapping[str, Expr]) -> dict[str, DataType]:
     """A total can have more digits than the values that it adds up."""
-    return decimal(38, expr.type.scale) if expr.function is fn.total and expr.type.is_exact else expr.type
+    return {
+        alias: decimal(38, expr.type.scale) if expr.function is fn.total and expr.type.is_exact else expr.type
+        for alias, expr in outputs.items()
+    }
 
 
 def numbered(prefix: str, exprs: Iterable[Expr]) -> dict[str, Expr]:

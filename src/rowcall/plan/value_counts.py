@@ -9,6 +9,7 @@ from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Answer, Group
 from rowcall.plan.engine import Querier, Rows, by_group
 from rowcall.plan.expr import TRUE, Expr, name
+from rowcall.plan.group_states import Reader, read_groups
 from rowcall.plan.query import absent, fetch_from, numbered, prepare, renamed, select, select_from
 from rowcall.plan.table import Table
 from rowcall.plan.types import BIGINT, DOUBLE
@@ -46,6 +47,16 @@ class Counted(Aggregate):
         return by_group(fetch_from(engine, counts, outputs, where=where, by=groups), len(groups))
 
 
+def _read_counts(
+    engine: Querier, counts: str, groups: Sequence[Expr], state: Sequence[Expr], *readers: Reader, where: Expr = TRUE
+) -> list[Answer]:
+    """Each reader's answer, from a state that aggregates the value counts. A result of None is left out."""
+    outputs = numbered("o", groups) | numbered("v", state)
+    sql = select_from(engine.dialect, counts, outputs, where=where, by=groups)
+    answers = read_groups(engine, sql, outputs, len(groups), readers)
+    return [answer if groups or answer.get(()) is not None else {} for answer in answers]
+
+
 class KeyCounts(NamedTuple):
     """The keys that a search found: how many there are, how many rows have them, and some examples."""
 
@@ -74,15 +85,11 @@ class KeySearch(Counted):
 
 def first_keys(
     engine: Querier, counts: str, groups: Sequence[Expr], keys: Sequence[Expr], where: Expr, most: int = fn.FEW
-) -> dict[Group, KeyCounts]:
+) -> Mapping[Group, KeyCounts]:
     """For each group, the `KeyCounts` of the value counts that meet `where`. The examples are the least keys."""
     if "some" in engine.dialect.spellings:
         values = fn.count_if(TRUE), fn.add_up(N), fn.some(fn.pack(*keys), most)
-        rows = fetch_from(engine, counts, numbered("o", groups) | numbered("v", values), where=where, by=groups)
-        return {
-            group: KeyCounts(found, int(total or 0), [tuple(key.values()) for key in examples or ()])
-            for group, [(found, total, examples)] in by_group(rows, len(groups)).items()
-        }
+        return _read_counts(engine, counts, groups, values, Reader(range(3), _key_counts, examples=1), where=where)[0]
     # A server may have no lists, so each example comes as a row, with its group's totals.
     named = {each.value: each for each in (*groups, *keys)}
     wanted = select_from(engine.dialect, counts, named | {"n": N}, where=where)
@@ -96,6 +103,10 @@ def first_keys(
         group: KeyCounts(rows[0][-3], rows[0][-2], [row[:-3] for row in rows])
         for group, rows in by_group(engine.fetch_columns(sql, types, "ORDER BY r"), len(groups)).items()
     }
+
+
+def _key_counts(keys: int | None, rows: Any, examples: Sequence[Mapping[str, Any]] | None = None) -> KeyCounts:
+    return KeyCounts(keys or 0, int(rows or 0), [tuple(key.values()) for key in examples or ()])
 
 
 class Repeats(KeySearch):
@@ -127,12 +138,12 @@ class EntropyOfKeys(Counted):
     """The entropy of the keys, in nats; None when there are no rows."""
 
     def read(self, engine: Querier, counts: str) -> Answer:
-        found = self.fold(engine, counts, fn.count_if(TRUE), fn.add_up(N), fn.add_up(fn.ln(N) * N.cast(DOUBLE)))
-        return {
-            group: max(0.0, math.log(rows) - weighted / int(rows)) if keys > 1 else 0.0
-            for group, [(keys, rows, weighted)] in found.items()
-            if rows
-        }
+        state = fn.count_if(TRUE), fn.add_up(N), fn.add_up(fn.ln(N) * N.cast(DOUBLE))
+        return _read_counts(engine, counts, renamed("g", self.by), state, Reader(range(3), _entropy))[0]
+
+
+def _entropy(keys: int, rows: Any, weighted: float) -> float | None:
+    return None if not rows else max(0.0, math.log(rows) - weighted / int(rows)) if keys > 1 else 0.0
 
 
 class Top(Counted):
@@ -188,8 +199,9 @@ class Quantile(Counted):
         for each in asked:
             position = (n - 1.0) * float(each.q)
             values += [fn.least(key.only(upto > position)), fn.least(key.only(upto - 1.0 >= position))]
-        found = asked[0].fold(engine, ranked, *values)
-        return {
-            each: {group: Ranked(int(row[0]), *row[2 * i + 1 : 2 * i + 3]) for group, [row] in found.items() if row[0]}
-            for i, each in enumerate(asked)
-        }
+        readers = (Reader((0, 2 * i + 1, 2 * i + 2), _ranked) for i in range(len(asked)))
+        return dict(zip(asked, _read_counts(engine, ranked, renamed("g", asked[0].by), values, *readers), strict=True))
+
+
+def _ranked(n: float | None, low: Any, high: Any) -> Ranked | None:
+    return Ranked(int(n), low, high) if n else None

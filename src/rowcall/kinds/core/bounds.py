@@ -23,6 +23,7 @@ from rowcall.plan.types import FLOAT, DataType
 
 _TOLERANCE = 1e-12  # relative: what rounding can do to a sum of floats, or to another computed figure
 _FLOAT_STEP = 2**-23  # relative: the widest gap between two 32-bit floats
+_FLOAT_MIN = 2**-126  # below this, the gaps are wider
 
 
 class _Comparison(NamedTuple):
@@ -129,12 +130,17 @@ class Bounds(Record):
         parsed = (parse_value(typed) for typed in self.given().values())
         return any(isinstance(at, datetime) and abs(at - in_utc(value)) <= timedelta(microseconds=1) for at in parsed)
 
+    def margins(self) -> list[tuple[float, float]]:
+        """A range around each bound. Outside these, neither a number's type nor its rounding changes its verdict."""
+        around = (sorted((at * (1 - _FLOAT_STEP), at * (1 + _FLOAT_STEP))) for _, at in _fitted(self, float))
+        return [(low - _FLOAT_MIN, high + _FLOAT_MIN) for low, high in around]
+
     def indexes_to_test(self, values: Sequence[Any]) -> Sequence[int]:
         """The indexes of the values that need `are_met_by`: all but numbers that are well within the bounds."""
         parsed = {key: parse_value(typed) for key, typed in self.given().items()}
         if not all(isinstance(bound, Decimal) and "equals" not in key for key, bound in parsed.items()):
             return range(len(values))
-        near = {key: (float(at) * (1 - _FLOAT_STEP), float(at) * (1 + _FLOAT_STEP)) for key, at in parsed.items()}
+        near = dict(zip(parsed, self.margins(), strict=True))
         low = max((max(near[key]) for key in ("at_least", "above") if key in near), default=-math.inf)
         high = min((min(near[key]) for key in ("at_most", "below") if key in near), default=math.inf)
         return [at for at, value in enumerate(values) if not (type(value) in (int, float) and low < value < high)]

@@ -1,25 +1,28 @@
 """The base classes of metrics, which compute a value and mask it if it is private."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
+from functools import partial
 from typing import Any, ClassVar, Literal, Unpack
 
-from rowcall.base.errors import SuiteError
+from rowcall.base.errors import CheckError, SuiteError
 from rowcall.base.keywords import keyword_options
 from rowcall.base.wording import plural, readable, show
 from rowcall.kinds.core.check import Check, Kind, with_options
 from rowcall.kinds.core.data import Data, Scope
 from rowcall.kinds.core.groups import nonempty_groups, sorted_groups
 from rowcall.kinds.core.keywords import MetricOptions
-from rowcall.kinds.core.outcome import Outcome
+from rowcall.kinds.core.outcome import Outcome, Status
 from rowcall.kinds.core.privacy import PRIVATE, Masker, personal_type, personal_type_of
 from rowcall.kinds.core.user_sql import Stray
-from rowcall.kinds.core.verdict import judge
+from rowcall.kinds.core.verdict import judge, status_by_bounds
 from rowcall.plan.aggregates import Aggregate, Answer, Count, Extreme, Group
 from rowcall.plan.column import Column
 from rowcall.plan.examples import Examples
 from rowcall.plan.expr import Expr
+from rowcall.plan.group_states import KeptAnswer, total_of
 from rowcall.plan.grouped_values import ByGroup, cells_of
 from rowcall.plan.steps import Steps, ask, ask_groups
 from rowcall.plan.types import DataType
@@ -50,6 +53,11 @@ class Metric(Kind, listed=False):
     def value(self, *results: Any, **_: Any) -> Any:
         """Its value from their results. None means that there is none, and NaN that the data makes it undefined."""
         return results[0]
+
+    def limits(self, *states: Sequence[Expr]) -> Sequence[Expr]:
+        # Its value as SQL of its aggregates' states, give or take rounding: one number, or two that it lies between.
+        # They are null where it has none. Only a metric whose groups seldom have equal states gains from this.
+        return ()
 
     def is_from_data(self, *results: Any) -> bool:
         """Whether its value is one of its first column's own. No arithmetic has rounded it, so it gets no tolerance."""
@@ -91,23 +99,64 @@ class Metric(Kind, listed=False):
         counters = [Count(where=stray.where) for stray in data.strays] + ([Count()] if check.by else [])
         answers = yield from ask_groups(*(each if each.table else each.within(*scope) for each in needs + counters))
         for stray, counts in zip(data.strays, answers[len(needs) :], strict=False):
-            if count := sum(counts.values()):
+            if count := total_of(counts):
                 return (yield from stray_word_failure(check, data, scope, stray, count))
 
+        if not expected and (outcome := (yield from self._judge_in_engine(check, data, scope, needs, answers))):
+            return outcome
         groups = nonempty_groups(answers[-1]) if check.by else [()]
         if lacking := [group for group in expected if not answers[-1].get(group)]:
             groups = sorted_groups([*groups, *lacking])
         results = [_results_by_group(groups, answer, each) for each, answer in zip(needs, answers, strict=False)]
+        rows = ByGroup(groups, cells_of(answers[-1], groups, 0)) if check.by else None
+        outcome = yield from self._judge_results(check, data, scope, groups, results, rows)
+        absent = f"; the data has no rows in {plural(len(lacking), 'expected group')}" if lacking else ""
+        return outcome.replace(message=outcome.message + absent)
+
+    def _judge_in_engine(
+        self, check: Check, data: Data, scope: Scope, needs: Sequence[Aggregate], answers: Sequence[Answer]
+    ) -> Steps[Outcome | None]:
+        """If the engine has kept the states of very many groups, an outcome that has the values of only a few."""
+        kept = [each for each in (*answers[: len(needs)], *answers[-1:]) if isinstance(each, KeptAnswer)]
+        if not (check.by and check.bounds) or check.anomaly or len(kept) <= len(needs):
+            return None
+        from rowcall.kinds.core.many_groups import select_groups
+
+        def status_of(results: Sequence[Any]) -> Status:
+            return status_by_bounds(check.bounds, self.value(*results), self._stored_as(data, results))
+
+        # A user's subclass may have changed the value that it inherits limits for.
+        limits = self.limits if type(self).__module__.startswith("rowcall.") else partial(Metric.limits, self)
+        try:
+            found = select_groups(kept[-1], kept[:-1], check.bounds, limits, status_of)
+        except CheckError:  # as with a shortcut, the plain way decides whether the check is at fault
+            return None
+        if not (found and found.groups):
+            return None
+        results = list(zip(*found.results, strict=True))
+        return (yield from self._judge_results(check, data, scope, found.groups, results, totals=found.totals))
+
+    def _judge_results(
+        self,
+        check: Check,
+        data: Data,
+        scope: Scope,
+        groups: list[Group],
+        results: Sequence[Sequence[Any]],
+        rows: Answer | None = None,
+        totals: Counter[Status] | None = None,
+    ) -> Steps[Outcome]:
+        """`results` has each aggregate's result for each of the groups."""
         values = ByGroup(groups, list(map(self.value, *results)))
         shown = yield from self.masked_values(data, scope, values)
 
         def stored_as(at: int) -> DataType | None:
-            return data.used[0].type if self.is_from_data(*(each[at] for each in results)) else None
+            return self._stored_as(data, [each[at] for each in results])
 
-        rows = ByGroup(groups, cells_of(answers[-1], groups, 0)) if check.by else None
-        outcome = judge(self, check, data, values, shown, stored_as, rows)
-        absent = f"; the data has no rows in {plural(len(lacking), 'expected group')}" if lacking else ""
-        return outcome.replace(message=outcome.message + absent)
+        return judge(self, check, data, values, shown, stored_as, rows, totals)
+
+    def _stored_as(self, data: Data, results: Sequence[Any]) -> DataType | None:
+        return data.used[0].type if self.is_from_data(*results) else None
 
     def masked_values(self, data: Data, scope: Scope, values: ByGroup) -> Steps[ByGroup]:
         """The values, masked wherever they would reveal private data."""

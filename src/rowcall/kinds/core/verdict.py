@@ -1,5 +1,6 @@
 """Judges a metric's values by bounds and by their past."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Protocol
 
@@ -18,7 +19,8 @@ from rowcall.plan.types import DataType
 if TYPE_CHECKING:
     from rowcall.kinds.core.anomalies import Anomalies
 
-_NAMED_GROUPS = 5
+LISTED_GROUPS = 1000  # under `failed_groups`
+_NAMED_GROUPS = 5  # in a message
 Band = dict[str, float | None]  # the `low`, `high` and `expected` values, as the history predicts them
 
 
@@ -54,10 +56,12 @@ def judge(
     shown: Answer,
     stored_as: Callable[[int], DataType | None] = lambda at: None,
     rows: Answer | None = None,
+    totals: Counter[Status] | None = None,
 ) -> Outcome:
     """Judge `values`, and report `shown`, which are the same values masked. `rows` has the size of each group.
 
-    `stored_as` gives the argument of `Bounds.are_met_by` for the value at an index.
+    `stored_as` gives the argument of `Bounds.are_met_by` for the value at an index. If `values` has only some of the
+    groups, `totals` counts them all by their status.
     """
     groups = groups_of(values)
     cells, visible = cells_of(values, groups), cells_of(shown, groups)
@@ -107,22 +111,24 @@ def judge(
             wanted.append(f"within its usual range ({_range(metric, band, _digits(metric, band))})")
     else:
         listed = failing or empty
+        tested, failed = (totals.total(), totals["fail"]) if totals else (len(names), len(failing))
+        count = totals[status] if totals else len(listed)
         named = [f"{names[at]}: {describe(at)}" for at in listed[:_NAMED_GROUPS]]
-        named += ["…"] * (len(listed) > _NAMED_GROUPS)
-        verb = "fails" if len(listed) == 1 else "fail"
+        named += ["…"] * (count > _NAMED_GROUPS)
+        verb = "fails" if count == 1 else "fail"
         if not failing:
             verb = "changed level" if new_level else "cannot be judged"
         if listed:
-            message = f"{len(listed):,} of {plural(len(names), 'group')} {verb} ({'; '.join(named)})"
+            message = f"{count:,} of {plural(tested, 'group')} {verb} ({'; '.join(named)})"
         elif small:
-            message = f"none of {plural(len(names), 'group')} fails"
+            message = f"none of {plural(tested, 'group')} fails"
         else:
-            message = f"{plural(len(names), 'group')}, none out of bounds" if names else "no rows"
+            message = f"{plural(tested, 'group')}, none out of bounds" if names else "no rows"
         message += f"; left out {plural(small, 'group')} too small to judge by history" if small else ""
         value = dict(zip(names, visible, strict=True))
         value |= {names[at]: _stored(visible[at]) for at in (range(len(names)) if is_private else verdicts)}
-        counts = {"tested": len(names), "failed": len(failing), "groups": None if are_hidden(names) else shown}
-        details = {"failed_groups": [names[at] for at in failing[:1000]]} if failing else {}
+        counts = {"tested": tested, "failed": failed, "groups": None if are_hidden(names) else shown}
+        details = {"failed_groups": [names[at] for at in failing[:LISTED_GROUPS]]} if failing else {}
     if anomalies:
         by_name = {names[at]: verdict for at, verdict in verdicts.items()}
         details |= _findings(by_name, anomalies.rows if check.by else None)
@@ -148,10 +154,16 @@ def _findings(verdicts: Mapping[str, _Verdict], rows: Mapping[str, int] | None) 
     }
 
 
+def status_by_bounds(bounds: Bounds | None, value: Any, stored_as: DataType | None = None) -> Status:
+    if value is None:
+        return "empty"
+    return "pass" if value == value and (not bounds or bounds.are_met_by(value, stored_as)) else "fail"
+
+
 def _verdict(check: Check, history: "Anomalies | None", label: str, value: Any, stored_as: DataType | None) -> _Verdict:
     if value is None:
         return _EMPTY
-    holds = value == value and (not check.bounds or check.bounds.are_met_by(value, stored_as))
+    holds = status_by_bounds(check.bounds, value, stored_as) == "pass"
     if not history or value != value:
         return _PASS if holds else _FAIL
     found, change = history.judge(label if check.by else None, value)

@@ -233,7 +233,8 @@ def _value(entry: Entry) -> Cell:
     failing = set(entry.get("failed_groups", ()))
     groups = sorted(value, key=lambda group: group not in failing)
     lines: list[Cell] = [f"{group}: {value_text(entry, value[group])}" for group in groups[:_MOST_GROUPS]]
-    return [*lines, Remark(f"and {len(groups) - _MOST_GROUPS:,} more") if len(groups) > _MOST_GROUPS else None]
+    more = (entry.get("tested") or len(groups)) - _MOST_GROUPS
+    return [*lines, Remark(f"and {more:,} more") if more > 0 else None]
 
 
 def _trend(entry: Entry, document: Document) -> Trend | None:
