@@ -11,6 +11,7 @@ from pathlib import Path
 from benchmarks import data
 from benchmarks.dbt import dbt
 from benchmarks.harness import HEADER, HERE, ROWCALL, WORK, peer, query, race
+from benchmarks.many_groups import many_groups
 from benchmarks.mariadb_clickhouse import clickhouse, mariadb
 from benchmarks.other_formats import json_lines, orc
 from benchmarks.postgres import postgres
@@ -355,6 +356,7 @@ ALL = [
     trino,
     thrift,
     shapes,
+    many_groups,
     formats,
     daily,
     project,
