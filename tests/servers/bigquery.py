@@ -38,7 +38,7 @@ class BigQuery(Database):
 
     def __init__(self, port):
         self.port, self.jobs, self.lock = port, {}, threading.Lock()
-        self.versions, self.described = {}, {}  # for each table: (time, query) pairs, and more of its description
+        self.versions, self.described = {}, {}  # for each table: (time, contents) pairs, and more of its description
         self.slow, self.forbidden = None, set()
 
     @property
@@ -50,8 +50,10 @@ class BigQuery(Database):
 
     def define(self, name, query, **described):
         """Gives a table a new version, which has the rows of a query."""
-        self.versions.setdefault(name, []).append((time.time_ns() // 1000, query))
-        self.described[name] = described
+        with self.lock:
+            contents = _zetasql().evaluate(query, {})
+        self.versions.setdefault(name, []).append((time.time_ns() // 1000, contents))
+        self.described[name] = {"schema": {"fields": _fields(contents)}} | described
         return f"{self.url}#{name}"
 
     def load(self, name, table, primary_key=()):
@@ -61,7 +63,6 @@ class BigQuery(Database):
         self.define(
             name, query, **{"tableConstraints": {"primaryKey": {"columns": primary_key}}} if primary_key else {}
         )
-        self.described[name]["schema"] = {"fields": self.evaluate(f"{query} LIMIT 0")[0]}
         for column, field in zip(self.described[name]["schema"]["fields"], table.schema, strict=True):
             if pa.types.is_decimal(field.type):
                 column |= {"precision": field.type.precision, "scale": field.type.scale}
@@ -96,6 +97,7 @@ class BigQuery(Database):
 
     def evaluate(self, sql):
         """The columns and rows of a query, as the REST interface writes them."""
+        tables = {}
 
         def version(found):
             known = self.versions.get(found[3], ()) if found.group(1, 2) == ("shop", "dq") else ()
@@ -103,49 +105,73 @@ class BigQuery(Database):
                 raise Refused(
                     403, "accessDenied", f"Access Denied: Table shop:dq.{found[3]}: no permission to query it"
                 )
-            if not (queries := [query for made, query in known if not found[6] or made <= int(found[6])]):
+            if not (earlier := [each for each in known if not found[6] or each[0] <= int(found[6])]):
                 raise Refused(404, "notFound", f"Not found: Table {found[1]}:{found[2]}.{found[3]}")
-            return f"({queries[-1]}){found[4] or ''}"
+            made, contents = earlier[-1]
+            tables[f"version_{made}"] = contents
+            return f"version_{made}{found[4] or ''}"
 
         with self.lock:
-            result = _zetasql()(re.sub(_TABLE, version, sql))
+            result = _zetasql().evaluate(re.sub(_TABLE, version, sql), tables)
         columns = result.prepared.columns
         rows = [zip(row.cell, columns, strict=True) for row in result.content.table_data.row]
-        fields = [_field(column.name or f"f{i}_", column.type) for i, column in enumerate(columns)]
-        return fields, [{"f": [{"v": _value(cell, column.type)} for cell, column in row]} for row in rows]
+        return _fields(result), [{"f": [{"v": _value(cell, column.type)} for cell, column in row]} for row in rows]
 
 
 class Refused(Exception):
     """An HTTP status, BigQuery's word for the reason, and a message."""
 
 
-@cache
-def _zetasql():
-    """What evaluates a query. The library is WebAssembly, which compiles in half the time if it is not optimised."""
-    import wasmtime
-    from zetasql import api, core, types
-    from zetasql.core.local_service import local_service_pb2
+class _ZetaSql:
+    """The library is WebAssembly, which compiles in half the time if it is not optimised."""
 
-    compiling = wasmtime.Config()
-    compiling.cache, compiling.cranelift_opt_level = True, "none"
-    with mock.patch("zetasql.core.wasm_client.Config", lambda: compiling):
-        service = core.ZetaSqlLocalService.get_instance()
-    language = types.LanguageOptions.maximum_features()
-    language.product_mode = types.ProductMode.PRODUCT_EXTERNAL
-    language.enabled_language_features.append(types.LanguageFeature.FEATURE_COLLATION_SUPPORT)
-    functions = types.ZetaSQLBuiltinFunctionOptions(language_options=language)
-    catalog = service.register_catalog(simple_catalog=api.CatalogBuilder("c").with_builtin_functions(functions).build())
-    options = types.AnalyzerOptions(language_options=language, default_timezone="UTC")
-    request = types.EvaluateQueryRequest(options=options, registered_catalog_id=catalog.registered_id).to_proto()
+    def __init__(self):
+        import wasmtime
+        from zetasql import api, core, types
+        from zetasql.core.local_service import local_service_pb2
 
-    def evaluate(sql):
-        request.sql, name = sql, "ZetaSqlLocalService_EvaluateQuery"
+        compiling = wasmtime.Config()
+        compiling.cache, compiling.cranelift_opt_level = True, "none"
+        with mock.patch("zetasql.core.wasm_client.Config", lambda: compiling):
+            self.service = core.ZetaSqlLocalService.get_instance()
+        language = types.LanguageOptions.maximum_features()
+        language.product_mode = types.ProductMode.PRODUCT_EXTERNAL
+        language.enabled_language_features.append(types.LanguageFeature.FEATURE_COLLATION_SUPPORT)
+        functions = types.ZetaSQLBuiltinFunctionOptions(language_options=language)
+        self.functions = api.CatalogBuilder("c").with_builtin_functions(functions).build().to_proto()
+        self.options = types.AnalyzerOptions(language_options=language, default_timezone="UTC").to_proto()
+        self.messages, self.error, self.catalogs = local_service_pb2, core.ServerError, {}
+
+    def evaluate(self, sql, tables):
+        """`tables` has, for each name, the result of an earlier query."""
+        request = self.messages.EvaluateQueryRequest(
+            sql=sql, options=self.options, registered_catalog_id=self.catalog(tables)
+        )
+        return self.call("EvaluateQuery", request, self.messages.EvaluateQueryResponse)
+
+    def catalog(self, tables):
+        """Each set of tables is registered once, since parsing their rows takes far longer than a query."""
+        if (key := frozenset(tables)) not in self.catalogs:
+            request = self.messages.RegisterCatalogRequest(simple_catalog=self.functions)
+            for name, result in tables.items():
+                columns = [{"name": each.name, "type": each.type} for each in result.prepared.columns]
+                request.simple_catalog.table.add(name=name, column=columns)
+                request.table_content[name].CopyFrom(result.content)
+            self.catalogs[key] = self.call("RegisterCatalog", request, self.messages.RegisterResponse).registered_id
+        return self.catalogs[key]
+
+    def call(self, name, request, response):
         try:
-            return service.wasm_client.call_grpc_func(name, request, local_service_pb2.EvaluateQueryResponse)
-        except core.ServerError as error:
+            return self.service.wasm_client.call_grpc_func(f"ZetaSqlLocalService_{name}", request, response)
+        except self.error as error:
             raise Refused(400, "invalidQuery", str(error)) from None
 
-    return evaluate
+
+_zetasql = cache(_ZetaSql)
+
+
+def _fields(result):
+    return [_field(column.name or f"f{i}_", column.type) for i, column in enumerate(result.prepared.columns)]
 
 
 def _field(name, type):
@@ -234,10 +260,7 @@ class Handler(web.Handler):
             case ["datasets", "dq", "tables"]:
                 return {"tables": [self.table(service, name) for name in service.versions]}
             case ["datasets", "dq", "tables", name] if name in service.versions:
-                found = self.table(service, name)
-                return {
-                    "schema": found.get("schema") or {"fields": service.evaluate(service.versions[name][-1][1])[0]}
-                } | found
+                return self.table(service, name)
         raise Refused(404, "notFound", f"Not found: {'/'.join(path)}")
 
     def table(self, service, name):
