@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 from decimal import Decimal
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from rowcall.sources import storage
 from rowcall.sources.source import Source
 from rowcall.sources.text import limits
 from rowcall.sources.text.json import block_search, file, known_records
+from rowcall.sources.text.json.structure import MergedStructure
 from tests.conformance.case import Case
 from tests.conformance.meanings import PASS, fails
 from tests.sources.reading import new_engine, read, settled, write
@@ -304,6 +306,14 @@ def test_which_records_are_familiar(record, is_familiar, validating):
     structure = {"x": "DOUBLE", "o": {"l": [{"s": "VARCHAR"}]}}
     pattern = known_records.pattern(structure, structure, validating)
     assert duckdb.execute("SELECT regexp_full_match(?, ?)", [record, pattern]).fetchall() == [(is_familiar,)]
+
+
+def test_keys_that_the_first_record_leaves_out_are_familiar():
+    merged = MergedStructure("t")
+    for keys in ("ad", "acd", "abc"):
+        merged.add(json.dumps({"l": [dict.fromkeys(keys, "BIGINT")]}), None, None, False)
+    assert re.fullmatch(merged.known_pattern(), '{"l": [{"a": 1, "b": 2, "c": 3, "d": 4}]}')
+    assert list(merged.result()["l"][0]) == ["a", "d", "c", "b"]
 
 
 def test_a_wide_structure_has_no_pattern():

@@ -6,7 +6,11 @@ known to parse. The validating one matches only valid JSON, but is larger, and n
 
 import json
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import reduce
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 from typing import Any
 
 _MOST_STATES = 2500  # RE2 runs out of room at 4,000 or more, and is then twenty times slower
@@ -36,6 +40,24 @@ def pattern(structure: dict[str, Any], short: dict[str, Any], validating: bool =
     The structures are those of `structure.MergedStructure`. Where they differ, long numbers have been seen already.
     """
     return _object(structure, short, validating) if _states(structure, validating) <= _MOST_STATES else None
+
+
+def in_order(structure: Any, examples: Sequence[Any]) -> Any:
+    """The structure with its keys in an order that all the examples keep to, if there is one.
+
+    That is not the order in which the keys first appear, since a record may leave some out.
+    """
+    alike = [each for each in examples if type(each) is type(structure)]
+    if isinstance(structure, list):
+        return [in_order(structure[0], [each[0] for each in alike])]
+    if not isinstance(structure, dict):
+        return structure
+    keys, sorter = list(structure), TopologicalSorter[str](dict.fromkeys(structure, ()))
+    for before, key in dict.fromkeys(pair for each in alike for pair in pairwise(each)):
+        sorter.add(key, before)
+    with suppress(CycleError):
+        keys = [key for key in sorter.static_order() if key in structure]
+    return {key: in_order(structure[key], [each[key] for each in alike if key in each]) for key in keys}
 
 
 def _states(structure: Any, validating: bool) -> int:

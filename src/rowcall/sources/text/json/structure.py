@@ -17,6 +17,7 @@ from rowcall.sources.text.json import known_records
 
 LONG = "LONG"  # numbers that only their text holds exactly
 _MOST_FIELDS = 1000  # an object with more keys than this is a map from keys to text
+_MOST_EXAMPLES, _LONGEST_EXAMPLE = 1000, 2**13
 _NUMBERS = ("UBIGINT", "BIGINT", "HUGEINT", "DOUBLE")
 _LEAVES = {"BOOLEAN": types.BOOLEAN, "DOUBLE": types.DOUBLE, "BIGINT": types.BIGINT, "HUGE": DataType("integer", 128)}
 
@@ -29,6 +30,7 @@ class MergedStructure:
         self._structure: dict[str, Any] = {}
         self._short: dict[str, Any] = {}
         self._huge = False
+        self._examples: list[dict[str, Any]] = []  # the structures of some records, which show the order of the keys
 
     def add(self, own: str, emptied: str | None, shortened: str | None, huge: bool) -> int:
         """Take in an object, and say how many keys it has.
@@ -47,11 +49,13 @@ class MergedStructure:
             raise limits.too_deep(self.source) from None
         limits.check_columns(self.source, len(self._structure))
         self._huge |= huge
+        if len(self._examples) < _MOST_EXAMPLES and len(own) < _LONGEST_EXAMPLE:
+            self._examples.append(plain)
         return len(plain)
 
     def known_pattern(self, validating: bool = False) -> str | None:
         """A pattern that only records that would change nothing match, unless it would be too long."""
-        return known_records.pattern(self._structure, self._short, validating)
+        return known_records.pattern(known_records.in_order(self._structure, self._examples), self._short, validating)
 
     def result(self) -> dict[str, Any]:
         found = {
