@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial, reduce
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from rowcall.base.errors import QueryError, SourceError
+from rowcall.base.errors import CheckError, QueryError, SourceError
 from rowcall.base.secrets import redact_url
 from rowcall.engines.duckdb.base import DuckDBBase
 from rowcall.engines.duckdb.dialect import DIALECT, data_type
@@ -118,7 +118,7 @@ class ParquetTable(NumberedFilesTable):
                 self._choose_precision(index)
         return self.types[index]
 
-    def pushdown(self, asked: Sequence[Aggregate]) -> Mapping[Aggregate, Answer]:
+    def pushdown(self, asked: Sequence[Aggregate]) -> Mapping[Aggregate, Answer | CheckError]:
         if not self._sampler and any(getattr(each, "clustered", False) for each in asked) and self._can_number_rows():
             from rowcall.engines.duckdb.readers.parquet_sample import RowGroupSampler
 
