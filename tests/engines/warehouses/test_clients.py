@@ -99,8 +99,9 @@ def test_tables_are_found_and_listed(warehouse):
     )
     for name in ("ORDERS", f"{schema}.orders", f"{schema.rpartition('.')[2]}.orders"):
         assert read(warehouse.url, table=name)[1] == [[1]]
-    declared = databases.declared_tables(Source.from_option({"url": warehouse.url}), lambda name: name == "orders")
-    assert [(name, list(found.keys)) for name, found in declared.items()] == [("orders", [])]
+    with closing(databases.connect(databases.address_of(Source.from_option({"url": warehouse.url})))) as database:
+        assert "orders" in database.table_names() and not database.keys((None, "orders"))
+        assert set(database.not_null((None, "orders"))) <= {"id"}
     with pytest.raises(SourceError, match=r'cannot read the table "ordrs".*Did you mean "orders"'):
         read(warehouse.url, table="ordrs")
     with pytest.raises(SourceError, match=r'cannot read the table "absent\.orders"'):

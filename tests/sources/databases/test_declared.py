@@ -1,8 +1,10 @@
 """The keys and NOT NULL columns that a database declares."""
 
+from contextlib import closing
+
 import pytest
 
-from rowcall.sources.databases import declared_tables
+from rowcall.sources.databases import address_of, connect
 from rowcall.sources.databases.catalog import Key
 from rowcall.sources.source import Source
 
@@ -19,8 +21,9 @@ DECLARED = {
 
 
 def declared(url, **login):
-    found = declared_tables(Source(url=url, **login), lambda name: name.startswith("kept"))
-    return {name: (set(keys), not_null) for name, (keys, not_null) in found.items()}
+    with closing(connect(address_of(Source(url=url, **login)))) as database:
+        tables = {name: (None, name) for name in database.table_names() if name.startswith("kept")}
+        return {name: (set(database.keys(table)), database.not_null(table)) for name, table in tables.items()}
 
 
 def test_each_client(database):

@@ -1,6 +1,5 @@
 """Reads tables and queries from databases."""
 
-from collections.abc import Callable
 from contextlib import closing
 from pkgutil import resolve_name
 from weakref import WeakKeyDictionary
@@ -9,7 +8,6 @@ from rowcall.plan.engine import Engine
 from rowcall.sources.database_urls import Address
 from rowcall.sources.databases.address import address_of
 from rowcall.sources.databases.base import Database
-from rowcall.sources.databases.catalog import Declared
 from rowcall.sources.source import Source
 from rowcall.sources.vendors import vendor_of
 
@@ -17,7 +15,6 @@ __all__ = [
     "Database",
     "address_of",
     "connect",
-    "declared_tables",
     "declared_types",
     "primary_key",
     "shared_connection",
@@ -70,15 +67,3 @@ def declared_types(engine: Engine, source: Source) -> dict[str, str]:
         table = database.vendor.types_query and database.relation(source).table
         rows = database.catalog_rows(database.vendor.types_query, table) if table else ()
     return {row[0]: row[1] for row in rows}
-
-
-def declared_tables(source: Source, wanted: Callable[[str], bool] = bool) -> dict[str, Declared]:
-    """The constraints of each wanted table, without views, of the schema that the source's URL leads to, by name."""
-    with closing(connect(address_of(source))) as database:
-        with database.explained():
-            names = sorted(filter(wanted, database.table_names()))
-        declared = {}
-        for name in names:
-            with database.explained():
-                declared[name] = Declared(database.keys((None, name)), database.not_null((None, name)))
-        return declared
