@@ -47,7 +47,7 @@ def test_a_lost_day_is_reported_even_if_rows_have_come_since():
     gap = frame[~on(frame, "2026-01-28") & (frame.sold_at < morning["now"])]
     result = monitor(gap, None, morning)
     assert told(result) == [("lateness", ["sold_at"], None)]
-    assert "no rows for 2026-01-28, although there are some for 2026-01-29" in result.message
+    assert result.message == "there are no rows for 2026-01-28, although there are some for 2026-01-29"
     assert monitor(gap, None, morning, late="24h").status == "pass"
 
 
@@ -78,6 +78,12 @@ def test_a_change_is_told_and_accepted_by_the_name_of_its_suite(project, cli, en
     assert "amount is about" in (text := json.loads(posted)["text"]) and "series" not in text
     assert cli(*command).out.endswith("from the run of 2026-01-30\n")
     assert cli(*check).status == 0
+
+
+def test_check_takes_the_name_of_a_suite_as_the_other_commands_do(project, cli):
+    project.write("checks/visits.yaml", "data: lake/visits\nchecks: [row_count: {above: 5}]")
+    assert [cli("check", name).status for name in ("orders", "visits", "absent")] == [0, 1, 2]
+    assert "on 1 row" in cli("check", "orders", "--env", "dev").out
 
 
 def test_row_files_look_at_each_input_a_fixed_number_of_times(project, cli, monkeypatch):

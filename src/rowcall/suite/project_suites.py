@@ -1,12 +1,14 @@
 """Loads the suites of a project, or those that a command names. One that is broken stops no other."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from rowcall.base.errors import RowcallError, SuiteError
 from rowcall.sources import storage
-from rowcall.suite.find_project import PROJECT_FILE, dbt_file, load_project, project_in, project_of
+from rowcall.suite.find_project import PROJECT_FILE, dbt_file, find_project, load_project, project_in, project_of
 from rowcall.suite.load import is_inline, name_of_suite, read_suite, suite_files
 from rowcall.suite.suite import Suite
 
@@ -35,6 +37,8 @@ def named_suites(locations: Sequence[str], env: str | None = None) -> list[Liste
             listed += project_suites(load_project(location, env))
         elif os.path.basename(file) == PROJECT_FILE and os.path.isfile(file) and (project := project_in(file, env)):
             listed += project_suites(project)
+        elif named := _by_name(location, env):
+            listed += named
         else:
             files = suite_files(location)
             found = [_load_named(file, env) for file in files if file == location or not _is_project(file)]
@@ -53,6 +57,14 @@ def project_suites(project: "Project") -> list[ListedSuite]:
     if not (given or unique):
         raise SuiteError(f'{project.file or "the project"} has no suites: name their folder under "suites"')
     return _runnable([_load(file, project) for file in unique.values()] + [_load(each, project) for each in given])
+
+
+def _by_name(name: str, env: str | None) -> list[ListedSuite]:
+    """The suite of the working folder's project that has this name, unless a file or a folder has it."""
+    with suppress(RowcallError):
+        if re.fullmatch(r"[\w.-]+", name) and not os.path.exists(name) and (project := find_project(env=env)):
+            return [each for each in project_suites(project) if each.name == name]
+    return []
 
 
 def _is_project(file: str) -> bool:

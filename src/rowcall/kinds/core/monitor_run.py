@@ -163,7 +163,7 @@ class MonitorRun(Record):
         outcome = Outcome("pass", value=len(findings), expected="nothing unusual", details=details)
         about = "" if period == self.asked.period and self.asked.is_given else f"on {period}, "
         if findings:
-            return outcome.replace(status="fail", message=about + _in_words(findings))
+            return outcome.replace(status="fail", message=_in_words(findings, about))
         if excused:
             return outcome.replace(message=f"{period} is listed as an unusual day: {_in_words(excused)}")
         if not rows and (verdict.needed or is_filling):
@@ -396,9 +396,13 @@ class MonitorRun(Record):
         return []
 
 
-def _in_words(findings: Sequence[Document]) -> str:
+def _in_words(findings: Sequence[Document], about: str = "") -> str:
+    """`about` names the period of the findings. Lateness comes first, and is about no one period."""
+    messages = [each["message"] for each in findings[:5]]
+    if (first := int(findings[0]["what"] == "lateness") if findings else 0) < len(messages):
+        messages[first] = about + messages[first]
     more = f". And {len(findings) - 5:,} more" if len(findings) > 5 else ""
-    return ". ".join(each["message"] for each in findings[:5]) + more
+    return ". ".join(messages) + more
 
 
 def _columns_of(table: Table) -> list[Column]:
