@@ -121,6 +121,12 @@ def test_no_rule_measures_a_key(tmp_path):
     assert list(checks[-1].kind.usual.size) == ["amount"]
 
 
+def test_a_key_may_be_written_with_a_point(tmp_path):
+    (tmp_path / "t.csv").write_text("order_id,amount\n" + "".join(f"{n}.0,{n}.5\n" for n in range(50)))
+    assert rc.profile(tmp_path / "t.csv").to_dict()["keys"] == [["order_id"]]
+    assert "primary_key(order_id)" in [check.title for check in rc.suggest(tmp_path / "t.csv").suite.checks]
+
+
 def test_a_baseline_holds_no_size_of_a_private_column():
     (*_, monitor) = rc.suggest(orders(0), private=["amount", "placed"]).suite.checks
     assert "amount" not in {*monitor.kind.usual.size, *monitor.kind.usual.zeros}

@@ -155,7 +155,7 @@ def _near_key(column: ColumnProfile, copies: int) -> Occurrences | None:
         return None
     if column.distinct < (_NEAR_NAMED_KEY if named else _NEAR_KEY) * column.present:
         return None
-    may_be_amount = column.type.kind == "integer" and not named and not column.hidden
+    may_be_amount = column.type.is_number and not named and not column.hidden
     if may_be_amount and column.max - column.min > 3 * column.present:
         return None
     return Occurrences(repeats, [value for value, rows in column.top if rows > 1])

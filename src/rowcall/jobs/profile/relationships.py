@@ -37,9 +37,9 @@ class Correlated(NamedTuple):
 def could_be_key(profile: ColumnProfile) -> bool:
     """Measurements and free text are unique only by chance."""
     type = profile.type
-    suits = (
-        type.kind in ("integer", "text", "binary") or type.is_temporal or (type.kind == "decimal" and not type.scale)
-    )
+    is_whole = type.is_exact and not type.scale
+    is_whole |= type.is_number and not (profile.fractional or profile.hidden)  # pandas writes 7 as 7.0 beside nulls
+    suits = is_whole or type.kind in ("text", "binary") or type.is_temporal
     return suits and not profile.in_list and not profile.free_text
 
 
