@@ -1,4 +1,6 @@
-"""The cheaper ways to sample: from some of a Parquet table's row groups, and in the fast CSV reader's own scan."""
+"""The cheaper ways to sample: from some of a Parquet table's row groups, and from some of a CSV file's lines."""
+
+import random
 
 import duckdb
 import pytest
@@ -6,6 +8,7 @@ import pytest
 import rowcall as rc
 from rowcall.base.errors import CheckError
 from rowcall.engines.duckdb.readers import csv, parquet_sample
+from rowcall.engines.duckdb.readers.fast_csv import blocks
 from rowcall.segments import failures
 from tests.segments.tables import RULE, segments_of
 
@@ -135,12 +138,39 @@ def test_a_column_named_like_duckdbs_own_is_sampled_plainly(tmp_path, groups_rea
     assert not groups_read
 
 
-def test_the_fast_csv_reader_draws_the_same_sample(tmp_path, monkeypatch):
-    path = written(tmp_path / "t.csv", "country = 'DE' and shop between 100 and 333", "header", f"{ROWS} limit 20000")
-    plain = rc.check(path, [RULE]).checks[0].segments
+@pytest.fixture
+def shares_read(monkeypatch):
+    """The share of the lines that each of the fast CSV reader's blocks had."""
     monkeypatch.setattr(csv, "WORTH_BLOCKS", 1)
     monkeypatch.setattr(csv.CsvTable, "_load", lambda *_: pytest.fail("DuckDB's parser was used"))
-    assert plain and segments_of(path) == plain
+    shares, read = [], blocks._read
+    monkeypatch.setattr(blocks, "_read", lambda *args: shares.append(args[-1]) or read(*args))
+    return shares
+
+
+@pytest.mark.parametrize("where", ["country = 'DE' and shop between 100 and 333", "id between 7000 and 9000"])
+def test_a_segment_is_found_from_some_lines_of_csv(tmp_path, shares_read, where):
+    path = written(tmp_path / "t.csv", where, "header", f"{ROWS} limit 50000")
+    check = rc.check(path, [RULE]).checks[0]
+    (found,) = check.segments
+    assert found["failed"] >= 0.95 * max(check.failed, found["rows"])
+    counts = f"select count(*), count_if(amount < 0) from '{path}' where {found['where']}"
+    assert duckdb.connect().execute(counts).fetchall() == [(found["rows"], found["failed"])]
+    assert min(shares_read) < 0.25 and segments_of(path) == [found]
+
+
+def test_rare_failures_are_sampled_from_all_the_lines(tmp_path, shares_read):
+    path = written(tmp_path / "t.csv", "shop = 17", "header", f"{ROWS} limit 50000")
+    assert segments_of(path)[0]["where"] == "shop = 17"
+    assert set(shares_read) == {1}
+
+
+def test_long_and_short_lines_have_the_same_chance():
+    chance = random.Random(1)
+    lines = [f"{n},{'x' * chance.choice([1, 1, 1, 400])}".encode() for n in range(40_000)]
+    some = blocks._some_lines(b"\n".join(lines), 0.1, chance).splitlines()
+    assert len(set(some) & set(lines)) == len(some) == pytest.approx(4000, rel=0.1)
+    assert sum(len(line) > 400 for line in some) == pytest.approx(1000, rel=0.1)
 
 
 def test_a_day_is_preferred_to_a_range_of_times_with_the_same_rows(tmp_path):

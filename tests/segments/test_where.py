@@ -127,6 +127,14 @@ def test_text_files_have_the_types_that_a_check_sees(values, found, tmp_path):
     assert len(assert_exact(tmp_path / "t.csv")) == found
 
 
+@pytest.mark.parametrize(("late", "found"), [("oops", []), ("1.5", ["x = 1"]), ("NA", ["x = 1"])])
+def test_a_guessed_type_is_confirmed_before_a_count(late, found, tmp_path):
+    picks = [*(str(n % 10) for n in range(3000)), late]
+    lines = (f"{pick},{-int(pick == '1')}\n" for pick in picks)
+    (tmp_path / "t.csv").write_text("x,checked\n" + "".join(lines))
+    assert [each["where"].removesuffix(".0") for each in assert_exact(tmp_path / "t.csv")] == found
+
+
 def test_json_that_mixes_numbers_and_words(tmp_path):
     picks = [["1", "1.0", "2", "3", "1", "5", "6", "7", "8", '"oops"'][n % 10] for n in range(300)]
     (tmp_path / "t.jsonl").write_text("".join(f'{{"x": {pick}, "checked": {-int(pick == "1")}}}\n' for pick in picks))

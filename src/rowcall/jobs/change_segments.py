@@ -13,13 +13,13 @@ from rowcall.kinds.core.data import Data
 from rowcall.kinds.core.outcome import Outcome
 from rowcall.kinds.core.privacy import Masker
 from rowcall.kinds.core.run import Run
-from rowcall.kinds.core.segment_columns import is_personal, segment_columns
+from rowcall.kinds.core.segment_columns import confirm_type, is_personal, segment_columns
 from rowcall.kinds.core.user_sql import predicate
 from rowcall.kinds.drift import Drift
 from rowcall.plan import steps
 from rowcall.plan.aggregates import Count
 from rowcall.plan.derived_table import DerivedTable
-from rowcall.plan.expr import TRUE, Expr
+from rowcall.plan.expr import TRUE, Expr, all_true
 from rowcall.plan.steps import Steps, ask, both
 from rowcall.plan.type_coercion import coerce_pair
 from rowcall.segments.changes import changed_segments
@@ -80,15 +80,20 @@ def _candidates(now: Run, earlier: Run, check: Check) -> Steps[list[_Candidate]]
         if mine.each is None and not mine.type.is_nested:
             measure = coerce_pair(mine, other)
     conditions = yield from changed_segments(new, old, is_personal, measure)
-    counts = yield from ask(*(side.counter(each.holds(side.columns)) for each in conditions for side in (new, old)))
+    counts = yield from ask(
+        *(side.counter(all_true(map(side.meets, each.terms))) for each in conditions for side in (new, old))
+    )
     return [_Candidate(*each) for each in zip(conditions, counts[::2], counts[1::2], strict=True)]
 
 
 def _rows(run: Run, check: Check, measured: list[str]) -> Steps[Rows]:
     where = predicate(run, check.where).holds if check.where else TRUE
-    (size,), columns = yield from both(ask(Count(where=where, table=run.table)), segment_columns(run.masker))
+    (size,) = yield from ask(Count(where=where, table=run.table))
+    columns = yield from segment_columns(run.masker, untested=True)
     own = {run.table.column(name).name for name in measured}
-    return Rows(run.table, where, size, {name: value for name, value in columns.items() if name not in own})
+    return Rows(
+        run.table, where, size, {name: value for name, value in columns.items() if name not in own}, confirm_type
+    )
 
 
 def _outside(run: Run, condition: Condition) -> Run:

@@ -15,7 +15,7 @@ from rowcall.kinds.core.evaluate import without_values
 from rowcall.kinds.core.privacy import Masker
 from rowcall.kinds.core.rule import BoundRule, Rule
 from rowcall.kinds.core.run import Run
-from rowcall.kinds.core.segment_columns import is_personal, segment_columns
+from rowcall.kinds.core.segment_columns import confirm_type, is_personal, segment_columns
 from rowcall.kinds.dbt import DbtTest
 from rowcall.kinds.drift import Drift
 from rowcall.plan import steps
@@ -90,14 +90,14 @@ def _has_changed(check: Check, entry: Document) -> bool:
 
 def _of_rules(run: Run, rules: Sequence[Failed], answers: Outcomes) -> Steps[list[list[Document] | None]]:
     """The segments of each rule, or None for a rule about the elements of a list."""
-    columns = yield from segment_columns(run.masker)
+    columns = yield from segment_columns(run.masker, untested=True)
     searches: list[tuple[int, Rows, Failures]] = []
     for at, (check, entry) in enumerate(rules):
         assert isinstance(check.kind, Rule)
         data = Data(run)
         bound = check.kind.bind(check, data)
         if bound.scope.each is None:
-            rows = Rows(run.table, bound.scope.where, entry["tested"] + entry["skipped"], columns)
+            rows = Rows(run.table, bound.scope.where, entry["tested"] + entry["skipped"], columns, confirm_type)
             searches.append((at, rows, _failures(rows, entry["failed"], bound, data, answers)))
     groups = grouped(searches, lambda search: search[1].where)  # those about the same rows share a sample
     found = yield from together(find_segments(each[0][1], [own for *_, own in each], is_personal) for each in groups)

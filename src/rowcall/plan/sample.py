@@ -7,7 +7,7 @@ from typing import Any, Self
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Answer
 from rowcall.plan.expr import TRUE, Expr, Function, any_true
-from rowcall.plan.query import numbered, prepare_and_select
+from rowcall.plan.query import numbered, parts_of, prepare_and_select
 from rowcall.plan.subqueries import ONCE
 from rowcall.plan.table import Table
 from rowcall.plan.types import BIGINT
@@ -33,17 +33,21 @@ class Sample(Aggregate):
     of_nothing = ()
     is_sample = True
 
-    def keeps(self, draw: Expr) -> Expr:
-        """Whether a row is in the sample, given the number that was drawn for it."""
-        return (TRUE if self.share >= 1 else draw < self.share) & self.where
-
     @classmethod
     def compute(cls, table: Table, asked: Sequence[Self]) -> Mapping[Aggregate, Answer]:
         """One query serves them all, and fetches each row once."""
-        draw = draw_for(table, asked)
-        kept = {each: each.keeps(draw) for each in asked}
+        is_numbered = all(each.repeatable for each in asked) and not table.engine.distributed
+        draw = ONCE(_scrambled(row_id()) if is_numbered else fn.chance())
+        kept = {each: (TRUE if each.share >= 1 else draw < each.share) & each.where for each in asked}
         exprs = list(dict.fromkeys(expr for each in asked for expr in (kept[each], *each.values)))
-        sql = prepare_and_select(table, numbered("v", exprs), where=any_true(kept.values()), each=asked[0].each)
+        tested = set(parts_of(kept.values()))
+
+        def when_kept(part: Expr) -> Expr | None:
+            """What is marked ONCE is worked out for every row, and not only for those that are kept."""
+            return part.args[0] if part.function is ONCE and part not in tested else None
+
+        outputs = numbered("v", (expr.swap(when_kept) for expr in exprs))
+        sql = prepare_and_select(table, outputs, where=any_true(kept.values()), each=asked[0].each)
         rows = table.engine.fetch(sql)
         flags = {each: itemgetter(exprs.index(flag)) for each, flag in kept.items()}
         return {each: {(): each.values_of(exprs, filter(flag, rows))} for each, flag in flags.items()}
@@ -52,12 +56,6 @@ class Sample(Aggregate):
         """Its values, from rows of those expressions."""
         own = map(itemgetter(*map(exprs.index, self.values)), rows)
         return list(own if len(self.values) > 1 else zip(own))
-
-
-def draw_for(table: Table, asked: Sequence[Sample]) -> Expr:
-    """A number from 0 up to 1 for each row."""
-    is_numbered = all(each.repeatable for each in asked) and not table.engine.distributed
-    return ONCE(_scrambled(row_id()) if is_numbered else fn.chance())
 
 
 def _scrambled(number: Expr) -> Expr:

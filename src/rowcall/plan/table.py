@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol, Self
 
@@ -35,6 +36,9 @@ class TypeInference(Protocol):
 
     def revise(self, answers: Mapping[Aggregate, Answer]) -> bool:
         """Take the answers to `verification_queries`. True when a guess was wrong and the work must start again."""
+
+    def untested(self) -> AbstractContextManager[None]:
+        """The guesses that are first made in the block are forgotten at its end, and so need no test."""
 
     def findings(self) -> dict[str, object]:
         """What it has inferred so far, as the source options that would set the same explicitly."""

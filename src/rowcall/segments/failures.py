@@ -121,7 +121,7 @@ def _counted(rows: Rows, failures: Failures, drafts: Sequence[Sequence[Choice]])
     bits = {term: 1 << at for at, term in enumerate(terms)}
 
     def combination(of: Rows) -> tuple[Expr]:
-        return (reduce(add, (fn.choose(bit, term.holds(of.columns[term.column]), 0) for term, bit in bits.items())),)
+        return (reduce(add, (fn.choose(bit, of.meets(term), 0) for term, bit in bits.items())),)
 
     every, failed, skipped = yield from ask_groups(
         rows.counter(by=combination(rows)),

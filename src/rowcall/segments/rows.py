@@ -26,17 +26,26 @@ IsPersonal = Callable[[str, Sequence[Any]], bool]  # of a column's name and some
 
 
 class Rows(NamedTuple):
-    """The `size` rows of a table that meet `where`. `columns` has the value of each column that a segment may use."""
+    """The `size` rows of a table that meet `where`. `columns` has the value of each column that a segment may use.
+
+    If those values rest on guesses about types, `confirm` is given the name of each column before it is counted.
+    """
 
     table: Table
     where: Expr
     size: int
     columns: Mapping[str, Expr]
+    confirm: Callable[[Table, str], None] | None = None
 
     def sample(self, wanted: int, *more: Expr, clustered: bool = False) -> Sample:
         """About `wanted` of the rows, with `columns` and then `more` as their values."""
         share, is_small = min(1.0, wanted / max(self.size, 1)), self.size <= _REPEATABLE_ROWS
         return Sample((*self.columns.values(), *more), share, is_small, clustered, where=self.where, table=self.table)
+
+    def meets(self, term: Term) -> Expr:
+        if self.confirm:
+            self.confirm(self.table, term.column)
+        return term.holds(self.columns[term.column])
 
     def counter(self, where: Expr = TRUE, by: tuple[Expr, ...] = ()) -> Count:
         return Count(where=self.where & where, by=by, table=self.table)

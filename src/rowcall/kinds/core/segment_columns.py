@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any
 
 from rowcall.base.errors import CheckError
@@ -22,11 +22,13 @@ _FIRST_ROWS = 200
 _KINDS = ("boolean", "integer", "decimal", "float", "text", "date", "timestamp")
 
 
-def segment_columns(masker: Masker, *others: Table) -> Steps[dict[str, Expr]]:
+def segment_columns(masker: Masker, *others: Table, untested: bool = False) -> Steps[dict[str, Expr]]:
     """The value of each usable column of the masker's table, under its name, and of each row's file under FILE.
 
     A usable column is not private, personal, nested or free text. With `no_values` the columns can be used, since only
     their names are shown. Of a wide table, those are taken whose first rows have the fewest values.
+
+    With `untested`, the types of text columns are guesses that no scan will test. Call `confirm_type` before a count.
     """
     table = masker.table
     masker = Masker(masker.privacy.replace(no_values=False), table, *others)
@@ -46,12 +48,16 @@ def segment_columns(masker: Masker, *others: Table) -> Steps[dict[str, Expr]]:
         first |= {column: [row[at] for row in rows if row[at] is not None] for at, column in enumerate(inspected)}
     columns = [column for column in columns if not _is_free_text(first.get(column, ()))]
     kept = set(sorted(columns, key=lambda column: _priority(column, first))[:_MOST_COLUMNS])
-    found = {}
-    for column in filter(kept.__contains__, columns):
-        with suppress(CheckError):  # its values cannot be read
-            if _has_one_meaning(column):
-                found[column.name] = column.typed
+    inference = table.origin.inference
+    with inference.untested() if inference and untested else nullcontext():
+        found = {each.name: value for each in columns if each in kept and (value := _value_of(each)) is not None}
     return found | ({FILE: table.file} if _may_name_files(masker) else {})
+
+
+def confirm_type(table: Table, name: str) -> None:
+    """Has the next scan test what was guessed of one of the `segment_columns`."""
+    if name != FILE:
+        _value_of(table.column(name))
 
 
 def is_personal(name: str, values: Sequence[Any]) -> bool:
@@ -75,9 +81,12 @@ def _priority(column: Column, first: Mapping[Column, Sequence[Any]]) -> tuple[bo
     return not column.stored.type.is_temporal, len(set(first.get(column, ())))
 
 
-def _has_one_meaning(column: Column) -> bool:
-    """False for text that users' SQL may compare as numbers or dates, where a term would pick other rows."""
-    return not column.unclear and column.type.kind in _KINDS and not has_stray_words(column)
+def _value_of(column: Column) -> Expr | None:
+    """None for text that users' SQL may compare as numbers or dates, where a term would pick other rows."""
+    with suppress(CheckError):  # its values cannot be read
+        if not column.unclear and column.type.kind in _KINDS and not has_stray_words(column):
+            return column.typed
+    return None
 
 
 def _may_name_files(masker: Masker) -> bool:

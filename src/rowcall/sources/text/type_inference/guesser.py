@@ -1,7 +1,8 @@
 """Guesses what text columns hold from a sample, and has every guess tested on every value."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Literal
 
@@ -91,6 +92,15 @@ class TypeGuesser:
         self._assumptions.clear()
         self._to_survey.clear()
         return bool(wrong) or any(self._conversions[text] != conversion for text, conversion in guessed.items())
+
+    @contextmanager
+    def untested(self) -> Iterator[None]:
+        guessed = "_conversions", "_assumptions", "_about_rare", "_to_survey", "_to_search"
+        before = {name: getattr(self, name).copy() for name in guessed}
+        try:
+            yield
+        finally:
+            vars(self).update(before)
 
     def direct_conversions(self) -> dict[Expr, Conversion]:
         """The conversions so far that need only a cast, by the text that they convert."""

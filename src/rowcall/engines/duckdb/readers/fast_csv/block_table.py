@@ -44,9 +44,10 @@ class BlockTable(Table):
     engine: DuckDBBase
     slow_to_read = True
 
-    def __init__(self, csv: Table, files: Sequence[DelimitedFile]) -> None:
+    def __init__(self, csv: Table, files: Sequence[DelimitedFile], share: float = 1) -> None:
+        """With a `share`, it has only so many of the lines."""
         super().__init__(csv.engine, "", [])
-        self._csv, self._files, self.file_sql = csv, files, csv.file_sql
+        self._csv, self._files, self.file_sql, self._share = csv, files, csv.file_sql, share
         self._threads = min(self.engine.threads, _MOST_THREADS, self.engine.memory // _MEMORY_A_THREAD + 1)
         self._pool = ThreadPoolExecutor(self._threads)
         self.fields = {column: _Field(column, TEXT) for column in range(len(files[0].layout.names))}
@@ -104,7 +105,7 @@ class BlockTable(Table):
         counts = {column: Counter[str | None]() for column in self.to_count}
 
         def read_block(file_number: int, span: tuple[int, int]) -> tuple[Any, Any, Any]:
-            block = _block_of(self._files[file_number], span)
+            block = _block_of(self._files[file_number], span, self._share)
             arrays = {FILE: convert.constant(file_number, block.rows)} if FILE in indexes else {}
             for alike in by_type:
                 columns, type = [self.fields[index].column for index in alike], self.fields[alike[0]].type
@@ -137,10 +138,14 @@ class BlockTable(Table):
         self.has_read_all, self.to_verify, self.to_count, self.to_hold = True, (), (), ()
 
 
-def _block_of(file: DelimitedFile, span: tuple[int, int]) -> blocks.Block:
+def _block_of(file: DelimitedFile, span: tuple[int, int], share: float) -> blocks.Block:
     layout = file.layout
-    block = blocks.Block(file.plain, *span, layout.grammar.delimiter[0], len(layout.names), layout.header_lines)
-    if file.totals.is_searching and (lines := labelled_lines(block, layout.label_columns, layout.delimiter)):
+    block = blocks.Block(file.plain, *span, layout.grammar.delimiter[0], len(layout.names), layout.header_lines, share)
+    if (
+        share == 1
+        and file.totals.is_searching
+        and (lines := labelled_lines(block, layout.label_columns, layout.delimiter))
+    ):
         try:
             file.totals.search(lines)
         except SourceError:  # DuckDB's parser takes over, meets the same row, and reports it for every check

@@ -8,6 +8,8 @@ Much of the work is done on bitmaps, which are arrays of 64-bit words with one b
 
 import threading
 from collections.abc import Iterator, Sequence
+from io import BytesIO
+from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +20,7 @@ BYTES = 6 * 2**20  # the size of a block
 
 _MARGIN = 64  # zeros before and after the lines, so that 16 bytes can be read at either end of any field
 _CHUNK = 2**18  # so many bytes fit in a core's own cache, along with the arrays that are made from them
+_WINDOW_LINES = 4  # about how many lines a sample takes together
 _NEWLINE, _RETURN, _QUOTE = b'\n\r"'
 
 _per_thread = threading.local()
@@ -56,9 +59,17 @@ class Block:
     """
 
     def __init__(
-        self, path: str, start: int, end: int, delimiter: int, width: int, header: Sequence[bytes] = ()
+        self,
+        path: str,
+        start: int,
+        end: int,
+        delimiter: int,
+        width: int,
+        header: Sequence[bytes] = (),
+        share: float = 1,
     ) -> None:
-        self.data = data = _read(path, start, end)
+        """With a `share`, it has only so many of the lines, at random. They must be known to be regular."""
+        self.data = data = _read(path, start, end, share)
         self.is_ascii = bool(data.max() < 128)
         if not self.is_ascii:
             _check_utf8(data)
@@ -122,19 +133,30 @@ class Block:
         return heads.astype(dtype)
 
 
-def _read(path: str, start: int, end: int) -> Any:
+def _read(path: str, start: int, end: int, share: float) -> Any:
     """The bytes, with a newline before and after them, and margins that make the length a multiple of 64."""
-    last = _MARGIN + end - start
-    data = np.empty((last // 64 + 2) * 64, np.uint8)
-    data[:_MARGIN], data[last:] = 0, 0
     with open(path, "rb", buffering=0) as file:
         file.seek(start)
-        if file.readinto(data[_MARGIN:last].data) != end - start:
+        some = _some_lines(file.read(end - start), share, Random(start)) if share < 1 else b""
+        last = _MARGIN + (len(some) or end - start)
+        data = np.empty((last // 64 + 2) * 64, np.uint8)
+        data[:_MARGIN], data[last:] = 0, 0
+        if (BytesIO(some) if some else file).readinto(data[_MARGIN:last].data) != last - _MARGIN:
             raise Irregular
     data[_MARGIN - 1] = _NEWLINE
     if data[last - 1] != _NEWLINE:
         data[last] = _NEWLINE
     return data
+
+
+def _some_lines(text: bytes, share: float, chance: Random) -> bytes:
+    """The first line, and those that start in some short windows. So a line's length does not affect its chance."""
+    window = _WINDOW_LINES * min(len(text), _CHUNK // 16) // (text.count(b"\n", 0, _CHUNK // 16) + 1) + 1
+    step, find = round(window / share), text.find
+    starts = [at + int(chance.random() * (step - window)) for at in range(0, len(text), step)]
+    first = text[: find(b"\n") + 1 or None]
+    runs = ((find(b"\n", at) + 1, find(b"\n", at + window) + 1) for at in starts)
+    return b"".join([first, *(text[begin:end] for begin, end in runs if begin)])
 
 
 def _check_utf8(data: Any) -> None:

@@ -9,13 +9,13 @@ from operator import attrgetter
 from rowcall.engines.duckdb.dialect import DIALECT
 from rowcall.engines.duckdb.readers.fast_csv import blocks, convert
 from rowcall.engines.duckdb.readers.fast_csv.block_table import BlockTable
-from rowcall.engines.duckdb.readers.fast_csv.samples import as_lists
 from rowcall.engines.duckdb.shortcuts.selection import counts_by_column, from_value_counts
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Count, Scalar
 from rowcall.plan.expr import FALSE, Expr
 from rowcall.plan.planner import Outcomes, batches, compute, isolating
 from rowcall.plan.query import parts_of
+from rowcall.plan.row_filters import is_of_one_row
 from rowcall.plan.sample import Sample
 from rowcall.plan.shortcuts import Shortcut
 from rowcall.plan.subqueries import STORED
@@ -30,6 +30,7 @@ from rowcall.sources.text.type_inference.numbers import NAN
 from rowcall.sources.text.type_inference.value_classes import is_marker_or_error
 
 _MOST_COUNTED = 16  # columns
+_LEAST_SHARE, _MOST_SHARE = 0.01, 0.7  # of the lines, when a sample is drawn from only some
 
 _MARKERS = (*NULL_MARKERS, *ERROR_CELLS)
 # These words still count with spaces around them, so a field that starts with a space may be one too.
@@ -50,17 +51,26 @@ class CsvState:
 @Shortcut
 def answer(csv: Table, asked: Sequence[Aggregate], state: CsvState) -> Outcomes:
     """Answers that equal those of DuckDB's parser. It declines a file whose lines are not regular."""
-    in_one_scan = {each: each for each in asked} | as_lists(csv, [each for each in asked if isinstance(each, Sample)])
+    share = _share_needed(asked) if state.is_regular else 1
+    scaled = {each: each.replace(share=vars(each)["share"] / share) if share < 1 else each for each in asked}
     while True:
         try:
-            with closing(BlockTable(csv, state.files)) as table:
-                found = _answer(table, list(in_one_scan.values()), state)
-                return {each: found[asked_as] for each, asked_as in in_one_scan.items() if asked_as in found}
+            with closing(BlockTable(csv, state.files, share)) as table:
+                found = _answer(table, list(scaled.values()), state)
+                return {each: found[asked_as] for each, asked_as in scaled.items() if asked_as in found}
         except convert.NotPlain as error:
             state.text_only.update(error.columns)
         except blocks.Irregular:
             state.is_regular = False
             return {}
+
+
+def _share_needed(asked: Sequence[Aggregate]) -> float:
+    """The share of the lines that is enough for them. Only samples can do without some."""
+    shares = [
+        each.share if isinstance(each, Sample) and all(map(is_of_one_row, each.inputs())) else 1 for each in asked
+    ]
+    return max(_LEAST_SHARE, *shares) if max(shares) <= _MOST_SHARE else 1
 
 
 def _answer(table: BlockTable, asked: Sequence[Aggregate], state: CsvState) -> Outcomes:
