@@ -127,6 +127,14 @@ def test_a_key_may_be_written_with_a_point(tmp_path):
     assert "primary_key(order_id)" in [check.title for check in rc.suggest(tmp_path / "t.csv").suite.checks]
 
 
+@pytest.mark.parametrize("written", ["{}/03/2026", "{}.03.2026 10:00", "1.2{},50"])
+def test_a_suite_runs_on_json_text_that_needs_a_reading_option(tmp_path, written):
+    lines = (f'{{"id": {n}, "v": "{written.format(10 + n % 19)}"}}\n' for n in range(150))
+    (tmp_path / "t.jsonl").write_text("".join(lines))
+    result = rc.check(rc.suggest(tmp_path / "t.jsonl").suite)
+    assert result.status == "pass", result.text()
+
+
 def test_a_baseline_holds_no_size_of_a_private_column():
     (*_, monitor) = rc.suggest(orders(0), private=["amount", "placed"]).suite.checks
     assert "amount" not in {*monitor.kind.usual.size, *monitor.kind.usual.zeros}

@@ -129,7 +129,9 @@ def _figures(profiled: ProfiledColumn, pinned: set[tuple[str, Any]], keys: set[s
     rules = {rule for rule, column in pinned if column == profile.name}
     if "complete" not in rules:
         yield "nulls"
-    may_change_type = profiled.column.typeless and (profile.inferred_type != profile.type or profile.unclear)
+    # Text of any format becomes dates once the suite has its `date_format`.
+    is_retyped = profiled.column.typeless or profile.inferred_type.is_temporal
+    may_change_type = is_retyped and (profile.inferred_type != profile.type or profile.unclear)
     if profile.present < _ENOUGH_VALUES or may_change_type:
         return
     if profile.is_text and not rules & {"categories", "pattern"}:
