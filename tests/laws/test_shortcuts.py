@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 import rowcall as rc
 from rowcall.base.errors import QueryError
+from rowcall.engines.duckdb.readers import wide_csv
 from rowcall.engines.duckdb.readers.fast_csv import block_table, pushdown
 from rowcall.engines.duckdb.shortcuts import selection, sorted_counts, sorted_keys
 from rowcall.engines.spark.shortcuts import quantiles, repeated_keys
@@ -71,6 +72,7 @@ def test_every_shortcut_has_a_law():
             declared.add(getattr(importlib.import_module(module), name))
     lists = [*OF_CHECKS.values(), OF_PROFILES.values(), *OF_SPARK.values()]
     lists += [[pushdown.answer, sorted_keys.quantiles_by_sample]]
+    lists += [[wide_csv.stacked_conditions]]  # in tests/engines/duckdb/readers/test_wide_csv.py
     lists += [[offer.scanned_by_server, offer.counted_by_server]]  # in tests/dialects/test_law.py
     assert declared == {each for shortcuts in lists for each in shortcuts}
 

@@ -24,7 +24,7 @@ _NUMBER = name("g0", BIGINT)
 
 # A row for each argument. Unlike `element`, it stays among a query's outputs, so that its arguments may use the
 # query's lookups.
-_each_of = Function("each_of", None)
+each_of = Function("each_of", None)
 
 
 def stacks(sets: Sequence[Sequence[Counted]]) -> list[list[Counted]]:
@@ -93,7 +93,7 @@ def _counts(table: Table, sets: Sequence[Counted]) -> str:
         packed = fn.pack(literal(number), *each.by, *(fn.groupable(_widened(key)) for key in each.keys))
         return packed if only_drops_nulls else packed.only(each.where)
 
-    stacked = _each_of(*(row(number, each) for number, each in enumerate(sets)))
+    stacked = each_of(*(row(number, each) for number, each in enumerate(sets)))
     rows = select(table, {"s": stacked}, each=sets[0].each)
     one = name("s", stacked.type)
     parts = [fn.field(one, key) for key, _ in stacked.type.fields]

@@ -27,8 +27,11 @@ from rowcall.sources.text.type_inference.inference import TextTypeInference
 
 if TYPE_CHECKING:
     from rowcall.engines.duckdb.readers.fast_csv.pushdown import CsvState
+    from rowcall.engines.duckdb.readers.wide_csv import WideText
 
 WORTH_BLOCKS = 2**24  # bytes; below this, DuckDB is done before NumPy and Arrow are imported
+WIDE = 256  # columns
+_SHORT = 2**15  # bytes in each column
 
 _PARSER_ERROR = re.compile(r"CSV|[Ll]ine size|[Uu]nicode")
 _USUAL_LINE = 2**21
@@ -53,19 +56,29 @@ class CsvTable(NumberedFilesTable):
         self._indexes, self._width = dict(zip(headers, indexes, strict=True)), len(names)
         self._is_sequential = self._will_be_counted = self.is_confirmed = False
         super().__init__(engine, source, files, f"rowcall_csv_{id(self)}", [(name, TEXT) for name in names])
+        self._wide: WideText | None = None
+        if self._is_short_and_wide():
+            from rowcall.engines.duckdb.readers import wide_csv
+
+            self._wide, self.is_confirmed = wide_csv.WideText(engine, self.parts), True
         # Whether the lines can be split in blocks: None until that has been tried on them all.
-        self.is_regular: bool | None = None if self._suits_blocks() else False
+        self.is_regular: bool | None = None if not self._wide and self._suits_blocks() else False
         self._fast_state: CsvState | None = None
-        self._is_loaded = False
+        self._is_loaded = bool(self._wide)
         if self.is_regular is False:
             self._load()
 
         sampled = self.parts[:: max(len(self.parts) // 4, 1)]  # a few files, far apart
         rows = ((self._indexes[part.layout.names], part.sample(SAMPLE_ROWS)) for part in sampled)
         self.samples = set_up_csv(self, [part.layout for part in self.parts], rows, _RowCountingInference)
+        self.slow_to_read = not self._wide
 
     def pushdown(self, asked: Sequence[Aggregate]) -> Mapping[Aggregate, Answer]:
         self._will_be_counted |= Count() in asked
+        if self._wide:
+            from rowcall.engines.duckdb.readers.wide_csv import stacked_conditions
+
+            return stacked_conditions(self, asked)
         from_rows = [each for each in asked if isinstance(each, Scalar | Counted | Examples) or each.is_sample]
         if self.is_regular is False or not (from_rows and self.slow_to_read):
             return {}
@@ -75,6 +88,9 @@ class CsvTable(NumberedFilesTable):
         answers = pushdown.answer(self, from_rows, self._fast_state)
         self.is_regular = self._fast_state.is_regular
         return answers
+
+    def _relation(self, indexes: Sequence[int]) -> str:
+        return self._columns_from(self._wide.relation(indexes) if self._wide else self.sql, indexes)
 
     def _load(self, indexes: Sequence[int] = ()) -> None:
         """Make the files fit for DuckDB's parser."""
@@ -114,9 +130,16 @@ class CsvTable(NumberedFilesTable):
 
     def _suits_blocks(self) -> bool:
         size = sum(part.size for part in self.parts)
-        has_one_layout = len({(part.layout.names, part.layout.delimiter) for part in self.parts}) == 1
         is_large = size >= max(WORTH_BLOCKS, len(self.parts) * WORTH_BLOCKS // 128)
-        return is_large and has_one_layout and all(part.may_be_regular for part in self.parts)
+        return is_large and self._has_one_layout() and all(part.may_be_regular for part in self.parts)
+
+    def _is_short_and_wide(self) -> bool:
+        is_short = sum(part.size for part in self.parts) <= min(self._width * _SHORT, self.engine.memory // 8)
+        is_simple = len(self.layout.grammar.delimiter) == 1 and not any(part.layout.spaced for part in self.parts)
+        return self._width >= WIDE and is_short and is_simple and self._has_one_layout()
+
+    def _has_one_layout(self) -> bool:
+        return len({(part.layout.names, part.layout.delimiter) for part in self.parts}) == 1
 
     def _repair(self, error: str) -> bool:
         """First replaces files with cleaned copies. If that is not enough, turns off parallel parsing."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Answer, Count, Scalar
-from rowcall.plan.expr import Expr, Function, any_true
+from rowcall.plan.expr import ARITHMETIC, Expr, Function, any_true
 from rowcall.plan.types import DataType
 
 _BITS = 15
@@ -37,6 +37,13 @@ class AnyBits(Scalar):
 
     def result(self, *state: Any) -> int:
         return int(state[0] or 0)
+
+    def conditions(self) -> dict[int, Expr]:
+        """The condition that sets each bit. This undoes `_bits_of`."""
+        terms = [self.value.args[0].args[0]]
+        while terms[0].function is ARITHMETIC:
+            terms[:1] = terms[0].args
+        return {term.args[0].value: term.args[1] for term in terms}
 
 
 class AssumptionTests:
