@@ -87,6 +87,7 @@ class ServerDialect(Dialect):
     is_analytic = False  # whether it has windows, joins and conditions as values
     # Whether it stores a table row by row. Its first rows then cost nothing to read, and a copy can beat its own SQL.
     stores_rows = False
+    reuses_with_queries = False  # whether it runs a WITH query once, however often that is read. It needs FULL JOIN too
 
     refused: frozenset[str] = frozenset()  # what failed the proof: kinds, functions, and `function:kind`
     only_ascii = False  # whether all text is known to be ASCII, on which servers agree about letters and their case

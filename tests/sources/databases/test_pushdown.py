@@ -155,6 +155,12 @@ def test_an_error_in_the_server_falls_back(postgres, monkeypatch):
     assert rc.measure(url, [rc.sum("x"), rc.max("x")]).metrics[0].value == float("inf")
 
 
+def test_questions_about_one_column_share_a_scan(events):
+    checks = [rc.median("price", above=0), rc.entropy("price", above=0), rc.quantile("price", q=0.2, above=0)]
+    queries = same_as_copy(events, checks).database["queries"]
+    assert queries == rc.check(events, checks[1]).database["queries"]
+
+
 def test_suggest_runs_in_the_server(events, monkeypatch):
     monkeypatch.setattr("rowcall.jobs.suggest.trial._MOST_ROWS", 1000)
     inside, copied = (rc.suggest(events, engine=engine).suite for engine in ("database", "duckdb"))

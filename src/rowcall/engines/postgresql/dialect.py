@@ -78,7 +78,7 @@ def _row_hash(e: Expr, d: Dialect) -> str:
 
 class PostgresDialect(AnalyticDialect):
     name = "postgresql"
-    stores_rows = sums_exactly = checks_overflow = True
+    stores_rows = reuses_with_queries = sums_exactly = checks_overflow = True
     unmerged = " OFFSET '0'"  # with a plain 0, which needs a cast, the subquery could not run in parallel
     regex_syntax = RegexSyntax(code_point=r"\U{0:08x}", end=r"\Z", has_properties=False)
     type_names = dict(AnalyticDialect.type_names) | {

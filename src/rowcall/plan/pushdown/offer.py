@@ -7,11 +7,13 @@ from rowcall.base.errors import CheckError, CopyRefused
 from rowcall.plan.aggregates import Aggregate, Answer, Count, Scalar
 from rowcall.plan.dialect import Declined
 from rowcall.plan.examples import Examples
+from rowcall.plan.expr import TRUE
 from rowcall.plan.planner import Outcomes, batches, grouped
 from rowcall.plan.pushdown import fallbacks, rows
 from rowcall.plan.pushdown.conditions import has_other_letters, is_of_one_row, portable, text_columns
 from rowcall.plan.pushdown.queries import accepts
-from rowcall.plan.pushdown.row_stores import counts_needed, read_counts_quickly, scan_quickly
+from rowcall.plan.pushdown.row_stores import counts_needed, has_many_values, read_counts_quickly, scan_quickly
+from rowcall.plan.pushdown.shared_counts import can_share, read_shared_counts
 from rowcall.plan.query import column_indexes
 from rowcall.plan.sample import Sample
 from rowcall.plan.server import Server
@@ -33,9 +35,8 @@ def offer(table: Table, server: Server, asked: Sequence[Aggregate]) -> Outcomes:
     def remaining(some: Sequence[Scalar | Counted]) -> list[Scalar | Counted]:
         return [each for each in some if each not in found]
 
-    # The server would count the values again for each class of question, so short counts are fetched instead.
     counted = batches([each for each in of_one_row if isinstance(each, Counted)])
-    varied = [each for batch in counted if len(grouped(batch, type)) > 1 for each in batch]
+    varied = [each for batch in counted if _are_worth_fetching(server, batch) for each in batch]
     if not server.traffic.is_dry_run:
         found |= fallbacks.from_value_counts(table, server, varied)
     found |= _in_server(table, server, remaining(stateful))
@@ -47,6 +48,16 @@ def offer(table: Table, server: Server, asked: Sequence[Aggregate]) -> Outcomes:
     return found | _rows(table, server, asked)
 
 
+def _are_worth_fetching(server: Server, asked: Sequence[Counted]) -> bool:
+    """Most servers would count the values again for each class of question, and all decline some about text."""
+    if len(grouped(asked, type)) == 1:
+        return False
+    if not (can_share(server, asked) and accepts(server, asked[0])):
+        return True
+    texts = text_columns(asked[0].keys)
+    return bool(texts) and not has_many_values(server, texts, TRUE)
+
+
 def _rows(table: Table, server: Server, asked: Sequence[Aggregate]) -> Outcomes:
     found = rows.examples(table, server, [each for each in asked if type(each) is Examples])
     return found | rows.samples(table, server, [each for each in asked if type(each) is Sample])
@@ -55,8 +66,8 @@ def _rows(table: Table, server: Server, asked: Sequence[Aggregate]) -> Outcomes:
 def _in_server(table: Table, server: Server, asked: Sequence[Scalar | Counted]) -> dict[Aggregate, Answer]:
     accepted = [each for each in asked if accepts(server, each)]
     counted = batches([each for each in accepted if isinstance(each, Counted)])
-    classes = [same_class for batch in counted for same_class in grouped(batch, type)]
-    needed = (count for same_class in classes for count in counts_needed(server, same_class) if accepts(server, count))
+    sets = [some for batch in counted for some in ([batch] if can_share(server, batch) else grouped(batch, type))]
+    needed = (count for some in sets for count in counts_needed(server, some) if accepts(server, count))
     scalars = dict.fromkeys([*(each for each in accepted if isinstance(each, Scalar)), *needed])
     outcomes: Outcomes = {}
     for same_groups in grouped(scalars, lambda each: each.by):
@@ -64,8 +75,8 @@ def _in_server(table: Table, server: Server, asked: Sequence[Scalar | Counted]) 
     for count in (each for each in scalars if type(each) is Count and not each.by):
         if (answer := outcomes[count]) and not isinstance(answer, CheckError):
             server.remembered[Count(where=portable(server, count.where))] = answer[()]  # for `row_count`
-    for same_class in classes:
-        outcomes |= counted_by_server.attempt(table, same_class, server)
+    for some in sets:
+        outcomes |= counted_by_server.attempt(table, some, server)
     outcomes = {each: outcomes[each] for each in accepted if each in outcomes}
     found = {each: outcome for each, outcome in outcomes.items() if not isinstance(outcome, CheckError)}
     server.remembered.update({("failed", each): error for each, error in outcomes.items() if each not in found})
@@ -80,6 +91,8 @@ def scanned_by_server(table: Table, asked: Sequence[Scalar], server: Server) -> 
 @Shortcut
 def counted_by_server(table: Table, asked: Sequence[Counted], server: Server) -> Mapping[Aggregate, Answer]:
     with suppress(Declined):
+        if can_share(server, asked):
+            return read_shared_counts(table.engine, server, asked)
         return read_counts_quickly(server, asked)
     return {}
 

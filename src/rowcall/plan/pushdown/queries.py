@@ -69,11 +69,15 @@ def counts_sql(server: Server, keys: Mapping[str, Expr], where: Expr) -> str:
     return select_from(server.dialect, rows, {**keys, "n": fn.count_if(TRUE)}, where=where, by=list(keys.values()))
 
 
+def state_sql(server: Server, asked: Counted) -> str:
+    keys = {alias: portable(server, key) for alias, key in asked.groups_and_keys().items()}
+    return counts_sql(server, keys, portable(server, asked.where))
+
+
 def read_counts(server: Server, asked: Sequence[Counted]) -> Mapping[Aggregate, Answer]:
     """Answers questions of one class about the same value counts. Only the answers leave the server."""
     first = asked[0]
-    keys = {alias: portable(server, key) for alias, key in first.groups_and_keys().items()}
-    counts = f"({counts_sql(server, keys, portable(server, first.where))})"
+    counts = f"({state_sql(server, first)})"
     searches = [each for each in asked if isinstance(each, KeySearch)]
     groups, names = renamed("g", first.by), renamed("k", first.keys)
     if not searches:

@@ -108,9 +108,9 @@ def _no_repeats(server: Server, head: Server, asked: Sequence[Counted]) -> Mappi
 def _bounds(server: Server, asked: Sequence[Counted]) -> tuple[Expr, Expr] | None:
     """For quantiles that lie close together, two values that are likely to have them all between them."""
     first, shares = asked[0], [each.q for each in asked if type(each) is Quantile]
-    if not shares or first.by or not first.keys[0].type.is_number or not is_of_one_row(server, first.inputs()):
+    if len(shares) < len(asked) or first.by or not first.keys[0].type.is_number or max(shares) - min(shares) > _WIDEST:
         return None
-    if max(shares) - min(shares) > _WIDEST or not (head := first_rows(server)):
+    if not is_of_one_row(server, first.inputs()) or not (head := first_rows(server)):
         return None
     around = first.replace(q=max(min(shares) - _MARGIN, 0)), first.replace(q=min(max(shares) + _MARGIN, 1))
     if around not in head.remembered:
