@@ -1,35 +1,31 @@
 """The lineitem suite on MariaDB and on ClickHouse, each beside one hand-written query on the same server.
 
-`python -m benchmarks.mariadb_clickhouse [mariadb | clickhouse] [PARQUET]` runs one of them.
+`python -m benchmarks.mariadb_clickhouse [mariadb | clickhouse] [SCALE]` runs one of them.
 """
 
 import os
 import shutil
-import subprocess
 import sys
 from contextlib import contextmanager
 
 from benchmarks import data
 from benchmarks.harness import HEADER, HERE, ROWCALL, race
+from benchmarks.postgres import served
 
 
-def mariadb(path=None):
-    race_on_server("MariaDB", path)
+def mariadb(scale="0.2"):
+    race_on_server("MariaDB", scale)
 
 
-def clickhouse(path=None):
-    race_on_server("ClickHouse", path)
+def clickhouse(scale="1"):
+    race_on_server("ClickHouse", scale)
 
 
-def race_on_server(name, path, module="benchmarks.mariadb_clickhouse", query="sql_server.py"):
-    """The server and the data belong to another process, so that this one stays small."""
-    command = [sys.executable, "-m", module, "--serve", name, path or data.lineitem()]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, cwd=HERE.parent) as server:
-        url = server.stdout.readline().strip() or sys.exit(f"{name} did not start")
+def race_on_server(name, scale, module="benchmarks.mariadb_clickhouse", query="sql_server.py"):
+    with served(module, name, scale) as url:
         ours = [*ROWCALL, "check", HERE / "lineitem.yaml", "--data", url]
         by_hand = [sys.executable, HERE / "peers" / query, url]
-        peers = {"one query": by_hand, "copying the columns": [*ours, "--engine", "duckdb"]}
-        race(f"lineitem, {name}", ours, peers, repeats=3)
+        race(f"lineitem, {6 * float(scale):g} million rows, {name}", ours, {"one query": by_hand}, repeats=3)
 
 
 @contextmanager
@@ -69,7 +65,8 @@ def _loaded_clickhouse(path):
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--serve"]:
-        with {"MariaDB": _loaded_mariadb, "ClickHouse": _loaded_clickhouse}[sys.argv[2]](sys.argv[3]) as address:
+        loaded = {"MariaDB": _loaded_mariadb, "ClickHouse": _loaded_clickhouse}[sys.argv[2]]
+        with loaded(str(data.lineitem(scale=sys.argv[3]))) as address:
             print(address, flush=True)
             sys.stdin.read()
     else:

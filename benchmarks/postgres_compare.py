@@ -8,31 +8,24 @@ import sys
 
 from benchmarks import data
 from benchmarks.harness import HEADER, HERE, ROWCALL, peer, race
-from benchmarks.postgres import megabytes_sent
+from benchmarks.postgres import COPY, IN_SERVER, print_traffic, served
 
 KEY = "l_orderkey, l_linenumber"
 
 
 def postgres_compare(path=None):
     path = path or data.lineitem()
-    command = [sys.executable, "-m", "benchmarks.postgres", "--serve", path]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, cwd=HERE.parent) as server:
-        url = server.stdout.readline().strip() or sys.exit("PostgreSQL did not start")
-        subprocess.run(
-            [sys.executable, "-m", "benchmarks.postgres_compare", "--copy", url], check=True, cwd=HERE.parent
-        )
-        other = f"{url.rpartition('/')[0]}/other"
-        cases = {
-            "compare PostgreSQL with Parquet": (path, []),
-            "compare PostgreSQL with Parquet, --engine database": (path, ["--engine", "database"]),
-            "compare two PostgreSQL databases, equal": (f"{other}#lineitem", []),
-            "compare two PostgreSQL databases, 100 changes": (f"{other}#changed", []),
-        }
-        for title, (target, options) in cases.items():
-            ours = [*ROWCALL, "compare", url, target, "--key", KEY, *options]
-            peers = {} if target is path else {"reladiff": peer("reladiff", "reladiff_compare.py", url, target)}
-            race(title, ours, peers, exits=[1 if "changes" in title else 0], repeats=2)
-            print(f"| {title}: sent by the server | {megabytes_sent(ours, url):,.2f} MB | |", flush=True)
+    with served("benchmarks.postgres", path) as url:
+        ours = [*ROWCALL, "compare", url, path, "--key", KEY]
+        others = {"a copy": [*ours, *COPY], "`--engine database`": [*ours, *IN_SERVER]}
+        race("compare PostgreSQL with Parquet", ours, others, repeats=1)
+        print_traffic("compare PostgreSQL with Parquet, `--engine database`", [*ours, *IN_SERVER], url)
+
+        subprocess.run([sys.executable, "-m", "benchmarks.postgres_compare", "--copy", url], check=True, cwd=HERE.parent)
+        for title, table, status in [("equal", "lineitem", 0), ("100 changes", "changed", 1)]:
+            target = f"{url.rpartition('/')[0]}/other#{table}"
+            ours, theirs = [*ROWCALL, "compare", url, target, "--key", KEY], peer("reladiff", "reladiff_compare.py", url, target)
+            race(f"compare two PostgreSQL databases, {title}", ours, {"reladiff": theirs}, exits=[status], repeats=2)
 
 
 def copy(url):

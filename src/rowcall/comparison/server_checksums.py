@@ -20,6 +20,7 @@ from rowcall.comparison.columns import SIDE_NAMES, SIDES, SOURCE, TARGET, Pair
 from rowcall.comparison.sides import Side, TempTables, copy_instead
 from rowcall.plan import digests
 from rowcall.plan import functions as fn
+from rowcall.plan.aggregates import Count
 from rowcall.plan.expr import FALSE, TRUE, Expr, all_true, literal, name
 from rowcall.plan.pushdown.conditions import can_send, portable
 from rowcall.plan.pushdown.fallbacks import local_table
@@ -155,7 +156,10 @@ def _sums(side: Side, bucket: Expr, hashes: Expr) -> Sums:
     else:
         hashed = side.select(outputs)
     sums = {"b": name("k", BIGINT), "n": fn.count_if(TRUE), "h": digests.checksum(name("v", BIGINT))}
-    return {b: (n, h) for b, n, h in fetch_from(server or side.table.engine, f"({hashed})", sums, by=[sums["b"]])}
+    found = fetch_from(server or side.table.engine, f"({hashed})", sums, by=[sums["b"]])
+    if server:
+        server.remembered[Count(where=where)] = sum(n for _, n, _ in found)  # for `row_count`
+    return {b: (n, h) for b, n, h in found}
 
 
 def _at_once(sides: Sequence[Side], work: Sequence[Callable[[], Sums]]) -> list[Sums]:

@@ -50,18 +50,16 @@ def _key_digest(e: Expr, d: Dialect) -> str:
 
 
 def _row_hash(e: Expr, d: Dialect) -> str:
-    """A fifth of the time of a digest. Each value's hash depends on its position.
+    """A third of the time of a digest. Each value's hash depends on its position.
 
-    The server's own hashes of most types are too weak: they fold 64 bits into 32, or ignore the sign. So a value goes
-    in as the seed, which is used whole, or else as text, which takes several times as long.
+    The server's own hashes of most types are too weak: they fold 64 bits into 32, or ignore the sign. So an integer or
+    a date goes in as the seed, which is used whole, and any other value as text.
     """
 
     def one(position: int, value: Expr) -> str:
         kind, sql = value.type.kind, d.sql(value) if value.type.kind != "binary" else ""
         if kind == "integer":
             return f"hashint4extended({position}, {sql})"
-        if kind == "decimal":
-            return f"hashint4extended(CAST({sql} < 0 AS int4) - 1, hash_numeric_extended({sql}, {position}))"
         if kind == "date":
             infinite = f"hashtextextended(CAST({sql} AS text), 0)"
             days = f"CASE WHEN isfinite({sql}) THEN {sql} - DATE '2000-01-01' ELSE {infinite} END"
