@@ -21,10 +21,15 @@ def postgres_compare(path=None):
         race("compare PostgreSQL with Parquet", ours, others, repeats=1)
         print_traffic("compare PostgreSQL with Parquet, `--engine database`", [*ours, *IN_SERVER], url)
 
-        subprocess.run([sys.executable, "-m", "benchmarks.postgres_compare", "--copy", url], check=True, cwd=HERE.parent)
+        subprocess.run(
+            [sys.executable, "-m", "benchmarks.postgres_compare", "--copy", url], check=True, cwd=HERE.parent
+        )
         for title, table, status in [("equal", "lineitem", 0), ("100 changes", "changed", 1)]:
             target = f"{url.rpartition('/')[0]}/other#{table}"
-            ours, theirs = [*ROWCALL, "compare", url, target, "--key", KEY], peer("reladiff", "reladiff_compare.py", url, target)
+            ours, theirs = (
+                [*ROWCALL, "compare", url, target, "--key", KEY],
+                peer("reladiff", "reladiff_compare.py", url, target),
+            )
             race(f"compare two PostgreSQL databases, {title}", ours, {"reladiff": theirs}, exits=[status], repeats=2)
 
 

@@ -119,6 +119,13 @@ def in_utc(when: date) -> datetime:
     return when.astimezone(UTC).replace(tzinfo=None) if when.tzinfo else when
 
 
+def named_if_infinite(value: Any) -> Any:
+    """A value from the engine, for showing. Python has no infinite date, so DuckDB gives these very objects for one."""
+    if value is date.max or value is datetime.max:
+        return "infinity"
+    return "-infinity" if value is date.min or value is datetime.min else value
+
+
 def as_text(typed: object) -> str:
     """The value as it would be typed."""
     if isinstance(typed, bool):

@@ -1,6 +1,7 @@
 """Numbers, values and names as messages spell them."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from datetime import date, time, timedelta
 from decimal import Decimal
@@ -10,6 +11,15 @@ from itertools import islice
 def plural(count: int, noun: str) -> str:
     """`1 row`, `1,200 rows`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def without_quoted(message: str) -> str:
+    """An error's message without all that lies between its first quote mark and its last, which may be a value.
+
+    The apostrophe of `doesn't` or `column's` is no quote mark, unless it lies in a value that was cut short.
+    """
+    mark = r"""(?:"|'(?!(?<=[a-zA-Z]{2}')[st] ))"""
+    return re.sub(rf"(?s){mark}(?:.*{mark}|.*')", "…", message)
 
 
 def listing(items: Iterable[str], last: str = "and", most: int = 8) -> str:

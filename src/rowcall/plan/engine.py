@@ -1,6 +1,5 @@
 """What the planner needs of an engine. `SourceEngine` adds the opening of sources."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -8,6 +7,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self, TypeVar
 
 from rowcall.base.errors import CheckError, QueryError, RowcallError
+from rowcall.base.wording import without_quoted
 from rowcall.plan.aggregates import Aggregate, Answer
 from rowcall.plan.dialect import Dialect
 from rowcall.plan.types import DataType
@@ -111,7 +111,7 @@ class Engine(Querier, ABC):
             return self._write_rows(sql, location, how)
         except QueryError as error:
             # The engine's message may quote a private value.
-            reason = re.sub(r"""(?s)["'].*["']""", "…", str(error))
+            reason = without_quoted(str(error))
             raise RowcallError(f"cannot write {location}: {reason}") from error
 
     @abstractmethod

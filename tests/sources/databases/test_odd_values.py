@@ -1,5 +1,6 @@
 """Values and native queries that are rare in files, and ordinary in a database."""
 
+import pyarrow as pa
 import pytest
 
 import rowcall as rc
@@ -63,3 +64,25 @@ def test_an_infinite_date_does_not_take_another_groups_figures(postgres, engine)
     result = rc.check(f"{postgres.url}#open_ends", checks, engine=engine)
     assert [each.status for each in result.checks] == ["error", "error"]
     assert "cannot be told apart" in result.checks[0].message
+
+
+@pytest.mark.parametrize("type", ["date", "timestamp"])
+def test_dates_beyond_pythons_years_are_judged_and_named(postgres, type):
+    rows = "('infinity', '12000-01-01'), ('-infinity', '0044-03-15 BC'), ('9999-12-31', '2020-01-01')"
+    postgres.run(f"CREATE TABLE far_{type} (open {type}, far {type})", f"INSERT INTO far_{type} VALUES {rows}")
+    source, bounds = f"{postgres.url}#far_{type}", {"at_least": "0001-06-01", "at_most": "2030-01-01"}
+    checks = [end(column, **bounds) for column in ("open", "far") for end in (rc.min, rc.max)]
+    checks += [rc.in_range("open", above="2030-01-01", below="9999-01-01"), rc.max("far", above="2030-01-01")]
+    found = rc.check(source, checks).checks
+    assert [each.status for each in found] == [*["fail"] * 5, "pass"]
+    assert [each.value for each in found[:2]] == ["-infinity", "infinity"]
+    assert "-infinity" in found[4].examples
+    finite = rc.max("open", above="2030-01-01", where="year(far) = 2020")
+    assert str(rc.check(source, finite).checks[0].value).startswith("9999-12-31")
+    assert "-infinity to infinity" in str(rc.profile(source))
+
+
+def test_an_apostrophe_in_an_error_is_no_quote_mark(mariadb):
+    source = mariadb.load("plain", pa.table({"id": [1]}))
+    check = rc.sql("SELECT count(*) FROM no_such_table", native=True, equals=0)
+    assert "Table … doesn't exist" in rc.check(source, check, private=["id"]).checks[0].message

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from rowcall.base.documents import Document, plain
 from rowcall.base.record import Record
+from rowcall.base.values import named_if_infinite
 from rowcall.jobs.profile.text_patterns import Spellings
 from rowcall.plan.types import TEXT, DataType
 
@@ -123,8 +124,8 @@ class ColumnProfile(Record):
             "stored_type": str(self.stored_type),
             "inferred_type": str(self.inferred_type),
             **{key: getattr(self, key) for key in ("rows", "missing", "blank", "distinct")},
-            **{key: getattr(self, key) for key in ("min", "max", "mean", "stddev", "quantiles")},
-            "top": [{"value": value, "count": rows} for value, rows in self.top[:_SHOWN]],
+            **{key: named_if_infinite(getattr(self, key)) for key in ("min", "max", "mean", "stddev", "quantiles")},
+            "top": [{"value": named_if_infinite(value), "count": rows} for value, rows in self.top[:_SHOWN]],
             "histogram": [{"low": low, "high": high, "count": rows} for low, high, rows in self.histogram],
             "lengths": self._lengths(),
             "shapes": [{"shape": shape, "count": rows} for shape, rows in self.shapes],

@@ -39,7 +39,8 @@ def table_rules(survey: Survey, defects: Defects) -> Iterator[Candidate]:
         options: dict[str, Any] = {"columns": types | leaves, "allow_empty": None if survey.rows else True}
         yield Candidate("schema", Schema.kind, options, "the columns, and what each holds")
     if survey.rows:
-        yield Candidate("rows", "row_count", {"at_least": 1}, f"there were {plural(survey.rows, 'row')}")
+        were = "was" if survey.rows == 1 else "were"
+        yield Candidate("rows", "row_count", {"at_least": 1}, f"there {were} {plural(survey.rows, 'row')}")
     elif not types:
         yield Candidate("rows", "row_count", {"at_least": 0}, "there was nothing to learn from")
     if defects.malformed:

@@ -109,6 +109,8 @@ class Bounds(Record):
         For a value that is taken from the data, give the type that it is `stored_as`. As in `in_range`, the bound then
         moves to the nearest value of that type, so that a 32-bit 0.7 equals 0.7.
         """
+        if isinstance(value, str) and stored_as and stored_as.is_temporal:  # it lies outside Python's years
+            value = datetime.min if value.startswith(("-", "0000")) or "BC" in value else datetime.max
         python_type: Any = datetime if isinstance(value, datetime) else type(value)
         for key, bound in _fitted(self, python_type):
             mine = _comparable(value, bound)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from rowcall.base.documents import Document, RunStatus, plain, run_status
 from rowcall.base.errors import CheckError, QueryError, RowcallError
-from rowcall.base.wording import plural
+from rowcall.base.wording import plural, without_quoted
 from rowcall.kinds.core.check import Check
 from rowcall.kinds.core.data import Data, Scope
 from rowcall.kinds.core.metric import stray_word_failure
@@ -237,5 +237,5 @@ def without_values(error: Exception, run: Run) -> str:
     """The error's message with private values masked, since an engine may quote the value that it failed on."""
     privacy = run.masker.privacy
     if privacy.private or privacy.no_values:
-        return re.sub(r"""(?s)["'].*["']|-?\d[\d.e+-]*""", "…", str(error))
+        return re.sub(r"-?\d[\d.e+-]*", "…", without_quoted(str(error)))
     return str(error) if privacy.show_values else " ".join(map(masked_if_personal, str(error).split(" ")))

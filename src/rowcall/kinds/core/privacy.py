@@ -7,6 +7,7 @@ from typing import Any
 
 from rowcall.base.errors import CheckError
 from rowcall.base.record import Record
+from rowcall.base.values import named_if_infinite
 from rowcall.plan import functions as fn
 from rowcall.plan.column import Column
 from rowcall.plan.examples import Examples
@@ -87,7 +88,7 @@ class Masker:
         """For each column, the function that masks its values as far as is needed."""
         public = [column for column in columns if not self.is_private(column)]
         if self.privacy.show_values:
-            return [_unchanged if column in public else _hidden for column in columns]
+            return [named_if_infinite if column in public else _hidden for column in columns]
         personal = dict(zip(public, (yield from self.personal(public)), strict=True))
         return [_hidden if c not in personal else masked if personal[c] else masked_if_personal for c in columns]
 
@@ -140,7 +141,10 @@ def masked(value: Any) -> Any:
 
 
 def masked_if_personal(value: Any) -> Any:
-    return _inside(value, lambda leaf, key: masked(leaf) if personal_type(leaf) or personal_type_by_name(key) else leaf)
+    def shown(leaf: Any, key: str) -> Any:
+        return masked(leaf) if personal_type(leaf) or personal_type_by_name(key) else named_if_infinite(leaf)
+
+    return _inside(value, shown)
 
 
 def _inside(value: Any, change: Callable[[Any, str], Any], key: str = "") -> Any:
@@ -153,10 +157,6 @@ def _inside(value: Any, change: Callable[[Any, str], Any], key: str = "") -> Any
 
 def _hidden(value: Any) -> Any:
     return None if value is None else PRIVATE
-
-
-def _unchanged(value: Any) -> Any:
-    return value
 
 
 def _resolved(table: Table, name: str) -> Expr | None:
