@@ -25,7 +25,7 @@ def race_on_server(name, scale, module="benchmarks.mariadb_clickhouse", query="s
     with served(module, name, scale) as url:
         ours = [*ROWCALL, "check", HERE / "lineitem.yaml", "--data", url]
         by_hand = [sys.executable, HERE / "peers" / query, url]
-        race(f"lineitem, {6 * float(scale):g} million rows, {name}", ours, {"one query": by_hand}, repeats=3)
+        race(f"lineitem, {6 * float(scale):g} million rows, {name}", ours, {"one query": by_hand}, repeats=2)
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from benchmarks.harness import HEADER, HERE, ROWCALL, WORK, peer, query, race
 from benchmarks.many_groups import many_groups
 from benchmarks.mariadb_clickhouse import clickhouse, mariadb
 from benchmarks.other_formats import json_lines, orc
-from benchmarks.postgres import postgres
+from benchmarks.postgres import postgres, postgres_profile
 from benchmarks.postgres_compare import postgres_compare
 from benchmarks.project import project
 from benchmarks.table_formats import one_commit, table_formats
@@ -350,6 +350,7 @@ ALL = [
     segments,
     monitor,
     postgres,
+    postgres_profile,
     postgres_compare,
     mariadb,
     clickhouse,

@@ -13,11 +13,11 @@ from benchmarks.mariadb_clickhouse import race_on_server
 JIT = "-XX:TieredStopAtLevel=4"  # as in production
 
 
-def trino(scale="0.2"):
+def trino(scale="0.1"):
     race_on_server("Trino", scale, "benchmarks.warehouses", "sql_warehouse.py")
 
 
-def thrift(scale="0.2"):
+def thrift(scale="0.1"):
     race_on_server("Thrift", scale, "benchmarks.warehouses", "sql_warehouse.py")
 
 
