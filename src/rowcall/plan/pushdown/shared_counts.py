@@ -52,7 +52,8 @@ def read_shared_counts(local: Querier, server: Server, asked: Sequence[Counted])
     """Each question is read as far as its next query, and then again. Those that the dialect declines are left out."""
     results, found = _Results(server), dict[Aggregate, Answer]()
     while True:
-        for some in grouped((e for e in asked if e not in found), lambda e: type(e) if e.reduces_together else e):
+        remaining = (each for each in asked if each not in found)
+        for some in grouped(remaining, lambda each: id(type(each)) if each.reduces_together else each):
             with suppress(Declined, _NotFetched):
                 found |= some[0].reduce(results, _COUNTS, some)
         if not results.wanted:
