@@ -31,6 +31,7 @@ chance = Function("chance", DOUBLE)  # a random number from 0 up to 1, drawn for
 
 # These take rowcall's own patterns, which are constants written to mean the same in RE2 and in Java.
 fits = Function("fits", BOOLEAN, costly=True)  # fits(text, pattern): whether the whole text matches
+HAS_DIGIT = "(?s).*[0-9].*"
 erase = Function("erase", TEXT, costly=True)  # erase(text, pattern): removes every match
 substitute = Function("substitute", TEXT, costly=True)  # substitute(text, pattern, new): replaces every match
 # value: a user's pattern, in Java's syntax, and whether the whole text must match or only some part of it.

@@ -1,6 +1,7 @@
 """DuckDB's SQL for each `Function`, by its name. The meaning of each is given where it is declared."""
 
 from rowcall.engines.spellings import CHECKSUMS, COMMON
+from rowcall.plan import functions as fn
 from rowcall.plan.dialect import Dialect, Spelling
 from rowcall.plan.expr import ANY_ORDER, Expr
 from rowcall.plan.types import DataType
@@ -26,6 +27,12 @@ def _type_with_zones(type: DataType, d: Dialect) -> str:
         return f"STRUCT({', '.join(f'{d.quote(key)} {_type_with_zones(of, d)}' for key, of in type.fields)})"
     inner = ", ".join(_type_with_zones(of, d) for of in (type.key, type.element) if of)
     return {"list": f"{inner}[]", "map": f"MAP({inner})"}.get(type.kind) or d.type_name(type)
+
+
+def _fits(e: Expr, d: Dialect) -> str:
+    """GLOB finds a digit in a sixth of the time."""
+    text, pattern = map(d.sql, e.args)
+    return f"({text} GLOB '*[0-9]*')" if e.args[1].value == fn.HAS_DIGIT else f"regexp_full_match({text}, {pattern})"
 
 
 def _matches(e: Expr, d: Dialect) -> str:
@@ -86,7 +93,7 @@ SPELLINGS: dict[str, Spelling] = {
     "uuid_text": r"regexp_replace(lower(hex({0})), '(.{{8}})(.{{4}})(.{{4}})(.{{4}})', '\1-\2-\3-\4-')",
     "decoded": "TRY(decode({0}))",
     # Regular expressions
-    "fits": "regexp_full_match({0}, {1})",
+    "fits": _fits,
     "matches": _matches,
     "erase": "regexp_replace({0}, {1}, '', 'g')",
     "substitute": "regexp_replace({0}, {1}, {2}, 'g')",

@@ -124,7 +124,9 @@ class Lengths(Buckets):
             ),
         }
         if not self.free_text:
-            tests |= {Trait.NUMBER: fn.fits(key, suspicious_values.NUMBER), Trait.DIGIT: fn.fits(key, "(?s).*[0-9].*")}
+            may_be_number = (key < ":") & (fn.last(key) < ":")  # digits, signs and spaces come before the colon
+            tests[Trait.NUMBER] = fn.choose(fn.fits(key, suspicious_values.NUMBER), may_be_number, FALSE)
+            tests[Trait.DIGIT] = fn.fits(key, fn.HAS_DIGIT)
         return length, sum((fn.choose(int(trait), test, 0) for trait, test in tests.items()), literal(0))
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Answer
 from rowcall.plan.engine import Querier
-from rowcall.plan.expr import TRUE, name
+from rowcall.plan.expr import TRUE, literal, name
 from rowcall.plan.query import fetch_from, numbered, renamed, select_from
 from rowcall.plan.types import TEXT
 from rowcall.plan.value_counts import Counted, N, Top, first_keys
@@ -46,9 +46,12 @@ class Shapes(Top):
         if not (shapes := [shape for (shape,), n in likely if n >= _COMMON / 2 * rows]):
             return {}
         patterns = ("".join(_SYMBOLS.get(symbol, rf"\x{{{ord(symbol):x}}}") for symbol in shape) for shape in shapes)
-        totals = [fn.add_up(N.only(fn.fits(key, pattern))) for pattern in patterns]
-        [exact] = self.fold(engine, counts, *totals, where=fn.length(key) <= _LONGEST_SHAPE)[()]
-        counted = [((shape,), int(n)) for shape, n in zip(shapes, exact, strict=True)]
+        place = literal(-1)  # a value has one shape, so the tests end at the first that it passes
+        for at, pattern in reversed(list(enumerate(patterns))):
+            place = fn.choose(at, fn.fits(key, pattern), place)
+        short = fn.length(key) <= _LONGEST_SHAPE
+        exact = fetch_from(engine, counts, {"o": place, "v": fn.add_up(N)}, where=short, by=[place])
+        counted = [((shapes[at],), int(n)) for at, n in exact if at >= 0]
         return {(): sorted(counted, key=lambda each: (-each[1], each[0]))[: self.limit]}
 
 
@@ -68,9 +71,10 @@ class CaseVariants(Counted):
         key, groups = fn.trim(name("k0", TEXT)), renamed("g", self.by)
         # Of two spellings, one is not in small letters and one is not in capitals. That rules out most keys cheaply.
         written = name("k0", TEXT)
-        cases = numbered("v", (fn.count_if(written.ne(case(written))) for case in (fn.lower, fn.upper)))
-        if not all(fetch_from(engine, counts, cases)[0]):
-            return {}
+        for case in (fn.lower, fn.upper):
+            others = select_from(engine.dialect, counts, {"n": N}, where=written.ne(case(written)))
+            if not engine.fetch_columns(f"{others} LIMIT 1", {"n": N.type}):
+                return {}
         outputs = numbered("g", groups) | {"k0": fn.least(key), "k1": fn.greatest(key), "n": fn.add_up(N)}
         folded = select_from(engine.dialect, counts, outputs, by=[*groups, fn.lower(key)])
         low, high = name("k0", TEXT), name("k1", TEXT)
