@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from copy import copy
 from functools import reduce
-from itertools import combinations
+from itertools import chain, combinations
 from math import log
 from operator import add
 from typing import Any, NamedTuple
@@ -73,7 +73,7 @@ def find_segments(rows: Rows, searches: Sequence[Failures], is_personal: IsPerso
     asked += [each.failing.sample(wanted, clustered=clustered) for each in searches]
     background, *failing = yield from ask(*asked)
     width = len(rows.columns)
-    sample = SampledRows(rows.columns, [row[:width] for some in (background, *failing) for row in some], is_personal)
+    sample = SampledRows(rows.columns, list(chain(background, *failing)), is_personal)
     work, start = [], len(background)
     for each, own, question in zip(searches, failing, asked[1:], strict=True):
         if each.passes is None:

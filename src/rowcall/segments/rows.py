@@ -8,7 +8,8 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import compress
+from itertools import compress, repeat
+from operator import is_not
 from typing import Any, NamedTuple
 
 from rowcall.plan.aggregates import Count
@@ -94,9 +95,9 @@ class SampledColumn:
 
     @cached_property
     def _usable(self) -> int:
-        if None not in self._counts and (self.kind != "float" or all(map(math.isfinite, self._counts))):
-            return (1 << len(self.values)) - 1
-        return rows_where(map(_is_usable, self.values))
+        if self.kind == "float" and not all(map(math.isfinite, filter(None, self._counts))):
+            return rows_where(map(_is_usable, self.values))
+        return rows_where(map(is_not, self.values, repeat(None))) if None in self._counts else 2 ** len(self.values) - 1
 
 
 class SampledRows:
@@ -107,7 +108,7 @@ class SampledRows:
         self.is_personal = is_personal
         self.columns = [
             SampledColumn(name, column.type.kind, values, self.bits)
-            for (name, column), values in zip(columns.items(), zip(*rows, strict=True), strict=False)
+            for (name, column), values in zip(columns.items(), zip(*rows, strict=False), strict=False)
             if values.count(values[0]) < len(values) and not is_personal(name, _spread(values))
         ]
 

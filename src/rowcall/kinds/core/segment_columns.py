@@ -73,7 +73,7 @@ def _can_be_written(name: str) -> bool:
 def _is_free_text(values: Sequence[Any]) -> bool:
     """Comments and documents are the slowest columns to read, and no two rows share one."""
     texts = [value for value in values if isinstance(value, str)]
-    is_prose = sum(text.strip().count(" ") for text in texts) > 2.5 * len(texts) and len(set(texts)) > 0.9 * len(texts)
+    is_prose = len(set(texts)) > 0.9 * len(texts) and sum(text.strip().count(" ") for text in texts) > 2.5 * len(texts)
     return is_prose or sum(map(len, texts)) > 100 * len(texts)
 
 
