@@ -84,7 +84,9 @@ class CsvTable(NumberedFilesTable):
             return {}
         from rowcall.engines.duckdb.readers.fast_csv import pushdown
 
-        self._fast_state = self._fast_state or pushdown.CsvState(self.parts, self.samples, self.inference)
+        if not self._fast_state:
+            self._fast_state = pushdown.CsvState(self.parts, self.samples, self.inference)
+            self.engine.cleanup.callback(self._fast_state.held.clear)
         answers = pushdown.answer(self, from_rows, self._fast_state)
         self.is_regular = self._fast_state.is_regular
         return answers

@@ -16,6 +16,7 @@ from rowcall.sources.text.type_inference.conversion import forms
 from rowcall.sources.text.type_inference.value_classes import Form, Shapes, decode_shape, is_null_marker, shape_code
 
 _BATCH_COLUMNS = 256
+_FEW_COLUMNS = 4
 
 
 def surveys(columns: Iterable[RawTextColumn]) -> dict[Aggregate, list[RawTextColumn]]:
@@ -35,14 +36,16 @@ def _survey(columns: Sequence[RawTextColumn]) -> Count:
 
 def shapes_in(answer: Answer, columns: Sequence[RawTextColumn]) -> dict[RawTextColumn, Shapes]:
     found: dict[RawTextColumn, Shapes] = {column: Counter() for column in columns}
-    for (at, code), count in answer.items():
+    for (*at, code), count in answer.items():
         if code is not None and count:
-            found[columns[at]][decode_shape(int(code))] += count
+            found[columns[at[0] if at else 0]][decode_shape(int(code))] += count
     return found
 
 
 def shapes_of(table: Table, columns: Sequence[RawTextColumn]) -> dict[RawTextColumn, Shapes]:
     questions = surveys(columns)
+    if table.slow_to_read and len(columns) <= _FEW_COLUMNS:  # with no list, a reader can tell each column's shapes
+        questions = {Count(by=(shape_code(c.written, c.options),), each=c.each): [c] for c in columns}
     found: dict[RawTextColumn, Shapes] = {}
     for question, answer in compute(table, questions).items() if questions else ():
         found |= shapes_in(_checked(answer, questions[question][0]), questions[question])

@@ -125,6 +125,24 @@ def shape_code(text: Expr, options: ColumnOptions) -> Expr:
     )
 
 
+def shape_code_of_plain(text: Expr, value: Expr) -> Expr:
+    """The same with no patterns, for a date or an exact number that is written as SQL would write its `value`.
+
+    It is null where the value is, and for a number that is long enough to have traits.
+    """
+    if value.type == DATE:
+        return _code(Form.YEAR_FIRST).only(~value.is_null())
+    size, mark = fn.byte_length(text), functions.position(text, ".")
+    signed = fn.choose(mark - 1, mark > 0, size)
+    whole = functions.first_of([(value >= 1, signed), (value <= -1, signed - 1)], literal(0))
+    branches = [
+        (mark.eq(0), whole * _WHOLE + _code(Form.INTEGER)),
+        ((size - mark).eq(3) & whole.is_in([1, 2, 3]), _code(Form.UNCLEAR_POINT)),
+    ]
+    code = functions.first_of(branches, whole * _WHOLE + size - mark + _code(Form.POINT))
+    return code.only(~value.is_null() & (size <= 15))
+
+
 def _code(form: Form) -> Expr:
     return literal(form.value * _FORM)
 

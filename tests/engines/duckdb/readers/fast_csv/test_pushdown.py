@@ -89,6 +89,29 @@ def test_a_late_surprise_gives_the_parsers_result(tmp_path, line, monkeypatch):
         assert (found(path), repr(read(path))) == wanted
 
 
+@pytest.mark.parametrize("held", [0, 0.2])
+@pytest.mark.parametrize(("at", "line"), [(600, "oops,1.5,2026-01-01,A,x\n"), (1500, "1500,oops,oops,A,x\n")])
+def test_a_stray_word_costs_one_more_read_of_its_column(tmp_path, at, line, held):
+    path = write(tmp_path / "t.csv", HEADER + "".join([*LINES[:at], line, *LINES[at:]]))
+    checks = [rc.not_null("id"), rc.mean("id", above=0), rc.in_range("amount", below=91), rc.median("amount", above=0)]
+    checks += [rc.max("day", at_most="2026-03-28"), rc.in_set("code", values=["A", "B", "Ä"])]
+    wanted, whole_reads, read_blocks = found(path, checks), [], block_table.BlockTable._read
+
+    def watched(*args):
+        yield from read_blocks(*args)
+        whole_reads.append(args)
+
+    with (
+        in_blocks(400),
+        patch.object(block_table, "_HELD_SHARE", held),
+        patch.object(block_table.BlockTable, "_read", watched),
+        patch.object(DelimitedFile, "prepare") as parse,
+    ):
+        assert found(path, checks) == wanted
+    parse.assert_not_called()
+    assert len(whole_reads) > 2 if not held else len(whole_reads) <= 3
+
+
 @pytest.mark.parametrize(("late", "nulls"), [("7", 0), ("NA", 1), (" ", 1), ('"\\N"', 1), ("nan", 1), ("Nord", 0)])
 def test_a_late_null_word_in_a_column_whose_values_are_not_needed(tmp_path, late, nulls):
     path = write(tmp_path / "t.csv", with_line(f"{late},1.5,2026-01-01,A,x\n"))

@@ -6,6 +6,7 @@ type inference define the results, and take over whenever this reader meets some
 - `total_rows` picks out the lines that may be rows of totals.
 - `block_table` does all that on several threads, and streams the arrays into DuckDB.
 - `pushdown` rewrites a run's aggregates to use the converted columns, and computes them.
+- `odd_values` has the rewrites for a column in which some values could not be converted.
 
 `make bench ARGS=csv_readers` compares it with DuckDB's and Polars' readers.
 """

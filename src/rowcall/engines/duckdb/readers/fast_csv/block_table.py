@@ -1,7 +1,7 @@
 """Large, regular CSV as a table: its blocks are converted on several threads, and stream into DuckDB as Arrow."""
 
 from collections import Counter, deque
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import Any, NamedTuple
@@ -23,9 +23,10 @@ from rowcall.sources.text.csv.file import DelimitedFile
 _HELD_SHARE = 0.2  # of the memory budget
 _MOST_THREADS = 8  # more would only wait for the interpreter
 _MEMORY_A_THREAD = 2**28
+_EARLY = 0.3  # the share of the files after which it is quicker to read on than to start again
 
 
-class _Field(NamedTuple):
+class Field(NamedTuple):
     """What a column of a `BlockTable` is made from."""
 
     column: int  # of the file
@@ -39,6 +40,9 @@ class BlockTable(Table):
     - `to_verify` are converted even if the query does not use them, which proves that their values are plain;
     - `to_count` have their values counted, into `counts`;
     - `to_hold` are kept in memory if there is room, so that later queries of them need no other read.
+
+    A converted value that is not plain becomes null, and its column is added to `odd`. If that happens early in a read,
+    to a column that the caller has not put there, the read ends with `NotPlain`.
     """
 
     engine: DuckDBBase
@@ -47,32 +51,35 @@ class BlockTable(Table):
     def __init__(self, csv: Table, files: Sequence[DelimitedFile], share: float = 1) -> None:
         """With a `share`, it has only so many of the lines."""
         super().__init__(csv.engine, "", [])
-        self._csv, self._files, self.file_sql, self._share = csv, files, csv.file_sql, share
+        self._csv, self._files, self.file_sql, self.share = csv, files, csv.file_sql, share
         self._threads = min(self.engine.threads, _MOST_THREADS, self.engine.memory // _MEMORY_A_THREAD + 1)
         self._pool = ThreadPoolExecutor(self._threads)
-        self.fields = {column: _Field(column, TEXT) for column in range(len(files[0].layout.names))}
+        self.fields = {column: Field(column, TEXT) for column in range(len(files[0].layout.names))}
         self.to_verify: Collection[int] = ()
         self.to_count: Collection[int] = ()
         self.to_hold: Collection[int] = ()
         self.counts: dict[int, Counter[str | None]] = {}
         self.has_read_all = False
-        self._held: list[Any] = []
+        self.odd: set[int] = set()
+        self.held: dict[Field, list[Any]] = {}  # an array for each block
         self._error: Exception | None = None
 
     def add_column(self, text: Expr, type: DataType) -> Expr:
         """A new column, with the values of a text column converted to the type."""
         index = len(self._csv.names) + len(self.fields)
-        self.fields[index] = _Field(text.value, type)
+        self.fields[index] = Field(text.value, type)
         return ONCE(stored(index, INT if isinstance(type, convert.Length) else type))
 
     def arrow_arrays(self, index: int) -> list[Any]:
-        is_held = self._held and f"c{index}" in self._held[0].schema.names
-        return [batch.column(f"c{index}") for batch in self._held] if is_held else []
+        return self.held.get(self._field(index), [])
+
+    def needs_a_read(self, indexes: Iterable[int]) -> bool:
+        return bool(self.to_verify or self.to_count or not self.held) or not all(map(self.arrow_arrays, indexes))
 
     def close(self) -> None:
         """DuckDB's views of this table outlive it, and must not keep its memory."""
         self._pool.shutdown(cancel_futures=True)
-        self._held.clear()
+        self.held.clear()
 
     def raise_if_failed(self) -> None:
         """Raise what ended a read early. Raised in the read, DuckDB would have made it a fault of the query."""
@@ -82,11 +89,13 @@ class BlockTable(Table):
     def _relation(self, indexes: Sequence[int]) -> str:
         self.raise_if_failed()
         wanted = {self._name(index): index if index in self.fields else FILE for index in (*indexes, *self.to_hold)}
-        if self._held and wanted.keys() <= set(self._held[0].schema.names):
-            rows = Stream.of_batches(self._held[0].schema, lambda: self._held)
+        if not self.needs_a_read(wanted.values()):
+            fields = {name: self._field(index) for name, index in wanted.items()} or {"any": next(iter(self.held))}
+            schema = pa.schema((name, self.held[field][0].type) for name, field in fields.items())
+            rows = Stream.of_batches(schema, lambda: self._held_batches(fields.values(), schema))
         else:
             columns = list(wanted.values()) or [FILE]  # a batch needs a column to have rows
-            types = [INT if index == FILE else self.fields[index].type for index in columns]
+            types = [self._field(index).type for index in columns]
             schema = pa.schema(zip(map(self._name, columns), map(convert.arrow_type, types), strict=True))
             rows = Stream.of_batches(schema, lambda: self._read(columns, schema))
         return self._columns_from(self.engine.register(rows), indexes)  # nothing is read until a query runs
@@ -98,31 +107,45 @@ class BlockTable(Table):
         """A column of `key=value` folders is not in the stream. It follows from `n`, the number of the file."""
         return f"c{index}" if index in self.fields else "n"
 
+    def _field(self, index: int) -> Field:
+        return self.fields.get(index, Field(FILE, INT))
+
+    def _held_batches(self, fields: Iterable[Field], schema: Any) -> Iterator[Any]:
+        for arrays in zip(*(self.held[field] for field in fields), strict=True):
+            yield pa.RecordBatch.from_arrays(list(arrays), schema=schema)
+
     def _read(self, indexes: list[int], schema: Any) -> Iterator[Any]:
         """A batch for each block, in order."""
         by_type = grouped(sorted({*indexes, *self.to_verify} - {FILE}), lambda index: self.fields[index].type)
-        to_hold = sorted(set(map(self._name, self.to_hold)))
+        to_hold = {self._field(index): index if index in self.fields else FILE for index in self.to_hold}
+        to_hold = {field: index for field, index in to_hold.items() if field not in self.held}
+        known_odd, has_text = set(self.odd), any(self._field(index).type == TEXT for index in indexes)
         counts = {column: Counter[str | None]() for column in self.to_count}
 
         def read_block(file_number: int, span: tuple[int, int]) -> tuple[Any, Any, Any]:
-            block = _block_of(self._files[file_number], span, self._share)
+            block = _block_of(self._files[file_number], span, self.share, has_text)
             arrays = {FILE: convert.constant(file_number, block.rows)} if FILE in indexes else {}
             for alike in by_type:
                 columns, type = [self.fields[index].column for index in alike], self.fields[alike[0]].type
-                arrays |= zip(alike, convert.to_arrow(block, columns, type), strict=True)
+                arrays |= zip(alike, convert.to_arrow(block, columns, type, self.odd), strict=True)
+            done = (file_number + span[1] / self._files[file_number].size) / len(self._files)
+            if done < _EARLY and len(self.odd) > len(known_odd):
+                raise convert.NotPlain([])
             batch = pa.RecordBatch.from_arrays([arrays[index] for index in indexes], schema=schema)
-            return batch, convert.copy(batch.select(to_hold)), [convert.value_counts(block, each) for each in counts]
+            copies = [convert.copy(arrays[index]) for index in to_hold.values()]
+            return batch, copies, [convert.value_counts(block, each) for each in counts]
 
         held, room = [], self.engine.memory * _HELD_SHARE
+        room -= sum(array.nbytes for arrays in self.held.values() for array in arrays)
         futures = (
             self._pool.submit(read_block, file_number, span)
             for file_number, file in enumerate(self._files)
             for span in blocks.spans(file.plain, *file.span)
         )
         try:
-            for batch, copy, block_counts in _results(futures, ahead=self._threads + 2):
-                held.append(copy)
-                if (room := room - copy.nbytes) < 0:
+            for batch, copies, block_counts in _results(futures, ahead=self._threads + 2):
+                held.append(copies)
+                if (room := room - sum(array.nbytes for array in copies)) < 0:
                     held.clear()
                 for (column, total), more in zip(counts.items(), block_counts, strict=True):
                     total.update(more)
@@ -132,15 +155,17 @@ class BlockTable(Table):
         except Exception as error:
             self._error = error
             return
-        if to_hold and held:
-            self._held, self.slow_to_read = held, False
+        if self.to_hold and held:
+            self.held |= zip(to_hold, map(list, zip(*held, strict=True)), strict=True)
+            self.slow_to_read = False
         self.counts |= counts
         self.has_read_all, self.to_verify, self.to_count, self.to_hold = True, (), (), ()
 
 
-def _block_of(file: DelimitedFile, span: tuple[int, int], share: float) -> blocks.Block:
+def _block_of(file: DelimitedFile, span: tuple[int, int], share: float, is_kept: bool) -> blocks.Block:
     layout = file.layout
-    block = blocks.Block(file.plain, *span, layout.grammar.delimiter[0], len(layout.names), layout.header_lines, share)
+    delimiter, width = layout.grammar.delimiter[0], len(layout.names)
+    block = blocks.Block(file.plain, *span, delimiter, width, layout.header_lines, share, is_kept)
     if (
         share == 1
         and file.totals.is_searching

@@ -67,9 +67,13 @@ class Block:
         width: int,
         header: Sequence[bytes] = (),
         share: float = 1,
+        is_kept: bool = True,
     ) -> None:
-        """With a `share`, it has only so many of the lines, at random. They must be known to be regular."""
-        self.data = data = _read(path, start, end, share)
+        """With a `share`, it has only so many of the lines, at random. They must be known to be regular.
+
+        If it `is_kept`, `data` is not reused, so that arrays of text can point into it.
+        """
+        self.data = data = _read(path, start, end, share, is_kept)
         self.is_ascii = bool(data.max() < 128)
         if not self.is_ascii:
             _check_utf8(data)
@@ -133,13 +137,14 @@ class Block:
         return heads.astype(dtype)
 
 
-def _read(path: str, start: int, end: int, share: float) -> Any:
+def _read(path: str, start: int, end: int, share: float, is_kept: bool) -> Any:
     """The bytes, with a newline before and after them, and margins that make the length a multiple of 64."""
     with open(path, "rb", buffering=0) as file:
         file.seek(start)
         some = _some_lines(file.read(end - start), share, Random(start)) if share < 1 else b""
         last = _MARGIN + (len(some) or end - start)
-        data = np.empty((last // 64 + 2) * 64, np.uint8)
+        words = (last // 64 + 2) * 8
+        data = (np.empty(words, np.int64) if is_kept else _reused_array("data", 1, words)[0]).view(np.uint8)
         data[:_MARGIN], data[last:] = 0, 0
         if (BytesIO(some) if some else file).readinto(data[_MARGIN:last].data) != last - _MARGIN:
             raise Irregular

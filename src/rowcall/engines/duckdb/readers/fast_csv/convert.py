@@ -1,7 +1,7 @@
 """Turns the fields of a block into Arrow arrays: of text, of lengths, or of plain numbers and dates.
 
-A plain value is written in the one usual way, such as -12.5 or 2026-01-31. Any other value raises `NotPlain`, so a
-column that has been converted is also known to hold nothing else.
+A plain value is written in the one usual way, such as -12.5 or 2026-01-31. Any other value is odd, and is reported.
+So a column that has been converted is also known to hold nothing else.
 """
 
 from collections.abc import Callable
@@ -57,15 +57,22 @@ def arrow_type(type: DataType) -> Any:
     return others[type.kind]
 
 
-def to_arrow(block: Block, columns: list[int], type: DataType) -> list[Any]:
-    """An array of the type for each column. An empty field is null."""
+def to_arrow(block: Block, columns: list[int], type: DataType, odd: set[int] | None = None) -> list[Any]:
+    """An array of the type for each column. An empty field is null.
+
+    An odd value raises `NotPlain`. Given the set `odd`, it is null instead, and its column is added to that set.
+    """
     if isinstance(type, Length):
         values, sizes, invalid = _lengths(block, columns, type)
     else:
         values, sizes, invalid = _PARSERS.get(type.kind, digits.parse_numbers)(block, columns, type)
     present, wanted = sizes > 0, arrow_type(type)
     if (invalid := invalid & present).any():
-        raise NotPlain([columns[at] for at in np.flatnonzero(invalid.any(axis=1))])
+        found = [columns[at] for at in np.flatnonzero(invalid.any(axis=1))]
+        if odd is None or isinstance(type, Length):
+            raise NotPlain(found)
+        odd.update(found)
+        present &= ~invalid
     validity = [None] * len(columns) if present.all() else np.packbits(present, axis=1, bitorder="little")
     values = np.ascontiguousarray(values, None if type.kind in ("text", "float") else f"i{wanted.byte_width}")
     text = [block.data] if type.kind == "text" else []
@@ -89,12 +96,9 @@ def constant(number: int, rows: int) -> Any:
     return _array(pa.int32(), rows, None, np.full(rows, number, np.int32))
 
 
-def copy(batch: Any) -> Any:
-    """A batch to keep. The original would keep more alive: text points into its block, and columns share buffers."""
-    columns = [
-        each.cast(pa.string()) if each.type == pa.string_view() else pa.concat_arrays([each]) for each in batch.columns
-    ]
-    return pa.RecordBatch.from_arrays(columns, batch.schema.names)
+def copy(array: Any) -> Any:
+    """An array to keep. The original would keep more alive: text points into its block, and columns share buffers."""
+    return array.cast(pa.string()) if array.type == pa.string_view() else pa.concat_arrays([array])
 
 
 def _array(type: Any, rows: int, *buffers: Any) -> Any:
@@ -143,7 +147,7 @@ def _float_column(block: Block, column: int) -> Parsed:
     try:
         values = np.frombuffer(texts.cast(pa.float64()).buffers()[1], np.float64, block.rows)
     except pa.ArrowInvalid:
-        raise NotPlain([column]) from None
+        return Parsed(np.zeros(block.rows), sizes, sizes > 0)
     doubtful = np.zeros(block.rows, bool)
     if len(data):
         is_negative = data.take(offsets[:-1], mode="clip") == ord("-")
