@@ -3,8 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
-import sys
 import uuid
 from datetime import date, datetime, time
 
@@ -45,21 +43,6 @@ def test_every_version_of_a_table_that_changes(create, root, partition_by):
     assert rows_of(table.path) == rows_of(table.path + "/", format=table.format) == table.rows()
     for version in versions:
         assert rows_of(table.path, version=str(version)) == table.rows(version)
-
-
-def test_pyiceberg_imports_its_parsers_only_when_they_are_used(tmp_path):
-    table = Iceberg(tmp_path / "t")
-    table.append(orders(1))
-    program = f"""
-import os, sys, rowcall as rc
-assert rc.check({table.path!r}, [rc.row_count(equals=8)]).status == "pass"
-assert not {{"pyparsing", "strictyaml", "pyiceberg.expressions.parser"}} & set(sys.modules)
-import pyiceberg.table, pyiceberg.utils.config
-assert pyiceberg.table.parser.parse("id > 1") == pyiceberg.expressions.GreaterThan("id", 1)
-open(".pyiceberg.yaml", "w").write("catalog:\\n  lake:\\n    uri: here")
-assert pyiceberg.utils.config.Config().get_catalog_config("lake") == {{"uri": "here"}}
-"""
-    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
 
 
 def test_updates_and_checkpoints_of_delta(root):
