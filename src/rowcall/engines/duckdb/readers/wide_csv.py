@@ -96,5 +96,6 @@ def _in_stacks(table: Table, asked: Sequence[Aggregate]) -> Outcomes:
 def _count(table: Table, texts: Sequence[Expr], condition: Expr) -> list[Answer]:
     rows = prepare_and_select(table, {"g0": each_of(*map(literal, range(len(texts)))), "k0": each_of(*texts)})
     outputs = {"number": _NUMBER, "n": fn.count_if(condition)}
-    counts = dict(table.engine.fetch(select_from(table.engine.dialect, f"({rows})", outputs, by=[_NUMBER])))
+    query = select_from(table.engine.dialect, f"({rows})", outputs, by=[_NUMBER])
+    counts: dict[int, int] = dict(table.engine.fetch(query))
     return [{(): counts.get(number, 0)} for number in range(len(texts))]
