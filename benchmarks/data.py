@@ -84,7 +84,7 @@ def nested():
 
 def wide(columns, format, rows):
     values = ", ".join(f"(hash(n, {i}) % 1000)::int as c{i}" for i in range(columns))
-    return made(f"wide-{columns}.{format}", f"select {values} from range({rows}) t(n)")
+    return made(f"wide-{columns}-by-{rows}.{format}", f"select {values} from range({rows}) t(n)")
 
 
 def small_files():

@@ -128,6 +128,24 @@ def csv():
     race("lineitem, CSV", check(SUITE, source), lineitem_peers(source), repeats=15)
 
 
+def stray_word():
+    """The last line has a word among the numbers. The run should take at most 1.5 times as long as on the clean file."""
+    clean, stray = data.lineitem("csv"), WORK / "stray.csv"
+    if not stray.exists():
+        shutil.copy(clean, stray)
+        with stray.open("a") as file:
+            file.write("6000001,1,1,1,many,1.00,0.01,0.01,N,O,1996-01-02,1996-01-03,1996-01-04,NONE,AIR,none\n")
+    race("the same with a stray word", check(SUITE, stray), {"the clean file": check(SUITE, clean)}, exits=[1, 2])
+
+
+def wide_csv():
+    """CSV should take at most 3 times as long as Parquet, and time should grow no faster than the columns."""
+    for columns in (1000, 3000):
+        suite = data.suite("wide", *(f"mean: {{column: c{i}, above: 0}}" for i in range(columns)))
+        text, parquet = (check(suite, data.wide(columns, format, 300)) for format in ("csv", "parquet"))
+        race(f"{columns:,} columns of 300 rows, CSV, a check each", text, {"Parquet": parquet})
+
+
 def csv_readers():
     source = data.lineitem("csv")
 
@@ -338,6 +356,8 @@ HEADLINE = [parquet, small, frames]
 ALL = [
     *HEADLINE,
     csv,
+    stray_word,
+    wide_csv,
     csv_readers,
     orc,
     json_lines,
