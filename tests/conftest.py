@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import time
 from collections import Counter
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 os.environ["ROWCALL_DEBUG"] = "1"
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts with Ctrl-C ignored
 
 
 def shared_file(name):

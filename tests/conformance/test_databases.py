@@ -8,12 +8,13 @@ import rowcall as rc
 from tests.conformance.meanings import CASES
 from tests.conformance.recorded import TABLES, recorded
 from tests.conformance.test_recorded_metrics import is_right
+from tests.engines.warehouses.conftest import THRIFT
 
 DATABASES = {
     "sqlite": [],
     "postgres": [pytest.mark.server],
     "mariadb": [pytest.mark.server],
-    "thrift": [pytest.mark.server, pytest.mark.spark],
+    "thrift": THRIFT,
 }
 MOST_COLUMNS = 1000  # that every server allows
 

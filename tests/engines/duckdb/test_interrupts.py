@@ -20,12 +20,8 @@ def test_ctrl_c_inside_a_stream_is_not_taken_for_a_fault_of_the_query():
             time.sleep(0.1)
         yield batch
 
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with new_engine() as engine:
-            rows = engine.register(Stream.of_batches(batch.schema, batches))
-            for query in (f"SELECT sum(n) FROM {rows}", "SELECT 1"):
-                with pytest.raises(KeyboardInterrupt):
-                    engine.fetch(query)
-    finally:
-        signal.signal(signal.SIGINT, before)
+    with new_engine() as engine:
+        rows = engine.register(Stream.of_batches(batch.schema, batches))
+        for query in (f"SELECT sum(n) FROM {rows}", "SELECT 1"):
+            with pytest.raises(KeyboardInterrupt):
+                engine.fetch(query)

@@ -3,10 +3,11 @@ import socket
 
 import pytest
 
+THRIFT = [pytest.mark.server, pytest.mark.spark, pytest.mark.heavy, pytest.mark.xdist_group("thrift")]
 MARKS = {
     "trino": [pytest.mark.server, pytest.mark.heavy, pytest.mark.xdist_group("trino")],
-    "thrift": [pytest.mark.server, pytest.mark.spark],
-    "databricks": [pytest.mark.server, pytest.mark.spark],
+    "thrift": THRIFT,
+    "databricks": THRIFT,
     "snowflake": [pytest.mark.server, pytest.mark.heavy, pytest.mark.xdist_group("snowflake")],
     "bigquery": [pytest.mark.server, pytest.mark.heavy, pytest.mark.xdist_group("bigquery")],
 }

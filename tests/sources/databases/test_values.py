@@ -179,6 +179,8 @@ def test_usual_types(database):
 
 @pytest.mark.server
 @pytest.mark.spark
+@pytest.mark.heavy
+@pytest.mark.xdist_group("thrift")
 def test_the_hive_protocol(thrift):
     columns = {
         "i": [2**62, None],
