@@ -22,7 +22,7 @@ from rowcall.plan.planner import Outcomes, compute
 from rowcall.plan.steps import Steps, ask, both, together
 from rowcall.plan.table import Table
 from rowcall.sources.dated import InPeriod, is_dated, on_date
-from rowcall.sources.formats.pandas_index import index_notes
+from rowcall.sources.pandas_index import index_notes
 
 if TYPE_CHECKING:
     from rowcall.tracking.past import Past

@@ -23,7 +23,7 @@ from rowcall.plan import steps
 from rowcall.plan.row_file import RowFile
 from rowcall.plan.table import Table
 from rowcall.sources.engine import SourceEngine
-from rowcall.sources.formats.pandas_index import index_notes, unnamed_levels, with_levels
+from rowcall.sources.pandas_index import index_notes, unnamed_levels, with_levels
 from rowcall.sources.source import Source
 
 if TYPE_CHECKING:

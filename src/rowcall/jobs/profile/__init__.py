@@ -11,7 +11,7 @@ from rowcall.jobs.profile.findings import findings
 from rowcall.jobs.profile.result import Profile
 from rowcall.jobs.profile.table import open_source, survey
 from rowcall.jobs.result import report_writer
-from rowcall.sources.formats.pandas_index import index_notes
+from rowcall.sources.pandas_index import index_notes
 from rowcall.sources.source import Source
 
 
