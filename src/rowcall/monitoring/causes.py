@@ -132,8 +132,9 @@ def _located(window: Window, signals: Sequence[Signal]) -> Cause:
     fit = {i: max(each, 0) ** 2 / rows[i] for i, each in excess.items() if not np.isnan(each)}
 
     def could_be(i: int) -> bool:
-        """A segment that is not unusual by itself must hold nearly all the excess, and not by chance."""
-        is_chance = grid.is_share[whole] and (rows[i] / rows[whole]) ** max(excess[whole], 0) > 0.003
+        """A segment that is not unusual by itself must have nearly all the excess, in every row or beyond chance."""
+        is_part = grid.is_share[whole] and grid.level[i, -1] < (0.5 if measure == REPEATS else 1)
+        is_chance = is_part and (rows[i] / rows[whole]) ** max(excess[whole], 0) > 0.003
         return i in flagged or (excess[i] >= 0.7 * excess[whole] > 0 and whole in flagged and not is_chance)
 
     best = _best_segments(window, {i: fit[i] for i in fit if i != whole and could_be(i)})

@@ -8,7 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rowcall.base.period import Period
-from rowcall.monitoring.measures import BY_SEGMENT, SUMS, Measure, is_calendar, is_identifier, measures_for, values_of
+from rowcall.monitoring.measures import (
+    BY_SEGMENT,
+    ONE_ROW,
+    SUMS,
+    Measure,
+    is_calendar,
+    is_identifier,
+    measures_for,
+    values_of,
+)
 from rowcall.monitoring.statistics import Array, Series, Statistics
 from rowcall.plan.column import Column
 from rowcall.plan.table import Table
@@ -137,6 +146,8 @@ def odd_periods(
         rows = total - np.nan_to_num(matrix[statistics.layout.nulls[at]])
         for count in (matrix[at], rows - matrix[at]):
             usual = np.sort(np.nan_to_num(count / total))[(len(periods) - 1) // 2] * total
-            if (is_odd := is_judged & (count >= 1.5 * usual + np.maximum(2, 0.004 * total))).any():
+            if (
+                is_odd := is_judged & (count >= 1.5 * usual + np.maximum(np.minimum(2, ONE_ROW * total), 0.004 * total))
+            ).any():
                 found.setdefault(measure, []).extend(periods[i] for i in np.flatnonzero(is_odd).tolist())
     return found

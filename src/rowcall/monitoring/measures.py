@@ -30,6 +30,7 @@ ROWS = Measure("rows")
 REPEATS = Measure("repeats")  # the rows that are a copy of an earlier one
 PICKED = Measure("picked")  # 1 for each segment that is watched. Of other values, only the rows are counted
 BY_SEGMENT = ("nulls", "zeros", "negatives", "size")  # the others are split by segment only when they are odd
+ONE_ROW = 0.02  # a single row can be a finding if it is more than this share of its period
 SUMS = ("size", "length")  # of the logarithms of numbers' sizes, and of texts' lengths. All others are counts
 
 _CALENDAR = (

@@ -20,6 +20,7 @@ _BAD_PERIOD = 14.0  # an earlier period with this score was a fault, and says no
 _CHANCE = 3.0  # a squared deviation up to this is put down to chance
 _SCHEDULED, _STEADIEST = 0.6, 0.2  # the most and least noise of a scheduled count, as a share of a random one's
 _LEAST_NOISE = 0.02
+_PRECEDENT = 1.2  # how much further a period must lie than nearly all the normal ones on its side
 
 
 class Calendar:
@@ -55,6 +56,7 @@ class Grid(NamedTuple):
     rows: Array
     is_share: Array
     may_be_steady: Array  # whether a count may follow a schedule, and so vary less than chance would make it
+    clump: Array  # how many rows come together as if they were one, as those of an order do. 0 if it is not known
 
     def take(self, positions: Array) -> Self:
         return type(self)(*(each[positions] for each in self))
@@ -70,6 +72,11 @@ class Grid(NamedTuple):
         p = np.clip(self.level, 1e-12, 1 - 1e-12)
         deviance = 2 * self.rows * (p * np.log(p / usual) + (1 - p) * np.log((1 - p) / (1 - usual)))
         return np.where(self.is_share[:, None], np.sqrt(np.maximum(deviance, 1e-12)), np.inf)
+
+    def distance(self, usual: Array) -> Array:
+        """How far each level lies above the usual one, on a scale that suits periods of any number of rows."""
+        of_averages = abs(self.level - usual) * np.sqrt(np.minimum(self.rows, 10))
+        return np.sign(self.level - usual) * np.where(self.is_share[:, None], self.chance(usual), of_averages)
 
 
 class Scores(NamedTuple):
@@ -144,7 +151,10 @@ def score(grid: Grid, calendar: Calendar, reference: Array, least_noise: Array, 
     kept = np.ones_like(change)
     kept[:, -1] = np.nan_to_num(nearest / last)
     found = kept / np.sqrt((steadiness[:, None] / chance) ** 2 + (noise / change) ** 2)
-    found = np.where((count >= LEAST_POINTS)[:, None], np.nan_to_num(found), 0)
+    found = np.minimum(found, chance / np.sqrt(grid.clump)[:, None])
+    distance = grid.distance(usual) * np.sign(last)[:, None]
+    is_new = distance >= _PRECEDENT * quantile(np.where(reference, distance, np.nan), 0.98)[:, None]
+    found = np.where(is_new & (count >= LEAST_POINTS)[:, None], np.nan_to_num(found), 0)
     return Scores(found, usual[:, -1], nearest, own_noise, reference, is_weekly)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rowcall.monitoring.measures import BY_SEGMENT, ROWS, SUMS
+from rowcall.monitoring.measures import BY_SEGMENT, ONE_ROW, ROWS, SUMS
 from rowcall.monitoring.scores import Calendar, Grid, Scores, quantile, score, trailing, usual_levels
 from rowcall.monitoring.statistics import Array, Series
 from rowcall.monitoring.window import Window
@@ -16,18 +16,21 @@ from rowcall.tracking.strategies.auto import Auto
 _LEAST_ROWS = 0.004  # twice this for a segment
 _LEAST_ODDS = 0.45  # of a share, in log odds
 _LEAST_GAP = 0.25  # of a share within a segment
-_LEAST_SIZE, _LEAST_SIZE_IN_SEGMENT, _LEAST_SIZE_OF_FEW = 0.25, 0.6, 1.3  # logarithms, as are the next
+_LEAST_SIZE, _LEAST_SIZE_IN_SEGMENT, _LEAST_SIZE_OF_FEW = 0.25, 0.6, 1.7  # logarithms, as are the next
 _LEAST_LENGTH = 0.15
 _FEWER_ROWS, _MORE_ROWS = 0.25, 0.35
 
 # It must also be unlikely. Real data has long tails, so these are added to the score that chance alone could reach.
-_FOR_A_LAW, _FOR_THE_TABLE, _FOR_A_SEGMENT = -0.3, 1.0, 2.5
-_FOR_THE_ROW_COUNT = 3.5  # the whole score, since it is one series and `auto` must agree
+# Nothing is added for what real events seldom bring about: a first null, copy or minus sign, or rows that are all gone.
+_FOR_A_LAW, _FOR_THE_TABLE, _FOR_A_SEGMENT = 1.0, 2.0, 2.7
+_FOR_AN_OPEN_SET = 4.0  # new values in a column that has many
+_SPANS = 300  # of hours in a day. Only the empty ones are scored, but any might have been
 _STILL_UNUSUAL = 0.6  # the part of the score that keeps a finding of the period before
 _SENSITIVITIES = {"low": 1.4, "normal": 1.0, "high": 0.8}
 
 _GROSS = math.log(1.9)
 _LAW = 0.002  # a share that is usually this close to 0 or 1 is taken for a rule of the data
+_OF_RANGE = ("above", "below", "tiny", "short", "long", "rounded", "new values", "not ascii")  # real events break these
 _OF_SHAPE = ("length", "short", "long", "no lower case", "no upper case", "not ascii")
 _BOTH_WAYS = ("rows", "hours", "negatives", "rounded", "no lower case", "no upper case", *SUMS)  # others must rise
 
@@ -53,8 +56,11 @@ def signals(window: Window, sensitivity: str, is_filling: bool) -> tuple[list[Si
     is_judged &= ~np.isnan(grid.level[:, -1])
     minor = np.flatnonzero(window.is_minor)
     is_judged[minor] &= (grid.level[minor, -1] == 0) & ~window.of_identifier[minor]
-    # Among more series, chance alone gives a higher top score. So the table as a whole has one budget of false alarms.
-    least = math.sqrt(2 * math.log(max(is_judged.sum(), 100) / 0.1))
+    # Among more series, chance alone gives a higher top score. Each kind has an equal part of the table's false alarms,
+    # so that a thousand segments do not hide the one count of repeats.
+    kinds = 2 * np.unique(what, return_inverse=True)[1] + window.is_segment
+    count = np.where(what == "hours", _SPANS, np.bincount(kinds, is_judged)[kinds])
+    least = np.sqrt(2 * np.log(np.maximum(count, 6) / 0.2))
 
     oldest, alike = window.calendar.oldest, window.calendar.same_slot
     varies = np.flatnonzero(is_judged & (np.fmin.reduce(grid.level, axis=1) < np.fmax.reduce(grid.level, axis=1)))
@@ -69,9 +75,8 @@ def signals(window: Window, sensitivity: str, is_filling: bool) -> tuple[list[Si
 def _is_large(window: Window, positions: Array, usual: Array) -> Array:
     grid, what, is_segment = window.grid.take(positions), window.what[positions], window.is_segment[positions]
     change, gap = grid.change(usual[:, None], slice(-1, None))[:, 0], abs(grid.level[:, -1] - usual)
-    least_rows = np.maximum(
-        np.where(grid.may_be_steady | ~grid.is_share, 0.9, 1.8), _LEAST_ROWS * window.total[-1] * (1 + is_segment)
-    )
+    is_one_enough = grid.may_be_steady | ~grid.is_share | (ONE_ROW * window.total[-1] < 1)
+    least_rows = np.maximum(np.where(is_one_enough, 0.9, 1.8), _LEAST_ROWS * window.total[-1] * (1 + is_segment))
     is_few = grid.rows[:, -1] < max(25, 0.025 * window.total[-1])
     least_size = np.where(is_segment, np.where(is_few, _LEAST_SIZE_OF_FEW, _LEAST_SIZE_IN_SEGMENT), _LEAST_SIZE)
     least_change = np.select(
@@ -99,7 +104,7 @@ def _before_run(grid: Grid, calendar: Calendar) -> Array:
     return ~run
 
 
-def _signals(window: Window, positions: Array, least: float, factor: float) -> Iterator[Signal]:
+def _signals(window: Window, positions: Array, least: Array, factor: float) -> Iterator[Signal]:
     grid, calendar = window.grid.take(positions), window.calendar
     reference = _before_run(grid, calendar)
     # A segment can be no steadier than the whole table, in which storms and the like have had more chances to show.
@@ -110,7 +115,7 @@ def _signals(window: Window, positions: Array, least: float, factor: float) -> I
     for attempt in range(4):
         scores = score(grid, calendar, reference, least_noise, window.what[positions] == "new values")
         is_law = grid.is_share & (np.minimum(scores.usual, 1 - scores.usual) < _LAW) & (scores.noise < 0.1)
-        bar = factor * _least_scores(window, positions, scores.usual, is_law, least)
+        bar = factor * (least[positions] + _margins(window, positions, scores.usual, is_law))
         # A run counts from the first period that was itself unusual. A slow drift has none, and is judged again.
         in_run = np.logical_or.accumulate(~reference & (scores.score >= bar[:, None]), axis=1)
         is_found = scores.score[:, -1] >= bar * np.where(in_run[:, -2], _STILL_UNUSUAL, 1)
@@ -143,17 +148,20 @@ def _moved(grid: Grid, scores: Scores) -> Array:
     return grid.level[:, -1] + (scores.usual - grid.level[:, -1]) * np.nan_to_num(kept)
 
 
-def _least_scores(window: Window, positions: Array, usual: Array, is_law: Array, least: float) -> Array:
-    """Rows that are gone altogether count as a broken law, unless there were few."""
+def _margins(window: Window, positions: Array, usual: Array, is_law: Array) -> Array:
+    """What each series must score beyond chance. The table's row count needs little, since `auto` must agree."""
     what, is_segment = window.what[positions], window.is_segment[positions]
-    is_gone = (window.grid.level[positions, -1] == 0) & (usual >= 0.03)
+    is_gone = (window.grid.level[positions, -1] == 0) & (usual >= 0.02)
     is_volume = np.isin(what, ("rows", "hours"))
-    extra = np.select(
-        [is_volume & is_gone, is_volume, is_segment, is_law],
-        [_FOR_A_LAW, _FOR_THE_TABLE, _FOR_A_SEGMENT, _FOR_A_LAW],
-        _FOR_THE_TABLE,
-    )
-    return np.where(positions == 0, _FOR_THE_ROW_COUNT, least + extra)
+    is_open = np.array([window.series[i].measure.column in window.statistics.identifiers for i in positions], bool)
+    cases = [
+        ((positions == 0) | (what == "repeats") & ~is_law, _FOR_A_LAW),
+        (is_volume, np.where(is_gone, 0, _FOR_THE_TABLE)),
+        (is_segment, _FOR_A_SEGMENT),
+        (is_open & (what == "new values"), _FOR_AN_OPEN_SET),
+        (is_law, np.where(np.isin(what, _OF_RANGE), _FOR_A_LAW, 0)),
+    ]
+    return np.select(*zip(*cases, strict=True), _FOR_THE_TABLE)
 
 
 def _stands_out(window: Window, signal: Signal) -> bool:
@@ -168,12 +176,10 @@ def _stands_out(window: Window, signal: Signal) -> bool:
     usual = quantile(grid.level[:, : signal.start], 0.5)
     usual[0] = signal.usual
     usual = np.where(grid.is_share, np.clip(usual, 1e-3, 1 - 1e-3), usual)[:, None]
-    change = grid.change(usual)
-    sizes = np.where(grid.is_share[:, None], grid.chance(usual), abs(change) * np.sqrt(np.minimum(grid.rows, 10)))
-    is_alike = (change * change[0, -1] > 0) | ~grid.is_share[:, None]
-    sizes = np.nan_to_num(sizes * is_alike)
+    sizes = np.nan_to_num(grid.distance(usual))
+    sizes = np.where(grid.is_share[:, None], sizes * np.sign(sizes[0, -1]), abs(sizes))
     largest = sizes[1:][np.array(positions, dtype=int) != signal.position, : signal.start].max(axis=0, initial=0)
-    return bool(sizes[0, -1] >= 1.6 * np.quantile(largest, 0.8))
+    return bool(sizes[0, -1] >= (1.6 if grid.level[0, -1] else 1.3) * np.quantile(largest, 0.8))
 
 
 def _holds(window: Window, signal: Signal, is_filling: bool) -> bool:

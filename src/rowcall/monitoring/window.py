@@ -1,7 +1,7 @@
 """A period and those before it, as the level of each series: a share of the rows, or an average."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,6 +9,14 @@ from rowcall.base.period import Period
 from rowcall.monitoring.measures import ROWS, SUMS, Measure, plain_spelling
 from rowcall.monitoring.scores import Calendar, Grid, quantile, trailing, usual_levels
 from rowcall.monitoring.statistics import Array, Series, Shift, Statistics
+
+
+class _Derived(NamedTuple):
+    """A share of the table's rows that is worked out from measured series."""
+
+    measure: Measure
+    level: Array
+    clump: float = 0
 
 
 class Window:
@@ -29,7 +37,7 @@ class Window:
         level[is_share] = np.minimum(level[is_share], 1)
         level[self.what == "length"] = np.log(level[self.what == "length"] + 0.5)
         level[0], rows[0], is_share[0] = np.log(self.total), 1, False
-        self.grid = Grid(level, rows, is_share, (self.what == "rows") & is_share)
+        self.grid = Grid(level, rows, is_share, (self.what == "rows") & is_share, np.zeros(len(level)))
         # A value that is not one of the segments is judged only if it is a category that has vanished.
         self.is_minor = self.is_segment & (self.what == "rows") & (matrix[layout.picked, -1] != 1)
         marks = [statistics.positions.get(Series(Measure("counted", name)), -1) for name in statistics.identifiers]
@@ -65,7 +73,15 @@ class Window:
         # The noise of the old level says little about that of the new one.
         self.grid.may_be_steady[moved], self.least_noise[moved] = False, np.minimum(0.15 * size[moved], 0.3)
 
-    def _new_values(self) -> Iterator[tuple[Measure, Array]]:
+    def _clump(self, shares: Array, periods: Array | slice) -> float:
+        """By what factor the variance of these shares of the rows has exceeded that of chance. 0 if it has not."""
+        counts, total = np.nan_to_num(shares[:, periods] * self.total[periods]), self.total[periods]
+        counts = counts[counts.any(axis=1)]
+        expected = np.outer(counts.sum(axis=1), total / total.sum())
+        factor = ((counts - expected) ** 2 / expected).sum() / max((len(counts) - 1) * (len(total) - 1), 1)
+        return float(factor) if factor > 1 else 0
+
+    def _new_values(self) -> Iterator[_Derived]:
         """For each counted column, the share of the rows whose value had hardly been seen before."""
         positions = np.flatnonzero(self.is_segment & (self.what == "rows"))
         shares = self.grid.level[positions]
@@ -83,23 +99,23 @@ class Window:
             least = np.maximum(0.02, 5 / self.total) if column in self.statistics.identifiers else 0
             # What was new in an earlier period shows how often that happens, even if it has been seen since.
             was_new = (own[:, None] | is_first) & (counted == mark)[:, None] & (shares >= least)
-            yield (
-                Measure("new values", column),
-                np.where(was_new, shares, 0).sum(axis=0) + self.grid.level[mark],
-            )
+            level = np.where(was_new, shares, 0).sum(axis=0) + self.grid.level[mark]
+            yield _Derived(Measure("new values", column), level, self._clump(shares[counted == mark], slice(-1)))
             # Where rare values are common, a known one in other letters is still out of the ordinary.
             usual = {plain_spelling(self.value(at)) for at in positions[~is_new & (counted == mark)]}
             respelt = [at for at in positions[own] if plain_spelling(self.value(at)) in usual]
             if respelt:
-                yield Measure("respelt", column), np.nansum(self.grid.level[respelt], axis=0) + self.grid.level[mark]
+                level = np.nansum(self.grid.level[respelt], axis=0) + self.grid.level[mark]
+                yield _Derived(Measure("respelt", column), level)
 
-    def _empty_hours(self) -> Iterator[tuple[Measure, Array]]:
+    def _empty_hours(self) -> Iterator[_Derived]:
         """The spans of hours that are nearly empty, even if the clocks have gone forward or back by an hour."""
         positions = [i for i in np.flatnonzero(self.what == "hour") if not np.isnan(self.grid.level[i, -1])]
         if len(positions) != 24:
             return
         shares, alike = self.grid.level[positions], self.calendar.same_slot
-        usual = np.nan_to_num(quantile(shares[:, alike if len(alike) >= 3 else slice(-1)], 0.6))
+        alike = alike if len(alike) >= 3 else slice(-1)
+        usual = np.nan_to_num(quantile(shares[:, alike], 0.6))
         usual = np.fmax(usual, quantile(shares[:, self.calendar.oldest], 0.3))
         first, last = np.triu_indices(24)
 
@@ -112,15 +128,16 @@ class Window:
         day = self.periods[-1].start
         if day.weekday() == 6 and day.month in (3, 4, 9, 10):  # where times are local, that night lacks an hour
             is_empty &= (first != last) | (first > 3)
+        column, clump = self.series[positions[0]].measure.column, self._clump(shares, alike)
         for i in np.flatnonzero(is_empty):
-            span = int(first[i]), int(last[i])
-            yield Measure("hours", self.series[positions[0]].measure.column, span), np.clip(found[i], 0, 1)
+            yield _Derived(Measure("hours", column, (int(first[i]), int(last[i]))), np.clip(found[i], 0, 1), clump)
 
-    def _add(self, derived: Sequence[tuple[Measure, Array]]) -> None:
+    def _add(self, derived: Sequence[_Derived]) -> None:
         if derived:
-            self.series += [Series(measure) for measure, _ in derived]
-            what, yes = np.array([measure.what for measure, _ in derived]), np.ones(len(derived), bool)
-            more = np.array([level for _, level in derived]), np.outer(yes, self.total), yes, what == "hours"
+            measures, levels, clumps = zip(*derived, strict=True)
+            self.series += map(Series, measures)
+            what, yes = np.array([measure.what for measure in measures]), np.ones(len(derived), bool)
+            more = np.array(levels), np.outer(yes, self.total), yes, what == "hours", np.array(clumps)
             self.grid = Grid(*map(np.concatenate, zip(self.grid, more, strict=True)))
             self.what, self.is_segment = np.append(self.what, what), np.append(self.is_segment, ~yes)
             self.least_noise = np.append(self.least_noise, np.zeros(len(derived)))

@@ -153,7 +153,8 @@ def _words(window: Window, cause: Cause, value: float, expected: Sequence[float]
         return "shape", f"{names} {verb} {value:.1f} characters long on average{{where}}; usually {usually}"
     count, usually = _count(value, rows), _usual_shares(expected)
     if what == "repeats":
-        return "repeats", f"{count}{{where}} are copies of other rows; usually {usually}"
+        copies = "is a copy of another row" if round(value * rows) == 1 else "are copies of other rows"
+        return "repeats", f"{count}{{where}} {copies}; usually {usually}"
     if what == "new values":
         return "category", f"{column} has {_new_values(window, column)} in {count}{_vanished(window, cause)}"
     if what == "lone nulls" and len(cause.columns) > 1:
