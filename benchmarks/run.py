@@ -129,7 +129,7 @@ def csv():
 
 
 def stray_word():
-    """The last line has a word among the numbers. The run should take at most 1.5 times as long as on the clean file."""
+    """The last line has a word among the numbers. It should take at most 1.5 times the clean file's time."""
     clean, stray = data.lineitem("csv"), WORK / "stray.csv"
     if not stray.exists():
         shutil.copy(clean, stray)

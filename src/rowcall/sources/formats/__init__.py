@@ -1,1 +1,1 @@
-"""What the binary formats and frames say about their own data, beyond what the engines read."""
+"""What the binary formats say about their own data, beyond what the engines read."""
