@@ -119,9 +119,14 @@ def test_a_change_of_the_clocks_is_no_missing_hour():
 
 
 def test_sensitivity_moves_the_bar():
-    frame = sales()
-    frame = changed(frame, frame.index.isin(frame.index[on(frame)][:2]), "code", lambda x: None)
-    assert [monitor(frame, sensitivity=each).status for each in ("low", "high")] == ["pass", "fail"]
+    def smallest_fault_found(sensitivity):
+        frame = sales()
+        for percent in range(20, 100, 8):
+            fewer_coupons = changed(frame, some(frame, percent / 100), "coupon", lambda x: None)
+            if monitor(fewer_coupons, sensitivity=sensitivity).status == "fail":
+                return percent
+
+    assert smallest_fault_found("high") < smallest_fault_found("normal") < smallest_fault_found("low")
 
 
 def test_options_choose_what_is_watched():
