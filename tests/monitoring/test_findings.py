@@ -193,3 +193,9 @@ def test_the_example_of_a_placeholder_is_not_some_other_new_value():
     for value, hit in {"N/A": (0, 1, 2), "unknown": (3, 4, 5), "?": (6, 7), "Kiosk": (8, 9, 10, 11)}.items():
         frame = changed(frame, on(frame) & (frame.order_id % 50).isin(hit), "channel", lambda x, new=value: new)
     assert re.search('a placeholder such as "(N/A|unknown)"', monitor(frame).message)
+
+
+def test_a_code_is_not_a_quantity_of_its_segment():
+    frame = sales().assign(depot_code=lambda f: np.where(f.country == "SE", 10013, 67))
+    frame = changed(frame, on(frame) & (frame.country == "SE"), "depot_code", lambda x: 67)
+    assert told(monitor(frame)) == [("volume", ["depot_code"], "depot_code = 10013")]

@@ -38,7 +38,7 @@ _CALENDAR = (
     r"|dt)(_(of_\w+|num|number|no|name|key|id))?|day_?of_?\w+"
 )
 _YEAR = r"(?!.*(day|week|month)_?of)(.*_)?(year|yr)(_of_\w+)?"
-_IDENTIFIER = r"(.*_)?(id|key|uuid|guid|no|num|number|seq|sequence)"
+_IDENTIFIER = r"(.*_)?(id|key|uuid|guid|no|num|number|seq|sequence|code|zip|zipcode|postcode|sku)"
 _SIZES = tuple(float(number) for number in suspicious_values.NUMBERS if number > 1000)  # of either sign
 _NEGATIVES = (-99.0, -99.9, -99.99, -999.0, -999.9, -32768.0)
 _WORDS = ("", " ", *sorted({form(w) for w in suspicious_values.WORDS for form in (str, str.upper, str.title)}), "NaN")
