@@ -4,8 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from contextlib import AbstractContextManager
+    from os import PathLike
 
     from rowcall.engines.settings import EngineSettings
+    from rowcall.engines.spark.batches import StreamBatch
     from rowcall.sources.engine import SourceEngine
     from rowcall.sources.source import Source
 
@@ -22,6 +24,13 @@ def reusing(spares: list[Any]) -> "AbstractContextManager[None]":
     from rowcall.engines.duckdb import warmup
 
     return warmup.reusing(spares)
+
+
+def stream_batch(frame: Any, checkpoint: "str | PathLike[str] | None") -> "StreamBatch":
+    """What the frame's engine knows of it as one batch of a stream."""
+    from rowcall.engines.spark.batches import StreamBatch
+
+    return StreamBatch(frame, checkpoint)
 
 
 def start(settings: "EngineSettings", *sources: "Source") -> "SourceEngine":

@@ -6,6 +6,7 @@ from datetime import datetime
 from itertools import islice
 from typing import Any, Unpack
 
+from rowcall import engines
 from rowcall.base.documents import Document
 from rowcall.base.errors import SourceError, SuiteError
 from rowcall.base.keywords import keyword_options
@@ -42,13 +43,10 @@ def check_batch(
     Args:
         checkpoint: The query's `checkpointLocation`. Only Spark Connect needs it.
     """
-    from rowcall.engines.spark.batches import query_id, read_once
-
-    if not hasattr(type(batch), "isStreaming") or batch.isStreaming:
-        raise SuiteError("check_batch expects the frame that foreachBatch passes, and then the batch's id")
+    in_stream = engines.stream_batch(batch, checkpoint)
     if options.get("date") or options.get("incremental"):
         raise SuiteError('check_batch takes no "date" or "incremental": it checks all the rows of one batch')
-    name = {"id": convert(batch_id, int, "batch_id"), "query": query_id(batch, checkpoint)}
+    name = {"id": convert(batch_id, int, "batch_id"), "query": in_stream.query_id()}
     given = _for_batch(dict(options), f"{name['query']}-{name['id']}")
     suite = suite_of(checks, metrics, options.get("env"))
     if any(isinstance(check.kind, Monitor) for check in every_check(suite.checks)):
@@ -57,7 +55,7 @@ def check_batch(
     # The tag keeps the batches apart from the same suite's daily runs.
     job = job.replace(backfill=False, tags={"stream": "true", **job.tags})
     job = job.replace(suite=job.suite.replace(data=job.source.replace(date_column=None)))
-    with read_once(batch) as rows:
+    with in_stream.read_once() as rows:
         if not rows:
             empty = Result(
                 job.suite.name, "pass", rows=0, batch=name, notes=("the batch is empty, so nothing was checked",)
