@@ -125,6 +125,7 @@ def test_sensitivity_moves_the_bar():
             fewer_coupons = changed(frame, some(frame, percent / 100), "coupon", lambda x: None)
             if monitor(fewer_coupons, sensitivity=sensitivity).status == "fail":
                 return percent
+        return pytest.fail(f"at {sensitivity} sensitivity no fault was found")
 
     assert smallest_fault_found("high") < smallest_fault_found("normal") < smallest_fault_found("low")
 
