@@ -144,7 +144,7 @@ def shares_read(monkeypatch):
     monkeypatch.setattr(csv, "WORTH_BLOCKS", 1)
     monkeypatch.setattr(csv.CsvTable, "_load", lambda *_: pytest.fail("DuckDB's parser was used"))
     shares, read = [], blocks._read
-    monkeypatch.setattr(blocks, "_read", lambda *args: shares.append(args[-1]) or read(*args))
+    monkeypatch.setattr(blocks, "_read", lambda *args: shares.append(args[3]) or read(*args))
     return shares
 
 

@@ -154,14 +154,14 @@ def _margins(window: Window, positions: Array, usual: Array, is_law: Array) -> A
     is_gone = (window.grid.level[positions, -1] == 0) & (usual >= 0.02)
     is_volume = np.isin(what, ("rows", "hours"))
     is_open = np.array([window.series[i].measure.column in window.statistics.identifiers for i in positions], bool)
-    cases = [
+    cases: list[tuple[Array, Array | float]] = [
         ((positions == 0) | (what == "repeats") & ~is_law, _FOR_A_LAW),
         (is_volume, np.where(is_gone, 0, _FOR_THE_TABLE)),
         (is_segment, _FOR_A_SEGMENT),
         (is_open & (what == "new values"), _FOR_AN_OPEN_SET),
         (is_law, np.where(np.isin(what, _OF_RANGE), _FOR_A_LAW, 0)),
     ]
-    return np.select(*zip(*cases, strict=True), _FOR_THE_TABLE)
+    return np.select([applies for applies, _ in cases], [margin for _, margin in cases], _FOR_THE_TABLE)
 
 
 def _stands_out(window: Window, signal: Signal) -> bool:

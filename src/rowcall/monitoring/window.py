@@ -114,8 +114,7 @@ class Window:
         if len(positions) != 24:
             return
         shares, alike = self.grid.level[positions], self.calendar.same_slot
-        alike = alike if len(alike) >= 3 else slice(-1)
-        usual = np.nan_to_num(quantile(shares[:, alike], 0.6))
+        usual = np.nan_to_num(quantile(shares[:, alike] if len(alike) >= 3 else shares[:, :-1], 0.6))
         usual = np.fmax(usual, quantile(shares[:, self.calendar.oldest], 0.3))
         first, last = np.triu_indices(24)
 
