@@ -11,6 +11,7 @@ from rowcall.kinds.numbers import Correlation
 from rowcall.plan.aggregates import CoMoments
 from rowcall.plan.column import Column
 from rowcall.plan.steps import Steps, ask, together
+from rowcall.plan.types import DataType
 from rowcall.plan.value_counts import Repeats
 
 STRONG = 0.9
@@ -37,10 +38,14 @@ class Correlated(NamedTuple):
 def could_be_key(profile: ColumnProfile) -> bool:
     """Measurements and free text are unique only by chance."""
     type = profile.type
-    is_whole = type.is_exact and not type.scale
-    is_whole |= type.is_number and not (profile.fractional or profile.hidden)  # pandas writes 7 as 7.0 beside nulls
+    # pandas writes 7 as 7.0 beside nulls.
+    is_whole = not (profile.fractional or profile.hidden) if _has_point(type) else type.is_number
     suits = is_whole or type.kind in ("text", "binary") or type.is_temporal
     return suits and not profile.in_list and not profile.free_text
+
+
+def _has_point(type: DataType) -> bool:
+    return type.is_number and not (type.is_exact and not type.scale)
 
 
 def keys_and_duplicates(profiled: Sequence[ProfiledColumn], rows: int) -> Steps[tuple[list[tuple[str, ...]], int, int]]:
@@ -68,14 +73,18 @@ def keys_and_duplicates(profiled: Sequence[ProfiledColumn], rows: int) -> Steps[
 
 
 def _composite_keys(usable: Sequence[ProfiledColumn], rows: int) -> Iterator[tuple[ProfiledColumn, ...]]:
-    """Possible keys of several columns. Those with the fewest combinations come first, as the least due to chance."""
+    """Possible keys of several columns. Those with the fewest combinations come first, as the least due to chance.
+
+    Whole numbers that are written with a point are more often amounts than parts of a key, so they come last.
+    """
     varied = [each for each in usable if each.profile.distinct > 1]
+    with_point = {index for index, each in enumerate(varied) if _has_point(each.profile.type)}
     for size, most in _KEY_COLUMNS.items():
         capacity = {
             indexes: math.prod(varied[index].profile.distinct for index in indexes)
             for indexes in combinations(range(min(most, len(varied))), size)
         }
-        for indexes in sorted(capacity, key=capacity.__getitem__):
+        for indexes in sorted(capacity, key=lambda each: (not with_point.isdisjoint(each), capacity[each])):
             key = tuple(varied[index] for index in indexes)
             is_unlikely_by_chance = rows <= capacity[indexes] < rows * rows / 4 or capacity[indexes] == rows
             if is_unlikely_by_chance and len(set(zip(*(each.first for each in key), strict=True))) == len(key[0].first):
