@@ -1,5 +1,6 @@
 """Guesses about a table's periods: which column gives them, and whether the last one is whole."""
 
+from collections.abc import Collection
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -15,9 +16,13 @@ from rowcall.tracking.strategies.auto import LEAST_POINTS
 _OTHER_DATES = ("birth", "dob", "due", "expir", "update", "modif", "delete", "end", "until", "valid")
 
 
-def best_date_column(table: Table, now: datetime) -> Steps[str | None]:
-    """The first of the date columns that are complete, have no future dates, and are named for no other event."""
-    columns = [c for c in table.columns() if c.name not in table.ambiguous and c.type.is_temporal][:20]
+def best_date_column(table: Table, now: datetime, dates_as_text: Collection[str] = ()) -> Steps[str | None]:
+    """The first of the date columns that are complete, have no future dates, and are named for no other event.
+
+    `dates_as_text` names the text columns that are known to hold dates.
+    """
+    dated = (c for c in table.columns() if c.type.is_temporal or c.name in dates_as_text)
+    columns = [c for c in dated if c.name not in table.ambiguous][:20]
     if len(columns) < 2:
         return columns[0].name if columns else None
     times = [column.read("timestamp") for column in columns]

@@ -126,3 +126,22 @@ def test_a_baseline_shows_no_private_size_and_follows_where():
 def test_a_bad_baseline_is_refused(baseline, message):
     with pytest.raises(rc.SuiteError, match=message):
         rc.monitor(baseline=baseline)
+
+
+@pytest.mark.parametrize("spelling", ["%Y-%m-%dT%H:%M:%S", "%d/%m/%Y"])
+def test_dates_that_are_stored_as_text_give_the_days(cli, spelling):
+    table = sales()
+    written = table.assign(sold_at=table.sold_at.dt.strftime(spelling), due=table.sold_at.dt.strftime(spelling))
+    written.to_json("sales.jsonl", orient="records", lines=True)
+    assert cli("suggest", "sales.jsonl", "-o", "s.yaml").status == cli("check", "s.yaml", "--strict").status == 0
+    written[~(on(table, LONG_AGO) & (table.country == "DE"))].to_json("sales.jsonl", orient="records", lines=True)
+    ran = cli("check", "s.yaml")
+    assert (ran.status, "country = 'DE'" in ran.out) == (1, True)
+
+
+def test_text_dates_that_may_be_day_first_or_month_first_give_no_days():
+    dates = [f"{day:02}/{month:02}/2020" for month in range(1, 13) for day in range(1, 13)] * 5
+    table = pd.DataFrame({"sold_at": dates, "sent_at": dates})
+    suggestion = rc.suggest(table)
+    assert monitor_of(suggestion).date_column is None
+    assert rc.check(table, suggestion).status == "pass"
