@@ -156,7 +156,7 @@ def test_a_check_that_is_edited_to_pass_has_recovered(hook):
 def test_only_the_webhook_that_missed_an_alert_gets_it_later(hook):
     hook.project("", "owner: payments")
     hook.broken = {"/b"}
-    assert hook.run(1, NEGATIVE) == ["a"] and "for payments was not delivered" in hook.ran.output
+    assert hook.run(1, NEGATIVE) == ["a"] and "for owner payments was not delivered" in hook.ran.output
     hook.broken = set()
     assert hook.run(1) == ["b"] and hook.run(2) == []
 

@@ -81,5 +81,6 @@ def _missing_address(route: AlertRoute) -> str | None:
 
 def _whose(route: AlertRoute) -> str:
     """Tells a project's webhooks apart, since their addresses are secret."""
-    names = [*route.owner, *route.label, *filter(None, [route.severity])]
-    return f" for {', '.join(names)}" if names else ""
+    filters = {"owner": ", ".join(route.owner), "label": ", ".join(route.label), "severity": route.severity}
+    given = [f"{key} {value}" for key, value in filters.items() if value]
+    return f" for {' and '.join(given)}" if given else ""
