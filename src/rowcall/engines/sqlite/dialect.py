@@ -14,9 +14,10 @@ from rowcall.plan.expr import CAST, LITERAL, Expr, literal
 from rowcall.plan.types import DOUBLE, TEXT, DataType
 
 _FLOAT_DIGITS = 15
+# Not `count_distinct`, for which SQLite builds an index on disk. Its GROUP BY sorts, which is several times as quick.
 _AS_SHARED = (
     "literal", "name", "stored", "and", "or", "not", "compare", "is_in", "same", "is_null", "is_true", "only", "choose",
-    "coalesce", "smaller", "abs", "count_if", "min", "max", "count_distinct", "ln",
+    "coalesce", "smaller", "abs", "count_if", "min", "max", "ln",
 )  # fmt: skip
 
 
