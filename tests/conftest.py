@@ -36,16 +36,21 @@ def shared_file(name):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The tests that share a Spark session run in one process, so that only one is started."""
+    """The tests that share a Spark session run in one process, so that only one is started.
+
+    Spark is slow to test, so all but its conformance tests count as heavy.
+    """
     for item in items:
         engine = item.callspec.params.get("engine") if hasattr(item, "callspec") else None
         if engine == "spark" or "spark" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("spark"))
+        if item.get_closest_marker("spark") and item.path.parent.name != "conformance":
+            item.add_marker(pytest.mark.heavy)
 
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("heavy") and not os.environ.get("ROWCALL_HEAVY"):
-        pytest.skip("it needs a large server or another tool: `.ci/run` installs those, and sets ROWCALL_HEAVY")
+        pytest.skip("it needs Spark, a large server or another tool: `.ci/run` installs those, and sets ROWCALL_HEAVY")
 
 
 @pytest.hookimpl(wrapper=True)

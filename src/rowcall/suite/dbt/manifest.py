@@ -108,8 +108,9 @@ class Manifest:
         """The files in which tests, or what they depend on, are written."""
         yield Path(self.project_file)
         for key, default in _FOLDERS.items():
-            for folder in self.project.get(key, [default]):
-                for path in Path(self.folder, rendered(folder, f'"{key}" in {self.project_file}')).rglob("*"):
+            names = (rendered(name, f'"{key}" in {self.project_file}') for name in self.project.get(key, [default]))
+            for folder in filter(Path.is_dir, (Path(self.folder, name) for name in names)):
+                for path in folder.rglob("*"):
                     if path.suffix in (".sql", ".yml", ".yaml") and path.name[0] not in ".#~" and path.is_file():
                         yield path
 
