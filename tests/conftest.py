@@ -23,7 +23,6 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 os.environ["ROWCALL_DEBUG"] = "1"
-signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts with Ctrl-C ignored
 
 
 def shared_file(name):
@@ -60,6 +59,12 @@ def pytest_runtest_makereport():
     if os.environ.get("CI") and report.skipped and NO_SHARED_DATA not in str(report.longrepr):
         report.outcome = "failed"
     return report
+
+
+@pytest.fixture(autouse=True)
+def usual_ctrl_c():
+    """A shell's background job starts with Ctrl-C ignored, and an earlier test's Spark session leaves its handler."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

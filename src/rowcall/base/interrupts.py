@@ -41,6 +41,11 @@ class Workers:
                 self._stops.remove(stop)
 
 
+def _interrupts(handler: object) -> bool:
+    """Whether it raises KeyboardInterrupt. A Spark session puts in a handler of its own that does."""
+    return handler is signal.default_int_handler or getattr(handler, "__module__", "").startswith("pyspark.")
+
+
 @contextmanager
 def on_interrupt(stop: Callable[[], object]) -> Iterator[threading.Event]:
     """Call `stop`, from another thread, as soon as a signal arrives that Python turns into KeyboardInterrupt.
@@ -52,9 +57,7 @@ def on_interrupt(stop: Callable[[], object]) -> Iterator[threading.Event]:
             yield event
         return
     interrupted = threading.Event()
-    stopping = {
-        number for number in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(number) is signal.default_int_handler
-    }
+    stopping = {number for number in (signal.SIGINT, signal.SIGTERM) if _interrupts(signal.getsignal(number))}
     reading, writing = os.pipe()
     os.set_blocking(writing, False)
     before = signal.set_wakeup_fd(writing)

@@ -10,7 +10,16 @@ from rowcall.engines.duckdb.arrow_stream import Stream
 from tests.sources.reading import new_engine
 
 
-def test_ctrl_c_inside_a_stream_is_not_taken_for_a_fault_of_the_query():
+def like_sparks_handler(*_):
+    raise KeyboardInterrupt
+
+
+like_sparks_handler.__module__ = "pyspark.core.context"
+
+
+@pytest.mark.parametrize("handler", [signal.default_int_handler, like_sparks_handler])
+def test_ctrl_c_inside_a_stream_is_not_taken_for_a_fault_of_the_query(handler):
+    signal.signal(signal.SIGINT, handler)
     batch = pa.record_batch({"n": [1]})
 
     def batches():
