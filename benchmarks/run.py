@@ -88,7 +88,7 @@ def segments():
     one("one rule fails, in 2 million rows of CSV", check(SUITE, planted("month.csv", month, limit="limit 2000000")))
     tiny = planted("small-faulty.parquet", "l_shipmode = 'AIR' and l_returnflag = 'R'", limit="limit 20000")
     one("20,000 rows", check(small_suite(), tiny), repeats=15)
-    one("the same in 6 million rows of CSV", check(SUITE, planted("month-all.csv", month)), repeats=3)
+    one("one rule fails, in 6 million rows of CSV", check(SUITE, planted("month-all.csv", month)), repeats=3)
     one("compare", [*ROWCALL, "compare", data.lineitem(), data.faulty_lineitem(), *KEY], repeats=3)
     rule = data.suite("quantity", "in_range: {column: l_quantity, at_least: 1}")
     for scale in (1, 10):
