@@ -200,3 +200,26 @@ def test_a_code_is_not_a_quantity_of_its_segment():
     frame = sales().assign(depot_code=lambda f: np.where(f.country == "SE", 10013, 67))
     frame = changed(frame, on(frame) & (frame.country == "SE"), "depot_code", lambda x: 67)
     assert told(monitor(frame)) == [("volume", ["depot_code"], "depot_code = 10013")]
+
+
+def test_a_segment_that_was_loaded_twice_shows_among_rows_that_repeat_anyway():
+    frame = sales(rows=150)
+    frame = pd.concat([frame, frame.sample(frac=0.03, random_state=1)])
+    result = monitor(pd.concat([frame, frame[on(frame) & (frame.country == "SE")]]))
+    assert told(result) == [("repeats", ["country"], "country = 'SE'")], result.message
+
+
+def test_columns_that_split_the_rows_alike_take_one_place_among_the_segments():
+    frame = sales()
+    frame = frame.assign(**{f"country_{i}": frame.country + str(i) for i in range(10)})
+    frame["member"] = np.random.default_rng(2).choice(["yes", "no"], len(frame))
+    result = monitor(frame[~(on(frame) & (frame.member == "no") & (frame.order_id % 10 > 0))])
+    assert told(result) == [("volume", ["member"], "member = 'no'")], result.message
+
+
+def test_one_odd_row_is_not_a_change_of_scale_in_a_small_segment():
+    frame = sales(rows=200)
+    frame["shop"] = np.where(np.random.default_rng(3).random(len(frame)) < 0.015, "outlet", "main")
+    frame.loc[on(frame), "shop"] = ["outlet"] * 2 + ["main"] * (on(frame).sum() - 2)
+    frame.loc[frame.shop == "outlet", "amount"] = 20.0
+    assert not monitor(changed(frame, on(frame) & (on(frame).cumsum() == 1), "amount", lambda x: 20_000)).findings

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -203,3 +204,21 @@ def test_damaged_statistics_are_an_error_that_names_the_file(cli):
     file.write_text(file.read_text().replace('"series": [', '"series": [7, '))
     ran = cli("check", "suite.yaml", "--date", DAY)
     assert ran.status == 2 and "damaged: remove it" in " ".join(ran.out.split())
+
+
+def test_a_table_with_a_row_now_and_then_may_have_two():
+    days = pd.Timestamp(DAY) - pd.to_timedelta(np.cumsum(np.random.default_rng(1).integers(1, 5, 30)), unit="D")
+
+    def with_rows(count, earlier):
+        return monitor(pd.DataFrame({"sold_at": [*earlier, *pd.date_range(DAY, periods=count, freq="min")]}))
+
+    assert with_rows(2, days).status == "pass"
+    assert told(with_rows(500, days)) == [("volume", [], None)]
+    assert told(with_rows(2, pd.date_range(end=DAY, periods=30)[:-1])) == [("volume", [], None)]
+
+
+def test_it_finds_a_date_column_that_is_stored_as_text(cli):
+    frame = sales()
+    frame = frame[["code", "country", "sold_at"]][~(on(frame) & (frame.country == "DE"))]
+    frame.to_json("sales.jsonl", orient="records", lines=True, date_format="iso")
+    assert "there are no rows where country = 'DE'" in cli("monitor", "sales.jsonl", "--date", DAY).out

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import datetime
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from rowcall.base.period import Period
 from rowcall.monitoring.measures import (
     BY_SEGMENT,
     ONE_ROW,
+    ROWS,
     SUMS,
     Measure,
     is_calendar,
@@ -18,7 +20,7 @@ from rowcall.monitoring.measures import (
     measures_for,
     values_of,
 )
-from rowcall.monitoring.statistics import Array, Series, Statistics
+from rowcall.monitoring.statistics import Array, Segment, Series, Statistics
 from rowcall.plan.column import Column
 from rowcall.plan.table import Table
 from rowcall.segments.conditions import MOST_CATEGORIES
@@ -111,10 +113,23 @@ def segments(
         return is_quantity(name), -min(len(shares[name]), 3) * sum(shares[name].values())
 
     most = _SEGMENT_COLUMNS_OF_LARGE if np.median(matrix[0]) > _LARGE else _SEGMENT_COLUMNS
-    return {
+    picked = {
         name: sorted(shares[name], key=lambda value: -shares[name][value])[:MOST_CATEGORIES]
-        for name in sorted(filter(is_useful, shares), key=rank)[: len(chosen) if chosen else most]
+        for name in sorted(filter(is_useful, shares), key=rank)
     }
+    return picked if chosen else dict(islice(_without_synonyms(statistics, matrix, picked), most))
+
+
+def _without_synonyms(
+    statistics: Statistics, matrix: Array, picked: dict[str, list[Any]]
+) -> Iterator[tuple[str, list[Any]]]:
+    """Leave out a column that splits the rows as an earlier one does, such as a country's code beside its name."""
+    seen: set[bytes] = set()
+    for name, values in picked.items():
+        counts = np.nan_to_num(matrix[[statistics.position(ROWS, Segment(name, value)) for value in values]])
+        if not seen.issuperset(row.tobytes() for row in counts):
+            yield name, values
+        seen.update(row.tobytes() for row in counts if len(set(row)) > 3)  # steady counts may be equal by chance
 
 
 def lone_nulls(statistics: Statistics, matrix: Array, measured: Sequence[Measure]) -> Iterator[Measure]:

@@ -1,28 +1,30 @@
 """Guesses about a table's periods: which column gives them, and whether the last one is whole."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
+from itertools import compress
 
 import numpy as np
 
+from rowcall.base.errors import CheckError
 from rowcall.base.period import Period
 from rowcall.monitoring.judge import earlier_periods
 from rowcall.monitoring.statistics import Statistics
 from rowcall.plan.aggregates import Count, Extreme
-from rowcall.plan.steps import Steps, ask
+from rowcall.plan.column import Column
+from rowcall.plan.examples import Examples
+from rowcall.plan.steps import Steps, ask, together
 from rowcall.plan.table import Table
 from rowcall.tracking.strategies.auto import LEAST_POINTS
 
 _OTHER_DATES = ("birth", "dob", "due", "expir", "update", "modif", "delete", "end", "until", "valid")
 
 
-def best_date_column(table: Table, now: datetime, dates_as_text: Collection[str] = ()) -> Steps[str | None]:
-    """The first of the date columns that are complete, have no future dates, and are named for no other event.
-
-    `dates_as_text` names the text columns that are known to hold dates.
-    """
-    dated = (c for c in table.columns() if c.type.is_temporal or c.name in dates_as_text)
-    columns = [c for c in dated if c.name not in table.ambiguous][:20]
+def best_date_column(table: Table, now: datetime) -> Steps[str | None]:
+    """The first of the date columns that are complete, have no future dates, and are named for no other event."""
+    named = [column for column in table.columns() if column.name not in table.ambiguous]
+    columns = ([c for c in named if c.type.is_temporal] or (yield from _with_dates_as_text(table, named)))[:20]
     if len(columns) < 2:
         return columns[0].name if columns else None
     times = [column.read("timestamp") for column in columns]
@@ -38,6 +40,19 @@ def best_date_column(table: Table, now: datetime, dates_as_text: Collection[str]
         return present[i] < 0.99 * rows, is_ahead, any(word in columns[i].name.lower() for word in _OTHER_DATES)
 
     return columns[min(range(len(columns)), key=faults)].name
+
+
+def _with_dates_as_text(table: Table, columns: Sequence[Column]) -> Steps[list[Column]]:
+    """The text columns whose first values are all dates. JSON has no other way to hold one."""
+    texts = [column for column in columns if column.type.kind == "text"][:100]
+
+    def holds_dates(column: Column) -> Steps[bool]:
+        with suppress(CheckError):  # such as dates that may have the day or the month first
+            (rows,) = yield from ask(Examples((column.read("timestamp"),), 20, where=~column.missing, table=table))
+            return bool(rows) and all(when for (when,) in rows)
+        return False
+
+    return list(compress(texts, (yield from together(map(holds_dates, texts)))))
 
 
 def stops_early(statistics: Statistics, period: Period) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rowcall.monitoring.measures import BY_SEGMENT, ONE_ROW, ROWS, SUMS
+from rowcall.monitoring.measures import BY_SEGMENT, ONE_ROW, REPEATS, ROWS, SUMS, is_identifier
 from rowcall.monitoring.scores import Calendar, Grid, Scores, quantile, score, trailing, usual_levels
 from rowcall.monitoring.statistics import Array, Series
 from rowcall.monitoring.window import Window
@@ -18,20 +18,23 @@ _LEAST_ODDS = 0.45  # of a share, in log odds
 _LEAST_GAP = 0.25  # of a share within a segment
 _LEAST_SIZE, _LEAST_SIZE_IN_SEGMENT, _LEAST_SIZE_OF_FEW = 0.25, 0.6, 1.7  # logarithms, as are the next
 _LEAST_LENGTH = 0.15
+_FEW_ROWS = 10  # for an average
 _FEWER_ROWS, _MORE_ROWS = 0.25, 0.35
 
 # It must also be unlikely. Real data has long tails, so these are added to the score that chance alone could reach.
 # Nothing is added for what real events seldom bring about: a first null, copy or minus sign, or rows that are all gone.
 _FOR_A_LAW, _FOR_THE_TABLE, _FOR_A_SEGMENT = 1.0, 2.0, 2.7
 _FOR_AN_OPEN_SET = 4.0  # new values in a column that has many
-_SPANS = 300  # of hours in a day. Only the empty ones are scored, but any might have been
+_WIDESPREAD, _IF_WIDESPREAD = 0.06, 0.72  # damage to this share of the rows needs only this part of the score
+_SPANS = 80  # a day has 300 spans of hours, which overlap. Only the empty ones are scored, but any might have been
 _STILL_UNUSUAL = 0.6  # the part of the score that keeps a finding of the period before
 _SENSITIVITIES = {"low": 1.4, "normal": 1.0, "high": 0.8}
 
 _GROSS = math.log(1.9)
 _LAW = 0.002  # a share that is usually this close to 0 or 1 is taken for a rule of the data
-_OF_RANGE = ("above", "below", "tiny", "short", "long", "rounded", "new values", "not ascii")  # real events break these
 _OF_SHAPE = ("length", "short", "long", "no lower case", "no upper case", "not ascii")
+_LOOSE_LAWS = ("above", "below", "tiny", "rounded", "new values", "lone nulls", *_OF_SHAPE)  # real events break these
+_OF_DAMAGE = ("nulls", "zeros", "negatives", "placeholders", "minus ones", "padded")
 _BOTH_WAYS = ("rows", "hours", "negatives", "rounded", "no lower case", "no upper case", *SUMS)  # others must rise
 
 
@@ -53,6 +56,7 @@ def signals(window: Window, sensitivity: str, is_filling: bool) -> tuple[list[Si
     """The unusual series, and the number of series that were judged."""
     grid, what = window.grid, window.what
     is_judged = np.where(window.is_segment, np.isin(what, ("rows", *BY_SEGMENT)), ~np.isin(what, ("hour", "counted")))
+    is_judged |= (what == "repeats") & (grid.level[:, -1] >= 0.5)  # a segment that may have been loaded twice
     is_judged &= ~np.isnan(grid.level[:, -1])
     minor = np.flatnonzero(window.is_minor)
     is_judged[minor] &= (grid.level[minor, -1] == 0) & ~window.of_identifier[minor]
@@ -115,7 +119,7 @@ def _signals(window: Window, positions: Array, least: Array, factor: float) -> I
     for attempt in range(4):
         scores = score(grid, calendar, reference, least_noise, window.what[positions] == "new values")
         is_law = grid.is_share & (np.minimum(scores.usual, 1 - scores.usual) < _LAW) & (scores.noise < 0.1)
-        bar = factor * (least[positions] + _margins(window, positions, scores.usual, is_law))
+        bar = factor * _bars(window, positions, least[positions], scores.usual, is_law)
         # A run counts from the first period that was itself unusual. A slow drift has none, and is judged again.
         in_run = np.logical_or.accumulate(~reference & (scores.score >= bar[:, None]), axis=1)
         is_found = scores.score[:, -1] >= bar * np.where(in_run[:, -2], _STILL_UNUSUAL, 1)
@@ -148,20 +152,23 @@ def _moved(grid: Grid, scores: Scores) -> Array:
     return grid.level[:, -1] + (scores.usual - grid.level[:, -1]) * np.nan_to_num(kept)
 
 
-def _margins(window: Window, positions: Array, usual: Array, is_law: Array) -> Array:
-    """What each series must score beyond chance. The table's row count needs little, since `auto` must agree."""
-    what, is_segment = window.what[positions], window.is_segment[positions]
-    is_gone = (window.grid.level[positions, -1] == 0) & (usual >= 0.02)
+def _bars(window: Window, positions: Array, by_chance: Array, usual: Array, is_law: Array) -> Array:
+    """The score that each series needs. The table's row count needs little beyond chance, since `auto` must agree."""
+    what, is_segment, grid = window.what[positions], window.is_segment[positions], window.grid.take(positions)
     is_volume = np.isin(what, ("rows", "hours"))
+    is_gone = (grid.level[:, -1] == 0) & (usual >= 0.02)
     is_open = np.array([window.series[i].measure.column in window.statistics.identifiers for i in positions], bool)
     cases: list[tuple[Array, Array | float]] = [
-        ((positions == 0) | (what == "repeats") & ~is_law, _FOR_A_LAW),
+        ((positions == 0) | (what == "repeats") & ~is_law & ~is_segment, _FOR_A_LAW),
         (is_volume, np.where(is_gone, 0, _FOR_THE_TABLE)),
-        (is_segment, _FOR_A_SEGMENT),
+        (is_segment, np.where(what == "repeats", _FOR_THE_TABLE, _FOR_A_SEGMENT)),
         (is_open & (what == "new values"), _FOR_AN_OPEN_SET),
-        (is_law, np.where(np.isin(what, _OF_RANGE), _FOR_A_LAW, 0)),
+        (is_law, np.where(np.isin(what, _LOOSE_LAWS), _FOR_A_LAW, 0)),
     ]
-    return np.select([applies for applies, _ in cases], [margin for _, margin in cases], _FOR_THE_TABLE)
+    margins = np.select([applies for applies, _ in cases], [margin for _, margin in cases], _FOR_THE_TABLE)
+    added = (grid.level[:, -1] - usual) * grid.rows[:, -1] / window.total[-1]
+    is_widespread = (added >= _WIDESPREAD) & (np.isin(what, _OF_DAMAGE) | (what == "repeats") & ~is_segment)
+    return (by_chance + margins) * np.where(is_widespread, _IF_WIDESPREAD, 1)
 
 
 def _stands_out(window: Window, signal: Signal) -> bool:
@@ -182,6 +189,17 @@ def _stands_out(window: Window, signal: Signal) -> bool:
     return bool(sizes[0, -1] >= (1.6 if grid.level[0, -1] else 1.3) * np.quantile(largest, 0.8))
 
 
+def _has_rows_to_average(window: Window, signal: Signal) -> bool:
+    """One odd row moves an average of a few. So a few must be most of their segment, and a fair part of the table."""
+    measure, segment = signal.series
+    rows, total = window.grid.rows[signal.position, -1], window.total[-1]
+    share = window.grid.level[window.statistics.position(ROWS, segment), -1] if segment else 1
+    if is_identifier(measure.column):
+        return bool(rows >= _FEW_ROWS)
+    is_scheduled = np.all(window.grid.rows[signal.position, : signal.start][-7:] == rows)
+    return bool(rows >= min(_FEW_ROWS, 0.5 * share * total) and (is_scheduled or rows >= min(5, 0.025 * total)))
+
+
 def _holds(window: Window, signal: Signal, is_filling: bool) -> bool:
     """The further tests that some series must pass."""
     measure, segment = signal.series
@@ -190,11 +208,9 @@ def _holds(window: Window, signal: Signal, is_filling: bool) -> bool:
         return not segment and measure == ROWS and level > signal.usual  # the morning is not like the whole day
     if measure.what in _OF_SHAPE and window.has_only_known_values(measure.column):
         return False  # the same values, in another mix
-    if measure.what == "size":  # a column that is nearly all 0 or null has too few values to average
-        share = window.grid.level[window.statistics.position(ROWS, segment), -1] if segment else 1
-        if window.grid.rows[signal.position, -1] < min(10, 0.5 * share * window.total[-1]):
-            return False
-    if segment and not _stands_out(window, signal):
+    if measure.what == "size" and not _has_rows_to_average(window, signal):
+        return False
+    if segment and measure != REPEATS and not _stands_out(window, signal):
         return False
     if measure == ROWS and segment:  # its share also moves when the other segments do
         rows, usual = level * window.total[-1], window.usual_rows(signal.position, signal.start)

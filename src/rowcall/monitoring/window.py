@@ -19,6 +19,12 @@ class _Derived(NamedTuple):
     clump: float = 0
 
 
+def _is_sporadic(periods: Sequence[Period]) -> bool:
+    """Whether rows come at irregular times, unlike those of a table that is filled on working days or once a month."""
+    short, long = np.quantile(np.diff([period.start.timestamp() for period in periods]), [0.2, 0.7])
+    return bool(long > 1.5 * short)
+
+
 class Window:
     """Its series are those of the statistics, and then some that are worked out from them.
 
@@ -37,12 +43,17 @@ class Window:
         level[is_share] = np.minimum(level[is_share], 1)
         level[self.what == "length"] = np.log(level[self.what == "length"] + 0.5)
         level[0], rows[0], is_share[0] = np.log(self.total), 1, False
+        # Copies are counted by segment only on odd days. On the other earlier days, the whole table's stand in.
+        series, days = np.nonzero(np.isnan(level[:, :-1]) & ((self.what == "repeats") & self.is_segment)[:, None])
+        level[series, days], rows[series, days] = level[self.whole[series], days], rows[self.whole[series], days]
         self.grid = Grid(level, rows, is_share, (self.what == "rows") & is_share, np.zeros(len(level)))
         # A value that is not one of the segments is judged only if it is a category that has vanished.
         self.is_minor = self.is_segment & (self.what == "rows") & (matrix[layout.picked, -1] != 1)
         marks = [statistics.positions.get(Series(Measure("counted", name)), -1) for name in statistics.identifiers]
         self.of_identifier = np.isin(layout.whole, marks)
         self.least_noise = np.zeros(len(level))
+        if _is_sporadic(periods):  # the periods with no rows are not here, so the count looks steadier than it is
+            self.least_noise[0] = 1 / np.sqrt(np.median(self.total[:-1]))
         for shift in shifts:
             self._apply(shift)
         self.new_values: dict[str, Array] = {}

@@ -49,8 +49,7 @@ def monitor_rule(
 
 def _date_column(run: Run, survey: Survey) -> str | None:
     """The column that says when each row came, if there is one."""
-    as_text = [each.name for each in survey.columns if each.inferred_type.is_temporal and not each.strays.rows]
-    name = steps.run(run.table, lambda: best_date_column(run.table, run.now, as_text))
+    name = steps.run(run.table, lambda: best_date_column(run.table, run.now))
     profile = next((each for each in survey.columns if each.name == name), None)
     if not profile or profile.hidden or profile.missing > 0.01 * profile.rows or is_named(profile, _NO_ARRIVAL):
         return None
