@@ -11,9 +11,9 @@ from rowcall.base.documents import RunStatus, worst
 from rowcall.base.errors import SuiteError
 from rowcall.base.period import Period
 from rowcall.jobs.api import SuiteLike, check, suite_of
-from rowcall.jobs.check_job import every_check
 from rowcall.jobs.options import CheckOptions
 from rowcall.jobs.result import Result
+from rowcall.kinds.core.check import every_check
 from rowcall.outputs.segments import with_segments
 from rowcall.suite.column_patterns import is_pattern
 from rowcall.suite.suite import Suite

@@ -26,7 +26,7 @@ from rowcall.cli.check import periods_of
 from rowcall.cli.livy_batch import encrypt_request, read_json, write_bytes
 from rowcall.cli.stale_outputs import named_inputs, refuse_outputs, remove_stale_outputs
 from rowcall.engines.spark.livy import Livy
-from rowcall.jobs.check_job import every_check
+from rowcall.kinds.core.check import every_check
 from rowcall.outputs.files import Output
 from rowcall.sources import storage
 from rowcall.suite.find_project import ENV_VARIABLE

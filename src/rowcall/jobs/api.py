@@ -8,10 +8,10 @@ from rowcall.base.keywords import keyword_options
 from rowcall.base.options import FrozenMap, convert, refuse_unknown
 from rowcall.base.period import Period, parse_time
 from rowcall.jobs.check import run_job
-from rowcall.jobs.check_job import CheckJob, every_check
+from rowcall.jobs.check_job import CheckJob
 from rowcall.jobs.options import CheckOptions, Options
 from rowcall.jobs.result import Result, report_writer
-from rowcall.kinds.core.check import Checks
+from rowcall.kinds.core.check import Checks, every_check
 from rowcall.kinds.core.keywords import Names
 from rowcall.sources.source import Source
 from rowcall.suite.find_project import connected, with_connections
@@ -96,7 +96,7 @@ def check_job(suite: Suite, data: Any = None, **given: Any) -> CheckJob:
     suite = (suite if suite.in_project else with_connections(suite, options.env)).resolved()
     if reason := getattr(suite, "no_data_reason", ""):
         raise SuiteError(reason)
-    if any(check.kind.kind == "references" for check in every_check(suite.checks + suite.metrics)):
+    if any(check.kind.kind == "references" for check in every_check(suite.checks_and_metrics)):
         from rowcall.suite.siblings import with_siblings
 
         suite = with_siblings(suite, own_data)

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 from rowcall.base.documents import Document, RunStatus, worst
 from rowcall.base.errors import MissingData, RowcallError
 from rowcall.base.period import Period
-from rowcall.jobs.check_job import CheckJob, every_check, former_identities
+from rowcall.jobs.check_job import CheckJob, former_identities
 from rowcall.jobs.masking import without_private_names, without_secrets
 from rowcall.jobs.result import Result, RowKind
+from rowcall.kinds.core.check import every_check
 from rowcall.kinds.core.evaluate import CheckResult, evaluate
 from rowcall.kinds.core.outcome import Outcome
 from rowcall.kinds.core.private_names import masked_error

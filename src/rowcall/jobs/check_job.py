@@ -1,6 +1,6 @@
 """A suite with the settings of one run, and how its source is opened."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import field
 from datetime import datetime, timedelta
@@ -14,7 +14,7 @@ from rowcall.base.period import Period, utc_now
 from rowcall.base.record import Record
 from rowcall.jobs.options import Options
 from rowcall.jobs.result import RowKind
-from rowcall.kinds.core.check import Check
+from rowcall.kinds.core.check import Check, every_check
 from rowcall.kinds.core.privacy import Masker, Privacy
 from rowcall.kinds.core.run import Run
 from rowcall.kinds.keys import PrimaryKey
@@ -24,7 +24,7 @@ from rowcall.sources import storage
 from rowcall.sources.dated import Dates, InPeriod, has_date_in_location, newest_day, on_date
 from rowcall.sources.engine import SourceEngine
 from rowcall.sources.source import Source
-from rowcall.suite.suite import Suite
+from rowcall.suite.suite import Suite, sources_of
 
 if TYPE_CHECKING:
     from rowcall.suite.alert_routes import AlertRoute
@@ -91,13 +91,13 @@ class CheckJob(Record):
         """The source, ready for checks."""
         assert self.period and self.now
         dated = partial(on_date, period=self.period)
-        filtered = all(check.where for check in (*self.suite.checks, *self.suite.metrics))
+        filtered = all(check.where for check in self.suite.checks_and_metrics)
         source = dated(self.source).replace(expected_types=self._expected_types(), filtered=filtered)
         table = engine.open(source)
         if source.date_column and not self.finds_own_period:
             from rowcall.jobs.null_dates import rows_of_period
 
-            checks = every_check((*self.suite.checks, *self.suite.metrics))
+            checks = every_check(self.suite.checks_and_metrics)
             last = None if has_date_in_location(self.source) else self.last_period
             table = rows_of_period(table, InPeriod(source.date_column, self.period), checks, last)
         masker = Masker(self.privacy, table)
@@ -112,7 +112,7 @@ class CheckJob(Record):
     @property
     def finds_own_period(self) -> bool:
         """With no date, a suite that has nothing but `monitor` is about the newest complete day, and not today."""
-        kinds = {type(check.kind) for check in (*self.suite.checks, *self.suite.metrics)}
+        kinds = {type(check.kind) for check in self.suite.checks_and_metrics}
         return kinds == {Monitor} and not self.date_given
 
     def on_newest_day(self) -> "CheckJob":
@@ -125,12 +125,12 @@ class CheckJob(Record):
         """The job with some of its checks and metrics."""
         suite = self.suite
         checks, metrics = (tuple(c for c in each if is_wanted(suite, c)) for each in (suite.checks, suite.metrics))
-        left_out = tuple(check for check in (*suite.checks, *suite.metrics) if not is_wanted(suite, check))
+        left_out = tuple(check for check in suite.checks_and_metrics if not is_wanted(suite, check))
         return self.replace(suite=suite.replace(checks=checks, metrics=metrics), left_out=left_out)
 
     def for_columns(self, table: Table) -> "CheckJob":
         """The job with a check for each column that a pattern such as `*_id` matches."""
-        checks = every_check(self.suite.checks + self.suite.metrics + self.left_out)
+        checks = every_check(self.suite.checks_and_metrics + self.left_out)
         if not any("*" in name or "?" in name for check in checks for name in check.kind.column_names):
             return self
         from rowcall.suite.column_patterns import expanded
@@ -184,23 +184,12 @@ class CheckJob(Record):
     def inputs(self) -> tuple[str, ...]:
         """The files that the suite names, with and without the date filled in. No output may replace one."""
         assert self.period
-        kinds = [check.kind for check in every_check((*self.suite.checks, *self.suite.metrics))]
-        options = [self.source, *self.suite.refs.values(), *(value for kind in kinds for value in vars(kind).values())]
-        sources = [each for each in options if isinstance(each, Source)]
-        sources = [*(on_date(each, self.period) for each in sources), *sources]
-        files = [*(each.file_location for each in sources), *(file for kind in kinds for file in kind.files())]
-        return tuple(
-            dict.fromkeys(filter(None, [self.suite.file, *self.suite.other_files, *files, *self.other_inputs]))
-        )
-
-
-def every_check(checks: Iterable[Check]) -> Iterator[Check]:
-    """The checks, and those inside them."""
-    for check in checks:
-        yield check
-        yield from every_check(vars(check.kind).get("checks", ()))
+        suite, sources = self.suite, sources_of(self.suite)
+        files = [each.file_location for each in (*(on_date(each, self.period) for each in sources), *sources)]
+        files += [file for check in every_check(suite.checks_and_metrics) for file in check.kind.files()]
+        return tuple(dict.fromkeys(filter(None, [suite.file, *suite.other_files, *files, *self.other_inputs])))
 
 
 def former_identities(suite: Suite) -> dict[str, str]:
     """Release 0.1.0 made a check's passwords part of its identity. This gives today's identity for each of those."""
-    return {check.digest(secrets=True): check.identity for check in every_check((*suite.checks, *suite.metrics))}
+    return {check.digest(secrets=True): check.identity for check in every_check(suite.checks_and_metrics)}

@@ -85,7 +85,7 @@ def dry_run_of(job: CheckJob) -> DryRun:
         run = job.open(engine)
         job = job.for_columns(run.table)
         # A check that needs the history is asked only what it would measure.
-        checks = [each.replace(anomaly=None) for each in (*job.suite.checks, *job.suite.metrics)]
+        checks = [each.replace(anomaly=None) for each in job.suite.checks_and_metrics]
 
         def work() -> steps.Steps[tuple[list[Any], list[CheckResult]]]:
             return steps.both(steps.ask(Count()), steps.together(evaluate(check, run) for check in checks))
@@ -106,7 +106,7 @@ def _errors_on_files(job: CheckJob) -> dict[str, str]:
         with job.start_engine() as engine:
             run = job.open(engine)
             job = job.for_columns(run.table)
-            checks = [each.replace(anomaly=None) for each in (*job.suite.checks, *job.suite.metrics)]
+            checks = [each.replace(anomaly=None) for each in job.suite.checks_and_metrics]
             finished = []
             for check in (check for check in checks if not check.kind.needs_history):
                 try:

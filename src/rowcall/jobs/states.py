@@ -15,11 +15,10 @@ from rowcall.base.keywords import keyword_options
 from rowcall.base.tempfolders import temporary_folder
 from rowcall.jobs.api import SuiteLike, check_job, suite_of
 from rowcall.jobs.check import judge
-from rowcall.jobs.check_job import every_check
 from rowcall.jobs.options import RunOptions
 from rowcall.jobs.personal_states import may_be_stored, personal_columns, personal_names
 from rowcall.jobs.result import Result
-from rowcall.kinds.core.check import Check, Checks
+from rowcall.kinds.core.check import Check, Checks, every_check
 from rowcall.kinds.core.privacy import Masker
 from rowcall.kinds.core.run import Run
 from rowcall.kinds.core.user_sql import as_saved
@@ -72,7 +71,7 @@ class States:
         """Work out the states that the checks and metrics need. The options are those of `check`, but for reports."""
         suite = suite_of(checks, metrics)
         # An empty result is explained by the row count of its filter. Store that count now, as a merge may need it.
-        filters = dict.fromkeys(each.where for each in every_check(suite.checks + suite.metrics) if each.where)
+        filters = dict.fromkeys(each.where for each in every_check(suite.checks_and_metrics) if each.where)
         suite = suite.replace(metrics=(*suite.metrics, *(Check(RowCount(), where=where) for where in filters)))
         job = check_job(suite, data, **options).for_period(None)
         folder, sets = _TemporaryFolder(), []

@@ -14,10 +14,9 @@ from rowcall.base.options import convert
 from rowcall.base.period import Period, utc_now
 from rowcall.jobs.api import SuiteLike, check_job, suite_of
 from rowcall.jobs.check import run_periods, series_of
-from rowcall.jobs.check_job import every_check
 from rowcall.jobs.options import CheckOptions
 from rowcall.jobs.result import Result, report_writer
-from rowcall.kinds.core.check import Checks
+from rowcall.kinds.core.check import Checks, every_check
 from rowcall.kinds.table import Monitor
 from rowcall.tracking.store import Series
 

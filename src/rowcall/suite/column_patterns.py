@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from rowcall.base.errors import CheckError
 from rowcall.base.options import is_required, options_of
-from rowcall.kinds.core.check import Check
+from rowcall.kinds.core.check import Check, map_parts
 from rowcall.plan.table import Table
 
 
@@ -23,20 +23,13 @@ def _for_each_column(check: Check, table: Table) -> Iterator[Check]:
     kind = check.kind
     if check.exact_names:
         yield check
-    elif "checks" in vars(kind):
-        parts = tuple(_as_one(expanded([part], table)) for part in vars(kind)["checks"])
-        yield check if parts == vars(kind)["checks"] else check.replace(kind=kind.replace(checks=parts))
     elif not (names := _matches(check, table)):
-        yield check
+        # Inside `any_of`, a pattern holds only if it holds for every column, as a list of columns does.
+        yield map_parts(check, lambda part: Check.from_option(expanded([part], table)))
     else:
         for name in names:
             column = {"column": name} if "column" in vars(kind) else {"columns": (name,)}
             yield check.replace(kind=kind.replace(**column), name=check.name and f"{check.name} ({name})")
-
-
-def _as_one(checks: tuple[Check, ...]) -> Check:
-    """Inside `any_of`, a pattern holds only if it holds for every column, as a list of columns does."""
-    return checks[0] if len(checks) == 1 else Check.from_option(checks)
 
 
 def _matches(check: Check, table: Table) -> list[str]:

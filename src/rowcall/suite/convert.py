@@ -3,14 +3,14 @@
 import os
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 from rowcall.base import secrets
 from rowcall.base.errors import SuiteError
 from rowcall.base.options import FrozenMap
 from rowcall.base.suite_checksum import with_checksum
-from rowcall.kinds.combined import AllOf
-from rowcall.kinds.core.check import KINDS, Check
+from rowcall.kinds.core.check import KINDS, Check, every_check
 from rowcall.sources import storage
 from rowcall.sources.source import Source
 from rowcall.sources.vendors import vendor_of
@@ -21,7 +21,7 @@ from rowcall.suite.load import is_inline, parse_suite, read_suite_bytes
 from rowcall.suite.odcs.elsewhere import OtherObject
 from rowcall.suite.odcs.objects import UncheckedObject
 from rowcall.suite.odcs.physical_types import PhysicalTypes
-from rowcall.suite.suite import Suite, nested_checks, possible_connection, typed_path
+from rowcall.suite.suite import Suite, possible_connection, typed_path, with_sources
 from rowcall.suite.write import write_suite
 
 # Until the suite is written, each `${NAME}` is encoded as `$‹hex›`, so that it is neither filled in nor escaped.
@@ -73,12 +73,13 @@ def convert(
     notes += ["A suite does not compare physicalType with the database's own types."] * has_types
     notes += ["A suite sends StatsD more figures than the job did."] * bool(suite.statsd)
     inputs = [source for source in (suite.data, *suite.refs.values()) if source]
+    relative = partial(_relative_to, folder)
     converted = Suite(
         suite.name,
-        _relative_to(folder, suite.data) if suite.data and suite.data != Source() else None,
-        tuple(_with_relative_paths(check, folder) for check in checks),
+        relative(suite.data) if suite.data and suite.data != Source() else None,
+        tuple(with_sources(check, relative) for check in checks),
         suite.metrics,
-        refs=FrozenMap({name: _relative_to(folder, source) for name, source in suite.refs.items()}),
+        refs=FrozenMap({name: relative(source) for name, source in suite.refs.items()}),
         statsd=suite.statsd,
     )
     heading = "\n".join([f"Converted by rowcall from {storage.file_name(file) if file else 'a job'}.", *notes])
@@ -121,21 +122,12 @@ def _decode_variables(text: str) -> str:
 
 
 def _refusal(check: Check) -> str | None:
-    for kind in (part.kind for part in (check, *nested_checks(check))):
+    for kind in (part.kind for part in every_check([check])):
         if isinstance(kind, Unrunnable):
             return kind.reason
         if kind.kind not in KINDS:
             return _REFUSALS.get(kind.kind, "a suite has no check for this rule")
     return None
-
-
-def _with_relative_paths(check: Check, folder: str) -> Check:
-    changes: dict[str, Any] = {
-        key: _relative_to(folder, value) for key, value in vars(check.kind).items() if isinstance(value, Source)
-    }
-    if isinstance(check.kind, AllOf):
-        changes["checks"] = tuple(_with_relative_paths(part, folder) for part in check.kind.checks)
-    return check.replace(kind=check.kind.replace(**changes))
 
 
 def _relative_to(folder: str, source: Source) -> Source:

@@ -11,7 +11,7 @@ from rowcall.kinds.core.check import Check
 from rowcall.sources import storage
 from rowcall.suite import yaml_tree
 from rowcall.suite.find_project import dbt_file, project_of
-from rowcall.suite.suite import Suite, as_list, validated
+from rowcall.suite.suite import Suite, as_list, map_checks, validated
 
 if TYPE_CHECKING:
     from rowcall.suite.includes import Includes
@@ -116,8 +116,7 @@ def _from_tree(keys: Any, name: str, file: str | None, included_by: "Includes | 
         raise SuiteError(redact(str(error), secrets), error.key) from None
     if not secrets:
         return suite
-    checks, metrics = (tuple(_redact_name(check, secrets) for check in each) for each in (suite.checks, suite.metrics))
-    return suite.replace(checks=checks, metrics=metrics, secrets=suite.secrets + secrets)
+    return map_checks(suite, lambda check: _redact_name(check, secrets)).replace(secrets=suite.secrets + secrets)
 
 
 def _redact_name(check: Check, secrets: Sequence[str]) -> Check:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from rowcall.base.errors import SuiteError
 from rowcall.base.wording import did_you_mean, show
-from rowcall.kinds.core.check import Check
+from rowcall.kinds.core.check import Check, every_check
 from rowcall.suite.project_suites import ListedSuite
-from rowcall.suite.suite import Suite, nested_checks
+from rowcall.suite.suite import Suite
 
 
 class _Selector(NamedTuple):
@@ -49,12 +49,12 @@ def _parse(text: str) -> _Selector:
 def _values_of(field: str, listed: ListedSuite) -> set[str] | None:
     if not (suite := listed.suite):
         return {listed.name} if field == "suite" else None
-    return {value for check in (*suite.checks, *suite.metrics) for value in _values(field, suite, check)}
+    return {value for check in suite.checks_and_metrics for value in _values(field, suite, check)}
 
 
 def _values(field: str, suite: Suite, check: Check) -> list[str]:
     if field == "label":
-        return [*suite.labels, *(label for each in (check, *nested_checks(check)) for label in each.labels)]
+        return [*suite.labels, *(label for each in every_check([check]) for label in each.labels)]
     if field == "suite":  # as in dbt, a model selects every test that reads it
         return [suite.name, *vars(check.kind).get("depends_on", ())]
     return list(filter(None, [check.owner or suite.owner]))

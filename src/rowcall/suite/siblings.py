@@ -5,12 +5,12 @@ import re
 from contextlib import suppress
 
 from rowcall.base.errors import SourceError
-from rowcall.kinds.core.check import Check
+from rowcall.kinds.core.check import Check, map_parts
 from rowcall.kinds.keys import References
 from rowcall.sources import storage
 from rowcall.sources.files import has_data_extension
 from rowcall.sources.source import Connection, Source
-from rowcall.suite.suite import Suite, typed_path
+from rowcall.suite.suite import Suite, map_checks, typed_path
 
 # The options that hold for every table of a database or a folder.
 _SHARED = ("url", "user", "password", "driver", "timeout", "copy_limit", "catalog", "folder", "timezone", "encoding")
@@ -21,14 +21,11 @@ def with_siblings(suite: Suite, own_data: Source | None = None) -> Suite:
 
     def resolved(check: Check) -> Check:
         kind = check.kind
-        if parts := vars(kind).get("checks"):
-            new = tuple(map(resolved, parts))
-            return check if new == parts else check.replace(kind=kind.replace(checks=new))
         if isinstance(kind, References) and (found := _named_table(kind, suite, own_data)):
             return check.replace(kind=kind.replace(to=kind.to.replace(path=None, folder="").over(found)))
-        return check
+        return map_parts(check, resolved)
 
-    return suite.replace(checks=tuple(map(resolved, suite.checks)), metrics=tuple(map(resolved, suite.metrics)))
+    return map_checks(suite, resolved)
 
 
 def _named_table(kind: References, suite: Suite, own_data: Source | None) -> Source | None:

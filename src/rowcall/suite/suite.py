@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import field
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -11,7 +11,7 @@ from rowcall.base.errors import SuiteError
 from rowcall.base.options import INTERNAL, FrozenMap, Location, build, is_list
 from rowcall.base.record import Record
 from rowcall.base.spark import SparkSettings
-from rowcall.kinds.core.check import Check, read_checks, written_options
+from rowcall.kinds.core.check import Check, every_check, map_parts, read_checks, written_options
 from rowcall.sources.source import Source
 
 if TYPE_CHECKING:
@@ -77,6 +77,10 @@ class Suite(Record):
         if not self.checks and not self.metrics:
             raise SuiteError('the suite has nothing under "checks" or "metrics"')
 
+    @property
+    def checks_and_metrics(self) -> tuple[Check, ...]:
+        return (*self.checks, *self.metrics)
+
     def resolved(self) -> "Suite":
         """The suite to run, once its data, refs and history are known. A DQDL file or a contract depends on them."""
         return self
@@ -92,7 +96,7 @@ def validated(items: Any, judged: bool, folder: str = "") -> tuple[Check, ...]:
     nested = 0
     for item in items if is_list(items) else [items]:
         for check in read_checks([item], folder):
-            nested += sum(1 for _ in islice(nested_checks(check), MOST_NESTED + 1))
+            nested += sum(1 for _ in islice(every_check([check]), 1, MOST_NESTED + 2))
             try:
                 if len(checks) == MOST_CHECKS or nested > MOST_NESTED:
                     raise SuiteError(
@@ -112,18 +116,10 @@ def as_list(value: Any) -> list[Any]:
     return list(value) if is_list(value) else [value] if value else []
 
 
-def nested_checks(check: Check) -> Iterator[Check]:
-    """The checks inside an `all_of` or `any_of`, at any depth."""
-    for part in vars(check.kind).get("checks", ()):
-        yield part
-        yield from nested_checks(part)
-
-
 def sources_of(suite: Suite) -> list[Source]:
     """Its data, its refs and the sources that its checks name."""
-    checks = [each for check in (*suite.checks, *suite.metrics) for each in (check, *nested_checks(check))]
-    options = [suite.data, *suite.refs.values(), *(value for check in checks for value in vars(check.kind).values())]
-    return [each for each in options if isinstance(each, Source)]
+    options = (value for check in every_check(suite.checks_and_metrics) for value in vars(check.kind).values())
+    return [each for each in (suite.data, *suite.refs.values(), *options) if isinstance(each, Source)]
 
 
 def typed_path(source: Source) -> str:
@@ -137,21 +133,23 @@ def possible_connection(source: Source) -> str | None:
     return found[1] if found else None
 
 
+def map_checks(suite: Suite, change: Callable[[Check], Check]) -> Suite:
+    """The suite, with each of its checks and metrics changed."""
+    return suite.replace(checks=tuple(map(change, suite.checks)), metrics=tuple(map(change, suite.metrics)))
+
+
 def map_sources(suite: Suite, change: Callable[[Source], Source]) -> Suite:
     """The suite, with its data, its refs and the sources that its checks name each changed."""
     data = suite.data and change(suite.data)
     refs = FrozenMap({name: change(ref) for name, ref in suite.refs.items()})
-    checks, metrics = (tuple(with_sources(each, change) for each in items) for items in (suite.checks, suite.metrics))
-    return suite.replace(data=data, refs=refs, checks=checks, metrics=metrics)
+    return map_checks(suite, lambda check: with_sources(check, change)).replace(data=data, refs=refs)
 
 
 def with_sources(check: Check, change: Callable[[Source], Source]) -> Check:
-    options = vars(check.kind)
-    new: dict[str, Any] = {name: change(value) for name, value in options.items() if isinstance(value, Source)}
-    if "checks" in options:
-        new["checks"] = tuple(with_sources(part, change) for part in options["checks"])
-    is_changed = any(value != options[name] for name, value in new.items())
-    return check.replace(kind=check.kind.replace(**new)) if is_changed else check
+    old = {name: value for name, value in vars(check.kind).items() if isinstance(value, Source)}
+    if (new := {name: change(source) for name, source in old.items()}) != old:
+        check = check.replace(kind=check.kind.replace(**new))
+    return map_parts(check, lambda part: with_sources(part, change))
 
 
 def environment_history(history: str | None, environment: str | None) -> str | None:

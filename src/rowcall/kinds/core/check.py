@@ -1,7 +1,7 @@
 """Kinds and checks. A check is a kind with its bounds and options. YAML and Python give the same records."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import field
 from typing import Any, ClassVar, Literal, TypeAlias
 
@@ -127,9 +127,9 @@ class Check(Record):
         return sha256(repr(parts + ([] if nulls == "skip" else [nulls])).encode()).hexdigest()[:16]
 
     def _as_stored(self) -> "Check":
-        if parts := vars(self.kind).get("checks"):
-            return self.replace(kind=self.kind.replace(checks=tuple(part._as_stored() for part in parts)))
-        return self.replace(kind=self.stored_as.kind, nulls=self.stored_as.nulls) if self.stored_as else self
+        if self.stored_as:
+            return self.replace(kind=self.stored_as.kind, nulls=self.stored_as.nulls)
+        return map_parts(self, Check._as_stored)
 
     def to_dict(self, secrets: bool = True) -> dict[str, Any]:
         """The item that a suite file has for it. With `secrets=False`, passwords and tokens are left out."""
@@ -156,6 +156,20 @@ class Check(Record):
 
 # One check or several. Text and mappings are items as a suite file has them.
 Checks: TypeAlias = Check | Kind | str | Mapping[str, Any] | Iterable["Checks"]
+
+
+def every_check(checks: Iterable[Check]) -> Iterator[Check]:
+    """The checks, and those inside an `all_of` or `any_of`, at any depth."""
+    for check in checks:
+        yield check
+        yield from every_check(vars(check.kind).get("checks", ()))
+
+
+def map_parts(check: Check, change: Callable[[Check], Check]) -> Check:
+    """An `all_of` or `any_of` with each of its checks changed. Any other check stays as it is."""
+    parts = vars(check.kind).get("checks", ())
+    new = tuple(map(change, parts))
+    return check if new == parts else check.replace(kind=check.kind.replace(checks=new))
 
 
 def read_checks(items: Iterable[Any], folder: str = "") -> list[Check]:
