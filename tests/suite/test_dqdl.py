@@ -211,6 +211,21 @@ def test_rules_that_became_stricter_keep_their_history():
     assert [check.identity for check in suite.checks] == ["f43ff09205ccabc5", "a15dd95ed3c73ace", "bff32a12ab71305e"]
 
 
+@pytest.mark.parametrize(
+    ("rule", "identity"),
+    [
+        ('ColumnDataType "v" = "Integer"', "0572738dc84cc6bf"),
+        ('ColumnDataType "v" != "Date" where "id > 1"', "e547bc416c373db6"),
+        ('ColumnDataType "v" = "Date" with threshold > last()', "931eb408a965473e"),
+        ('ColumnDataType "v" = "Date" with threshold in [0.5, 1]', "e523f7708a9e447c"),
+        ('(ColumnDataType "v" = "Date") or (ColumnDataType "v" = "Integer")', "87c5e4738f431152"),
+    ],
+)
+def test_a_rule_about_types_keeps_its_history_alone_and_inside_another(rule, identity):
+    """The identities are those that 0.1.0 gave."""
+    assert parse_suite(f"Rules = [{rule}]".encode(), "r.dqdl").checks[0].identity == identity
+
+
 def test_a_name_is_no_pattern_and_nan_fails_a_mean():
     rules = ['IsComplete "i?"', '(IsComplete "*") or (RowCount = 0)', 'IsComplete "ok?"', 'Mean "x" > 0']
     rules += ['Mean "x" > 0 where "id = 1"', 'Sum "x" in [1, 2]', 'ColumnCorrelation "id" "x" > -2']

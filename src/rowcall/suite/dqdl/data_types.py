@@ -85,16 +85,6 @@ class OneOfTypes(Rule, listed=False):
         return data.table.column(self.column).null
 
 
-class _TypeCheck(Check):
-    """It keeps the history of the check that release 0.1.0 made for the same rule."""
-
-    released: Check | None = field(default=None, metadata=INTERNAL)
-
-    def digest(self, secrets: bool) -> str:
-        assert self.released
-        return self.released.replace(where=self.where).digest(secrets)
-
-
 def column_data_type(column: str, condition: Condition, options: Mapping[str, object]) -> Check:
     """A null has no type, so it passes only `!=` and `not in`."""
     (operator, given), format = condition, options.get("format")
@@ -108,7 +98,8 @@ def column_data_type(column: str, condition: Condition, options: Mapping[str, ob
         alternatives = tuple(Check(_rule(column, type, False, format)) for type in types)
         return Check(OneOfTypes(column, given, alternatives, negated), nulls=nulls)
     rule = _rule(column, types[0], negated, format)
-    return _TypeCheck(rule, nulls=nulls, released=Check(rule if format else _by_value(column, types[0], negated)))
+    # It keeps the history of the check that release 0.1.0 made for the same rule.
+    return Check(rule, nulls=nulls, stored_as=Check(rule if format else _by_value(column, types[0], negated)))
 
 
 def _type(given: str) -> str:
