@@ -10,7 +10,7 @@ from rowcall.base.period import Period, parse_time, utc_now
 from rowcall.cli import shared
 from rowcall.cli.stale_outputs import has_outputs, named_inputs, refuse_outputs, remove_stale_outputs
 from rowcall.jobs.check_job import CheckJob
-from rowcall.jobs.result import Reportable, Summary
+from rowcall.jobs.result import ROW_FILES, Reportable, Summary
 from rowcall.jobs.runner import Task, refuse_shared_row_files, run_tasks, tasks_of
 from rowcall.suite.project_suites import ListedSuite, named_suites
 
@@ -121,14 +121,12 @@ def _dry_run(tasks: Sequence[Task], period: Period | None, args: argparse.Namesp
 
 def _tasks(listed: Sequence[ListedSuite], args: argparse.Namespace) -> list[Task]:
     try:
-        options = shared.keywords(args) | {
-            "tags": shared.pairs(args.tag, "--tag"),
-            "refs": shared.pairs(args.ref, "--ref"),
-        }
+        options = shared.keywords(args)
+        options |= {"tags": shared.pairs(args.tag, "--tag"), "refs": shared.pairs(args.ref, "--ref")}
     except RowcallError as error:  # it goes to the suites' reports and webhooks, as any error in loading does
         return [Task(each, error) for each in listed]
-    own = ("now", "strict", "history", "failed_rows", "clean_rows", "warned_rows", "date_column", "no_segments")
-    options |= {name: getattr(args, name) for name in own} | {"date": args.date, "server": args.server}
+    own = ("now", "strict", "history", "date", "date_column", "server", "no_segments", *ROW_FILES)
+    options |= {name: getattr(args, name) for name in own}
     tasks = tasks_of(listed, args.select, args.data, **options)
     if args.json or not all(file.lower().endswith(_SHOW_FEW_GROUPS) for file in args.report):
         return tasks

@@ -26,6 +26,7 @@ from rowcall.cli.check import periods_of
 from rowcall.cli.livy_batch import encrypt_request, read_json, write_bytes
 from rowcall.cli.stale_outputs import named_inputs, refuse_outputs, remove_stale_outputs
 from rowcall.engines.spark.livy import Livy
+from rowcall.jobs.result import ROW_FILES
 from rowcall.kinds.core.check import every_check
 from rowcall.outputs.files import Output
 from rowcall.sources import storage
@@ -175,7 +176,7 @@ def _sources(args: argparse.Namespace, suites: Sequence[Suite]) -> list[str]:
 
 
 def _refuse_local_outputs(args: argparse.Namespace, suites: Sequence[Suite]) -> None:
-    outputs = [getattr(args, name, None) for name in ("failed_rows", "clean_rows", "warned_rows")]
+    outputs = [getattr(args, name, None) for name in ROW_FILES]
     outputs += [args.history or suite.history for suite in suites]
     if args.command == "tally":
         outputs.append(args.output or storage.home_on(args.path))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from rowcall.base.errors import RowcallError
 from rowcall.base.period import Period, parse_time, utc_now
+from rowcall.jobs.result import ROW_FILES
 from rowcall.sources import storage
 from rowcall.sources.dated import on_date
 from rowcall.sources.source import Source
@@ -66,7 +67,7 @@ def named_inputs(args: argparse.Namespace) -> list[str]:
 
 
 def has_outputs(args: argparse.Namespace) -> bool:
-    return any(getattr(args, name, None) for name in ("report", "failed_rows", "clean_rows", "warned_rows"))
+    return any(getattr(args, name, None) for name in ("report", *ROW_FILES))
 
 
 def _outputs(
@@ -79,7 +80,7 @@ def _outputs(
     inputs = Inputs(inputs)
     yield from (Output(file, "report", inputs, args.force) for file in args.report)
     today = Period.parse((parse_time(args.now) if getattr(args, "now", None) else utc_now()).date())
-    for name in ("failed_rows", "clean_rows", "warned_rows"):
+    for name in ROW_FILES:
         kind: Kind = "clean rows" if name == "clean_rows" else "failed rows"
         given = getattr(args, name, None)
         for path in dict.fromkeys([for_suite(given, suite) for suite in suites] or [given]) if given else ():

@@ -10,7 +10,7 @@ from rowcall.base.period import Period, parse_time
 from rowcall.jobs.check import run_job
 from rowcall.jobs.check_job import CheckJob
 from rowcall.jobs.options import CheckOptions, Options
-from rowcall.jobs.result import Result, report_writer
+from rowcall.jobs.result import ROW_FILES, Result, report_writer
 from rowcall.kinds.core.check import Checks, every_check
 from rowcall.kinds.core.keywords import Names
 from rowcall.sources.source import Source
@@ -30,9 +30,7 @@ def check(data: object, checks: SuiteLike = None, *, metrics: Checks = (), **opt
     `checks` is a check, a list of them, a suite or a suite's path. With a suite alone, its own `data` is checked.
     `metrics` are recorded and not judged.
     """
-    is_suite_alone = checks is None and not metrics
-    suite = suite_of(data if is_suite_alone else checks, metrics, options.get("env"))
-    job = check_job(suite, None if is_suite_alone else data, **options)
+    job = job_of_arguments(data, checks, metrics, options)
     inputs = job.for_period(job.period).inputs if options.get("report") else ()
     with_reports = report_writer(options, inputs, has_other_files=bool(job.row_files))
     return with_reports(run_job(job))
@@ -53,6 +51,13 @@ def measure(
     return check(data, (), metrics=items, **options)
 
 
+def job_of_arguments(data: object, checks: SuiteLike, metrics: Checks, options: CheckOptions) -> CheckJob:
+    """With no checks and no metrics, `data` is a suite, which names its own data."""
+    if checks is None and not metrics:
+        return check_job(suite_of(data, env=options.get("env")), **options)
+    return check_job(suite_of(checks, metrics, options.get("env")), data, **options)
+
+
 def suite_of(checks: Any, metrics: Any = (), env: str | None = None) -> Suite:
     """A suite from checks, a suite, a suggestion or a path, with further metrics."""
     if isinstance(checks, str | os.PathLike):
@@ -69,25 +74,15 @@ def check_job(suite: Suite, data: Any = None, **given: Any) -> CheckJob:
     """The job that runs a suite with some `RunOptions`. The options override the suite's own keys."""
     options = Options.from_keywords(given)
     date, now = given.get("date"), given.get("now")
-    paths = {
-        key: os.path.expanduser(given[key])
-        for key in ("history", "failed_rows", "clean_rows", "warned_rows")
-        if given.get(key)
-    }
+    paths = {key: os.path.expanduser(given[key]) for key in ("history", *ROW_FILES) if given.get(key)}
     keys = {key: (given | paths).get(key) for key in ("name", "allow_empty", "history", "incremental")}
     refs = {key: connected(Source.from_option(ref), options.env) for key, ref in (given.get("refs") or {}).items()}
     if suite.in_project and options.env not in (None, suite.environment):
         raise SuiteError(f"{suite.name} was not loaded for the environment {options.env}: pass env to load_suite")
     keys["history"] = environment_history(keys["history"], suite.environment)
     replaced = [None if data is None else suite.data, *map(suite.refs.get, refs)]
-    own_data, suite = (
-        suite.data,
-        suite.replace(
-            data=options.source(data, suite.data),
-            refs=FrozenMap({**suite.refs, **refs}),
-            **{key: value for key, value in keys.items() if value is not None},
-        ),
-    )
+    own_data, overrides = suite.data, {key: value for key, value in keys.items() if value is not None}
+    suite = suite.replace(data=options.source(data, own_data), refs=FrozenMap({**suite.refs, **refs}), **overrides)
     tags = {key: str(value) for key, value in (given.get("tags") or {}).items()}
     if (server := given.get("server")) is not None:
         from rowcall.suite.imported_rules import with_server
@@ -108,8 +103,6 @@ def check_job(suite: Suite, data: Any = None, **given: Any) -> CheckJob:
         strict=given.get("strict", False),
         backfill=False if date == "yesterday" else None,
         tags=tags,
-        failed_rows=paths.get("failed_rows"),
-        clean_rows=paths.get("clean_rows"),
-        warned_rows=paths.get("warned_rows"),
+        row_files={kind: paths[key] for key, kind in ROW_FILES.items() if key in paths},
         unread=tuple(each.file_location for each in replaced if each and each.file_location),
     )

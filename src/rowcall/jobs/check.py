@@ -125,7 +125,7 @@ def _unreadable_result(job: CheckJob, error: RowcallError) -> Result:
     missing = isinstance(error, MissingData) and is_dated(job.source)
     assert job.period
     message = masked_error(error, job.privacy, job.source, on_date(job.source, job.period))
-    job = job if missing else job.replace(suite=job.suite.replace(data=job.source.unproved()))
+    job = job if missing else job.with_data(job.source.unproved())
     outcome = Outcome("empty" if missing else "error", message)
     checks, metrics = (tuple(CheckResult.of(c, outcome) for c in cs) for cs in (job.suite.checks, job.suite.metrics))
     result = _result(job, "fail" if missing else "error", checks, metrics).replace(message=message)

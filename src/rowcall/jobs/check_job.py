@@ -40,9 +40,7 @@ class CheckJob(Record):
     now: datetime | None = None
     strict: bool = False
     tags: Mapping[str, str] = field(default_factory=dict)
-    failed_rows: str | None = None
-    clean_rows: str | None = None
-    warned_rows: str | None = None
+    row_files: Mapping[RowKind, str] = field(default_factory=dict)
     date_given: bool = False
     last_period: Period | None = None  # of a backfill
     backfill: bool | None = None  # a backfill sends no alerts; None means any period before the newest stored one
@@ -121,6 +119,9 @@ class CheckJob(Record):
         found = self.finds_own_period and newest_day(self.source, self.period)
         return self.replace(period=found) if found else self
 
+    def with_data(self, source: Source) -> "CheckJob":
+        return self.replace(suite=self.suite.replace(data=source))
+
     def with_only(self, is_wanted: Callable[[Suite, Check], bool]) -> "CheckJob":
         """The job with some of its checks and metrics."""
         suite = self.suite
@@ -130,14 +131,12 @@ class CheckJob(Record):
 
     def for_columns(self, table: Table) -> "CheckJob":
         """The job with a check for each column that a pattern such as `*_id` matches."""
-        checks = every_check(self.suite.checks_and_metrics + self.left_out)
+        suite, checks = self.suite, every_check(self.suite.checks_and_metrics + self.left_out)
         if not any("*" in name or "?" in name for check in checks for name in check.kind.column_names):
             return self
         from rowcall.suite.column_patterns import expanded
 
-        suite = self.suite.replace(
-            checks=expanded(self.suite.checks, table), metrics=expanded(self.suite.metrics, table)
-        )
+        suite = suite.replace(checks=expanded(suite.checks, table), metrics=expanded(suite.metrics, table))
         return self.replace(suite=suite, left_out=expanded(self.left_out, table))
 
     @property
@@ -145,15 +144,6 @@ class CheckJob(Record):
         """Whether it has bounds for groups, whose values neither its caller nor a history needs in full."""
         has_bounds = any(each.by and each.bounds and not each.anomaly for each in every_check(self.suite.checks))
         return has_bounds and not (self.lists_groups or self.suite.history)
-
-    @property
-    def row_files(self) -> dict[RowKind, str]:
-        given: dict[RowKind, str | None] = {
-            "failed": self.failed_rows,
-            "clean": self.clean_rows,
-            "warned": self.warned_rows,
-        }
-        return {kind: location for kind, location in given.items() if location}
 
     def checks_of(self, run: Run) -> tuple[Check, ...]:
         """The suite's checks. For a text file, `well_formed` is added unless the suite lists it."""

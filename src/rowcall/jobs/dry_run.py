@@ -10,15 +10,16 @@ from rowcall.base.errors import MissingData, SourceError, SuiteError
 from rowcall.base.keywords import keyword_options
 from rowcall.base.secrets import redact
 from rowcall.base.wording import plural, printable
-from rowcall.jobs.api import SuiteLike, check_job, suite_of
+from rowcall.jobs.api import SuiteLike, job_of_arguments
 from rowcall.jobs.check_job import CheckJob
 from rowcall.jobs.masking import without_private_names, without_secrets
 from rowcall.jobs.null_dates import review_dates
 from rowcall.jobs.options import CheckOptions
 from rowcall.jobs.result import Reportable, Result
-from rowcall.kinds.core.check import Checks
+from rowcall.kinds.core.check import Check, Checks
 from rowcall.kinds.core.evaluate import CheckResult, evaluate
 from rowcall.kinds.core.private_names import masked_error
+from rowcall.kinds.core.run import Run
 from rowcall.plan import steps
 from rowcall.plan.aggregates import Count
 from rowcall.plan.server import WOULD
@@ -66,9 +67,7 @@ class DryRun(Reportable):
 @keyword_options
 def dry_run(data: object, checks: SuiteLike = None, *, metrics: Checks = (), **options: Unpack[CheckOptions]) -> DryRun:
     """The queries that `check` would send to a database, and the checks that would copy rows. It scans no table."""
-    is_suite_alone = checks is None and not metrics
-    suite = suite_of(data if is_suite_alone else checks, metrics, options.get("env"))
-    return dry_run_of(check_job(suite, None if is_suite_alone else data, **options))
+    return dry_run_of(job_of_arguments(data, checks, metrics, options))
 
 
 def dry_run_of(job: CheckJob) -> DryRun:
@@ -83,9 +82,7 @@ def dry_run_of(job: CheckJob) -> DryRun:
     with job.start_engine() as engine:
         engine.traffic.is_dry_run = True
         run = job.open(engine)
-        job = job.for_columns(run.table)
-        # A check that needs the history is asked only what it would measure.
-        checks = [each.replace(anomaly=None) for each in job.suite.checks_and_metrics]
+        checks = _checks_to_try(job, run)
 
         def work() -> steps.Steps[tuple[list[Any], list[CheckResult]]]:
             return steps.both(steps.ask(Count()), steps.together(evaluate(check, run) for check in checks))
@@ -100,14 +97,17 @@ def dry_run_of(job: CheckJob) -> DryRun:
     return found.replace(queries=queries, copies=copies, errors={k: v for k, v in problems.items() if k not in copies})
 
 
+def _checks_to_try(job: CheckJob, run: Run) -> list[Check]:
+    """A check that needs the history is asked only what it would measure."""
+    return [each.replace(anomaly=None) for each in job.for_columns(run.table).suite.checks_and_metrics]
+
+
 def _errors_on_files(job: CheckJob) -> dict[str, str]:
     """The errors that checks find before they ask their first question, such as a column that does not exist."""
     try:
         with job.start_engine() as engine:
             run = job.open(engine)
-            job = job.for_columns(run.table)
-            checks = [each.replace(anomaly=None) for each in job.suite.checks_and_metrics]
-            finished = []
+            checks, finished = _checks_to_try(job, run), []
             for check in (check for check in checks if not check.kind.needs_history):
                 try:
                     next(evaluate(check, run))

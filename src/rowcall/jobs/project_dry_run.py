@@ -7,10 +7,9 @@ from rowcall.base.errors import RowcallError
 from rowcall.base.period import Period
 from rowcall.base.wording import plural
 from rowcall.engines.settings import EngineSettings
-from rowcall.jobs.check_job import CheckJob
 from rowcall.jobs.dry_run import DryRun, dry_run_of
 from rowcall.jobs.result import Reportable
-from rowcall.jobs.runner import Task
+from rowcall.jobs.runner import Task, shared_settings
 from rowcall.jobs.side_by_side import side_by_side
 from rowcall.outputs.terminal import bullet, paint, title_line
 
@@ -50,7 +49,6 @@ def dry_run_tasks(tasks: Sequence[Task], period: Period | None, jobs: int | None
         except RowcallError as error:
             return DryRun(listed.name, "", errors={"suite": str(error)})
 
-    settings = next((job.options.engine for _, job in tasks if isinstance(job, CheckJob)), EngineSettings())
     if jobs is None:
         jobs = next((listed.project.jobs for listed, _ in tasks if listed.project), 1)
-    return DryRuns(tuple(side_by_side(one, tasks, settings, jobs, "suite")))
+    return DryRuns(tuple(side_by_side(one, tasks, shared_settings(tasks), jobs, "suite")))

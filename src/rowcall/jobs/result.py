@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from rowcall.base.documents import EXIT_CODES, FORMAT, Document, RunStatus, dumps, plain, worst
 from rowcall.base.errors import RowcallError
+from rowcall.base.files import File
 from rowcall.base.options import convert
 from rowcall.base.record import Record
 from rowcall.kinds.core.evaluate import CheckResult
@@ -14,10 +15,10 @@ from rowcall.suite.suite import Suite
 
 if TYPE_CHECKING:
     from rowcall.jobs.alert_delivery import Due
-    from rowcall.sources.storage import File
 
 R = TypeVar("R", bound="Reportable")
 RowKind = Literal["failed", "clean", "warned"]  # the warned rows are the clean ones that broke a `warn` rule
+ROW_FILES: dict[str, RowKind] = {"failed_rows": "failed", "clean_rows": "clean", "warned_rows": "warned"}  # by option
 
 
 class Reportable(Record):
@@ -136,7 +137,7 @@ class Result(Reportable):
     """The suite's labels."""
     environment: str | None = None
     """The project's environment, if one was named."""
-    files: "tuple[File, ...]" = field(default=(), repr=False)  # the versions that were checked
+    files: tuple[File, ...] = field(default=(), repr=False)  # the versions that were checked
     due: "tuple[Due, ...]" = field(default=(), repr=False, compare=False)  # the alerts for `send_alerts` to post
     # Reads the source again, for the failed rows or the clean ones.
     read_rows: "Callable[[Result, RowKind], Any] | None" = field(default=None, repr=False, compare=False)

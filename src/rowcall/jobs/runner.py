@@ -12,7 +12,7 @@ from rowcall.engines.settings import EngineSettings
 from rowcall.jobs.api import check_job
 from rowcall.jobs.check import run_periods
 from rowcall.jobs.check_job import CheckJob
-from rowcall.jobs.result import Result
+from rowcall.jobs.result import ROW_FILES, Result
 from rowcall.suite.project_suites import ListedSuite
 from rowcall.suite.suite import sources_of
 
@@ -26,7 +26,7 @@ class Task(NamedTuple):
 
 def tasks_of(listed: Sequence[ListedSuite], select: Sequence[str], data: Any = None, **options: Any) -> list[Task]:
     """A task for each selected suite, with some `RunOptions`."""
-    selection = None
+    selection, row_files = None, {key: options[key] for key in ROW_FILES if options.get(key)}
     if select:
         from rowcall.suite.selection import Selection
 
@@ -35,7 +35,7 @@ def tasks_of(listed: Sequence[ListedSuite], select: Sequence[str], data: Any = N
     def job_of(each: ListedSuite) -> CheckJob | RowcallError:
         if each.error or not each.suite:
             return each.error or SuiteError(f"{each.name} cannot be loaded")
-        rows = {key: for_suite(os.fspath(file), each.name) for key, file in _row_files(options).items()}
+        rows = {key: for_suite(os.fspath(file), each.name) for key, file in row_files.items()}
         try:
             job = check_job(each.suite, data, **options | rows)
             return job.with_only(selection.takes) if selection else job
@@ -43,7 +43,7 @@ def tasks_of(listed: Sequence[ListedSuite], select: Sequence[str], data: Any = N
             return error
 
     tasks = [Task(each, job_of(each)) for each in (selection.suites(listed) if selection else listed)]
-    if len(listed) == 1 or not _row_files(options):
+    if len(listed) == 1 or not row_files:
         return tasks
     from rowcall.outputs.inputs import Inputs
 
@@ -55,10 +55,6 @@ def tasks_of(listed: Sequence[ListedSuite], select: Sequence[str], data: Any = N
 def for_suite(row_file: str, suite: str) -> str:
     """The name of a row file, with `{suite}` filled in. A suite's name never leads to another folder."""
     return row_file.replace(_SUITE, re.sub(r"[/\\{}]|^\.", "_", suite))
-
-
-def _row_files(options: dict[str, Any]) -> dict[str, Any]:
-    return {key: options[key] for key in ("failed_rows", "clean_rows", "warned_rows") if options.get(key)}
 
 
 def refuse_shared_row_files(tasks: Sequence[Task], periods: Sequence[Period | None]) -> None:
@@ -110,11 +106,17 @@ def run_tasks(
     if jobs is not None or (project and len(tasks) > 1):
         from rowcall.jobs.side_by_side import side_by_side
 
-        settings = next((job.options.engine for _, job in tasks if isinstance(job, CheckJob)), EngineSettings())
         jobs = project.jobs if jobs is None and project else jobs
-        results = chain(*side_by_side(lambda *each: list(results_of(*each)), tasks, settings, jobs, "suite"))
+        results = chain(
+            *side_by_side(lambda *each: list(results_of(*each)), tasks, shared_settings(tasks), jobs, "suite")
+        )
     for batch in ([result] for result in results) if backfill else [list(results)]:
         yield from _alerted(batch)
+
+
+def shared_settings(tasks: Sequence[Task]) -> EngineSettings:
+    """The memory and threads that suites divide among them when they run side by side."""
+    return next((job.options.engine for _, job in tasks if isinstance(job, CheckJob)), EngineSettings())
 
 
 def _alerted(results: list[Result]) -> list[Result]:

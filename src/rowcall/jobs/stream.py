@@ -15,13 +15,12 @@ from rowcall.base.period import Period, utc_now
 from rowcall.jobs.api import SuiteLike, check_job, suite_of
 from rowcall.jobs.check import run_periods, series_of
 from rowcall.jobs.options import CheckOptions
-from rowcall.jobs.result import Result, report_writer
+from rowcall.jobs.result import ROW_FILES, Result, report_writer
 from rowcall.kinds.core.check import Checks, every_check
 from rowcall.kinds.table import Monitor
 from rowcall.tracking.store import Series
 
 _BATCH = "{batch}"
-_ROW_FILES = ("failed_rows", "clean_rows", "warned_rows")
 _RUNS_SEARCHED = 1000  # for an earlier run of a batch, among those of other queries
 
 
@@ -53,13 +52,11 @@ def check_batch(
     job = check_job(suite, batch, **given | {"incremental": False})
     # The tag keeps the batches apart from the same suite's daily runs.
     job = job.replace(backfill=False, tags={"stream": "true", **job.tags})
-    job = job.replace(suite=job.suite.replace(data=job.source.replace(date_column=None)))
+    job = job.with_data(job.source.replace(date_column=None))
     with in_stream.read_once() as rows:
         if not rows:
-            empty = Result(
-                job.suite.name, "pass", rows=0, batch=name, notes=("the batch is empty, so nothing was checked",)
-            )
-            return empty.replace(column_count=len(batch.columns), read_rows=lambda *_: batch)
+            empty = Result(job.suite.name, "pass", rows=0, column_count=len(batch.columns), batch=name)
+            return empty.replace(read_rows=lambda *_: batch).with_notes("the batch is empty, so nothing was checked")
         period = _period_of(name, series_of(job), job.now or utc_now())
         with_reports = report_writer(given, job.for_period(period).inputs, has_other_files=bool(job.row_files))
         (result,) = run_periods(job, [period], name)
@@ -68,7 +65,7 @@ def check_batch(
 
 def _for_batch(options: dict[str, Any], batch: str) -> dict[str, Any]:
     """The options with `{batch}` filled in. Without it, each batch would replace the last one's row files."""
-    for key in _ROW_FILES:
+    for key in ROW_FILES:
         if options.get(key):
             if _BATCH not in (location := os.fspath(options[key])):
                 raise SuiteError(f"{key} needs {_BATCH} in its name, as in failed/{_BATCH}.parquet")

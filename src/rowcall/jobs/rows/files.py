@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from itertools import combinations
 
 from rowcall.base.errors import RowcallError, SourceError, SuiteError
@@ -89,14 +89,9 @@ def _has_changed(run: Run) -> bool:
 def _outputs(job: CheckJob, result: Result) -> dict[RowKind, Output]:
     shared = set(job.other_inputs)
     own = [each for each in result.inputs if each not in shared]
+    output = partial(Output, inputs=own, unread=job.unread, others=job.other_inputs)
     return {
-        kind: Output(
-            location,
-            "clean rows" if kind == "clean" else "failed rows",
-            own,
-            unread=job.unread,
-            others=job.other_inputs,
-        )
+        kind: output(location, "clean rows" if kind == "clean" else "failed rows")
         for kind, location in _locations(job).items()
     }
 

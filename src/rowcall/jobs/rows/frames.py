@@ -21,12 +21,12 @@ def rows_frame(job: CheckJob, result: Result, kind: RowKind) -> Any:
     given = job.source.frame
     lazy = given is not None and given.library == "polars" and hasattr(given.data, "collect")
     if given and lazy:  # two runs of it need not give its rows in the same order
-        job = job.replace(suite=job.suite.replace(data=job.source.replace(frame=Frame(given.data.collect()))))
+        job = job.with_data(job.source.replace(frame=Frame(given.data.collect())))
     with job.start_engine() as engine, engine.unchanged():
         run = job.open(engine)
         checked = (result.snapshot or {}).get("version")
         if checked is not None and checked != (engine.snapshot_of(run.source) or {}).get("version"):  # it has moved on
-            job = job.replace(suite=job.suite.replace(data=job.source.latest().replace(version=str(checked))))
+            job = job.with_data(job.source.latest().replace(version=str(checked)))
             run = job.open(engine)
         changed = RowcallError(f"{result.source} has changed since it was checked: check it again")
         if steps.run(run.table, lambda: steps.ask(Count())) != [result.rows]:
