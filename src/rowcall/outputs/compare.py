@@ -6,6 +6,7 @@ from typing import Any
 
 from rowcall.base.documents import Document
 from rowcall.base.wording import listing, plural, printable, show
+from rowcall.outputs.segments import segments_of, where_they_are
 from rowcall.outputs.terminal import MARKS, bullet, cut, paint, summary_headline, title_line, worst_first
 
 _MOST_COLUMNS = 8
@@ -73,7 +74,6 @@ def problem_message(document: Document, problem: Document) -> str:
 
 
 def _where(document: Document, of: str, rows: int) -> str:
-    from rowcall.outputs.segments import segments_of, where_they_are
 
     return where_they_are(segments_of(document, of), rows)
 

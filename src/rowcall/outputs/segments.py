@@ -5,7 +5,7 @@ from typing import Any
 
 from rowcall.base.wording import percent
 
-Entry = Mapping[str, Any]
+Entry = Mapping[str, Any]  # a check or a metric of a result document
 
 
 def with_segments(check: Entry, summary: bool = False) -> str:

@@ -32,28 +32,33 @@ from rowcall.outputs.page import (
 )
 
 _PAGE = Markup("""<!doctype html>
-<html lang="en">
+<html lang="en"{attributes}>
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'{policy}">
 <title>{title}</title>
 {styles}
 </head>
 <body>
-<main class="rowcall">
+<main class="{classes}">
 {body}
 <footer>Made by rowcall</footer>
 </main>
-</body>
+{script}</body>
 </html>
 """)
 
 
 def render(page: Page) -> str:
     title = f"{page.badge.text}: {page.title}" if page.badge else page.title
-    body = Markup("\n").join([header(page), *map(section, page.sections)])
-    return str(_PAGE.format(title=as_text(title), styles=_style("page.css") + _style("report.css"), body=body))
+    return whole_page(title, _style("page.css") + _style("report.css"), [header(page), *map(section, page.sections)])
+
+
+def whole_page(title: str, styles: Markup, body: Sequence[Markup], **more: str) -> str:
+    """`more` fills in the other places of the template, which a report leaves as they are."""
+    places = {"attributes": "", "policy": "", "classes": "rowcall", "script": ""} | more
+    return str(_PAGE.format(title=as_text(title), styles=styles, body=Markup("\n").join(body), **places))
 
 
 def fragment(*parts: Markup) -> str:

@@ -22,9 +22,9 @@ from rowcall.outputs.page import (
     Tiles,
     Trend,
 )
+from rowcall.outputs.pages.segments import check_blocks
+from rowcall.outputs.segments import Entry
 from rowcall.outputs.terminal import BY_URGENCY, headline, is_unread, message_of, with_examples
-
-Entry = Mapping[str, Any]  # a check or a metric of the document
 
 _RECORD_KEYS = (
     "name", "kind", "columns", "severity", "status", "value", "tested", "failed", "skipped", "expected", "message",
@@ -161,7 +161,8 @@ def _card(check: Entry, document: Document) -> Card:
         name, message, facts["Check"] = f"{', '.join(check['columns'])}: {message}", None, name
     facts |= {"Since": check.get("since"), **about(check)}
     blocks = [message, Facts({label: value for label, value in facts.items() if value})]
-    blocks += [*_segments(check), *_examples(check)]
+    blocks += [block for _, part in _with_parts([check]) for block in check_blocks(part)]
+    blocks += _examples(check)
     trend = _trend(check, document) if "band" in check else None
     return Card(name, _badge(check), [block for block in (*blocks, trend) if block])
 
@@ -182,28 +183,20 @@ def finding_chart(finding: Entry, label: Callable[[str], str] = str) -> list[Blo
     return [Remark(finding["figure"]), Trend(points)] if points else []
 
 
-def _segments(check: Entry) -> list[Block]:
-    from rowcall.outputs.pages.segments import check_blocks
-
-    return [block for _, part in _with_parts([check]) for block in check_blocks(part)]
-
-
 def _examples(check: Entry) -> Iterator[Block]:
     examples = check.get("examples") or []
     if not examples:
         return
     if all(isinstance(each, Mapping) for each in examples):
         columns = list(dict.fromkeys(key for each in examples for key in each))
-        rows = [list(each.values()) for each in examples]
+        values = [value for each in examples for value in each.values()]
         cells = [[Code(show(each[key])) if key in each else None for key in columns] for each in examples]
         yield Facts({"Examples": None})
         yield Table(columns, cells, grid=True)
     else:
-        rows = [[each] for each in examples]
+        values = examples
         yield Facts({"Examples": Code(", ".join(map(show, examples)))})
-    if any(
-        isinstance(value, str) and "*" in value and not any(map(str.isalnum, value)) for row in rows for value in row
-    ):
+    if any(isinstance(value, str) and "*" in value and not any(map(str.isalnum, value)) for value in values):
         yield Remark("Stars hide what looks like personal data.")
 
 

@@ -14,6 +14,7 @@ from rowcall.outputs.compare import (
     values_of,
 )
 from rowcall.outputs.page import Badge, Block, Card, Case, Cell, Code, Page, Remark, Section, Table, Tiles
+from rowcall.outputs.pages.segments import comparison_blocks
 from rowcall.outputs.terminal import worst_first
 
 _COUNTS = {
@@ -73,20 +74,14 @@ def _problems(document: Document) -> Iterator[Block]:
             blocks.append(Table(list(rows[0]), cells, grid=True))
             if (more := document.get(about, 0) - len(rows)) > 0:
                 blocks.append(Remark(f"and {more:,} more"))
-        blocks += _segments(document, about) if about.startswith("only_in_") else []
+        blocks += comparison_blocks(document, about) if about.startswith("only_in_") else []
         yield Card(problem_message(document, problem), Badge(problem["status"]), blocks)
 
 
 def _changes(document: Document, name: str) -> list[Block]:
     summary, examples = column_changes(document, name)
     rows: list[list[Cell]] = [[values_of(each["key"]), *map(Code, side_by_side(each, 120))] for each in examples]
-    return [summary, Table(["Key", *_SIDES], rows), *_segments(document, name)]
-
-
-def _segments(document: Document, of: str) -> list[Block]:
-    from rowcall.outputs.pages.segments import comparison_blocks
-
-    return comparison_blocks(document, of, document["columns"])
+    return [summary, Table(["Key", *_SIDES], rows), *comparison_blocks(document, name)]
 
 
 def _columns(document: Document) -> Table:

@@ -1,6 +1,6 @@
 """The segments of a check or a comparison, as a table and a small chart."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from rowcall.base.wording import percent, rounded
 from rowcall.outputs.page import Bars, Block, Cell, Code, Facts, Remark, Table
@@ -12,8 +12,7 @@ def check_blocks(check: Entry) -> list[Block]:
         return []
     if "of" in segments[0]:  # `same_as`
         about = dict.fromkeys(segment["of"] for segment in segments)
-        columns = check["changed_columns"]
-        return [block for of in about for block in (Remark(subject_of(of)), *comparison_blocks(check, of, columns))]
+        return [block for of in about for block in (Remark(subject_of(of)), *comparison_blocks(check, of))]
     if "failed" in segments[0]:
         return _failure_blocks(segments, check["failed"], check["tested"] + check["skipped"], "Failed")
     (segment,) = segments
@@ -23,9 +22,11 @@ def check_blocks(check: Entry) -> list[Block]:
     ]
 
 
-def comparison_blocks(document: Entry, of: str, changed: Mapping[str, int]) -> list[Block]:
+def comparison_blocks(document: Entry, of: str) -> list[Block]:
+    """For a comparison, or for a `same_as` check, whose `columns` are not the changed ones."""
     if not (segments := segments_of(document, of)):
         return []
+    changed = document.get("changed_columns", document["columns"])
     rows = document["target_rows" if of == "only_in_target" else "source_rows"]
     return _failure_blocks(segments, changed[of] if of in changed else document[of], rows, "Different")
 

@@ -7,33 +7,12 @@ from hashlib import sha256
 from markupsafe import Markup
 
 from rowcall.base.errors import RowcallError
-from rowcall.outputs.cell_text import as_text
 from rowcall.outputs.files import Output
 from rowcall.outputs.formats import html
 from rowcall.outputs.formats.tags import tag
 from rowcall.outputs.page import Page
 from rowcall.sources import storage
 from rowcall.sources.working_copies import for_each
-
-# `recognise` knows a page by its first lines. They hold its name, so a copy that a user keeps is not taken for ours.
-_PAGE = Markup("""<!doctype html>
-<html lang="en" data-rowcall-page="{name}">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src '{hash}'">
-<title>{title}</title>
-{styles}
-</head>
-<body>
-<main class="rowcall rc-team">
-{body}
-<footer>Made by rowcall</footer>
-</main>
-<script>{script}</script>
-</body>
-</html>
-""")
 
 
 def render(page: Page, name: str) -> bytes:
@@ -42,13 +21,15 @@ def render(page: Page, name: str) -> bytes:
     back = [tag("nav", tag("a", "← All tables", href="../index.html"))] * ("/" in name)
     sections = [html.section(section) for section in page.sections if section.blocks]
     header = html.header(page._replace(facts={label: value for label, value in page.facts.items() if value}))
-    return _PAGE.format(
-        name=storage.file_name(name),
-        hash=f"sha256-{b64encode(sha256(script.encode()).digest()).decode()}",
-        title=as_text(page.title),
-        styles=tag("style", *map(html.asset, ("page.css", "report.css", "team.css"))),
-        body=Markup("\n").join([*back, header, *sections]),
-        script=script,
+    return html.whole_page(
+        page.title,
+        tag("style", *map(html.asset, ("page.css", "report.css", "team.css"))),
+        [*back, header, *sections],
+        # `recognise` knows a page by its first lines. They hold its name, so a user's copy is not taken for ours.
+        attributes=Markup(' data-rowcall-page="{}"').format(storage.file_name(name)),
+        policy=Markup("; script-src 'sha256-{}'").format(b64encode(sha256(script.encode()).digest()).decode()),
+        classes="rowcall rc-team",
+        script=tag("script", script) + "\n",
     ).encode(errors="backslashreplace")
 
 
