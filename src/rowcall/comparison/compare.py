@@ -14,7 +14,7 @@ from rowcall.comparison.examples import ValueMask, examples_of, key_causes, repe
 from rowcall.comparison.findings import Findings
 from rowcall.comparison.sides import Side, TempTables, copy_instead
 from rowcall.plan.aggregates import Count
-from rowcall.plan.expr import TRUE, Expr, all_true
+from rowcall.plan.expr import Expr, all_true
 from rowcall.plan.query import parts_of
 from rowcall.plan.steps import Steps, ask
 from rowcall.plan.subqueries import ABSENT
@@ -32,13 +32,9 @@ class Compared(NamedTuple):
 
 
 def compare_tables(
-    matching: ColumnMatching,
-    temp: TempTables,
-    where: Sequence[Expr] = (TRUE, TRUE),
-    find_masks: MaskFinder | None = None,
-    categories: bool = False,
+    matching: ColumnMatching, temp: TempTables, where: Sequence[Expr], find_masks: MaskFinder, categories: bool
 ) -> Steps[Compared]:
-    """Compare the rows that meet each side's `where`. Without `find_masks`, it only counts, and gives no examples."""
+    """Compare the rows that meet each side's `where`. With `categories`, count each value of the columns that have few."""
     key_columns = matching.find(matching.settings.key, "key")
     lost = [matching.tables[SOURCE].names[i] for i in key_columns if i not in matching.partners]
     notes = [f"the target lacks {listing(lost)} of the key, so whole rows were compared"] if lost else []
@@ -86,19 +82,18 @@ def compare_tables(
     if not pairs:
         return Compared(findings.replace(only_in_source=rows[SOURCE], only_in_target=rows[TARGET]), None)
 
-    masks = (yield from find_masks(pairs)) if find_masks else []
+    masks = yield from find_masks(pairs)
     findings, found = yield from _match_rows(findings, sides, suspects, pairs, key, by, temp, masks)
-    if masks:
-        changed = [i for i in found.others if pairs[i].name in findings.columns]
-        unmatched = findings.only_in_source or findings.only_in_target
-        if unmatched or changed:
-            examples, causes = yield from examples_of(found, masks, changed)
-            if key and (fewer := min(findings.only_in_source, findings.only_in_target)):
-                causes |= yield from key_causes(found, fewer)
-            findings = findings.replace(examples={**examples, **findings.examples}, causes=causes)
-        if categories:
-            differing = [i for i, pair in enumerate(pairs) if unmatched or i in changed or pair.tolerance]
-            findings = findings.replace(categories=(yield from category_counts(sides, pairs, masks, key, differing)))
+    changed = [i for i in found.others if pairs[i].name in findings.columns]
+    unmatched = findings.only_in_source or findings.only_in_target
+    if unmatched or changed:
+        examples, causes = yield from examples_of(found, masks, changed)
+        if key and (fewer := min(findings.only_in_source, findings.only_in_target)):
+            causes |= yield from key_causes(found, fewer)
+        findings = findings.replace(examples={**examples, **findings.examples}, causes=causes)
+    if categories:
+        differing = [i for i, pair in enumerate(pairs) if unmatched or i in changed or pair.tolerance]
+        findings = findings.replace(categories=(yield from category_counts(sides, pairs, masks, key, differing)))
     return Compared(findings, found, sides)
 
 
@@ -140,7 +135,7 @@ def _match_rows(
         findings = findings.replace(
             repeated_keys=_by_side([repeats.keys, target_repeats.keys]),
             null_keys=_by_side([nulls, target_nulls]),
-            examples=repeated_examples([repeats, target_repeats], pairs, key, masks) if masks else {},
+            examples=repeated_examples([repeats, target_repeats], pairs, key, masks),
         )
 
     found = Differences(suspects.sides, pairs, by, unique, temp)

@@ -71,9 +71,7 @@ def queue_alerts(document: Document, past: Past, routes: Sequence[AlertRoute], m
     return recoveries + _queue(series, routes, document, news)
 
 
-def load_failure(
-    result: Result, file: str, project: "Project | None", history: str | None = None, backfill: bool = False
-) -> Result:
+def load_failure(result: Result, file: str, project: "Project | None", history: str | None, backfill: bool) -> Result:
     """Record that a suite cannot be loaded, and give its result the alerts that are due. `history` is `--history`."""
     keys, env = heading_of(file), project.env if project else None
     routes = with_own_webhook(project.active_alerts if project else (), keys.get("webhook"))

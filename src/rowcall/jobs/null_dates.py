@@ -19,7 +19,7 @@ _ABOUT_NULLS = ("not_null", "primary_key", "null_count", "completeness")
 _BACKFILL, _NULLS = "backfill", "null dates"  # keys of what a server remembers for the later dates of a backfill
 
 
-def rows_of_period(table: Table, dates: InPeriod, checks: Iterable[Check], last: Period | None = None) -> Table:
+def rows_of_period(table: Table, dates: InPeriod, checks: Iterable[Check], last: Period | None) -> Table:
     """The period's rows. If a check looks for nulls in the date column, the rows with a null date are included.
 
     In a backfill that ends with `last`, a database is asked about all the dates at once.

@@ -20,7 +20,7 @@ FORMATS = {
 
 
 def write_reports(
-    document: Document, files: Sequence[str], inputs: Sequence[str], force: bool = False, unread: Sequence[str] = ()
+    document: Document, files: Sequence[str], inputs: Sequence[str], force: bool, unread: Sequence[str]
 ) -> list[str]:
     """Write each file that can be written, and return an error message for each of the others."""
     problems = []

@@ -16,7 +16,7 @@ from rowcall.suite.suite import Suite, map_checks, typed_path
 _SHARED = ("url", "user", "password", "driver", "timeout", "copy_limit", "catalog", "folder", "timezone", "encoding")
 
 
-def with_siblings(suite: Suite, own_data: Source | None = None) -> Suite:
+def with_siblings(suite: Suite, own_data: Source | None) -> Suite:
     """The suite with those names resolved. If a run checks a file in place of `own_data`, look beside both."""
 
     def resolved(check: Check) -> Check:

@@ -28,7 +28,7 @@ def test_the_rules_equal_deequs_and_hold(name):
     for each, line in zip(found, recorded, strict=True):
         # Deequ's order among categories of the same size is arbitrary.
         assert each.description.rpartition("'")[2] == line["description"].rpartition("'")[2]
-    assert rc.check(data, [each.check for each in found])
+    assert rc.check(data, [each.candidate.check for each in found])
     assert len(rc.suggest(data, rules="deequ").suite.checks) == len(recorded)
 
 
@@ -48,8 +48,8 @@ def test_each_rule():
     assert (found["id", "HasMean"].current, found["sort", "HasMaxLength"].current) == (49.5, 2)
     assert {("code", "RetainTypeRule"), ("code", "NonNegativeNumbersRule")} <= found.keys()
     assert [column for column, rule in found if rule == "UniqueIfApproximatelyUniqueRule"] == ["id"]
-    rc.check(table, [each.check for each in found.values()]).raise_if_failed()
+    rc.check(table, [each.candidate.check for each in found.values()]).raise_if_failed()
 
 
-def test_wilsons_interval():
-    assert (lower_bound(0.9, 20), lower_bound(0.9, 20, "wilson")) == (Decimal("0.76"), Decimal("0.69"))
+def test_the_confidence_interval_is_walds():
+    assert lower_bound(0.9, 20) == Decimal("0.76")

@@ -10,7 +10,6 @@ from rowcall.base.values import as_text
 from rowcall.jobs.profile.column import ColumnProfile
 from rowcall.jobs.profile.table import Survey
 from rowcall.jobs.suggest.candidate import Candidate
-from rowcall.kinds.core.check import Check
 from rowcall.kinds.core.data import Data
 from rowcall.kinds.core.run import Run
 from rowcall.kinds.text import TypeCounts
@@ -20,7 +19,6 @@ from rowcall.plan.types import TEXT, DataType
 from rowcall.sparksql.quoting import column_name, string_literal
 
 Type = Literal["Unknown", "Fractional", "Integral", "Boolean", "String"]
-Interval = Literal["wald", "wilson"]
 
 DEFAULT_RULES = (
     "CompleteIfCompleteRule", "RetainCompletenessRule", "RetainTypeRule", "CategoricalRangeRule",
@@ -54,13 +52,9 @@ class Constraint(NamedTuple):
     def candidate(self) -> Candidate:
         return Candidate(self.rule, self.kind, self.options, self.rule if self.values else self.description)
 
-    @property
-    def check(self) -> Check:
-        return self.candidate.check
-
 
 def constraints(
-    run: Run, survey: Survey, rules: Collection[str] = DEFAULT_RULES, interval: Interval = "wald", coverage: float = 0.9
+    run: Run, survey: Survey, rules: Collection[str] = DEFAULT_RULES, coverage: float = 0.9
 ) -> list[Constraint]:
     """The constraints of each column in turn. A rule that would quote a hidden column's values is left out.
 
@@ -72,7 +66,7 @@ def constraints(
     return [
         constraint
         for each, type in zip(columns, types, strict=True)
-        for constraint in _constraints_of(each, type, interval, coverage)
+        for constraint in _constraints_of(each, type, coverage)
         if constraint.rule in rules
     ]
 
@@ -100,17 +94,13 @@ def bins_of(profile: ColumnProfile) -> list[tuple[str | None, int]] | None:
     return sorted([*((as_text(value), rows) for value, rows in profile.top), *nulls], key=lambda bin: -bin[1])
 
 
-def lower_bound(share: float, rows: int, interval: Interval = "wald") -> Decimal:
-    """The lower end of the 95% confidence interval of a share, cut to two decimals."""
-    if interval == "wald":
-        low = share - _Z * math.sqrt(share * (1 - share) / rows)
-    else:
-        pull = _Z * _Z / rows
-        low = (share + pull / 2 - _Z * math.sqrt(share * (1 - share) / rows + pull / (4 * rows))) / (1 + pull)
+def lower_bound(share: float, rows: int) -> Decimal:
+    """The lower end of Wald's 95% confidence interval of a share, cut to two decimals."""
+    low = share - _Z * math.sqrt(share * (1 - share) / rows)
     return Decimal(repr(max(low, 0.0))).quantize(Decimal("0.01"), ROUND_DOWN).normalize()
 
 
-def _constraints_of(profile: ColumnProfile, type: Type, interval: Interval, coverage: float) -> Iterator[Constraint]:
+def _constraints_of(profile: ColumnProfile, type: Type, coverage: float) -> Iterator[Constraint]:
     name, complete = profile.name, profile.present / profile.rows
 
     def rule(rule: str, words: str, kind: str, current: Any, bound: Any = None, **options: Any) -> Constraint:
@@ -120,13 +110,13 @@ def _constraints_of(profile: ColumnProfile, type: Type, interval: Interval, cove
     if complete == 1:
         yield rule("CompleteIfCompleteRule", "is not null", "not_null", complete)
     elif complete > 0.2:
-        low = lower_bound(complete, profile.rows, interval)
+        low = lower_bound(complete, profile.rows)
         words = f"has less than {int((1 - float(low)) * 100)}% missing values"
         yield rule("RetainCompletenessRule", words, "completeness", complete, low, at_least=low)
     if profile.is_text and type in _HAS_TYPE:
         yield rule("RetainTypeRule", f"has type {type}", "has_type", type, type=_HAS_TYPE[type])
     if type in ("String", "Integral") and profile.present and (bins := bins_of(profile)):
-        yield from _categories(profile, bins, interval, coverage)
+        yield from _categories(profile, bins, coverage)
     numeric = type in ("Integral", "Fractional") and profile.min is not None
     least, most = (_number(profile.min), _number(profile.max)) if numeric else (None, None)
     if least is not None and least >= 0:
@@ -144,7 +134,7 @@ def _constraints_of(profile: ColumnProfile, type: Type, interval: Interval, cove
 
 
 def _categories(
-    profile: ColumnProfile, bins: Sequence[tuple[str | None, int]], interval: Interval, coverage: float
+    profile: ColumnProfile, bins: Sequence[tuple[str | None, int]], coverage: float
 ) -> Iterator[Constraint]:
     name, single = profile.name, sum(rows == 1 for _, rows in bins) / len(bins)
 
@@ -161,7 +151,7 @@ def _categories(
             covered += rows
             values += [] if value is None else [value]
     if single <= 0.4 and covered < profile.rows and values:
-        low = lower_bound(covered / profile.rows, profile.rows, interval)
+        low = lower_bound(covered / profile.rows, profile.rows)
         kind, options = "in_set", {"column": name, "values": values, "mostly": low}
         if profile.missing:  # nulls count as passing, where `in_set` would leave them out
             texts = ", ".join(map(string_literal, values))
