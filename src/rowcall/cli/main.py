@@ -52,6 +52,7 @@ _PATH_ARGUMENTS = (
     "suite", "suites", "file", "data", "source", "target", "path", "kinds", "history", "report", "output",
     "failed_rows", "clean_rows", "warned_rows", "livy_folder",
 )  # fmt: skip
+_NEED_NO_DUCKDB = {"-h", "--help", "spark", "--master", "--livy"}
 _TIME_TO_STOP = 1.5  # seconds that an interrupted run has to cancel its queries and clean up by itself
 _SHOW_CURSOR = b"\x1b[?25h\n"  # the progress bar hides it
 
@@ -142,13 +143,7 @@ def script() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace", encoding=None if stream.isatty() else "utf-8")  # type: ignore[union-attr]
     try:
-        if (len(sys.argv) > 2 or sys.argv[1:] == ["check"]) and not {
-            "-h",
-            "--help",
-            "spark",
-            "--master",
-            "--livy",
-        } & set(sys.argv):
+        if (len(sys.argv) > 2 or sys.argv[1:] == ["check"]) and _NEED_NO_DUCKDB.isdisjoint(sys.argv):
             warm_up()
         with on_interrupt(lambda: threading.Timer(_TIME_TO_STOP, _give_up).start()):
             status = main(sys.argv[1:])

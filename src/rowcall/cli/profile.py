@@ -26,10 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     prepare_outputs(args)
+    options = {"approx": args.approx, **shared.keywords(args)}
     if args.tables:
         from rowcall.jobs.profile.many import profile_tables
 
-        return shared.deliver(
-            profile_tables(args.source, args.tables, approx=args.approx, **shared.keywords(args)), args
-        )
-    return shared.deliver(profile(args.source, approx=args.approx, **shared.keywords(args)), args)
+        return shared.deliver(profile_tables(args.source, args.tables, **options), args)
+    return shared.deliver(profile(args.source, **options), args)

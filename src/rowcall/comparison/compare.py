@@ -34,7 +34,7 @@ class Compared(NamedTuple):
 def compare_tables(
     matching: ColumnMatching, temp: TempTables, where: Sequence[Expr], find_masks: MaskFinder, categories: bool
 ) -> Steps[Compared]:
-    """Compare the rows that meet each side's `where`. With `categories`, count each value of the columns that have few."""
+    """Compare the rows that meet each side's `where`. With `categories`, count the values of columns that have few."""
     key_columns = matching.find(matching.settings.key, "key")
     lost = [matching.tables[SOURCE].names[i] for i in key_columns if i not in matching.partners]
     notes = [f"the target lacks {listing(lost)} of the key, so whole rows were compared"] if lost else []

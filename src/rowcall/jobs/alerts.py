@@ -41,7 +41,7 @@ def send_alerts(results: Sequence[Result]) -> list[Result]:
 def due_without_history(document: Document, routes: Sequence[AlertRoute]) -> tuple[Due, ...]:
     """Every failure is news to a webhook that cannot be remembered."""
     found = []
-    for own in _by_channel(routes):
+    for own in grouped(routes, lambda route: route.channel):
         checks = news_for(_audience(own), document, {}).checks
         found.append(Due(own[0], alert=_alert(document, checks, {}) if checks else None))
     return tuple(found)
@@ -114,7 +114,7 @@ def _queue(
 ) -> tuple[Due, ...]:
     """`news` is given a webhook's audience, its latest alert, and the time at which that was written."""
     due, files = [], series.files("alerts")
-    for own in _by_channel(routes):
+    for own in grouped(routes, lambda route: route.channel):
         channel = own[0].channel
         stored = [path for path in files if path.split("/")[-2] == channel]
         latest = next((path for path in reversed(stored) if not path.endswith(RECEIPT)), None)
@@ -127,10 +127,6 @@ def _queue(
             stored.append(series.add_file("alerts", content, channel))
         due.append(Due(own[0], series.history.location, unsent(stored)))
     return tuple(due)
-
-
-def _by_channel(routes: Sequence[AlertRoute]) -> list[list[AlertRoute]]:
-    return list(grouped(routes, lambda route: route.channel))
 
 
 def _audience(routes: Sequence[AlertRoute]) -> Audience:

@@ -43,10 +43,12 @@ def segments_of_change(job: CheckJob, run: Run, check: Check, entry: Document) -
         if isinstance(check.kind, Drift):
             table = Data(run).other(check.kind.against)
             earlier = run.replace(table=table, masker=Masker(run.masker.privacy, table, run.table))
-            return _first_that(run, earlier, check, lambda *outside: _ends_drift(check, entry, *outside))
+            return _segment_that_explains(run, earlier, check, lambda *outside: _ends_drift(check, entry, *outside))
         if is_dated(job.source) and (usual := _usual_period(run, check, entry)):
             earlier = job.replace(now=None).for_period(usual[0]).open(run.engine)
-            return _first_that(run, earlier, check, lambda *outside: _ends_anomaly(check, entry, usual[1], *outside))
+            return _segment_that_explains(
+                run, earlier, check, lambda *outside: _ends_anomaly(check, entry, usual[1], *outside)
+            )
     return {}
 
 
@@ -60,7 +62,7 @@ def _usual_period(run: Run, check: Check, entry: Document) -> tuple[Period, floa
     return run.past.period.at(when), float(value)
 
 
-def _first_that(now: Run, earlier: Run, check: Check, ends_change: Callable[[Run, Run], bool]) -> Document:
+def _segment_that_explains(now: Run, earlier: Run, check: Check, ends_change: Callable[[Run, Run], bool]) -> Document:
     for found in steps.run(now.table, lambda: _candidates(now, earlier, check)):
         if ends_change(_outside(now, found.condition), _outside(earlier, found.condition)):
             counts = {"rows": found.rows, "earlier_rows": found.earlier_rows}

@@ -8,6 +8,7 @@ from rowcall.kinds.core.privacy import (
     masked_if_personal,
     personal_type,
     personal_type_by_name,
+    personal_type_of,
 )
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Count, Extreme
@@ -95,8 +96,7 @@ def _personal_by_name(table: Table, aggregate: Aggregate) -> str | None:
     for value in aggregate.by if isinstance(aggregate, Count) else aggregate.inputs():
         for path, part in _columns_in(table, value):
             keys = [key for type in part.type.walk() for key, _ in type.fields]
-            is_plain = part.type.kind in ("text", "integer", "decimal", "list")
-            if (is_plain and personal_type_by_name(path)) or any(map(personal_type_by_name, keys)):
+            if personal_type_of(Column(path, part)) or any(map(personal_type_by_name, keys)):
                 return path
     return None
 

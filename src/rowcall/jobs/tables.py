@@ -8,12 +8,12 @@ from fnmatch import fnmatchcase
 from typing import Any, TypeVar
 
 import rowcall.engines as engines
-from rowcall.base.errors import CheckError, RowcallError, SuiteError
+from rowcall.base.errors import RowcallError, SuiteError
 from rowcall.base.wording import did_you_mean
 from rowcall.engines.settings import EngineSettings
 from rowcall.jobs.options import Options
 from rowcall.jobs.side_by_side import side_by_side
-from rowcall.plan.table import Table
+from rowcall.kinds.core.privacy import find_column
 from rowcall.sources import databases, storage
 from rowcall.sources.files import has_data_extension, is_data
 from rowcall.sources.source import Source
@@ -136,12 +136,6 @@ def private_columns(
     for name in names if private else ():
         with suppress(RowcallError), engines.start(options.engine, *sources(name)) as engine:
             tables = [engine.open(source) for source in sources(name)]
-            present[name] = {column for column in private if any(_has_column(table, column) for table in tables)}
+            present[name] = {column for column in private for table in tables if find_column(table, column) is not None}
     nowhere = set(private).difference(*present.values())
     return {name: tuple(c for c in private if c in nowhere or c in present.get(name, private)) for name in names}
-
-
-def _has_column(table: Table, name: str) -> bool:
-    with suppress(CheckError):
-        return table.column(name) is not None
-    return False

@@ -20,6 +20,7 @@ from rowcall.jobs.options import ReadOptions
 from rowcall.jobs.result import Reportable
 from rowcall.kinds.core.check import Check
 from rowcall.kinds.core.data import Data
+from rowcall.kinds.core.groups import sorted_groups
 from rowcall.kinds.core.metric import Metric
 from rowcall.kinds.table import RowCount
 from rowcall.plan.aggregates import Aggregate, Count, Group
@@ -140,7 +141,7 @@ def tally(
     if result.metrics[0].groups is None:
         raise CheckError(f"{id_column} is private, and the report would list its values")
     keys = [_group_of(typed, all_groups) for typed in wanted] or list(all_groups)
-    rows = tuple((key[0], *(groups.get(key, 0) for groups in counted)) for key in _in_order(set(keys)))
+    rows = tuple((key[0], *(groups.get(key, 0) for groups in counted)) for key in sorted_groups(set(keys)))
     missing = tuple(str(day) for day, files in found.items() if not files)
     file_name = f"{re.sub(r'[^-.0-9A-Za-z]', '_', name)}_{days[0]}_{days[-1]}.csv"
     return Tally(("identifier", *(check.title for check in asked)), rows, missing, file_name)
@@ -150,11 +151,6 @@ def _group_of(typed: str, groups: Mapping[Group, Any]) -> Group:
     """The group for an identifier that the user typed. It is read as a number unless the column holds text."""
     numbered = not any(isinstance(key, str) for (key,) in islice(groups, 2))
     return (number,) if numbered and isinstance(number := parse_value(typed), Decimal) else (typed,)
-
-
-def _in_order(keys: Iterable[Group]) -> list[Group]:
-    """Numbers by their value, then text, then null."""
-    return sorted(keys, key=lambda key: (key[0] is None, isinstance(key[0], str), key))
 
 
 def _files(folder: str, day: Period, type: str) -> list[storage.File]:

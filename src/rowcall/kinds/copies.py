@@ -48,19 +48,20 @@ class SameAs(Kind):
         return str(self.source).rpartition("/")[2]
 
     @property
-    def terms(self) -> "CompareSettings":
+    def settings(self) -> "CompareSettings":
         from rowcall.comparison.options import CompareSettings
 
         return CompareSettings(self.key, self.ignore, self.map, self.tolerance, self.cutoff)
 
     def validate(self, check: Check, judged: bool) -> None:
-        self.terms  # noqa: B018 (building the options validates them)
+        self.settings  # noqa: B018 (building the options validates them)
 
     def evaluate(self, check: Check, data: Data) -> Steps[Outcome]:
         from rowcall.comparison.columns import ColumnMatching
         from rowcall.comparison.sides import TempTables
 
-        matching, temp = ColumnMatching(data.other(self.source), data.table, self.terms), TempTables(data.table.engine)
+        matching = ColumnMatching(data.other(self.source), data.table, self.settings)
+        temp = TempTables(data.table.engine)
         found = (yield from compare_privately(matching, temp, data.run, check.where, categories=False)).findings
         temp.free()
         document = found.to_dict()

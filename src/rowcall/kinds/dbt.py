@@ -18,7 +18,7 @@ from rowcall.kinds.core.rule import Rule
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import NativeValue
 from rowcall.plan.examples import Examples
-from rowcall.plan.expr import FALSE, Expr
+from rowcall.plan.expr import Expr
 from rowcall.plan.steps import Steps, ask, both
 from rowcall.plan.table import Table
 
@@ -229,13 +229,11 @@ class _Unmarked(Rule, listed=False):
     """`columns` are those that the test is about, which no segment may use."""
 
     columns: tuple[str, ...]
+    skips_nulls = False
 
     def faults(self, data: Data) -> Mapping[str, Expr]:
         data.columns(self.columns)
         return {"failing": data.column(MARK).typed > 0}
-
-    def skips(self, data: Data) -> Expr:
-        return FALSE
 
 
 def _table_sql(data: Data) -> str:

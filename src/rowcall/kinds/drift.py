@@ -16,6 +16,7 @@ from rowcall.plan.aggregates import Count
 from rowcall.plan.column import Column, Readable
 from rowcall.plan.expr import Expr
 from rowcall.plan.steps import Steps, ask, ask_groups
+from rowcall.plan.type_coercion import coerce_pair, intended_type
 from rowcall.sources.source import Source
 
 if TYPE_CHECKING:
@@ -67,7 +68,6 @@ class Drift(Metric):
 
     def judge_against(self, check: Check, data: Data, other: Data) -> Steps[Outcome]:
         from rowcall.comparison.distributions import Baseline, Distance
-        from rowcall.plan.type_coercion import coerce_pair, intended_type
 
         mine, theirs = data.column(self.column), other.column(self.against_column or self.column)
         kinds = {intended_type(mine).kind, intended_type(theirs).kind}

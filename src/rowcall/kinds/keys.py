@@ -8,7 +8,7 @@ from rowcall.kinds.core.data import Data
 from rowcall.kinds.core.metric import Metric
 from rowcall.kinds.core.rule import Rule
 from rowcall.plan.aggregates import Aggregate, Count
-from rowcall.plan.expr import FALSE, TRUE, Expr, any_true
+from rowcall.plan.expr import TRUE, Expr, any_true
 from rowcall.plan.query import absent
 from rowcall.plan.subqueries import repeated
 from rowcall.plan.type_coercion import lookup_keys
@@ -30,6 +30,7 @@ class PrimaryKey(Rule):
     """The key is unique and has no null. Other rules show it beside their examples."""
 
     columns: tuple[str, ...]
+    skips_nulls = False
 
     def expected(self, data: Data) -> str:
         return "unique and not null"
@@ -39,21 +40,17 @@ class PrimaryKey(Rule):
         missing = any_true(column.valueless for column in columns)
         return {"not unique": repeated([column.typed for column in columns], among=~missing), "null": missing}
 
-    def skips(self, data: Data) -> Expr:
-        return FALSE
-
 
 class UniqueRows(Rule):
     """No other row is equal in every column. Nulls are equal."""
+
+    skips_nulls = False
 
     def expected(self, data: Data) -> str:
         return "different from every other row"
 
     def faults(self, data: Data) -> Mapping[str, Expr]:
         return {"the same as another": repeated([column.typed for column in data.columns(())], among=TRUE)}
-
-    def skips(self, data: Data) -> Expr:
-        return FALSE
 
 
 class References(Rule):

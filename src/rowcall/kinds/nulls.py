@@ -20,6 +20,7 @@ class NotNull(Rule):
 
     column: str
     blank: bool = False
+    skips_nulls = False
 
     def expected(self, data: Data) -> str:
         return "not null or blank" if self.blank else "not null"
@@ -28,9 +29,6 @@ class NotNull(Rule):
         column = data.column(self.column)
         blank = fn.fits(column.text, _BLANK) if self.blank and column.type.kind == "text" else FALSE
         return {"null": column.null, "NaN": column.nan, "a spreadsheet error": column.error_cell, "blank": blank}
-
-    def skips(self, data: Data) -> Expr:
-        return FALSE
 
 
 class NullCount(Metric):

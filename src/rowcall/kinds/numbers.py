@@ -19,6 +19,7 @@ from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, CoMoments, Count, Extreme, Moments
 from rowcall.plan.expr import Expr
 from rowcall.plan.steps import Steps, ask_groups
+from rowcall.plan.type_coercion import exact_microseconds
 from rowcall.plan.types import DOUBLE
 
 
@@ -67,8 +68,6 @@ class Min(InColumnUnits):
             timestamp = Data(data.run).read(self.column, "timestamp")
             (found,) = yield from ask_groups(Extreme(timestamp, self.end).within(*data.scope(check)))
             if any(each and check.bounds.are_near(each) for each in found.values()):
-                from rowcall.plan.type_coercion import exact_microseconds
-
                 data.read(self.column, "timestamp")  # so that a stray word fails
                 exact = Extreme(exact_microseconds(column), self.end)
                 return (yield from self.replace(in_nanoseconds=True).judge_aggregates(check, data, [exact]))

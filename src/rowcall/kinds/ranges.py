@@ -15,6 +15,7 @@ from rowcall.plan import functions as fn
 from rowcall.plan.column import Readable
 from rowcall.plan.constants import is_one_of
 from rowcall.plan.expr import Expr
+from rowcall.plan.type_coercion import past_microseconds
 from rowcall.plan.types import BIGINT, decimal
 
 
@@ -47,8 +48,6 @@ class InRange(_BoundedRule):
         value = column.read(dates if bound_type == "date" else cast(Readable, bound_type))
         nanoseconds = None
         if value.type.kind == "timestamp" and not value.type.precision and column.has_nanoseconds:
-            from rowcall.plan.type_coercion import past_microseconds
-
             nanoseconds = (fn.concat("0.", past_microseconds(column), "0").cast(decimal(10, 3)) * 1000).cast(BIGINT)
         return {**self.bounds.breaches(value, nanoseconds=nanoseconds), f"not a {bound_type}": value.is_null()}
 

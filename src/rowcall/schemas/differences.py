@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from rowcall.base.wording import listing
 from rowcall.plan.expr import FALSE, TRUE, Expr, all_true, any_true
+from rowcall.plan.planner import grouped
 from rowcall.plan.table import Table
 from rowcall.plan.types import DataType
 from rowcall.schemas.inline import nest_paths
@@ -55,10 +56,8 @@ class Comparison:
         found = cls(exact)
         found._records(schema.branches, Node.columns_of(table), _Context("", TRUE))
         found.differences = list(dict.fromkeys(found.differences))
-        alike: dict[object, list[Violation]] = {}
-        for each in found.violations:
-            alike.setdefault((each.path, each.words, each.each, each.node.shown), []).append(each)
-        found.violations = [group[0]._replace(where=any_true(b.where for b in group)) for group in alike.values()]
+        alike = grouped(found.violations, lambda each: (each.path, each.words, each.each, each.node.shown))
+        found.violations = [group[0]._replace(where=any_true(b.where for b in group)) for group in alike]
         return found
 
     def _value(self, expected: Expected, node: Node, at: "_Context", has_default: bool = False) -> None:

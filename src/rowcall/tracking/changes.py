@@ -142,9 +142,8 @@ def judge_with_change(
     *known, slot = slots_of([*(run.when for run in runs), at])
     if slot in known and is_gross(value, judgement):
         return judgement, Change("gross", at)
-    return judgement, small if small and runs[-1].is_high == (value > (judgement.expected or 0)) else Change(
-        "small", at
-    )
+    continues = small and runs[-1].is_high == (value > (judgement.expected or 0))
+    return judgement, small if continues else Change("small", at)
 
 
 def _still_gross(

@@ -101,10 +101,8 @@ def _metric_json(metric: metrics.Metric) -> dict[str, Any]:
             values = {key: each._asdict() for key, each in value.values.items()}
             metric_type, value = "HistogramMetric", vars(value) | {"values": values}
         case metrics.DistributionBinned():
-            metric_type, value = (
-                "HistogramBinnedMetric",
-                vars(value) | {"bins": [each._asdict() for each in value.bins]},
-            )
+            bins = [each._asdict() for each in value.bins]
+            metric_type, value = "HistogramBinnedMetric", vars(value) | {"bins": bins}
         case metrics.BucketDistribution():
             metric_type, value = "KLLMetric", vars(value) | {"buckets": [each._asdict() for each in value.buckets]}
         case _:

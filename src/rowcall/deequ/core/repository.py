@@ -2,6 +2,7 @@
 
 import os
 import re
+import tempfile
 import time
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, Self
@@ -70,7 +71,6 @@ class MetricsRepository:
     @classmethod
     def helper_metrics_file(cls, spark_session: Any, filename: str = "metrics.json") -> str:
         """A path in a new temporary folder."""
-        import tempfile
 
         return os.path.join(tempfile.mkdtemp(prefix="metrics-"), filename)
 

@@ -21,7 +21,7 @@ from rowcall.plan import steps
 from rowcall.plan.aggregates import Count
 from rowcall.plan.column import Column
 from rowcall.plan.examples import Examples
-from rowcall.plan.expr import Expr
+from rowcall.plan.planner import grouped
 from rowcall.plan.query import every_column
 from rowcall.plan.server import ServerDialect
 from rowcall.plan.steps import Steps, ask, together
@@ -152,12 +152,9 @@ def _every_column(table: Table, left_out: Sequence[Column]) -> list[Column]:
 def _first_values(columns: Sequence[Column]) -> Steps[list[Sequence[Any]]]:
     """Each column's values in the first rows. Those of a nested column are left out."""
     wanted = max(100, min(_FIRST_ROWS, _FIRST_CELLS // max(len(columns), 1)))
-    by_list: dict[Expr | None, list[Column]] = {}
-    for column in columns:
-        if not column.type.is_nested:
-            by_list.setdefault(column.each, []).append(column)
-    asked = [Examples(tuple(c.value for c in group), wanted, each=each) for each, group in by_list.items()]
+    by_list = grouped((column for column in columns if not column.type.is_nested), lambda column: column.each)
+    asked = [Examples(tuple(c.value for c in group), wanted, each=group[0].each) for group in by_list]
     found: dict[Column, Sequence[Any]] = {}
-    for group, rows in zip(by_list.values(), (yield from ask(*asked)), strict=True):
+    for group, rows in zip(by_list, (yield from ask(*asked)), strict=True):
         found |= zip(group, zip(*rows, strict=True), strict=False)
     return [found.get(column, ()) for column in columns]

@@ -16,6 +16,7 @@ from rowcall.kinds.table import WellFormed
 from rowcall.plan import functions as fn
 from rowcall.plan import steps
 from rowcall.plan.expr import FALSE, TRUE, Expr, any_true
+from rowcall.plan.planner import grouped
 from rowcall.plan.query import parts_of, prepare_and_select
 from rowcall.plan.steps import Steps, ask
 from rowcall.plan.subqueries import ABSENT, STORED, stored_name
@@ -87,10 +88,8 @@ def failing_rows(check: Check, run: Run) -> Expr:
         test = check.kind.bind(check, Data(run))
         return _as_row_condition(run.table, test.failing, test.scope.each)
     ways = check.kind.failing(check, Data(run)) if isinstance(check.kind, Schema) else []
-    within: dict[Expr | None, list[Expr]] = {}
-    for way in ways:
-        within.setdefault(way.each, []).append(way.where)
-    return any_true(_as_row_condition(run.table, any_true(conditions), each) for each, conditions in within.items())
+    by_list = grouped(ways, lambda way: way.each)
+    return any_true(_as_row_condition(run.table, any_true(way.where for way in own), own[0].each) for own in by_list)
 
 
 def _as_row_condition(table: Table, failing: Expr, each: Expr | None) -> Expr:

@@ -10,6 +10,7 @@ from rowcall.base.wording import plural
 from rowcall.jobs.result import Reportable
 from rowcall.jobs.suggest.candidate import Candidate
 from rowcall.outputs.files import Output
+from rowcall.plan.planner import grouped
 from rowcall.sources.dated import has_date_in_location
 from rowcall.suite.portable import portable, variables_in, with_variables
 from rowcall.suite.suite import Suite
@@ -37,7 +38,7 @@ class Suggestion(Reportable):
 
     def to_yaml(self, folder: str = "") -> str:
         """The suite's file, with a path that works from the folder. Credentials are left to the environment."""
-        items, reasons = _grouped(self.candidates)
+        items, reasons = _items_and_reasons(self.candidates)
         source = self.suite.data and portable(self.suite.data, folder)
         heading = f"Suggested by rowcall from {plural(self.rows, 'row')}. Edit it freely."
         if source and has_date_in_location(source):
@@ -71,15 +72,13 @@ def group_key(candidate: Candidate) -> str:
     return repr(candidate._replace(options={**candidate.options, "column": "column" in candidate.options}))
 
 
-def _grouped(candidates: Sequence[Candidate]) -> tuple[list[dict[str, Any]], list[str]]:
-    groups: dict[str, list[Candidate]] = {}
-    for each in candidates:
-        groups.setdefault(group_key(each) if each.kind != "unique" else repr(each), []).append(each)
+def _items_and_reasons(candidates: Sequence[Candidate]) -> tuple[list[dict[str, Any]], list[str]]:
+    groups = grouped(candidates, lambda each: group_key(each) if each.kind != "unique" else repr(each))
     items = []
-    for first, *others in groups.values():
+    for first, *others in groups:
         ((kind, options),) = first.check.to_dict().items()
         if others:
             columns = [each.options["column"] for each in (first, *others)]
             options = options | {"column": columns} if isinstance(options, dict) else columns
         items.append({kind: options})
-    return items, [group[0].reason for group in groups.values()]
+    return items, [group[0].reason for group in groups]

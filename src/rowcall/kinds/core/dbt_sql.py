@@ -104,9 +104,8 @@ class DbtSql(Kind, listed=False):
         """The tested rows, with a column that is 1 for those that fail. None if a failure is not made of rows."""
         rows, keys, condition = self.rows_of(table), ", ".join(self.columns), self.row_condition
         if self.test in ("unique", "unique_combination"):
-            condition = f"count(*) over (partition by {keys}) > 1" + f" and {keys} is not null" * (
-                self.test == "unique"
-            )
+            condition = f"count(*) over (partition by {keys}) > 1"
+            condition += f" and {keys} is not null" if self.test == "unique" else ""
         elif self.test == "relationships":
             parent = f"(select distinct {self.field} as rc_key, 1 as rc_found from {self.to}) rc_parent"
             rows += f" left join {parent} on {keys} = rc_key"

@@ -52,7 +52,7 @@ class Masker:
         self.unmatched = []
         self.known: set[str] = set()  # paths that a schema names, which are therefore not values
         for name in () if privacy.no_values else privacy.private:
-            matches = {each: _resolved(each, name) for each in (table, *others)}
+            matches = {each: find_column(each, name) for each in (table, *others)}
             if all(match is None for match in matches.values()):
                 self.unmatched.append(name)
             elif (mine := matches[table]) is not None:
@@ -159,18 +159,16 @@ def _hidden(value: Any) -> Any:
     return None if value is None else PRIVATE
 
 
-def _resolved(table: Table, name: str) -> Expr | None:
+def find_column(table: Table, name: str) -> Expr | None:
+    """The stored value of the column or field with that name, if the table has it."""
     with suppress(CheckError):
         return table.column(name).stored
     return None
 
 
 def personal_type_of(column: Column) -> str | None:
-    return (
-        personal_type_by_name(column.name)
-        if column.stored.type.kind in ("text", "integer", "decimal", "list")
-        else None
-    )
+    can_be_personal = column.stored.type.kind in ("text", "integer", "decimal", "list")
+    return personal_type_by_name(column.name) if can_be_personal else None
 
 
 def personal_type_by_name(name: str) -> str | None:

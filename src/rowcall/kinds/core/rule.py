@@ -50,6 +50,7 @@ class Rule(Kind, listed=False):
     """A test of each row. Write `passes`, or `faults` where a row can fail in several ways."""
 
     takes: ClassVar[tuple[str, ...]] = ("mostly", "share", "nulls", "where", "by")
+    skips_nulls: ClassVar[bool] = True  # False for a rule that tests every row
 
     @keyword_options
     def check(self, **options: Unpack[RuleOptions]) -> Check:
@@ -70,7 +71,7 @@ class Rule(Kind, listed=False):
 
     def skips(self, data: Data) -> Expr:
         """The rows that are not tested. It is called after `faults`."""
-        return any_true(column.null for column in data.used)
+        return any_true(column.null for column in data.used) if self.skips_nulls else FALSE
 
     def validate(self, check: Check, judged: bool) -> None:
         share_wanted(check)

@@ -17,7 +17,7 @@ from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Count
 from rowcall.plan.column import Column
 from rowcall.plan.examples import Examples
-from rowcall.plan.expr import FALSE, TRUE, Expr
+from rowcall.plan.expr import TRUE, Expr
 from rowcall.plan.steps import Steps, ask, together
 from rowcall.plan.subqueries import ABSENT
 from rowcall.plan.table import Table
@@ -93,6 +93,7 @@ class SelectedRows(Rule, listed=False):
     """A row passes if the query returns it. Only the columns that the query selects are compared."""
 
     query: str
+    skips_nulls = False
 
     def expected(self, data: Data) -> str:
         return "among the query's rows"
@@ -102,9 +103,6 @@ class SelectedRows(Rule, listed=False):
         pairs = list(zip(map(data.column, selected.names), selected.columns(), strict=True))
         return {f"not {self.expected(data)}": _unmatched(pairs, selected)}
 
-    def skips(self, data: Data) -> Expr:
-        return FALSE
-
 
 class DatasetMatch(Rule, listed=False):
     """A row passes if the other source has its key and values. Row counts must match, and keys must be unique."""
@@ -112,6 +110,7 @@ class DatasetMatch(Rule, listed=False):
     to: Source
     keys: tuple[tuple[str, str], ...]
     compared: tuple[tuple[str, str], ...] = ()  # by default, every other column
+    skips_nulls = False
 
     def expected(self, data: Data) -> str:
         return "the same in the reference"
@@ -121,9 +120,6 @@ class DatasetMatch(Rule, listed=False):
         names = self.keys + (self.compared or tuple((name, name) for name in self._non_key_columns(data.table, 0)))
         pairs = [(data.column(mine), other.column(theirs)) for mine, theirs in names]
         return {f"not {self.expected(data)}": _unmatched(pairs, other)}
-
-    def skips(self, data: Data) -> Expr:
-        return FALSE
 
     def evaluate(self, check: Check, data: Data) -> Steps[Outcome]:
         tables = data.table, data.other(self.to)
