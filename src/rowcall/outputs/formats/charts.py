@@ -45,7 +45,7 @@ def trend(chart: Trend, labelled: bool) -> Markup:
     return _figure(drawing, (high, low), [point.label for point in points], " ".join(key)) if labelled else drawing
 
 
-def bars(chart: Bars, labelled: bool) -> Markup:
+def bars(chart: Bars) -> Markup:
     if not chart.bars:
         return Markup()
     most = max(count for _, count in chart.bars)
@@ -68,7 +68,7 @@ def bars(chart: Bars, labelled: bool) -> Markup:
     ]
     labels = [label for label, _ in chart.bars]
     drawing = _svg(shapes, f"{plural(len(labels), 'bar')}, from {labels[0]} to {labels[-1]}")
-    return _figure(drawing, (most, 0), labels) if labelled else drawing
+    return _figure(drawing, (most, 0), labels)
 
 
 def days(chart: Days) -> Markup:

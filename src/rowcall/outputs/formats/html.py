@@ -97,7 +97,7 @@ def _block(block: Block) -> Markup:
         case Trend():
             return charts.trend(block, labelled=True)
         case Bars():
-            return charts.bars(block, labelled=True)
+            return charts.bars(block)
     assert_never(block)
 
 
@@ -132,8 +132,6 @@ def _cell(cell: Cell) -> str:
             return charts.days(cell)
         case Trend():
             return charts.trend(cell, labelled=False)
-        case Bars():
-            return charts.bars(cell, labelled=False)
         case list():
             return Markup().join(tag("div", _cell(item)) for item in cell if item not in (None, ""))
     return as_text(cell)
