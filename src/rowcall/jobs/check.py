@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 from rowcall.base.documents import Document, RunStatus, worst
 from rowcall.base.errors import MissingData, RowcallError
 from rowcall.base.period import Period
-from rowcall.jobs.check_job import CheckJob, every_check, former_identities
+from rowcall.jobs.check_job import CheckJob, former_identities
 from rowcall.jobs.masking import without_private_names, without_secrets
 from rowcall.jobs.result import Result, RowKind
+from rowcall.kinds.core.check import every_check
 from rowcall.kinds.core.evaluate import CheckResult, evaluate
 from rowcall.kinds.core.outcome import Outcome
 from rowcall.kinds.core.private_names import masked_error
@@ -124,7 +125,7 @@ def _unreadable_result(job: CheckJob, error: RowcallError) -> Result:
     missing = isinstance(error, MissingData) and is_dated(job.source)
     assert job.period
     message = masked_error(error, job.privacy, job.source, on_date(job.source, job.period))
-    job = job if missing else job.replace(suite=job.suite.replace(data=job.source.unproved()))
+    job = job if missing else job.with_data(job.source.unproved())
     outcome = Outcome("empty" if missing else "error", message)
     checks, metrics = (tuple(CheckResult.of(c, outcome) for c in cs) for cs in (job.suite.checks, job.suite.metrics))
     result = _result(job, "fail" if missing else "error", checks, metrics).replace(message=message)
