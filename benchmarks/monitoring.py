@@ -358,7 +358,9 @@ def measured(frame, dates, faults):
             statistics, periods = monitor.memory.statistics, [Period(at) for at in places]
             rows = monitor.rows(run.table, dates, places[0], None)
             batch = Batch(rows, periods, run.table.column(dates).read("timestamp"))
+            identifiers = set(statistics.identifiers)
             steps.run(run.table, lambda: read(statistics, [batch], set(periods), monitor.watched(dates)))
+            statistics.identifiers = identifiers  # the values of all the faults together would make a set look open
     damaged = [statistics.periods.pop(period) for period in periods]
     return statistics, list(start.through(last))[:-1], damaged
 

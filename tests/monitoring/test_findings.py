@@ -223,3 +223,36 @@ def test_one_odd_row_is_not_a_change_of_scale_in_a_small_segment():
     frame.loc[on(frame), "shop"] = ["outlet"] * 2 + ["main"] * (on(frame).sum() - 2)
     frame.loc[frame.shop == "outlet", "amount"] = 20.0
     assert not monitor(changed(frame, on(frame) & (on(frame).cumsum() == 1), "amount", lambda x: 20_000)).findings
+
+
+def test_a_column_with_one_value_a_day_follows_the_date_whatever_its_name():
+    frame = sales(days=100)
+    frame = frame.assign(soldmonth=frame.sold_at.dt.month_name(), file=frame.sold_at.dt.strftime("in/%m-%d.csv"))
+    assert not monitor(frame, "2026-04-01").findings
+    frame["currency"] = np.where(on(frame, "2026-04-01"), "USD", "EUR")
+    assert told(monitor(frame, "2026-04-01")) == [("category", ["currency"], None)]
+
+
+def test_a_clerks_day_off_is_no_missing_segment():
+    frame, chance = sales(rows=1500), np.random.default_rng(4)
+    frame["clerk"] = chance.choice([f"desk {i}" for i in range(12)], len(frame), p=[0.23] + [0.07] * 11)
+    days_off = {day: f"desk {chance.integers(1, 12)}" for day in frame.sold_at.dt.date.unique()}
+    without_first = frame[~(on(frame) & (frame.clerk == "desk 0"))]
+    assert told(monitor(without_first)) == [("volume", ["clerk"], "clerk = 'desk 0'")]
+    frame["clerk"] = chance.choice([f"desk {i}" for i in range(12)], len(frame), p=[0.164] + [0.076] * 11)
+    frame = frame[frame.clerk != frame.sold_at.dt.date.map(days_off)]
+    assert not monitor(frame[~(on(frame) & (frame.clerk == "desk 0"))]).findings
+
+
+def test_a_rare_category_is_not_reported_for_its_length():
+    frame = sales()
+    frame.loc[frame.index[on(frame, "2026-02-20") | on(frame, "2026-03-04")][::50], "country"] = "ICELAND"
+    assert not monitor(changed(frame, some(frame, 0.02), "country", lambda x: "ICELAND")).findings
+
+
+def test_a_month_end_like_the_earlier_ones_is_no_finding_however_extreme():
+    frame = sales(days=100, rows=40)
+    ends = frame[frame.sold_at.dt.is_month_end].drop_duplicates("sold_at").groupby(frame.sold_at.dt.month).head(1)
+    fees = ends.loc[ends.index.repeat([9000, 9000, 16000])].assign(code=None)
+    frame = pd.concat([frame, fees.assign(order_id=np.arange(len(fees)) + 600_000)])
+    assert "nulls" not in [each["what"] for each in monitor(frame, "2026-03-31").findings]

@@ -27,6 +27,8 @@ _FOR_A_LAW, _FOR_THE_TABLE, _FOR_A_SEGMENT = 1.0, 2.0, 2.7
 _FOR_AN_OPEN_SET = 4.0  # new values in a column that has many
 _WIDESPREAD, _IF_WIDESPREAD = 0.06, 0.72  # damage to this share of the rows needs only this part of the score
 _SPANS = 80  # a day has 300 spans of hours, which overlap. Only the empty ones are scored, but any might have been
+_OFTEN_ABSENT = 0.3  # if a segment of like size was absent in this share of the periods, an absent one is no news
+_MORE_THAN_CHANCE = 30  # rows that a segment must usually have for that to apply. Fewer are judged by chance
 _STILL_UNUSUAL = 0.6  # the part of the score that keeps a finding of the period before
 _SENSITIVITIES = {"low": 1.4, "normal": 1.0, "high": 0.8}
 
@@ -34,6 +36,7 @@ _GROSS = math.log(1.9)
 _LAW = 0.002  # a share that is usually this close to 0 or 1 is taken for a rule of the data
 _OF_SHAPE = ("length", "short", "long", "no lower case", "no upper case", "not ascii")
 _LOOSE_LAWS = ("above", "below", "tiny", "rounded", "new values", "lone nulls", *_OF_SHAPE)  # real events break these
+_OF_VALUES = ("new values", "size", "above", "below", "tiny", "rounded", "length", "short", "long")
 _OF_DAMAGE = ("nulls", "zeros", "negatives", "placeholders", "minus ones", "padded")
 _BOTH_WAYS = ("rows", "hours", "negatives", "rounded", "no lower case", "no upper case", *SUMS)  # others must rise
 
@@ -148,8 +151,9 @@ def _signals(window: Window, positions: Array, least: Array, factor: float) -> I
 
 def _moved(grid: Grid, scores: Scores) -> Array:
     """The expected level that is nearest to the last one."""
-    kept = scores.change / grid.change(scores.usual[:, None], slice(-1, None))[:, 0]
-    return grid.level[:, -1] + (scores.usual - grid.level[:, -1]) * np.nan_to_num(kept)
+    level, n = grid.level[:, -1], grid.rows[:, -1]
+    odds = (level * n + 0.5) / ((1 - level) * n + 0.5) / np.exp(scores.change)  # the inverse of `Grid.change`
+    return np.where(grid.is_share, (odds * (n + 0.5) - 0.5) / (n * (1 + odds)), level - scores.change)
 
 
 def _bars(window: Window, positions: Array, by_chance: Array, usual: Array, is_law: Array) -> Array:
@@ -185,7 +189,12 @@ def _stands_out(window: Window, signal: Signal) -> bool:
     usual = np.where(grid.is_share, np.clip(usual, 1e-3, 1 - 1e-3), usual)[:, None]
     sizes = np.nan_to_num(grid.distance(usual))
     sizes = np.where(grid.is_share[:, None], sizes * np.sign(sizes[0, -1]), abs(sizes))
-    largest = sizes[1:][np.array(positions, dtype=int) != signal.position, : signal.start].max(axis=0, initial=0)
+    is_other = np.array([signal.position, *positions]) != signal.position
+    if measure == ROWS and not grid.level[0, -1]:  # in a column such as the clerk's name, segments come and go
+        peers = grid.level[is_other & (usual[:, 0] >= usual[0] / 3), : signal.start]
+        if np.mean((peers == 0).any(axis=0)) > _OFTEN_ABSENT and usual[0] * window.total[-1] > _MORE_THAN_CHANCE:
+            return False
+    largest = sizes[is_other, : signal.start].max(axis=0, initial=0)
     return bool(sizes[0, -1] >= (1.6 if grid.level[0, -1] else 1.3) * np.quantile(largest, 0.8))
 
 
@@ -206,8 +215,15 @@ def _holds(window: Window, signal: Signal, is_filling: bool) -> bool:
     level = window.grid.level[signal.position, -1]
     if is_filling and (measure.what in ("rows", "hours") or not (signal.is_law or signal.is_gross)):
         return not segment and measure == ROWS and level > signal.usual  # the morning is not like the whole day
+    if (segment and segment.column in window.follows_date) or (
+        measure.what in _OF_VALUES and measure.column in window.follows_date
+    ):
+        return False
     if measure.what in _OF_SHAPE and window.has_only_known_values(measure.column):
         return False  # the same values, in another mix
+    is_set = measure.column in window.new_values and measure.column not in window.statistics.identifiers
+    if measure.what in ("short", "long") and is_set and level < 0.2:
+        return False  # a rare category may have any length, and is judged as a new value
     if measure.what == "size" and not _has_rows_to_average(window, signal):
         return False
     if segment and measure != REPEATS and not _stands_out(window, signal):

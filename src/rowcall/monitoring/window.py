@@ -57,6 +57,7 @@ class Window:
         for shift in shifts:
             self._apply(shift)
         self.new_values: dict[str, Array] = {}
+        self.follows_date: set[str] = set()  # columns with one value a period, such as the month's or a file's name
         self._add([*self._new_values(), *self._empty_hours()])
 
     def _apply(self, shift: Shift) -> None:
@@ -103,6 +104,9 @@ class Window:
         counted = self.statistics.layout.whole[positions]
         for mark in np.unique(counted[counted > 0]):
             own, column = is_new & (counted == mark), self.series[mark].measure.column
+            earlier = np.nan_to_num(shares[counted == mark, :-1])
+            if np.mean(earlier.max(axis=0) == 1) >= 0.9 and len(set(earlier.argmax(axis=0))) > 2:
+                self.follows_date.add(column)
             if column in self.statistics.identifiers and Series(Measure("zeros", column)) in self.statistics.positions:
                 continue  # serial numbers are new all the time
             self.new_values[column] = positions[own]
