@@ -252,7 +252,8 @@ def test_a_rare_category_is_not_reported_for_its_length():
 
 def test_a_month_end_like_the_earlier_ones_is_no_finding_however_extreme():
     frame = sales(days=100, rows=40)
-    ends = frame[frame.sold_at.dt.is_month_end].drop_duplicates("sold_at").groupby(frame.sold_at.dt.month).head(1)
-    fees = ends.loc[ends.index.repeat([9000, 9000, 16000])].assign(code=None)
-    frame = pd.concat([frame, fees.assign(order_id=np.arange(len(fees)) + 600_000)])
-    assert "nulls" not in [each["what"] for each in monitor(frame, "2026-03-31").findings]
+    fees = frame.loc[[0] * 18_000].assign(order_id=np.arange(18_000) + 600_000, code=None)
+    fees["sold_at"] = pd.to_datetime(["2026-01-31 12:00", "2026-02-28 12:00", "2026-03-31 12:00"]).repeat(6000)
+    others = frame[~on(frame, "2026-03-31") | (frame.order_id % 8 == 0)]
+    result = monitor(pd.concat([others, fees]), "2026-03-31")
+    assert "nulls" not in [each["what"] for each in result.findings], result.message
