@@ -10,11 +10,15 @@ from benchmarks.harness import HERE, WORK, query
 
 def lineitem(format="parquet", scale=1, parts=None):
     """TPC-H lineitem: 6,001,215 rows at scale 1."""
+    return tpch("lineitem", format, scale, parts)
+
+
+def tpch(table, format="parquet", scale=1, parts=None):
     folder = WORK / f"tpch-{format}-{scale}-{parts or 1}"
-    if not folder.exists():
-        command = [Path(sys.executable).with_name("tpchgen-cli"), format, "-s", str(scale), "--tables", "lineitem"]
+    if not (path := folder / (table if parts else f"{table}.{format}")).exists():
+        command = [Path(sys.executable).with_name("tpchgen-cli"), format, "-s", str(scale), "--tables", table]
         subprocess.run([*command, "--output-dir", folder, *([f"--parts={parts}"] if parts else [])], check=True)
-    return folder / ("lineitem" if parts else f"lineitem.{format}")
+    return path
 
 
 def made(name, select, options=""):

@@ -11,6 +11,7 @@ from pathlib import Path
 from benchmarks import data
 from benchmarks.dbt import dbt
 from benchmarks.harness import HEADER, HERE, ROWCALL, WORK, peer, query, race
+from benchmarks.interfaces import interfaces
 from benchmarks.many_groups import many_groups
 from benchmarks.mariadb_clickhouse import clickhouse, mariadb
 from benchmarks.other_formats import json_lines, orc
@@ -386,6 +387,7 @@ ALL = [
     incremental,
     table_formats,
     one_commit,
+    interfaces,
     large,
     large_jobs,
     kinds,

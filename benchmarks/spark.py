@@ -73,10 +73,16 @@ def measure_kinds(spark, data):
         print(f"| {title} | {cost['jobs']} | {cost['cpu']:.2f} | {cost['shuffled']:,} |", flush=True)
 
 
-def main(data, suite=None):
+def local_session():
     conf = {"spark.driver.memory": "3g", "spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false"}
+    conf |= {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
     spark = SparkSession.builder.master("local[2]").config(map=conf).getOrCreate()
     spark.sparkContext.setLogLevel("ERROR")
+    return spark
+
+
+def main(data, suite=None):
+    spark = local_session()
     print(f"Spark {spark.version}")
     time_suite(spark, data, suite) if suite else measure_kinds(spark, data)
     spark.stop()
