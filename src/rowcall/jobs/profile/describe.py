@@ -32,12 +32,11 @@ from rowcall.plan.steps import Steps, ask, together
 from rowcall.plan.table import Table
 from rowcall.plan.types import TEXT, DataType
 from rowcall.plan.value_counts import Counted, Quantile, Ranked, Top
+from rowcall.sources.text.type_inference.value_classes import MAYBE_TYPED
 
 QUANTILES = (0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99)
 TOP = 128  # enough for any column that counts as categorical
 _EPOCH = datetime(1970, 1, 1)
-
-_LOOKS_TYPED = re.compile(r"(?i)\W*(\d|true|false|[a-z]{3,9}\W+\d)")  # it starts like a number, a boolean or a date
 
 Facts = dict[str, Any]  # fields of a `ColumnProfile`
 Question = Callable[..., Counted]  # an aggregate that still lacks its column
@@ -65,7 +64,7 @@ class ColumnReading(NamedTuple):
         if column.type != TEXT:
             return cls(column)
         texts = [value for value in first if value is not None][:200]
-        if 4 * len(list(filter(_LOOKS_TYPED.match, texts))) < len(texts):
+        if 4 * sum(bool(re.fullmatch(MAYBE_TYPED, text)) for text in texts) < len(texts):
             wordy = sum(value.strip().count(" ") >= 2 for value in texts)
             return cls(column, free_text=len(texts) >= 20 and min(wordy, len(set(texts))) > len(texts) / 2)
         likely = column.likely
