@@ -1,7 +1,7 @@
 """The functions that kinds write SQL with. One that a single module needs is defined in that module."""
 
 from rowcall.plan.expr import AND, COMPARE, FALSE, LITERAL, Expr, Function
-from rowcall.plan.types import BIGINT, BOOLEAN, DOUBLE, TEXT, DataType, list_of
+from rowcall.plan.types import BIGINT, BOOLEAN, DOUBLE, TEXT, list_of, struct_of
 
 # Functions of one row.
 
@@ -68,7 +68,7 @@ def field(parent: Expr, key: str) -> Expr:
 
 def pack(*values: Expr) -> Expr:
     """A struct of the values. Engines return it as a dict."""
-    return _pack(*values, type=DataType("struct", fields=tuple((f"f{i}", v.type) for i, v in enumerate(values))))
+    return _pack(*values, type=struct_of((f"f{i}", v.type) for i, v in enumerate(values)))
 
 
 def groupable(value: Expr) -> Expr:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from rowcall.plan import functions as fn
 from rowcall.plan import types
 from rowcall.plan.expr import Expr, Function, variable
-from rowcall.plan.types import DataType
 
 Path = tuple[int, ...]  # the position of each child on the way. A list has one, and a map is a list of key and value
 Change = Callable[[Expr, Path], Expr | None]
@@ -18,7 +17,7 @@ _from_entries = Function("from_entries", None)  # the reverse
 
 def map_entries(value: Expr) -> Expr:
     fields = ("key", value.type.key or types.NULL), ("value", value.type.element or types.NULL)
-    return _entries(value, type=types.list_of(DataType("struct", fields=fields)))
+    return _entries(value, type=types.list_of(types.struct_of(fields)))
 
 
 def changed(value: Expr, change: Change, path: Path = ()) -> Expr:
@@ -32,7 +31,7 @@ def changed(value: Expr, change: Change, path: Path = ()) -> Expr:
             return value
         assert new.type.element
         (_, key), (_, element) = new.type.element.fields
-        return _from_entries(new, type=DataType("map", key=key, element=element))
+        return _from_entries(new, type=types.map_of(key, element))
     if of.element:
         item = variable(f"rc_item{len(path)}", of.element)
         new = changed(item, change, (*path, 0))
@@ -46,5 +45,5 @@ def changed(value: Expr, change: Change, path: Path = ()) -> Expr:
 
 def with_fields(struct: Expr, fields: Sequence[tuple[str, Expr]]) -> Expr:
     """A struct of those fields, which is null where the given one is."""
-    type = DataType("struct", fields=tuple((key, part.type) for key, part in fields))
+    type = types.struct_of((key, part.type) for key, part in fields)
     return _struct(*(part for _, part in fields), type=type).only(~struct.is_null())

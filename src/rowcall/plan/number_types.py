@@ -6,8 +6,6 @@ from decimal import Decimal
 from rowcall.plan.expr import ARITHMETIC, LITERAL, Expr, literal
 from rowcall.plan.types import DOUBLE, DataType, decimal
 
-_DIGITS = {8: 3, 16: 5, 32: 10, 64: 20}
-
 
 def single_precision(number: float) -> float:
     """The nearest 32-bit float, for a server that works with those as doubles."""
@@ -20,7 +18,7 @@ def as_decimal(value: Expr) -> DataType:
         return value.type
     if value.function is LITERAL and value.value is not None:
         return literal(Decimal(value.value)).type
-    return decimal(_DIGITS.get(value.type.bits, 39), 0)
+    return decimal(value.type.digits, 0)
 
 
 def arithmetic(left: Expr, operator: str, right: Expr) -> Expr:

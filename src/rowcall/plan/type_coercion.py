@@ -19,7 +19,6 @@ _SPECIAL = r"(?i)nan|-?inf(inity)?"
 _ISO = r"[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]+)?(Z|[+-][0-9]{2}(:[0-9]{2})?)?)?"
 _UUID = r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 _JSON_SPACE = r'("[^"\\]*(?:\\.[^"\\]*)*")|\s+'
-_DIGITS = {8: 3, 16: 5, 32: 10, 64: 20, 128: 39}
 
 _strip_end = Function("strip_end", TEXT)  # strip_end(text, character): removes every such character from the end
 _extract = Function("extract", TEXT, costly=True)  # extract(text, pattern): group 1 of the first match, or empty text
@@ -107,11 +106,10 @@ def _numbers(left: Column, right: Column) -> Pair:
     rounded = any(side.type.kind == "float" and side.typeless for side in (left, right))  # as they were read
     if a.is_number and b.is_number and not rounded and (common := _lossless_type(a, b)):
         return left.typed.cast(common), right.typed.cast(common)
-    if {intended_type(left).kind, intended_type(right).kind} & {
-        "text"
-    } and left.stored.type == right.stored.type == TEXT:
+    intended = intended_type(left), intended_type(right)
+    if any(each.kind == "text" for each in intended) and left.stored.type == right.stored.type == TEXT:
         return _trimmed(left.text), _trimmed(right.text)
-    if floats := [each.bits for each in (intended_type(left), intended_type(right)) if each.kind == "float"]:
+    if floats := [each.bits for each in intended if each.kind == "float"]:
         return _as_float(left, min(floats)), _as_float(right, min(floats))
     return _as_exact(left, b), _as_exact(right, a)
 
@@ -124,15 +122,11 @@ def _lossless_type(a: DataType, b: DataType) -> DataType | None:
         if a.kind == b.kind == "integer" and a.signed == b.signed:
             return a if a.bits > b.bits else b
         scale = max(a.scale, b.scale)
-        digits = scale + max(_digits_of(side) - side.scale for side in (a, b))
+        digits = scale + max(side.digits - side.scale for side in (a, b))
         return types.decimal(digits, scale) if digits <= 38 else None
-    if DOUBLE in (a, b) and all(side.kind == "float" or _digits_of(side) <= 15 for side in (a, b)):
+    if DOUBLE in (a, b) and all(side.kind == "float" or side.digits <= 15 for side in (a, b)):
         return DOUBLE
     return None
-
-
-def _digits_of(exact: DataType) -> int:
-    return exact.precision or _DIGITS[exact.bits]
 
 
 def _digits(column: Column) -> Expr:

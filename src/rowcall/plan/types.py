@@ -1,6 +1,6 @@
 """Column types, the same on every engine."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from rowcall.base.record import Record
@@ -43,6 +43,11 @@ class DataType(Record):
     def is_nested(self) -> bool:
         return self.kind in ("list", "struct", "map")
 
+    @property
+    def digits(self) -> int:
+        """The most digits that an integer or a decimal can have."""
+        return self.precision or len(str(2**self.bits))
+
     def walk(self) -> "Iterator[DataType]":
         """This type and every type inside it."""
         yield self
@@ -65,6 +70,8 @@ class DataType(Record):
 
 NULL = DataType("null")
 BOOLEAN = DataType("boolean")
+TINYINT = DataType("integer", 8)
+SMALLINT = DataType("integer", 16)
 INT = DataType("integer", 32)
 BIGINT = DataType("integer", 64)
 FLOAT = DataType("float", 32)
@@ -73,6 +80,7 @@ TEXT = DataType("text")
 BINARY = DataType("binary")
 DATE = DataType("date")
 TIMESTAMP = DataType("timestamp")
+ZONED_TIMESTAMP = DataType("timestamp", zoned=True)
 TIME = DataType("time")
 SECONDS = DataType("decimal", precision=28, scale=9)
 DURATION = DataType("duration", precision=28, scale=9)  # engines hold it as its seconds
@@ -86,3 +94,11 @@ def decimal(precision: int, scale: int) -> DataType:
 
 def list_of(element: DataType) -> DataType:
     return DataType("list", element=element)
+
+
+def map_of(key: DataType, element: DataType) -> DataType:
+    return DataType("map", key=key, element=element)
+
+
+def struct_of(fields: Iterable[tuple[str, DataType]]) -> DataType:
+    return DataType("struct", fields=tuple(fields))

@@ -1,6 +1,9 @@
 """The type of a column that files store in different types."""
 
+from collections.abc import Sequence
+
 from rowcall.plan import types
+from rowcall.plan.engine import Fields
 from rowcall.plan.types import DataType
 from rowcall.sources.column_names import joined_names
 
@@ -18,14 +21,20 @@ def widest(a: DataType, b: DataType) -> DataType:
     if a.is_temporal and b.is_temporal:
         return DataType("timestamp", precision=max(a.precision, b.precision), zoned=a.zoned or b.zoned)
     if a.kind == b.kind == "struct":
-        names, places = joined_names([[name for name, _ in each.fields] for each in (a, b)])
-        inner = [types.NULL] * len(names)
-        for place, (_, type) in zip([*places[0], *places[1]], [*a.fields, *b.fields], strict=True):
-            inner[place] = widest(inner[place], type)
-        return DataType("struct", fields=tuple(zip(names, inner, strict=True)))
+        return types.struct_of(joined_fields([a.fields, b.fields])[0])
     if a.kind == b.kind and a.element and b.element:
         return a.replace(element=widest(a.element, b.element), key=a.key and b.key and widest(a.key, b.key))
     return types.TEXT
+
+
+def joined_fields(schemas: Sequence[Fields]) -> tuple[Fields, list[list[int]]]:
+    """The columns of several schemas, each in its widest type, and the position of each schema's columns."""
+    names, positions = joined_names([name for name, _ in schema] for schema in schemas)
+    wide = [types.NULL] * len(names)
+    for schema, own in zip(schemas, positions, strict=True):
+        for (_, type), at in zip(schema, own, strict=True):
+            wide[at] = widest(wide[at], type)
+    return list(zip(names, wide, strict=True)), positions
 
 
 def may_round(own: DataType, wide: DataType) -> bool:
@@ -45,5 +54,5 @@ def _exact(a: DataType, b: DataType) -> DataType:
         bits = max(each.bits * (2 if signed and not each.signed else 1) for each in (a, b))
         return DataType("integer", bits, signed) if bits <= 128 else types.TEXT
     scale = max(a.scale, b.scale)
-    whole = max(each.precision - each.scale if each.kind == "decimal" else len(str(2**each.bits)) for each in (a, b))
+    whole = max(each.digits - each.scale for each in (a, b))
     return types.decimal(min(whole + scale, 38), scale)

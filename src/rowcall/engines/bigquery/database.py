@@ -14,7 +14,6 @@ from rowcall.base.errors import SourceError, require
 from rowcall.engines.bigquery.dialect import BigQueryDialect
 from rowcall.engines.warehouse import Warehouse, connection_failure
 from rowcall.plan import types
-from rowcall.plan.types import DataType
 from rowcall.sources.databases.base import (
     APPLICATION,
     BATCH_BYTES,
@@ -34,7 +33,7 @@ from rowcall.sources.source import Source
 # Whatever is not here, such as JSON, a geography, an array or a struct, is text.
 _TYPES = {
     "INTEGER": types.BIGINT, "FLOAT": types.DOUBLE, "BOOLEAN": types.BOOLEAN, "BYTES": types.BINARY, "DATE": types.DATE,
-    "TIME": types.TIME, "DATETIME": types.TIMESTAMP, "TIMESTAMP": DataType("timestamp", zoned=True),
+    "TIME": types.TIME, "DATETIME": types.TIMESTAMP, "TIMESTAMP": types.ZONED_TIMESTAMP,
     "NUMERIC": types.decimal(38, 9),
 }  # fmt: skip
 _OPTIONS = (

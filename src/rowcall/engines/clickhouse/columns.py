@@ -93,10 +93,9 @@ def _data_type(native: Any) -> DataType:
         case "Array":
             return types.list_of(_data_type(native.element_type))
         case "Map" if not (key := _data_type(native.key_type)).is_nested:
-            return DataType("map", key=key, element=_data_type(native.value_type))
+            return types.map_of(key, _data_type(native.value_type))
         case "Tuple" if native.element_names:
-            inner = map(_data_type, native.element_types)
-            return DataType("struct", fields=tuple(zip(native.element_names, inner, strict=True)))
+            return types.struct_of(zip(native.element_names, map(_data_type, native.element_types), strict=True))
         case "DateTime" | "DateTime64":
             return DataType("timestamp", zoned=True, precision=9 if getattr(native, "scale", 0) > 6 else 0)
         case name if name.startswith("Decimal") and not _is_too_wide(native):

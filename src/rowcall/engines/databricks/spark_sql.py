@@ -6,17 +6,10 @@ from typing import Any
 from rowcall.engines.databricks.dialect import DatabricksDialect
 from rowcall.engines.warehouse import Warehouse
 from rowcall.plan import types
-from rowcall.plan.types import DataType
 from rowcall.sources.databases.base import Field, Name, Relation
 from rowcall.sources.databases.catalog import Key
 from rowcall.sources.databases.dbapi import DbApiDatabase
-
-# Whatever is not here, such as an interval, a variant or an array, is text.
-_TYPES = {
-    "boolean": types.BOOLEAN, "tinyint": DataType("integer", 8), "smallint": DataType("integer", 16),
-    "int": types.INT, "bigint": types.BIGINT, "float": types.FLOAT, "double": types.DOUBLE, "binary": types.BINARY,
-    "date": types.DATE, "timestamp_ntz": types.TIMESTAMP, "timestamp": DataType("timestamp", zoned=True),
-}  # fmt: skip
+from rowcall.sparksql.type_names import STORED_NAMES
 
 
 class SparkSql(Warehouse, DbApiDatabase):
@@ -60,10 +53,10 @@ class SparkSql(Warehouse, DbApiDatabase):
         return [self.field(row)._replace(padded=row[0] in padded) for row in described]
 
     def field(self, described: Any) -> Field:
-        """From a row of DESCRIBE."""
+        """From a row of DESCRIBE. A type that is not simple, such as an interval, a variant or an array, is text."""
         name, native, *_ = described
         sizes = re.fullmatch(r"decimal\((\d+),(\d+)\)", native)
-        type = types.decimal(int(sizes[1]), int(sizes[2])) if sizes else _TYPES.get(native, types.TEXT)
+        type = types.decimal(int(sizes[1]), int(sizes[2])) if sizes else STORED_NAMES.get(native, types.TEXT)
         return Field(name, type, native=native)
 
     def select_item(self, field: Field) -> str:

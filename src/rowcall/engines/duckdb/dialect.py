@@ -19,7 +19,7 @@ _TYPES = {
     **dict.fromkeys(("timestamp", "timestamp_s", "timestamp_ms"), types.TIMESTAMP),
     **dict.fromkeys(("varchar", "enum", "uuid", "json"), types.TEXT),
     **dict.fromkeys(("time", "time_ns", "time with time zone"), types.TIME),
-    "timestamp with time zone": DataType("timestamp", zoned=True),
+    "timestamp with time zone": types.ZONED_TIMESTAMP,
     "timestamptz_ns": DataType("timestamp", zoned=True, precision=9),
     "timestamp_ns": DataType("timestamp", precision=9),
     "boolean": types.BOOLEAN,
@@ -90,8 +90,7 @@ def data_type(native: Any) -> DataType:
         case "list" | "array":
             return types.list_of(data_type(native.children[0][1]))
         case "map":
-            key, element = (data_type(child) for _, child in native.children)
-            return DataType("map", key=key, element=element)
+            return types.map_of(*(data_type(child) for _, child in native.children))
         case "struct":
-            return DataType("struct", fields=tuple((key, data_type(child)) for key, child in native.children))
+            return types.struct_of((key, data_type(child)) for key, child in native.children)
     return _TYPES.get(native.id, types.OTHER)

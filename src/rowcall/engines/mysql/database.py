@@ -31,7 +31,7 @@ from rowcall.sources.databases.tls import JAVA_ONLY, bare, refuse_unmet
 # The keys are the protocol's type codes.
 _INTEGER_BITS = {1: 8, 2: 16, 3: 32, 8: 64, 9: 32, 13: 16}
 _TYPES = {
-    4: types.FLOAT, 5: types.DOUBLE, 7: DataType("timestamp", zoned=True), 10: types.DATE, 11: types.TIME,
+    4: types.FLOAT, 5: types.DOUBLE, 7: types.ZONED_TIMESTAMP, 10: types.DATE, 11: types.TIME,
     12: types.TIMESTAMP, 245: types.TEXT,
 }  # fmt: skip
 _NULL, _YEAR, _BIT, _DECIMAL = 6, 13, 16, 246

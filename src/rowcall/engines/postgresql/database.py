@@ -29,9 +29,9 @@ from rowcall.sources.databases.catalog import Key, keys_from
 
 # Whatever is not here, such as JSON, a UUID, an enum or an interval, is text.
 _TYPES = {
-    "bool": types.BOOLEAN, "int2": DataType("integer", 16), "int4": types.INT, "int8": types.BIGINT,
+    "bool": types.BOOLEAN, "int2": types.SMALLINT, "int4": types.INT, "int8": types.BIGINT,
     "oid": types.BIGINT, "float4": types.FLOAT, "float8": types.DOUBLE, "bytea": types.BINARY, "date": types.DATE,
-    "time": types.TIME, "timestamp": types.TIMESTAMP, "timestamptz": DataType("timestamp", zoned=True),
+    "time": types.TIME, "timestamp": types.TIMESTAMP, "timestamptz": types.ZONED_TIMESTAMP,
 }  # fmt: skip
 _SNAPSHOT = """
     BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;

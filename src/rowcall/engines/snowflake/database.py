@@ -9,16 +9,15 @@ from rowcall.base.errors import require
 from rowcall.engines.snowflake.dialect import SnowflakeDialect
 from rowcall.engines.warehouse import Warehouse, catalog_and_schema
 from rowcall.plan import types
-from rowcall.plan.types import DataType
 from rowcall.sources.databases.base import APPLICATION, LABEL, Batch, Field, Name, arrow_batch
 from rowcall.sources.databases.catalog import Key, keys_from
 from rowcall.sources.databases.dbapi import DbApiDatabase
 
-_ZONED = DataType("timestamp", zoned=True)
 # Whatever is not here, such as a variant, an array or a geography, is text.
 _TYPES = {
     "REAL": types.DOUBLE, "BOOLEAN": types.BOOLEAN, "BINARY": types.BINARY, "DATE": types.DATE, "TIME": types.TIME,
-    "TIMESTAMP": types.TIMESTAMP, "TIMESTAMP_NTZ": types.TIMESTAMP, "TIMESTAMP_LTZ": _ZONED, "TIMESTAMP_TZ": _ZONED,
+    "TIMESTAMP": types.TIMESTAMP, "TIMESTAMP_NTZ": types.TIMESTAMP,
+    "TIMESTAMP_LTZ": types.ZONED_TIMESTAMP, "TIMESTAMP_TZ": types.ZONED_TIMESTAMP,
 }  # fmt: skip
 _PAUSES = (1, 2, 4, 8, 16, 16)
 _KEEPS_VERSIONS = """

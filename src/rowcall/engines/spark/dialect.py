@@ -10,21 +10,11 @@ from rowcall.plan.engine import Engine
 from rowcall.plan.expr import Expr
 from rowcall.plan.functions import FEW, byte_length, length_limit
 from rowcall.plan.types import DataType
+from rowcall.sparksql.type_names import STORED_NAMES
 
 _INTEGERS = {8: "TINYINT", 16: "SMALLINT", 32: "INT", 64: "BIGINT", 128: "DECIMAL(38,0)"}
 _NAMES = {"null": "VOID", "text": "STRING", "time": "STRING", "other": "STRING"}
-_TYPES = {
-    **{name: DataType("integer", bits) for name, bits in [("byte", 8), ("short", 16), ("integer", 32), ("long", 64)]},
-    **dict.fromkeys(("string", "varchar", "char"), types.TEXT),
-    "timestamp": DataType("timestamp", zoned=True),
-    "timestamp_ntz": types.TIMESTAMP,
-    "boolean": types.BOOLEAN,
-    "float": types.FLOAT,
-    "double": types.DOUBLE,
-    "date": types.DATE,
-    "binary": types.BINARY,
-    "void": types.NULL,
-}
+_TYPES = STORED_NAMES | {"varchar": types.TEXT, "char": types.TEXT, "void": types.NULL}
 
 
 class SparkDialect(Dialect):
@@ -87,12 +77,9 @@ def data_type(native: Any, interval: DataType = types.DURATION) -> DataType:
         case "array":
             return types.list_of(data_type(native.elementType, interval))
         case "map":
-            return DataType(
-                "map", key=data_type(native.keyType, interval), element=data_type(native.valueType, interval)
-            )
+            return types.map_of(data_type(native.keyType, interval), data_type(native.valueType, interval))
         case "struct":
-            fields = tuple((field.name, data_type(field.dataType, interval)) for field in native.fields)
-            return DataType("struct", fields=fields)
+            return types.struct_of((field.name, data_type(field.dataType, interval)) for field in native.fields)
     return _TYPES.get(native.typeName(), types.OTHER)
 
 

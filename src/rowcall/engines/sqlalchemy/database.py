@@ -6,12 +6,13 @@ import tempfile
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
-from datetime import UTC, datetime, time
+from datetime import datetime, time
 from decimal import Decimal
 from functools import partial
 from typing import IO, Any
 
 from rowcall.base.errors import SourceError, require
+from rowcall.base.values import in_utc
 from rowcall.plan import types
 from rowcall.plan.server import ServerDialect
 from rowcall.plan.types import DataType
@@ -40,7 +41,6 @@ _TYPES = {
     "date": types.DATE,
     "time": types.TIME,
 }
-ZONED = DataType("timestamp", zoned=True)
 
 
 class AlchemyDialect(ServerDialect):
@@ -187,7 +187,7 @@ class Alchemy(Database):
             return _declared(Decimal, type.precision, type.scale)
         with suppress(NotImplementedError):
             zoned = type.python_type is datetime and getattr(type, "timezone", False)
-            return ZONED if zoned else _declared(type.python_type)
+            return types.ZONED_TIMESTAMP if zoned else _declared(type.python_type)
         return None
 
     def described_type(self, column: Sequence[Any]) -> DataType | None:
@@ -217,7 +217,7 @@ class _ValueTypes:
 
     def type(self) -> DataType:
         if self.classes == {datetime} and self.zoned:
-            return ZONED
+            return types.ZONED_TIMESTAMP
         if self.classes == {int} and self.whole < 19:
             return types.BIGINT
         if self.classes and self.classes <= {int, Decimal, float}:
@@ -246,7 +246,7 @@ def _text(value: Any, field: Field) -> str | None:
     if isinstance(value, list | dict):
         return json.dumps(value, default=str, ensure_ascii=False)
     if isinstance(value, datetime):
-        value = value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
+        value = in_utc(value)
     text = f"{value:f}" if isinstance(value, Decimal) else str(value)
     rounded = field.type.is_exact and len(text.partition(".")[2].rstrip("0")) > field.type.scale
     if rounded or (kind == "date" and isinstance(value, datetime) and value.time() != time()):

@@ -9,17 +9,16 @@ from rowcall.base.errors import SourceError, require
 from rowcall.engines.trino.dialect import TrinoDialect
 from rowcall.engines.warehouse import Warehouse, catalog_and_schema, connection_failure
 from rowcall.plan import types
-from rowcall.plan.types import DataType
 from rowcall.sources.databases.base import APPLICATION, Field, Name
 from rowcall.sources.databases.catalog import Key
 from rowcall.sources.databases.dbapi import DbApiDatabase
 
 # Whatever is not here, such as JSON, a UUID, an interval or an array, is text.
 _TYPES = {
-    "boolean": types.BOOLEAN, "tinyint": DataType("integer", 8), "smallint": DataType("integer", 16),
+    "boolean": types.BOOLEAN, "tinyint": types.TINYINT, "smallint": types.SMALLINT,
     "integer": types.INT, "bigint": types.BIGINT, "real": types.FLOAT, "double": types.DOUBLE,
     "varbinary": types.BINARY, "date": types.DATE, "time": types.TIME, "timestamp": types.TIMESTAMP,
-    "timestamp with time zone": DataType("timestamp", zoned=True),
+    "timestamp with time zone": types.ZONED_TIMESTAMP,
 }  # fmt: skip
 # The options of the client's own URLs. The first ones are written as JSON, and are passed on under the same name.
 _JSON_OPTIONS = (

@@ -20,7 +20,6 @@ from rowcall.plan.subqueries import stored, stored_name
 from rowcall.plan.types import BIGINT, DOUBLE, TEXT, DataType, decimal
 
 NAN, INF, LARGEST = float("nan"), float("inf"), 2**63 - 1
-_ZONED = DataType("timestamp", zoned=True)
 _COUNT = fn.count_if(TRUE)
 _value = ServerFunction("value", None)  # a constant that the dialect treats as it would a column
 
@@ -137,21 +136,21 @@ def _other_cases() -> list[Case]:
     moments = [datetime(2026, 3, 8, 2, 30), datetime(2026, 3, 29, 2, 30)]
     moments += [datetime(2026, 3, 29, 2, 30, 0, 1), datetime(2026, 3, 29, 3, 30)]
     late, null = datetime(2026, 3, 1, 23, 59, 59, 999999), value(None, BIGINT)
-    midnight = datetime(2026, 3, 2)
+    midnight, zoned = datetime(2026, 3, 2), value(late, types.ZONED_TIMESTAMP)
     return [
         *_ordered("boolean", False, True),
         *_ordered("date", date(1970, 1, 1), date(2026, 2, 1), date(2026, 10, 1)),
         *_ordered("timestamp", *moments),
         Case("timestamp", (value(late) < midnight) & ~(value(late) >= midnight) & (value(midnight) >= midnight)),
         *_ordered("time", time(0), time(9, 0, 0, 1), time(23, 59)),
-        _gives(value(late, _ZONED).eq(literal(late, _ZONED)) & value(late, _ZONED).eq(value(late)), True, "timestamp"),
+        _gives(zoned.eq(literal(late, zoned.type)) & zoned.eq(value(late)), True, "timestamp"),
         _gives(value(late).cast(types.DATE), late.date(), "cast:timestamp"),
-        _gives(value(late, _ZONED).cast(types.DATE), late.date(), "cast:timestamp"),
+        _gives(zoned.cast(types.DATE), late.date(), "cast:timestamp"),
         _gives(value(late.date()).cast(types.TIMESTAMP), datetime(2026, 3, 1), "cast:date"),
         _gives(fn.epoch_micros(value(late)), 1772409599999999),
-        _gives(fn.epoch_micros(value(late, _ZONED)), 1772409599999999),
+        _gives(fn.epoch_micros(zoned), 1772409599999999),
         _gives(fn.epoch_micros(value(date(1969, 12, 31))), -86_400_000_000),
-        _gives(ServerFunction("hour", BIGINT)(value(late, _ZONED)), 23),
+        _gives(ServerFunction("hour", BIGINT)(zoned), 23),
         _gives(null.is_in([1, 2]), None),
         _gives(fn.same(null, null) & ~fn.same(null, 1) & fn.same(value(1), 1), True, "same"),
     ]

@@ -18,7 +18,6 @@ from deltalake import DeltaTable
 from rowcall.base.errors import SourceError
 from rowcall.base.wording import listing
 from rowcall.plan import types
-from rowcall.plan.types import DataType
 from rowcall.sources import storage
 from rowcall.sources.formats.char_padding import char_units
 from rowcall.sources.snapshots.base import WAY_OUT, Bounds, DataFile, Field, Snapshot, value_text
@@ -26,23 +25,13 @@ from rowcall.sources.snapshots.logs import DeltaLog, root_of
 from rowcall.sources.source import Source
 from rowcall.sources.storage import File
 from rowcall.sources.working_copies import for_each
+from rowcall.sparksql.type_names import STORED_NAMES
 
 _READER_FEATURES = (
     "columnMapping", "deletionVectors", "timestampNtz", "typeWidening", "v2Checkpoint", "vacuumProtocolCheck",
     "variantType",
 )  # fmt: skip
-_TYPES = {
-    **{name: DataType("integer", bits) for name, bits in [("byte", 8), ("short", 16), ("integer", 32), ("long", 64)]},
-    "boolean": types.BOOLEAN,
-    "float": types.FLOAT,
-    "double": types.DOUBLE,
-    "string": types.TEXT,
-    "binary": types.BINARY,
-    "date": types.DATE,
-    "timestamp": DataType("timestamp", zoned=True),
-    "timestamp_ntz": types.TIMESTAMP,
-    "void": types.NULL,
-}
+_TYPES = STORED_NAMES | {"void": types.NULL}
 _VARIANT: Any = {"type": "struct", "fields": [{"name": name, "type": "binary"} for name in ("metadata", "value")]}
 _TEXT_PREFIX = 32  # writers cut the bounds of text off here
 _EXACT_DIGITS = 15  # some write the bounds of decimals as doubles
@@ -81,13 +70,13 @@ class DeltaSnapshot(Snapshot):
         match _VARIANT if type == "variant" else type:
             case {"fields": fields}:
                 children = tuple(self._field(**each) for each in fields)
-                found = DataType("struct", fields=tuple((each.name, each.type) for each in children))
+                found = types.struct_of((each.name, each.type) for each in children)
             case {"elementType": element}:
                 children = (self._field("element", element),)
                 found = types.list_of(children[0].type)
             case {"keyType": key, "valueType": value}:
                 children = self._field("key", key), self._field("value", value)
-                found = DataType("map", key=children[0].type, element=children[1].type)
+                found = types.map_of(children[0].type, children[1].type)
             case str() if type.startswith("decimal"):
                 found = types.decimal(*map(int, re.findall(r"\d+", type)))
             case _ if type in _TYPES:

@@ -35,7 +35,7 @@ _TYPES = {
     "date": types.DATE,
     "time": types.TIME,
     "timestamp": types.TIMESTAMP,
-    "timestamptz": DataType("timestamp", zoned=True),
+    "timestamptz": types.ZONED_TIMESTAMP,
     "timestamp_ns": DataType("timestamp", precision=9),
     "timestamptz_ns": DataType("timestamp", precision=9, zoned=True),
     "unknown": types.NULL,
@@ -201,11 +201,11 @@ def _field(field: Any, mapping: Any) -> Field:
         _field(each, None if mapped is None else mapped.fields) for each in parts or getattr(type, "fields", [])
     )
     if name.startswith("struct"):
-        found = DataType("struct", fields=tuple((each.name, each.type) for each in children))
+        found = types.struct_of((each.name, each.type) for each in children)
     elif name.startswith("list"):
         found = types.list_of(children[0].type)
     elif name.startswith("map"):
-        found = DataType("map", key=children[0].type, element=children[1].type)
+        found = types.map_of(children[0].type, children[1].type)
     elif name.startswith("decimal"):
         found = types.decimal(*map(int, re.findall(r"\d+", name)))
     else:

@@ -13,7 +13,7 @@ from rowcall.engines.json_table import json_fields, set_up_json
 from rowcall.plan.line_counts import BadLine, Defects
 from rowcall.plan.subqueries import FILE, stored_name
 from rowcall.plan.table import Table
-from rowcall.plan.types import DataType
+from rowcall.plan.types import DataType, struct_of
 from rowcall.sources.source import Source
 from rowcall.sources.storage import File
 from rowcall.sources.text import limits
@@ -71,13 +71,13 @@ class JsonTable(NumberedFilesTable):
                 value = _transformed(f"json_extract({text}, {pointer})", _transform_type(self.types[index]))
                 needs_text = True
             columns.append(f"{value} AS {stored_name(index)}")
-        wanted = {self._keys[index]: self.types[index] for index in together.values()}
+        wanted = [(self._keys[index], self.types[index]) for index in together.values()]
         if not wanted:
             rows = self.sql
         elif needs_text:
-            rows = f"(SELECT *, {_transformed(text, _transform_type(_struct(wanted)))} AS r FROM {self.sql})"
+            rows = f"(SELECT *, {_transformed(text, _transform_type(struct_of(wanted)))} AS r FROM {self.sql})"
         else:  # the reader has parsed each record already, and `json_transform` would parse it again
-            parsed = f"records = false, columns = {{r: {DIALECT.string(DIALECT.type_name(_struct(wanted)))}}}"
+            parsed = f"records = false, columns = {{r: {DIALECT.string(DIALECT.type_name(struct_of(wanted)))}}}"
             rows = _rows("r", "read_ndjson", self._paths(), parsed)
         return f"(SELECT {', '.join(columns) or '1 AS rc_none'} FROM {rows} AS t)"
 
@@ -170,10 +170,6 @@ def _rows(column: str, reader: str, paths: Mapping[int, str], *more: str) -> str
     options = "ignore_errors = true, compression = 'uncompressed', hive_partitioning = false"
     arguments = [path_list(paths.values()), options, f"maximum_object_size = {limits.LINE_BYTES}", *more]
     return f"(SELECT {column}, {file_number(list(paths))} AS n FROM {reader}({', '.join(arguments)}))"
-
-
-def _struct(fields: Mapping[str, DataType]) -> DataType:
-    return DataType("struct", fields=tuple(fields.items()))
 
 
 def _has(pattern: str) -> str:

@@ -22,13 +22,13 @@ from rowcall.plan.expr import FALSE, Expr, Function
 from rowcall.plan.table import Table
 from rowcall.plan.types import DataType
 from rowcall.sources import storage
-from rowcall.sources.column_names import distinct_names, joined_names, repeated_names
+from rowcall.sources.column_names import distinct_names, repeated_names
 from rowcall.sources.formats import parquet_footers
 from rowcall.sources.formats.parquet_footers import Footer
 from rowcall.sources.formats.stored_units import with_units
 from rowcall.sources.source import Source
 from rowcall.sources.storage import File
-from rowcall.sources.type_widening import may_round, widest
+from rowcall.sources.type_widening import joined_fields, may_round, widest
 
 if TYPE_CHECKING:
     from rowcall.engines.duckdb.readers.parquet_sample import RowGroupSampler
@@ -104,12 +104,8 @@ class ParquetTable(NumberedFilesTable):
 
     def _joined(self, groups: Sequence[Group]) -> tuple[Fields, Sequence[Sequence[int]]]:
         """The table's columns, and for each group the `indexes` of its columns among them."""
-        names, indexes = joined_names(distinct_names(group.names) for group in groups)
-        wide = [types.NULL] * len(names)
-        for group, own in zip(groups, indexes, strict=True):
-            for at, index in enumerate(own):
-                wide[index] = widest(wide[index], group.value(at).type)
-        return list(zip(names, wide, strict=True)), indexes
+        schemas = [[(name, g.value(at).type) for at, name in enumerate(distinct_names(g.names))] for g in groups]
+        return joined_fields(schemas)
 
     def stored_type(self, index: int) -> DataType:
         if index < len(self._in_files) and index not in self._timestamp_types:

@@ -23,7 +23,6 @@ DAY_MICROS = 86_400_000_000
 # that their names stay the same as before overflow became an error.
 WRAPPING = ContextVar("WRAPPING", default=False)
 _WORTH_BINDING = 1000
-_DIGITS = {8: 3, 16: 5, 32: 10, 64: 20}
 
 
 def cast(value: Value, to: DataType, strict: bool = False) -> Value:
@@ -54,7 +53,7 @@ def _fits(number: Value, to: DataType) -> bool:
 
 
 def as_decimal(of: DataType) -> DataType:
-    return of if of.kind == "decimal" else decimal(_DIGITS[of.bits], 0)
+    return of if of.kind == "decimal" else decimal(of.digits, 0)
 
 
 def wrap(sql: str, to: DataType) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from rowcall.base.errors import CheckError
 from rowcall.engines.duckdb.translator.casts import as_decimal, cast
-from rowcall.engines.duckdb.translator.types import DAY_TIME, LOCAL_TIMESTAMP, element_of, key_of, map_of, spark_type
+from rowcall.engines.duckdb.translator.types import DAY_TIME, LOCAL_TIMESTAMP, element_of, key_of, spark_type
 from rowcall.engines.duckdb.translator.values import Value, fill, hashable, make, sort_key
-from rowcall.plan.types import BOOLEAN, DOUBLE, TEXT, TIMESTAMP, DataType, decimal, list_of
+from rowcall.plan.types import BOOLEAN, DOUBLE, TEXT, TIMESTAMP, DataType, decimal, list_of, map_of
 
 _ANY_INTEGER = decimal(38, 18)
 

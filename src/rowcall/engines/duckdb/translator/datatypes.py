@@ -2,10 +2,10 @@
 
 from sqlglot import exp
 
-from rowcall.engines.duckdb.translator.types import LOCAL_TIMESTAMP, element_of, key_of, map_of, sql_type
+from rowcall.engines.duckdb.translator.types import LOCAL_TIMESTAMP, element_of, key_of, sql_type
 from rowcall.engines.duckdb.translator.values import Value
 from rowcall.plan import types
-from rowcall.plan.types import DataType, decimal, list_of
+from rowcall.plan.types import DataType, decimal, list_of, map_of
 from rowcall.sparksql.errors import Unsupported
 from rowcall.sparksql.parsing import parse, unsupported
 from rowcall.sparksql.type_names import NAMES

@@ -61,7 +61,3 @@ def element_of(of: DataType) -> DataType:
 
 def key_of(of: DataType) -> DataType:
     return of.key or NULL
-
-
-def map_of(key: DataType, element: DataType) -> DataType:
-    return DataType("map", key=key, element=element)

@@ -14,11 +14,11 @@ from rowcall.engines.spark.threads import in_parallel
 from rowcall.plan import expr, types
 from rowcall.plan.table import Table
 from rowcall.plan.types import DataType
-from rowcall.sources.column_names import distinct_names, folded, joined_names
+from rowcall.sources.column_names import distinct_names, folded
 from rowcall.sources.formats.char_padding import char_units
 from rowcall.sources.formats.stored_units import with_units
 from rowcall.sources.storage import File
-from rowcall.sources.type_widening import may_round, widest
+from rowcall.sources.type_widening import joined_fields, may_round
 
 # The short name "avro" needs a further package, though this class is in every Spark from 4.
 _FORMATS = {"avro": "org.apache.spark.sql.avro.AvroFileFormat"}
@@ -41,12 +41,8 @@ def read(files: Files) -> Table:
     for file, header in zip(files.all, headers, strict=True):
         by_header.setdefault(header, []).append(file)
     scans = [_scan(files, group, header) for header, group in by_header.items()]
-    names, indexes = joined_names([list(scan.columns) for scan in scans])
+    fields, indexes = joined_fields([[(name, value.type) for name, value in scan.columns.items()] for scan in scans])
     by_index = [dict(zip(at, scan.columns.values(), strict=True)) for at, scan in zip(indexes, scans, strict=True)]
-    wide = [types.NULL] * len(names)
-    for index, value in (each for own in by_index for each in own.items()):
-        wide[index] = widest(wide[index], value.type)
-    fields = list(zip(names, wide, strict=True))
     queries = []
     for scan, own in zip(scans, by_index, strict=True):
         columns = (f"{_widened(files, own.get(i), *field)} AS c{i}, " for i, field in enumerate(fields))

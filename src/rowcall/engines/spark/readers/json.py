@@ -27,7 +27,7 @@ from rowcall.engines.spark.threads import in_parallel
 from rowcall.plan.line_counts import Defects
 from rowcall.plan.subqueries import FILE, stored_name
 from rowcall.plan.table import Table
-from rowcall.plan.types import DataType
+from rowcall.plan.types import struct_of
 from rowcall.sources.storage import File
 from rowcall.sources.text.decoding import check_is_text
 from rowcall.sources.text.json.file import check_start, is_array, is_indented
@@ -84,7 +84,7 @@ class JsonTable(TextTable):
         if wanted:
             text = outside_strings("text", LONG, '"$2"') if self._long.intersection(wanted) else "text"
             by_key, by_place = (
-                DIALECT.type_name(DataType("struct", fields=tuple((name(i), self.types[i]) for i in wanted)))
+                DIALECT.type_name(struct_of((name(i), self.types[i]) for i in wanted))
                 for name in (self._keys.__getitem__, "c{}".format)
             )
             parsed = f"CAST(from_json({text}, {DIALECT.string(by_key)}) AS {by_place})"

@@ -112,8 +112,8 @@ def type_of(structure: Any) -> DataType:
     if not isinstance(structure, dict):
         return _LEAVES.get(structure, types.TEXT)
     if len(structure) > _MOST_FIELDS or "" in structure or len({key.lower() for key in structure}) < len(structure):
-        return DataType("map", key=types.TEXT, element=types.TEXT)
-    return DataType("struct", fields=tuple((key, type_of(inner)) for key, inner in structure.items()))
+        return types.map_of(types.TEXT, types.TEXT)
+    return types.struct_of((key, type_of(inner)) for key, inner in structure.items())
 
 
 def long_numbers(structure: Any, value: Expr) -> Iterator[Expr]:

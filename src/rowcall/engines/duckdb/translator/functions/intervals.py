@@ -4,9 +4,8 @@ from rowcall.engines.duckdb.translator.arithmetic import MICROS
 from rowcall.engines.duckdb.translator.functions.registry import Family
 from rowcall.engines.duckdb.translator.types import CALENDAR, DAYS, MONTHS, SPAN, sql_type
 from rowcall.engines.duckdb.translator.values import Value, literal, make
-from rowcall.plan.types import INT, decimal
+from rowcall.plan.types import INT, TINYINT, decimal
 from rowcall.sparksql.errors import Unsupported
-from rowcall.sparksql.type_names import TINYINT
 
 family = Family("Dates and times")
 _SECONDS = decimal(18, 6)

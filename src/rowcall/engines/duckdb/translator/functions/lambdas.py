@@ -4,9 +4,9 @@ from functools import partial
 
 from rowcall.engines.duckdb.translator.coercion import Mismatch, condition
 from rowcall.engines.duckdb.translator.functions.registry import Family, Lambda, a_lambda, a_map, an_array, anything
-from rowcall.engines.duckdb.translator.types import element_of, key_of, map_of, spark_type, sql_type
+from rowcall.engines.duckdb.translator.types import element_of, key_of, spark_type, sql_type
 from rowcall.engines.duckdb.translator.values import Value, fill, make
-from rowcall.plan.types import BOOLEAN, INT, DataType, list_of
+from rowcall.plan.types import BOOLEAN, INT, DataType, list_of, map_of
 
 family = Family("Lambdas")
 

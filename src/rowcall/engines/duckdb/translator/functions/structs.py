@@ -7,7 +7,7 @@ from rowcall.engines.duckdb.translator.coercion import Mismatch, implicit, unify
 from rowcall.engines.duckdb.translator.functions.arrays import array
 from rowcall.engines.duckdb.translator.functions.patterns import split
 from rowcall.engines.duckdb.translator.functions.registry import Family, a_map, a_text, an_array, anything, of_kind
-from rowcall.engines.duckdb.translator.types import element_of, key_of, map_of, spark_type
+from rowcall.engines.duckdb.translator.types import element_of, key_of, spark_type
 from rowcall.engines.duckdb.translator.values import (
     Value,
     fields_of,
@@ -18,7 +18,7 @@ from rowcall.engines.duckdb.translator.values import (
     placeholders,
     struct_of,
 )
-from rowcall.plan.types import BOOLEAN, INT, TEXT, DataType, list_of
+from rowcall.plan.types import BOOLEAN, INT, TEXT, DataType, list_of, map_of
 
 family = Family("Maps and structs")
 
