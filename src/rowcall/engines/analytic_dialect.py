@@ -18,7 +18,7 @@ from rowcall.plan.expr import ARITHMETIC, CAST, COMPARE, LITERAL, ONLY, Expr, li
 from rowcall.plan.number_types import arithmetic, as_decimal
 from rowcall.plan.server import IF_ASCII, PORTABLE, ServerDialect, is_like
 from rowcall.plan.subqueries import STORED
-from rowcall.plan.types import BIGINT, DOUBLE, TIMESTAMP, DataType, decimal
+from rowcall.plan.types import BIGINT, DOUBLE, TEXT, TIMESTAMP, DataType, decimal
 
 SPACES = " \u00a0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))  # what `trim` removes
 _LONGEST_SQL = 100_000  # of one expression, in characters
@@ -57,7 +57,7 @@ def one_of_its_values(spelling: Spelling, positions: slice) -> Spelling:
         args[positions] = values = unified(e, d, args[positions])
         if not all(_fits(value, e.type) for value in values):
             raise Declined(e, d)
-        return d.spell(Expr(e.function, tuple(args), e.type, e.value), spelling)
+        return d.spell(e.with_args(args), spelling)
 
     return spell
 
@@ -107,6 +107,12 @@ def _compare(e: Expr, d: Any) -> str:
     by_nan = f"(CASE WHEN {a} THEN 1 ELSE 0 END {e.value} CASE WHEN {b} THEN 1 ELSE 0 END)"
     present = f"{d.sql(left)} IS NOT NULL AND {d.sql(right)} IS NOT NULL"
     return f"(CASE WHEN ({a} OR {b}) AND {present} THEN {by_nan} ELSE {plain} END)"
+
+
+def compare_bytes_first(e: Expr, d: Dialect) -> str:
+    """`compare`, for a server that knows a text's bytes without reading it. Text has no more characters than those."""
+    plain, limit = _compare(e, d), fn.length_limit(e)
+    return f"(octet_length({d.sql(limit[0])}) > {limit[1]} AND {plain})" if limit else plain
 
 
 def _is_in(e: Expr, d: Any) -> str:
@@ -193,6 +199,10 @@ def _cast(e: Expr, d: Dialect) -> str:
     if is_plain or (have.is_temporal and to.is_temporal and not to.precision):
         return f"CAST({d.sql(value)} AS {d.type_name(to)})"
     raise Declined(e, d)
+
+
+def _collated_cast(e: Expr, d: Any) -> str:
+    return d.by_code_point(_cast(e, d)) if e.type == TEXT else _cast(e, d)
 
 
 def _plain_text(e: Expr, d: Dialect) -> str:
@@ -308,7 +318,7 @@ def _starts_with(e: Expr, d: Dialect) -> str:
 SHARED: Mapping[str, Spelling] = {
     **{key: STANDARD[key] for key in ("literal", "name", "and", "or", "not", "is_true", "only", "abs")},
     "stored": PORTABLE["stored"],
-    IF_ASCII.name: lambda e, d: d.but(only_ascii=True).sql(e.args[0]),
+    IF_ASCII.name: lambda e, d: d.replace(only_ascii=True).sql(e.args[0]),
     "compare": _compare,
     "is_in": _is_in,
     "same": _same,
@@ -316,7 +326,7 @@ SHARED: Mapping[str, Spelling] = {
     "choose": one_of_its_values(STANDARD["choose"], slice(0, 3, 2)),
     "coalesce": one_of_its_values(STANDARD["coalesce"], slice(None)),
     "smaller": one_of_its_values(_smaller, slice(None)),
-    "cast": _cast,
+    "cast": _collated_cast,
     # Numbers. `is_nan` and `chance` are each server's own.
     "arithmetic": _arithmetic,
     "divide": _divide,
@@ -365,6 +375,8 @@ class AnalyticDialect(ServerDialect):
         "boolean": "BOOLEAN", "integer": "BIGINT", "decimal": "DECIMAL({precision}, {scale})", "float": "DOUBLE",
         "float32": "REAL", "text": "VARCHAR", "date": "DATE", "timestamp": "TIMESTAMP", "time": "TIME",
     }  # fmt: skip
+    collation = ""  # the one that compares text by code point, if constants and casts do not have it anyway
+    types_timestamp_literals = False  # whether a timestamp constant starts with the name of its own type
     backslash_escapes = False  # whether a backslash in a text constant starts an escape, as in `\'`
     like_escape: str | None = "!"  # None if LIKE has no ESCAPE, and always takes a backslash
     regex_syntax = RegexSyntax()
@@ -375,6 +387,9 @@ class AnalyticDialect(ServerDialect):
 
     def column(self, sql: str, type: DataType, native: Any, padded: bool) -> str | None:
         return f"rtrim({sql})" if padded else sql
+
+    def by_code_point(self, text: str) -> str:
+        return f"({text} COLLATE {self.collation})" if self.collation else text
 
     def string(self, text: str) -> str:
         if "\0" in text or re.search("[\ud800-\udfff]", text):
@@ -399,6 +414,9 @@ class AnalyticDialect(ServerDialect):
     def literal(self, value: Any, type: DataType) -> str:
         if value is not None and type.is_exact:
             value = int(value) if type.kind == "integer" else Decimal(value)
+        if isinstance(value, datetime) and self.types_timestamp_literals:
+            return f"{self.type_name(type)} '{value.isoformat(' ')}'"
         if isinstance(value, datetime) and type.zoned and "zoned" in self.type_names:
             return f"CAST('{value.isoformat(' ')}+00:00' AS {self.type_name(type)})"
-        return super().literal(value, type)
+        sql = super().literal(value, type)
+        return self.by_code_point(sql) if type == TEXT else sql

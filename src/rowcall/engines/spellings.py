@@ -1,10 +1,39 @@
 """The SQL that DuckDB and Spark have in common, beyond the standard. Each engine's table starts with it."""
 
-from rowcall.plan.dialect import STANDARD, Spelling, joined_by
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from rowcall.plan.dialect import STANDARD, Dialect, Spelling, joined_by
+from rowcall.plan.expr import Expr
+from rowcall.plan.types import SECONDS, DataType
+
+
+class EngineDialect(Dialect):
+    """The dialect of an engine, which has lists, maps and structs."""
+
+    nested_types: ClassVar[Mapping[str, str]]  # for each of those kinds, a template around the names of its parts
+
+    @abstractmethod
+    def simple_type_name(self, type: DataType, as_stored: bool) -> str: ...
+
+    def type_name(self, type: DataType, as_stored: bool = False) -> str:
+        """Queries treat all timestamps alike. With `as_stored`, one has a zone only if its type is `zoned`."""
+        if not type.is_nested:
+            return self.simple_type_name(SECONDS if type.kind == "duration" else type, as_stored)
+        parts = [f"{self.quote(key)} {self.type_name(of, as_stored)}" for key, of in type.fields]
+        parts += [self.type_name(of, as_stored) for of in (type.key, type.element) if of]
+        return self.nested_types[type.kind].format(", ".join(parts))
+
+
+def _restored(e: Expr, d: Any) -> str:
+    return f"CAST({d.sql(e.args[0])} AS {d.type_name(e.type, as_stored=True)})"
+
 
 COMMON: dict[str, Spelling] = {
     **STANDARD,
     "cast": lambda e, d: f"TRY_CAST({d.sql(e.args[0])} AS {d.type_name(e.type)})",
+    "restored": _restored,
     "same": "({0} IS NOT DISTINCT FROM {1})",
     "differs": "({0} IS DISTINCT FROM {1})",
     "smaller": "least({all})",
@@ -53,3 +82,6 @@ CHECKSUMS: dict[str, Spelling] = {
     "mixed": "({0} * 1009 + {1})",
     "filled": "rpad({0}, {value}, '0')",
 }
+
+# Spark's own floor of a float is a 64-bit integer. A float too large for that is whole already.
+SPARK_FLOAT_FLOOR = "(CASE WHEN abs({0}) < 4.5E15 THEN CAST(floor({0}) AS DOUBLE) ELSE {0} END)"

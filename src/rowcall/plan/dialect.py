@@ -27,12 +27,13 @@ class Declined(CheckError):
 class Dialect(ABC):
     name: ClassVar[str]
     spellings: Mapping[str, Spelling]  # by function name: `STANDARD`, and the engine's own
+    quote_mark = '"'
     aliases_hide_columns = False  # whether, all through a query, a name means its output and not its input
     select_groups = "SELECT"  # how a query with GROUP BY starts
 
-    @abstractmethod
     def quote(self, identifier: str) -> str:
         """A name, whatever characters it holds."""
+        return self.quote_mark + identifier.replace(self.quote_mark, self.quote_mark * 2) + self.quote_mark
 
     @abstractmethod
     def string(self, text: str) -> str:

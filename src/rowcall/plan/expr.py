@@ -140,7 +140,10 @@ class Expr:
         if (changed := change(self)) is not None:
             return changed
         args = tuple(arg.swap(change) for arg in self.args)
-        return self if args == self.args else Expr(self.function, args, self.type, self.value)
+        return self if args == self.args else self.with_args(args)
+
+    def with_args(self, args: "Iterable[Expr]") -> "Expr":
+        return Expr(self.function, tuple(args), self.type, self.value)
 
 
 LITERAL = Function("literal", None)  # value: the constant

@@ -80,7 +80,6 @@ class ServerDialect(Dialect):
 
     spellings = PORTABLE
     kinds: frozenset[str] = frozenset()  # the kinds of type whose values it compares as the local engine does
-    quote_mark = '"'
     has_limit = True  # whether a query can end in `LIMIT n`
     no_table = ""  # what follows a SELECT list that reads no table, such as ` FROM dual`
     unmerged = ""  # what ends a subquery so that the server does not merge it into the outer query
@@ -93,7 +92,7 @@ class ServerDialect(Dialect):
     only_ascii = False  # whether all text is known to be ASCII, on which servers agree about letters and their case
     column_sql: Callable[[int], str] = staticmethod(stored_name)  # how a query refers to the column at a position
 
-    def but(self, **changes: Any) -> Self:
+    def replace(self, **changes: Any) -> Self:
         """A copy with other attributes."""
         changed = copy.copy(self)
         vars(changed).update(changes)
@@ -128,9 +127,6 @@ class ServerDialect(Dialect):
         in the proof. Leave dates and timestamps bare, so that the server can use indexes and prune partitions.
         """
         return None if padded or type.zoned else sql
-
-    def quote(self, identifier: str) -> str:
-        return self.quote_mark + identifier.replace(self.quote_mark, self.quote_mark * 2) + self.quote_mark
 
     def literal(self, value: object, type: DataType) -> str:
         if isinstance(value, datetime):
@@ -205,7 +201,7 @@ class Server(Querier, ABC):
         """Raise CopyRefused unless the run allows a copy of those rows. Examples and samples do not ask."""
 
     @abstractmethod
-    def but(self, *, where: Expr = TRUE, limit: int | None = None, only_ascii: bool = False) -> Self:
+    def restricted(self, *, where: Expr = TRUE, limit: int | None = None, only_ascii: bool = False) -> Self:
         """The same server with only some of its rows, or with a dialect that takes all text for ASCII."""
 
     @abstractmethod

@@ -134,7 +134,7 @@ class BigQuery(Warehouse):
 
     def batches(self, relation: Relation, fields: Sequence[Field], clauses: str = "") -> Iterator[Batch]:
         """Large results come through the Storage Read API, if the user may use it."""
-        rows = self._result(f"SELECT {self.select_list(fields)} FROM {relation.sql} {clauses}")
+        rows = self._result(self.copy_query(relation, fields, clauses))
         storage = require("google.cloud.bigquery_storage", "bigquery").BigQueryReadClient
         parts = rows.to_arrow_iterable(None if self.endpoint else storage(credentials=self.credentials))
         try:

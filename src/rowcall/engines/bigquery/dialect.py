@@ -1,7 +1,6 @@
 """BigQuery's SQL, where it differs from the shared spellings."""
 
 import re
-from datetime import datetime
 from typing import Any
 
 from rowcall.engines.analytic_dialect import SHARED, SPACES, AnalyticDialect, not_distinct, regex, regex_search
@@ -28,7 +27,7 @@ def _plain_text(e: Expr, d: Dialect) -> str:
 
 
 class BigQueryDialect(AnalyticDialect):
-    name = "bigquery"
+    name, types_timestamp_literals = "bigquery", True
     nan_is_greatest, backslash_escapes, like_escape = False, True, None
     error = "ERROR(CONCAT('an integer overflowed: ', CAST({0} AS STRING)))"
     type_names = dict(AnalyticDialect.type_names) | {
@@ -63,8 +62,3 @@ class BigQueryDialect(AnalyticDialect):
 
     def quote(self, identifier: str) -> str:
         return "`" + re.sub(r"[\\`\0-\x1f]", lambda found: rf"\x{ord(found[0]):02x}", identifier) + "`"
-
-    def literal(self, value: Any, type: DataType) -> str:
-        if isinstance(value, datetime):
-            return f"{self.type_name(type)} '{value.isoformat(' ')}'"
-        return super().literal(value, type)

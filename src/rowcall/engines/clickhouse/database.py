@@ -128,7 +128,7 @@ class ClickHouse(Database):
     def batches(self, relation: Relation, fields: Sequence[Field], clauses: str = "") -> Iterator[Batch]:
         import pyarrow as pa
 
-        sql = f"{LABEL}SELECT {self.select_list(fields)} FROM {relation.sql} {clauses}{_ALL_ROWS}"
+        sql = LABEL + self.copy_query(relation, fields, clauses) + _ALL_ROWS
         with closing(self.client.raw_stream(sql, settings=self._next_query(), fmt="ArrowStream")) as response:
             body = _Body(response)
             try:

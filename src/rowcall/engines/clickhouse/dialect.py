@@ -1,9 +1,9 @@
 """ClickHouse's SQL, where it differs from the shared spellings."""
 
-from collections.abc import Sequence
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any
 
+from rowcall.base.values import in_utc
 from rowcall.engines.analytic_dialect import (
     SHARED,
     SPACES,
@@ -27,13 +27,9 @@ _widened = Function("widened", None)  # an exact number, in a type whose sums an
 _YEARS = range(1900, 2300)  # a constant outside them would be moved to the nearer end
 
 
-def _with_args(e: Expr, args: Sequence[Expr]) -> Expr:
-    return Expr(e.function, tuple(args), e.type, e.value)
-
-
 def _null_of_nothing(spelling: Spelling) -> Spelling:
     """An aggregate of no rows is 0 here, unless its argument can be null."""
-    return lambda e, d: d.spell(_with_args(e, [_nullable(arg) for arg in e.args]), spelling)
+    return lambda e, d: d.spell(e.with_args([_nullable(arg) for arg in e.args]), spelling)
 
 
 def _widen(e: Expr, d: Dialect) -> str:
@@ -45,7 +41,7 @@ def _widen(e: Expr, d: Dialect) -> str:
 
 def _total(e: Expr, d: Dialect) -> str:
     (value,) = e.args
-    return d.spell(_with_args(e, [_nullable(_widened(value) if value.type.is_exact else value)]), SHARED["total"])
+    return d.spell(e.with_args([_nullable(_widened(value) if value.type.is_exact else value)]), SHARED["total"])
 
 
 def _average(e: Expr, d: Dialect) -> str:
@@ -59,9 +55,9 @@ def _arithmetic(e: Expr, d: Dialect) -> str:
     if e.type.kind == "float" or e.value == "%":
         return d.spell(e, SHARED["arithmetic"])
     shallow = [arg if arg.function is LITERAL else name("x", arg.type) for arg in e.args]
-    d.spell(_with_args(e, shallow), SHARED["arithmetic"])  # it declines what the types forbid
+    d.spell(e.with_args(shallow), SHARED["arithmetic"])  # it declines what the types forbid
     if e.type.kind == "decimal":
-        return d.spell(_with_args(e, [_widened(arg) for arg in e.args]), "({0} {value} {1})")
+        return d.spell(e.with_args([_widened(arg) for arg in e.args]), "({0} {value} {1})")
     wide = "toInt128" if e.type.bits == 64 else "toInt64"
     return d.spell(e, f"accurateCast({wide}({{0}}) {{value}} {{1}}, '{d.type_name(e.type)}')")
 
@@ -69,8 +65,7 @@ def _arithmetic(e: Expr, d: Dialect) -> str:
 def _microseconds(moment: Expr) -> Expr:
     if moment.function is not LITERAL or moment.value is None:
         return fn.epoch_micros(moment)
-    exact = moment.value if isinstance(moment.value, datetime) else datetime.combine(moment.value, time())
-    return literal((exact - datetime(1970, 1, 1)) // timedelta(microseconds=1))
+    return literal((in_utc(moment.value) - datetime(1970, 1, 1)) // timedelta(microseconds=1))
 
 
 def _compare(e: Expr, d: Dialect) -> str:
@@ -78,7 +73,7 @@ def _compare(e: Expr, d: Dialect) -> str:
     if any(
         side.function is LITERAL and isinstance(side.value, date) and side.value.year not in _YEARS for side in e.args
     ):
-        return d.spell(_with_args(e, list(map(_microseconds, e.args))), SHARED["compare"])
+        return d.spell(e.with_args(list(map(_microseconds, e.args))), SHARED["compare"])
     left, right = unified(e, d, e.args)
     if e.value == "=" and right.function is NAME and left.type.kind == "float":
         return f"(reinterpretAsUInt64({d.sql(left)}) = reinterpretAsUInt64({d.sql(right)}))"

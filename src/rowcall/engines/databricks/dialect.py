@@ -1,10 +1,17 @@
 """Spark SQL as a server runs it, where it differs from the shared spellings. It holds with ANSI mode on or off."""
 
-from datetime import datetime
 from typing import Any
 
-from rowcall.engines.analytic_dialect import SHARED, SPACES, AnalyticDialect, not_distinct, regex, regex_search
-from rowcall.plan import functions as fn
+from rowcall.engines.analytic_dialect import (
+    SHARED,
+    SPACES,
+    AnalyticDialect,
+    compare_bytes_first,
+    not_distinct,
+    regex,
+    regex_search,
+)
+from rowcall.engines.spellings import SPARK_FLOAT_FLOOR
 from rowcall.plan.dialect import Dialect
 from rowcall.plan.expr import Expr
 from rowcall.plan.server import of_column
@@ -13,27 +20,15 @@ from rowcall.plan.types import TEXT, DataType
 _JSON_OPTIONS = "map('ignoreNullFields', 'false', 'timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS')"
 
 
-def _compare(e: Expr, d: Dialect) -> str:
-    """Text has no more characters than bytes, and those are known without reading it."""
-    plain, limit = d.spell(e, SHARED["compare"]), fn.length_limit(e)
-    return f"(octet_length({d.sql(limit[0])}) > {limit[1]} AND {plain})" if limit else plain
-
-
 def _cast(e: Expr, d: Dialect) -> str:
     """With ANSI mode off, a decimal below 0.000001 is written with an exponent."""
     return d.spell(e, None if e.type == TEXT and e.args[0].type.scale > 6 else SHARED["cast"])
 
 
-def _floor(e: Expr, d: Dialect) -> str:
-    """Spark's floor of a float is a 64-bit integer. A float too large for that is whole already."""
-    of_float = "(CASE WHEN abs({0}) < 4.5E15 THEN CAST(floor({0}) AS DOUBLE) ELSE {0} END)"
-    return d.spell(e, of_float if e.type.kind == "float" else SHARED["floor"])
-
-
 class DatabricksDialect(AnalyticDialect):
     name, quote_mark = "databricks", "`"
     kinds = AnalyticDialect.kinds - {"time"}
-    backslash_escapes = True
+    backslash_escapes = types_timestamp_literals = True
     error = "raise_error(concat('an integer overflowed: ', {0}))"
     type_names = dict(AnalyticDialect.type_names) | {
         "float32": "FLOAT", "text": "STRING", "timestamp": "TIMESTAMP_NTZ",
@@ -42,10 +37,10 @@ class DatabricksDialect(AnalyticDialect):
     spellings = dict(SHARED) | {
         **regex_search("({0} RLIKE {1})"),
         "substitute": regex("regexp_replace({0}, {1}, {2})"),
-        "compare": _compare,
+        "compare": compare_bytes_first,
         "cast": _cast,
         "same": not_distinct,
-        "floor": _floor,
+        "floor": lambda e, d: d.spell(e, SPARK_FLOAT_FLOOR if e.type.kind == "float" else SHARED["floor"]),
         "is_nan": "isnan({0})",
         "chance": "rand()",
         "md5_number": "CAST(conv(substr(md5({0}), 1, 15), 16, 10) AS BIGINT)",
@@ -66,8 +61,3 @@ class DatabricksDialect(AnalyticDialect):
     def string(self, text: str) -> str:
         """The server replaces `${name}`, even inside quotes."""
         return super().string(text).replace("${", r"$\u007B")
-
-    def literal(self, value: Any, type: DataType) -> str:
-        if isinstance(value, datetime):
-            return f"{self.type_name(type)} '{value.isoformat(' ')}'"
-        return super().literal(value, type)

@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from rowcall.engines.duckdb.spellings import SPELLINGS
+from rowcall.engines.spellings import EngineDialect
 from rowcall.plan import types
-from rowcall.plan.dialect import Dialect
 from rowcall.plan.expr import LITERAL, Expr
 from rowcall.plan.types import DataType
 
@@ -32,12 +32,10 @@ _TYPES = {
 }
 
 
-class DuckDBDialect(Dialect):
+class DuckDBDialect(EngineDialect):
     name = "duckdb"
     spellings = SPELLINGS
-
-    def quote(self, identifier: str) -> str:
-        return '"' + identifier.replace('"', '""') + '"'
+    nested_types: ClassVar = {"list": "{}[]", "map": "MAP({})", "struct": "STRUCT({})"}
 
     def string(self, text: str) -> str:
         quoted = "'" + text.replace("'", "''") + "'"
@@ -58,24 +56,16 @@ class DuckDBDialect(Dialect):
         """This takes a third of the time of the standard spelling."""
         return f"CAST(coalesce(count_if({self.sql(condition)}), 0) AS BIGINT)"
 
-    def type_name(self, type: DataType) -> str:
+    def simple_type_name(self, type: DataType, as_stored: bool) -> str:
         match type.kind:
             case "integer":
                 return ("" if type.signed else "U") + _INTEGERS[type.bits]
             case "float":
                 return "FLOAT" if type.bits == 32 else "DOUBLE"
-            case "timestamp" if type.precision == 9:
-                return "TIMESTAMP_NS"
+            case "timestamp":
+                return ("TIMESTAMPTZ" if as_stored and type.zoned else "TIMESTAMP") + "_NS" * (type.precision == 9)
             case "other" if type == types.INTERVAL:
                 return "BIGINT"  # of microseconds
-            case "duration":
-                return self.type_name(types.SECONDS)
-            case "list" if type.element:
-                return f"{self.type_name(type.element)}[]"
-            case "map" if type.key and type.element:
-                return f"MAP({self.type_name(type.key)}, {self.type_name(type.element)})"
-            case "struct":
-                return f"STRUCT({', '.join(f'{self.quote(key)} {self.type_name(of)}' for key, of in type.fields)})"
         return _NAMES.get(type.kind) or str(type).upper()
 
 

@@ -4,7 +4,6 @@ from rowcall.engines.spellings import CHECKSUMS, COMMON
 from rowcall.plan import functions as fn
 from rowcall.plan.dialect import Dialect, Spelling
 from rowcall.plan.expr import ANY_ORDER, Expr
-from rowcall.plan.types import DataType
 
 
 def _struct(e: Expr, d: Dialect) -> str:
@@ -18,15 +17,6 @@ def _is_in(e: Expr, d: Dialect) -> str:
     if e.value == ANY_ORDER and len(e.args) > 20 and not choices.startswith("SELECT"):
         choices = f"SELECT unnest([{choices}])"
     return f"({d.sql(e.args[0])} IN ({choices}))"
-
-
-def _type_with_zones(type: DataType, d: Dialect) -> str:
-    if type.kind == "timestamp" and type.zoned:
-        return "TIMESTAMPTZ_NS" if type.precision == 9 else "TIMESTAMPTZ"
-    if type.kind == "struct":
-        return f"STRUCT({', '.join(f'{d.quote(key)} {_type_with_zones(of, d)}' for key, of in type.fields)})"
-    inner = ", ".join(_type_with_zones(of, d) for of in (type.key, type.element) if of)
-    return {"list": f"{inner}[]", "map": f"MAP({inner})"}.get(type.kind) or d.type_name(type)
 
 
 def _fits(e: Expr, d: Dialect) -> str:
@@ -74,7 +64,6 @@ def _row_hash(e: Expr, d: Dialect) -> str:
 SPELLINGS: dict[str, Spelling] = {
     **COMMON,
     # Any type
-    "restored": lambda e, d: f"CAST({d.sql(e.args[0])} AS {_type_with_zones(e.type, d)})",
     "is_in": _is_in,
     "groupable": "{0}",
     "wide": "CAST({0} AS DECIMAL(38,0))",  # Parquet has no integer as wide as DuckDB's sums

@@ -91,7 +91,7 @@ class DuckDBFile(Database):
         return f"CAST({self.quote(field.name)} AS {DIALECT.type_name(field.type)})"
 
     def batches(self, relation: Relation, fields: Sequence[Field], clauses: str = "") -> Iterator[Batch]:
-        result = self._relation(f"SELECT {self.select_list(fields)} FROM {relation.sql} {clauses}")
+        result = self._relation(self.copy_query(relation, fields, clauses))
         for batch in result.to_arrow_reader(_BATCH_ROWS):
             yield arrow_batch(batch, fields)
 

@@ -22,8 +22,8 @@ class DuckDBFileDialect(AnalyticDialect):
     def string(self, text: str) -> str:
         return DIALECT.string(text)
 
-    def type_name(self, type: DataType) -> str:
-        return DIALECT.type_name(type)
+    def type_name(self, type: DataType, as_stored: bool = False) -> str:
+        return DIALECT.type_name(type, as_stored)
 
     def literal(self, value: Any, type: DataType) -> str:
         return DIALECT.literal(value, type)

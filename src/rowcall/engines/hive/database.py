@@ -9,6 +9,7 @@ from rowcall.plan.server import ServerDialect
 from rowcall.plan.types import DataType
 from rowcall.sources.database_urls import Address
 from rowcall.sources.databases.base import Database
+from rowcall.sparksql.quoting import string_literal
 
 
 class HiveDialect(ServerDialect):
@@ -20,7 +21,7 @@ class HiveDialect(ServerDialect):
         """Hive would replace `${…}` with a setting, and some versions end a statement at any semicolon."""
         if not text.isprintable() or "${" in text or ";" in text:
             return super().string(text)
-        return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
+        return string_literal(text)
 
     def literal(self, value: object, type: DataType) -> str:
         """Impala has no constant of the form TIMESTAMP '…'."""

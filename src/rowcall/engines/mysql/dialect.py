@@ -9,13 +9,13 @@ from rowcall.engines.analytic_dialect import (
     SHARED,
     SPACES,
     AnalyticDialect,
+    compare_bytes_first,
     exact_number,
     of_doubles,
     regex,
     regex_search,
     unified,
 )
-from rowcall.plan import functions as fn
 from rowcall.plan.dialect import Declined, Dialect
 from rowcall.plan.expr import LITERAL, Expr, literal
 from rowcall.plan.number_types import single_precision
@@ -37,13 +37,7 @@ def _compare(e: Expr, d: Dialect) -> str:
     value, bound = e.args
     if bound.function is LITERAL and isinstance(bound.value, float) and not math.isfinite(bound.value):
         return f"(0 * {d.sql(value)} {e.value} {-1 if bound.value < 0 else 1})"
-    plain, limit = d.spell(e, SHARED["compare"]), fn.length_limit(e)
-    return f"(octet_length({d.sql(limit[0])}) > {limit[1]} AND {plain})" if limit else plain
-
-
-def _cast(e: Expr, d: Any) -> str:
-    sql: str = d.spell(e, SHARED["cast"])
-    return d.by_code_point(sql) if e.type == TEXT else sql
+    return compare_bytes_first(e, d)
 
 
 def _same(e: Expr, d: Dialect) -> str:
@@ -97,7 +91,6 @@ class MySQLDialect(AnalyticDialect):
             d.sql(e.args[0]), d.string(rf"\A{_SPACE}+|(?<!{_SPACE}){_SPACE}+\z")
         ),
         "compare": _compare,
-        "cast": _cast,
         "same": _same,
         "is_null": _is_null,
         "is_true": "({0} IS TRUE)",
@@ -114,9 +107,6 @@ class MySQLDialect(AnalyticDialect):
         "covar_pop": _covariance,
         "key_digest": "{all}",  # it stands only in count(DISTINCT …), which takes several values here
     }
-
-    def by_code_point(self, text: str) -> str:
-        return f"({text} COLLATE {self.collation})"
 
     def column(self, sql: str, type: DataType, native: Any, padded: bool) -> str | None:
         """Adding zero to a float gives all its digits, and turns -0.0 into 0.0."""
@@ -149,8 +139,7 @@ class MySQLDialect(AnalyticDialect):
             return f"({number!r}{'' if 'e' in repr(number) else 'e0'})"
         if value is not None and type.kind == "decimal":
             return f"({Decimal(value):f})"
-        sql = super().literal(value, type)
-        return self.by_code_point(sql) if type == TEXT else sql
+        return super().literal(value, type)
 
 
 class MariaDBDialect(MySQLDialect):

@@ -215,7 +215,7 @@ class Postgres(Database):
                 self.connection.execute("SET LOCAL TimeZone = 'UTC'")
 
     def batches(self, relation: Relation, fields: Sequence[Field], clauses: str = "") -> Iterator[Batch]:
-        sql = f"{LABEL}COPY (SELECT {self.select_list(fields)} FROM {relation.sql} {clauses}) TO STDOUT (FORMAT csv)"
+        sql = f"{LABEL}COPY ({self.copy_query(relation, fields, clauses)}) TO STDOUT (FORMAT csv)"
         return csv_batches(self._copy_lines(sql))
 
     def _field(self, name: str, modifier: int, native: str, is_array: bool) -> Field:

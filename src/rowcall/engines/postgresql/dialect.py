@@ -2,26 +2,21 @@
 
 from typing import Any
 
-from rowcall.engines.analytic_dialect import SHARED, SPACES, AnalyticDialect, exact_number, regex, regex_search
+from rowcall.engines.analytic_dialect import (
+    SHARED,
+    SPACES,
+    AnalyticDialect,
+    compare_bytes_first,
+    exact_number,
+    regex,
+    regex_search,
+)
 from rowcall.engines.server_regex import RegexSyntax
 from rowcall.plan import digests
-from rowcall.plan import functions as fn
 from rowcall.plan.dialect import Declined, Dialect, Spelling, joined_by
 from rowcall.plan.expr import NAME, Expr
 from rowcall.plan.server import of_column
 from rowcall.plan.types import TEXT, DataType
-
-_BY_CODE_POINT = '({} COLLATE "C")'
-
-
-def _compare(e: Expr, d: Dialect) -> str:
-    """Text has no more characters than bytes, and those are known without reading it."""
-    plain, limit = d.spell(e, SHARED["compare"]), fn.length_limit(e)
-    return f"(octet_length({d.sql(limit[0])}) > {limit[1]} AND {plain})" if limit else plain
-
-
-def _cast(e: Expr, d: Dialect) -> str:
-    return (_BY_CODE_POINT if e.type == TEXT else "{}").format(d.spell(e, SHARED["cast"]))
 
 
 def _same(e: Expr, d: Dialect) -> str:
@@ -75,7 +70,7 @@ def _row_hash(e: Expr, d: Dialect) -> str:
 
 
 class PostgresDialect(AnalyticDialect):
-    name = "postgresql"
+    name, collation = "postgresql", '"C"'
     stores_rows = reuses_with_queries = sums_exactly = checks_overflow = True
     unmerged = " OFFSET '0'"  # with a plain 0, which needs a cast, the subquery could not run in parallel
     regex_syntax = RegexSyntax(code_point=r"\U{0:08x}", end=r"\Z", has_properties=False)
@@ -85,8 +80,7 @@ class PostgresDialect(AnalyticDialect):
     spellings = dict(SHARED) | {
         **regex_search("({0} ~ {1})"),
         "substitute": regex("regexp_replace({0}, {1}, {2}, 'g')"),
-        "compare": _compare,
-        "cast": _cast,
+        "compare": compare_bytes_first,
         "same": _same,
         "is_true": "({0} IS TRUE)",
         "is_nan": "({0} = 'NaN')",
@@ -112,7 +106,7 @@ class PostgresDialect(AnalyticDialect):
             # A cast may write another text than COPY does. IS NULL is also true for a composite value of nulls.
             sql = f"CASE WHEN {sql} IS DISTINCT FROM NULL THEN concat({sql}) END"
         if type == TEXT:
-            return _BY_CODE_POINT.format(f"CAST({sql} AS text)")  # the cast drops the padding of CHAR(n)
+            return self.by_code_point(f"CAST({sql} AS text)")  # the cast drops the padding of CHAR(n)
         is_retyped = native == "oid" or (type.kind == "float" and native in ("numeric", "money"))
         return f"CAST({sql} AS {self.type_name(type)})" if is_retyped else sql
 
@@ -120,6 +114,3 @@ class PostgresDialect(AnalyticDialect):
         """With `E`, a backslash means the same whatever `standard_conforming_strings` is."""
         quoted = super().string(text)
         return "E" + quoted.replace("\\", "\\\\") if "\\" in text else quoted
-
-    def literal(self, value: Any, type: DataType) -> str:
-        return (_BY_CODE_POINT if type == TEXT else "{}").format(super().literal(value, type))

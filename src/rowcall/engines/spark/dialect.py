@@ -1,15 +1,16 @@
 """Spark's SQL dialect, and the mapping between its types and rowcall's."""
 
 from copy import copy
-from typing import Any
+from typing import Any, ClassVar
 
 from rowcall.engines.spark.spellings import SPELLINGS
+from rowcall.engines.spellings import EngineDialect
 from rowcall.plan import types
-from rowcall.plan.dialect import Dialect
 from rowcall.plan.engine import Engine
 from rowcall.plan.expr import Expr
 from rowcall.plan.functions import FEW, byte_length, length_limit
 from rowcall.plan.types import DataType
+from rowcall.sparksql.quoting import string_literal
 from rowcall.sparksql.type_names import STORED_NAMES
 
 _INTEGERS = {8: "TINYINT", 16: "SMALLINT", 32: "INT", 64: "BIGINT", 128: "DECIMAL(38,0)"}
@@ -17,37 +18,29 @@ _NAMES = {"null": "VOID", "text": "STRING", "time": "STRING", "other": "STRING"}
 _TYPES = STORED_NAMES | {"varchar": types.TEXT, "char": types.TEXT, "void": types.NULL}
 
 
-class SparkDialect(Dialect):
-    name = "spark"
+class SparkDialect(EngineDialect):
+    name, quote_mark = "spark", "`"
     spellings = SPELLINGS
-
-    def quote(self, identifier: str) -> str:
-        return "`" + identifier.replace("`", "``") + "`"
+    nested_types: ClassVar = {"list": "ARRAY<{}>", "map": "MAP<{}>", "struct": "STRUCT<{}>"}
 
     def string(self, text: str) -> str:
-        return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
+        return string_literal(text)
 
     def count_where(self, condition: Expr) -> str:
         if limit := length_limit(condition):  # Spark stops at the first false part, and bytes are free to count
             condition = (byte_length(limit[0]) > limit[1]) & condition
         return super().count_where(condition)
 
-    def type_name(self, type: DataType) -> str:
+    def simple_type_name(self, type: DataType, as_stored: bool) -> str:
         match type.kind:
             case "integer":
                 return _INTEGERS[type.bits if type.signed else min(128, 2 * type.bits)]
             case "float":
                 return "FLOAT" if type.bits == 32 else "DOUBLE"
+            case "timestamp" if as_stored and not type.zoned:
+                return "TIMESTAMP_NTZ"
             case "other" if type == types.INTERVAL:
                 return "INTERVAL DAY TO SECOND"
-            case "duration":
-                return self.type_name(types.SECONDS)
-            case "list" if type.element:
-                return f"ARRAY<{self.type_name(type.element)}>"
-            case "map" if type.key and type.element:
-                return f"MAP<{self.type_name(type.key)}, {self.type_name(type.element)}>"
-            case "struct":
-                return f"STRUCT<{', '.join(f'{self.quote(key)}: {self.type_name(of)}' for key, of in type.fields)}>"
         return _NAMES.get(type.kind) or str(type).upper()
 
 

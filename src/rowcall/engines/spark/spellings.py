@@ -2,32 +2,14 @@
 
 import re
 
-from rowcall.engines.spellings import COMMON
+from rowcall.engines.spellings import COMMON, SPARK_FLOAT_FLOOR
 from rowcall.plan.dialect import Dialect, Spelling
 from rowcall.plan.expr import Expr
 from rowcall.plan.functions import FEW
-from rowcall.plan.types import DataType
 
 _JSON_STRING = r'"((?:[^"\\]++|\\.)*+)"'
 _JSON_OBJECT = "from_json(CASE WHEN ascii({0}) = 123 THEN {0} END, 'MAP<STRING, STRING>')"
 _JSON_ARRAY = "from_json(CASE WHEN ascii({0}) = 91 THEN {0} END, 'ARRAY<STRING>')"
-
-
-def _type_with_zones(type: DataType, d: Dialect) -> str:
-    if type.kind == "timestamp":
-        return "TIMESTAMP" if type.zoned else "TIMESTAMP_NTZ"
-    if type.kind == "struct":
-        return f"STRUCT<{', '.join(f'{d.quote(key)} {_type_with_zones(of, d)}' for key, of in type.fields)}>"
-    inner = ", ".join(_type_with_zones(of, d) for of in (type.key, type.element) if of)
-    return {"list": f"ARRAY<{inner}>", "map": f"MAP<{inner}>"}.get(type.kind) or d.type_name(type)
-
-
-def _floor(e: Expr, d: Dialect) -> str:
-    """Spark's floor of a float is a 64-bit integer. A float too large for that is whole already."""
-    value = d.sql(e.args[0])
-    if e.args[0].type.kind != "float":
-        return f"floor({value})"
-    return f"(CASE WHEN abs({value}) < 4.5E15 THEN CAST(floor({value}) AS DOUBLE) ELSE {value} END)"
 
 
 def _fits(e: Expr, d: Dialect) -> str:
@@ -89,14 +71,13 @@ def _some(e: Expr, d: Dialect) -> str:
 SPELLINGS: dict[str, Spelling] = {
     **COMMON,
     # Any type
-    "restored": lambda e, d: f"CAST({d.sql(e.args[0])} AS {_type_with_zones(e.type, d)})",
     "groupable": "to_json({0})",  # Spark cannot compare maps
     "wide": "{0}",
     "spark_text": "CAST({0} AS STRING)",
     # Numbers
     "quotient": "({0} DIV {1} - CAST({0} % {1} < 0 AS INT))",
     "remainder": "pmod({0}, {1})",
-    "floor": _floor,
+    "floor": lambda e, d: d.spell(e, SPARK_FLOAT_FLOOR if e.args[0].type.kind == "float" else "floor({0})"),
     "gap": "abs(CAST(try_subtract({0}, {1}) AS DOUBLE))",
     # Text and bytes
     "byte_length": "octet_length({0})",

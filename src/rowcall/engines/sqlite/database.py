@@ -86,8 +86,7 @@ class SQLite(Database):
         return [self._field(name, _declared(type.upper()))._replace(padded=is_padded(type)) for name, type in found]
 
     def batches(self, relation: Relation, fields: Sequence[Field], clauses: str = "") -> Iterator[Batch]:
-        columns = self.select_list(fields)
-        for rows in fetch_batches(self.connection.execute(f"SELECT {columns} FROM {relation.sql} {clauses}")):
+        for rows in fetch_batches(self.connection.execute(self.copy_query(relation, fields, clauses))):
             yield partial(_table, rows, fields)
 
     def select_item(self, field: Field) -> str:

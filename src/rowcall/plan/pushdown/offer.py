@@ -99,10 +99,10 @@ def counted_by_server(table: Table, asked: Sequence[Counted], server: Server) ->
 
 def _if_all_ascii(table: Table, server: Server, asked: Sequence[Scalar | Counted]) -> dict[Aggregate, Answer]:
     """Servers differ on which characters are letters and on their case, but not where the text is ASCII."""
-    simpler = server.but(only_ascii=True)
+    simpler = server.restricted(only_ascii=True)
     declined = (each for each in asked if isinstance(each, Counted) or not accepts(server, each))
     helped = [each for each in declined if accepts(simpler, each)]
-    doubts = {each: [Count(where=has_other_letters(text)) for text in text_columns(each.inputs())] for each in helped}
-    counts = _in_server(table, server, list(dict.fromkeys(count for each in helped for count in doubts[each])))
-    safe = [each for each in helped if doubts[each] and all(counts.get(count) == {(): 0} for count in doubts[each])]
+    tests = {each: [Count(where=has_other_letters(text)) for text in text_columns(each.inputs())] for each in helped}
+    counts = _in_server(table, server, list(dict.fromkeys(count for each in helped for count in tests[each])))
+    safe = [each for each in helped if tests[each] and all(counts.get(count) == {(): 0} for count in tests[each])]
     return _in_server(table, simpler, safe)

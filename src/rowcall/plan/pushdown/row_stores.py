@@ -33,7 +33,7 @@ def first_rows(server: Server) -> Server | None:
     """None unless they are quick to read, and the table has more."""
     if not (server.dialect.stores_rows and server.is_whole_table) or server.traffic.is_dry_run:
         return None
-    head = server.but(limit=FIRST_ROWS)
+    head = server.restricted(limit=FIRST_ROWS)
     return head if row_count(head) == FIRST_ROWS else None
 
 

@@ -168,8 +168,9 @@ class Database(ABC):
         """The SQL with which a column is copied."""
         return self.quote(field.name)
 
-    def select_list(self, fields: Sequence[Field]) -> str:
-        return ", ".join(map(self.select_item, fields))
+    def copy_query(self, relation: Relation, fields: Sequence[Field], clauses: str) -> str:
+        """The query whose rows `batches` gives."""
+        return f"SELECT {', '.join(map(self.select_item, fields))} FROM {relation.sql} {clauses}"
 
     def reason(self, error: Exception) -> str:
         return " ".join(str(error).split()) or type(error).__name__

@@ -54,7 +54,7 @@ class DbApiDatabase(Database):
             return list(map(self.field, cursor.description))
 
     def batches(self, relation: Relation, fields: Sequence[Field], clauses: str = "") -> Iterator[Batch]:
-        with self.executed(f"SELECT {self.select_list(fields)} FROM {relation.sql} {clauses}") as cursor:
+        with self.executed(self.copy_query(relation, fields, clauses)) as cursor:
             yield from self.cursor_batches(cursor, fields)
 
     def cursor_batches(self, cursor: Any, fields: Sequence[Field]) -> Iterator[Batch]:

@@ -78,7 +78,7 @@ class DatabaseTable(Table):
         limit = limit if is_exact and self.server.dialect.has_limit else None
         if sent == TRUE and limit is None:
             return self, where
-        rows = DatabaseTable(self.server.but(where=sent, limit=limit))
+        rows = DatabaseTable(self.server.restricted(where=sent, limit=limit))
         rows.used, rows._answered = self.used, set(self._answered)
         return rows, TRUE if is_exact else where
 

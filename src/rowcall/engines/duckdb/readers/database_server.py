@@ -52,7 +52,7 @@ class DatabaseServer(Server):
         database = self.connection
         if database not in _proven:
             failed = proof.failures(database.dialect, self._try_proof)
-            _proven[database] = database.dialect.but(refused=frozenset(case.subject for case in failed))
+            _proven[database] = database.dialect.replace(refused=frozenset(case.subject for case in failed))
         return _proven[database]
 
     def _try_proof(self, sql: str) -> Sequence[Sequence[Any]]:
@@ -72,12 +72,12 @@ class DatabaseServer(Server):
     def copies_freely(self) -> bool:  # type: ignore[override]
         return self.copy_limit is None and not self.traffic.never_copies
 
-    def but(self, *, where: Expr = TRUE, limit: int | None = None, only_ascii: bool = False) -> Self:
+    def restricted(self, *, where: Expr = TRUE, limit: int | None = None, only_ascii: bool = False) -> Self:
         if where == TRUE and limit in self._heads:
             return self._heads[limit]
         other = copy.copy(self)
         if only_ascii:
-            other.dialect, other._heads = self.dialect.but(only_ascii=True), {}
+            other.dialect, other._heads = self.dialect.replace(only_ascii=True), {}
             return other
         other.where, other.limit, other.remembered, other._heads = self.where & where, limit, {}, {}
         if where != TRUE:
@@ -223,7 +223,7 @@ class DatabaseServer(Server):
         """The table, with any filter written on its own columns."""
         if (where := self.where & where) == TRUE:
             return self.whole
-        sql = self.dialect.but(column_sql=self._column).sql(where)
+        sql = self.dialect.replace(column_sql=self._column).sql(where)
         return Relation(f"{self.whole.sql} WHERE {sql}")
 
     def _rows(self, sql: str) -> Sequence[Sequence[Any]]:
