@@ -1,6 +1,7 @@
 import sqlite3
 from contextlib import closing
 from datetime import date
+from importlib import import_module
 from typing import get_args
 
 import pyarrow as pa
@@ -9,7 +10,6 @@ import pytest
 
 from rowcall.base.period import Period
 from rowcall.engines.duckdb.engine import DuckDBEngine
-from rowcall.engines.duckdb.readers import file_reader
 from rowcall.engines.settings import EngineSettings
 from rowcall.jobs.options import Options
 from rowcall.plan import steps
@@ -103,4 +103,4 @@ def test_a_stored_sample_has_only_its_own_rows(table):
 @pytest.mark.parametrize("format", sorted(set(get_args(Format)) - {"tsv", "jsonl"}))
 def test_each_format_has_a_reader(format):
     module = "snapshot" if format in ("delta", "iceberg") else format
-    assert file_reader[module].__module__.endswith(f".{module}")
+    assert import_module(f"rowcall.engines.duckdb.readers.{module}").read.__module__.endswith(f".{module}")

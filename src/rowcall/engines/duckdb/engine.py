@@ -1,12 +1,12 @@
 """The embedded engine, with its readers and shortcuts."""
 
 from collections.abc import Sequence
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from rowcall.base.errors import RowcallError, SourceError
 from rowcall.engines.duckdb.base import DuckDBBase
 from rowcall.engines.duckdb.dialect import DIALECT
-from rowcall.engines.duckdb.readers import file_reader, source_reader
 from rowcall.engines.duckdb.table import path_list
 from rowcall.engines.settings import EngineSettings
 from rowcall.plan.aggregates import Aggregate
@@ -29,16 +29,21 @@ class DuckDBEngine(DuckDBBase):
 
     def read(self, source: Source) -> Table:
         if source.frame or source.url:
-            return source_reader["frame" if source.frame else "database"](self, source)
+            return self._read_with("frame" if source.frame else "database", source)
         if source.catalog:
-            return file_reader["snapshot"](self, source.replace(format="iceberg"), [])
+            return self._read_with("snapshot", source.replace(format="iceberg"), [])
         if not source.path:
             raise SourceError(f'{source} has no "path" or "url". A table of Spark\'s catalog needs --engine spark')
         listed = data_files(source, self._no_tables)
         if listed.is_table:
-            return file_reader["snapshot"](self, source.replace(format=listed.format), listed.files)
+            return self._read_with("snapshot", source.replace(format=listed.format), listed.files)
         self.listings[source] = listing_of(source, listed.files)
-        return file_reader[listed.format](self, source, listed.files)
+        return self._read_with(listed.format, source, listed.files)
+
+    def _read_with(self, reader: str, source: Source, *files: Sequence[storage.File]) -> Table:
+        """A module of `readers` is imported when a run first needs it."""
+        table: Table = import_module(f"{__package__}.readers.{reader}").read(self, source, *files)
+        return table
 
     def shortcuts(self, table: Table, asked: Sequence[Aggregate]) -> Outcomes:
         from rowcall.engines.duckdb.shortcuts.selection import take_shortcuts

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pkgutil import resolve_name
 from typing import Any
 
 from rowcall.base.errors import QueryError, RowcallError, SourceError
@@ -10,7 +11,6 @@ from rowcall.engines.settings import EngineSettings
 from rowcall.engines.spark.base import SparkBase
 from rowcall.engines.spark.errors import explained
 from rowcall.engines.spark.files import address, files_of, glob_escaped, loaded
-from rowcall.engines.spark.readers import file_reader, source_reader
 from rowcall.engines.spark.shortcuts import selection
 from rowcall.engines.spark.table import FrameTable
 from rowcall.plan.aggregates import Aggregate
@@ -21,12 +21,12 @@ from rowcall.sources.source import Source
 from rowcall.sources.vendors import vendor_of
 
 _LARGE_BYTES = _BYTES_PER_PARTITION = 2**26
-# The module of `readers` for each format that the executors read. The driver reads any other.
+# The reader of each format that the executors read. The driver reads any other.
 _READERS = {
-    "csv": "csv",
-    "json": "json",
-    **dict.fromkeys(("parquet", "orc", "avro"), "columnar"),
-    **dict.fromkeys(("delta", "iceberg"), "snapshot"),
+    "csv": "csv:CsvTable",
+    "json": "json:JsonTable",
+    **dict.fromkeys(("parquet", "orc", "avro"), "columnar:read"),
+    **dict.fromkeys(("delta", "iceberg"), "snapshot:read"),
 }
 _WEB = re.compile(r"(?i)https?://")
 
@@ -43,17 +43,15 @@ class SparkEngine(SparkBase):
                     raise SourceError("cannot check a streaming frame: call rowcall.check_batch in foreachBatch")
                 return FrameTable(self, source.frame.data)
             if source.frame or _WEB.match(source.path or "") or (source.url and vendor_of(source.url).is_file):
-                return source_reader["via_driver"](self, source)
+                return _read_with("via_driver:DriverTable", self, source)
             if source.catalog or (source.table and source.names_version and not (source.path or source.url)):
-                from rowcall.engines.spark.readers.snapshot import read_from_catalog
-
-                return read_from_catalog(self, source)
+                return _read_with("snapshot:read_from_catalog", self, source)
             if not source.path:
-                return source_reader["database"](self, source)
+                return _read_with("database:read", self, source)
             files = files_of(self, source)
             if files.format not in _READERS:
-                return source_reader["via_driver"](self, source)
-            return file_reader[_READERS[files.format]](files)
+                return _read_with("via_driver:DriverTable", self, source)
+            return _read_with(_READERS[files.format], files)
 
     def shortcuts(self, table: Table, asked: Sequence[Aggregate]) -> Outcomes:
         with self._fewer_partitions():
@@ -113,3 +111,9 @@ class SparkEngine(SparkBase):
     def parquet(self, locations: Sequence[str]) -> str:
         reader = self.session.read.format("parquet").options(recursiveFileLookup=True, mergeSchema=True)
         return self.register(loaded(reader, [glob_escaped(address(location)) for location in locations]))
+
+
+def _read_with(reader: str, *args: object) -> Table:
+    """A module of `readers` is imported when a run first needs it."""
+    table: Table = resolve_name(f"{__package__}.readers.{reader}")(*args)
+    return table

@@ -18,7 +18,6 @@ import fastavro
 import pyarrow as pa
 
 from rowcall.engines.duckdb.base import DuckDBBase
-from rowcall.engines.duckdb.readers import file_reader
 from rowcall.engines.duckdb.readers.arrow_types import as_text
 from rowcall.engines.duckdb.readers.parquet_copy import parquet_copy
 from rowcall.engines.duckdb.readers.via_parquet import Copy, read_through_parquet
@@ -70,7 +69,6 @@ class _AfterHeader(io.RawIOBase):
         return self._header.readinto(buffer) or int(self._rest.readinto(buffer))
 
 
-@file_reader
 def read(engine: DuckDBBase, source: Source, files: Sequence[File]) -> Table:
     return read_through_parquet(engine, source, files, "Avro", _copy)
 

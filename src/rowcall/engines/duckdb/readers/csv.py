@@ -8,7 +8,6 @@ from rowcall.base.errors import QueryError
 from rowcall.engines.csv_table import set_up_csv
 from rowcall.engines.duckdb.base import DuckDBBase
 from rowcall.engines.duckdb.dialect import DIALECT
-from rowcall.engines.duckdb.readers import file_reader
 from rowcall.engines.duckdb.table import NumberedFilesTable, file_number, path_list, union
 from rowcall.plan.aggregates import Aggregate, Answer, Count, Scalar
 from rowcall.plan.examples import Examples
@@ -216,6 +215,5 @@ class _RowCountingInference(TextTypeInference):
         return super().revise(answers)
 
 
-@file_reader
 def read(engine: DuckDBBase, source: Source, files: Sequence[File]) -> Table:
     return CsvTable(engine, source, files, plain_copies(files, engine.folder, source.encoding))

@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping, Sequence
 from rowcall.base.errors import CheckError
 from rowcall.engines.column_copy import ColumnCopy
 from rowcall.engines.duckdb.base import DuckDBBase
-from rowcall.engines.duckdb.readers import source_reader
 from rowcall.engines.duckdb.readers.database_server import DatabaseServer
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Answer
@@ -105,7 +104,6 @@ def _checksum(indexes: Sequence[int]) -> str:
     return f"sum(hash({', '.join(map(stored_name, indexes))}))"
 
 
-@source_reader
 def read(engine: DuckDBBase, source: Source) -> Table:
     database = shared_connection(engine, source)
     database.limit_use(engine.memory // 2, engine.threads)

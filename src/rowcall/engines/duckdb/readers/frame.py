@@ -9,7 +9,6 @@ from rowcall.base.errors import SourceError
 from rowcall.engines.duckdb.arrow_stream import Stream
 from rowcall.engines.duckdb.base import DuckDBBase
 from rowcall.engines.duckdb.dialect import DIALECT, data_type
-from rowcall.engines.duckdb.readers import source_reader
 from rowcall.engines.duckdb.readers.arrow_types import has_fine_times, scannable
 from rowcall.plan.expr import name
 from rowcall.plan.subqueries import stored_name
@@ -94,7 +93,6 @@ class FrameTable(Table):
         return self.engine.register(Stream.of_table(table, _BATCH_ROWS))
 
 
-@source_reader
 def read(engine: DuckDBBase, source: Source) -> Table:
     assert source.frame
     data, library = source.frame.data, source.frame.library

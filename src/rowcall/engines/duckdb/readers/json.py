@@ -7,7 +7,6 @@ from typing import Any
 from rowcall.base.errors import QueryError, SourceError
 from rowcall.engines.duckdb.base import DuckDBBase
 from rowcall.engines.duckdb.dialect import DIALECT
-from rowcall.engines.duckdb.readers import file_reader
 from rowcall.engines.duckdb.table import NumberedFilesTable, file_number, path_list
 from rowcall.engines.json_table import json_fields, set_up_json
 from rowcall.plan.line_counts import BadLine, Defects
@@ -155,7 +154,6 @@ class JsonTable(NumberedFilesTable):
         return {number: path for number, path in (self._paths() | rest).items() if path}
 
 
-@file_reader
 def read(engine: DuckDBBase, source: Source, files: Sequence[File]) -> Table:
     return JsonTable(engine, source, files)
 

@@ -11,7 +11,6 @@ import pyorc
 from pyarrow import orc
 
 from rowcall.engines.duckdb.base import DuckDBBase
-from rowcall.engines.duckdb.readers import file_reader
 from rowcall.engines.duckdb.readers.arrow_types import with_leaves
 from rowcall.engines.duckdb.readers.parquet import are_many_and_small
 from rowcall.engines.duckdb.readers.parquet_copy import parquet_copy
@@ -28,7 +27,6 @@ _BATCH_VALUES = 2**18  # pyarrow reads 32 batches ahead
 _SPECIAL_NAME = re.compile(r"__.*|.*[.`].*|", re.DOTALL)  # pyarrow asks for columns by name, and may misread these
 
 
-@file_reader
 def read(engine: DuckDBBase, source: Source, files: Sequence[File]) -> Table:
     sizes = [file.size for file in files]
     is_large = sum(sizes) >= WORTH_STREAMING and not are_many_and_small(sizes)

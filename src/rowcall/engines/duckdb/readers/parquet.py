@@ -12,7 +12,7 @@ from rowcall.base.errors import CheckError, QueryError, SourceError
 from rowcall.base.secrets import redact_url
 from rowcall.engines.duckdb.base import DuckDBBase
 from rowcall.engines.duckdb.dialect import DIALECT, data_type
-from rowcall.engines.duckdb.readers import file_reader, old_timestamps
+from rowcall.engines.duckdb.readers import old_timestamps
 from rowcall.engines.duckdb.readers.parquet_layout import Checksums, schema_of
 from rowcall.engines.duckdb.table import NumberedFilesTable, file_number, path_list, union
 from rowcall.plan import expr, types
@@ -342,7 +342,6 @@ def are_many_and_small(sizes: Sequence[int]) -> bool:
     return len(sizes) > _MANY_FILES and sum(sizes) < _SMALL_FILE * len(sizes)
 
 
-@file_reader
 def read(engine: DuckDBBase, source: Source, files: Sequence[File]) -> Table:
     if storage.is_local(files[0].path):
         return ParquetTable(engine, source, files, [file.path for file in files])

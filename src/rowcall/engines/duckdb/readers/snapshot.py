@@ -11,7 +11,6 @@ from rowcall.base.errors import CheckError
 from rowcall.base.secrets import redact_url
 from rowcall.engines.duckdb.base import DuckDBBase
 from rowcall.engines.duckdb.dialect import DIALECT
-from rowcall.engines.duckdb.readers import file_reader
 from rowcall.engines.duckdb.readers.parquet import are_many_and_small
 from rowcall.engines.duckdb.readers.snapshot_files import DataFiles
 from rowcall.engines.files_table import FilesTable
@@ -166,7 +165,6 @@ def _has_enough(outcome: tuple[Any, Any]) -> bool:
     return not isinstance(answer, CheckError) and bool(len(answer[()]) >= examples.wanted)
 
 
-@file_reader
 def read(engine: DuckDBBase, source: Source, files: Sequence[File]) -> Table:
     """A table that the run has opened already, with other options, is seen at the same version."""
     key = source.snapshot_key()

@@ -14,7 +14,6 @@ from rowcall.base.errors import SourceError, require
 from rowcall.base.secrets import redact_url
 from rowcall.base.wording import did_you_mean, plural
 from rowcall.engines.duckdb.base import DuckDBBase
-from rowcall.engines.duckdb.readers import file_reader
 from rowcall.engines.duckdb.readers.csv import CsvTable
 from rowcall.plan import functions as fn
 from rowcall.plan.query import numbered, prepare_and_select
@@ -31,7 +30,6 @@ _NOTE_LINES = 10
 _UNCALCULATED = "#UNCALCULATED!"  # what the copy has for a formula with no result
 
 
-@file_reader
 def read(engine: DuckDBBase, source: Source, files: Sequence[File]) -> Table:
     paths, fractions, uncalculated = zip(*(_csv_copy(engine, source, file) for file in files), strict=True)
     mark = source.decimal or ("." if any(fractions) else None)  # if None, it is inferred from the text cells

@@ -7,7 +7,6 @@ from rowcall.base.errors import QueryError, SourceError
 from rowcall.engines.spark.dialect import DIALECT, data_type
 from rowcall.engines.spark.errors import explained
 from rowcall.engines.spark.files import URI, Files, shown
-from rowcall.engines.spark.readers import file_reader
 from rowcall.engines.spark.readers.file_headers import HEADERS, VERIFY_CHECKSUMS, Header, too_fine_columns
 from rowcall.engines.spark.table import UriFilesTable, in_our_type, precision_error, union
 from rowcall.engines.spark.threads import in_parallel
@@ -34,7 +33,6 @@ class _Scan(NamedTuple):
     columns: dict[str, _Value]
 
 
-@file_reader
 def read(files: Files) -> Table:
     by_header: dict[Header, list[File]] = {}
     headers = in_parallel(files.engine.session, lambda file: _header(files, file), files.all)

@@ -16,7 +16,6 @@ from rowcall.base.errors import SourceError
 from rowcall.engines.csv_table import set_up_csv
 from rowcall.engines.spark.dialect import DIALECT
 from rowcall.engines.spark.files import Files, shown
-from rowcall.engines.spark.readers import file_reader
 from rowcall.engines.spark.readers.csv_grammar import Patterns
 from rowcall.engines.spark.readers.text_lines import (
     BLANK,
@@ -30,7 +29,6 @@ from rowcall.engines.spark.readers.text_lines import (
 from rowcall.engines.spark.table import union
 from rowcall.engines.spark.threads import in_parallel
 from rowcall.plan.line_counts import Defects
-from rowcall.plan.table import Table
 from rowcall.plan.types import TEXT
 from rowcall.sources.column_names import joined_names
 from rowcall.sources.storage import File
@@ -223,11 +221,6 @@ class CsvTable(TextTable):
         self.bad = [group.bad_lines() for group in groups if group.faulty]
         rows = ((at, part.sample) for group, at in zip(groups, places, strict=True) for part in group.parts.values())
         set_up_csv(self, [part.layout for part in self.parts], rows)
-
-
-@file_reader
-def read(files: Files) -> Table:
-    return CsvTable(files)
 
 
 def _part(text: Text, file: File) -> _Part:

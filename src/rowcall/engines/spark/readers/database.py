@@ -13,7 +13,6 @@ from rowcall.engines.spark.base import SparkBase
 from rowcall.engines.spark.dialect import DIALECT
 from rowcall.engines.spark.errors import explained
 from rowcall.engines.spark.jdbc import jdbc_options
-from rowcall.engines.spark.readers import source_reader
 from rowcall.engines.spark.table import FrameTable
 from rowcall.plan.subqueries import stored_name
 from rowcall.plan.table import Table
@@ -70,7 +69,6 @@ def _checksum(indexes: Sequence[int]) -> str:
     return f"sum(CAST(xxhash64(0{values}) AS DECIMAL(38, 0)))"
 
 
-@source_reader
 def read(engine: SparkBase, source: Source) -> Table:
     if not source.url:
         if source.table:

@@ -11,7 +11,6 @@ from rowcall.base.secrets import redact_url
 from rowcall.engines.json_table import json_fields, set_up_json
 from rowcall.engines.spark.dialect import DIALECT
 from rowcall.engines.spark.files import Files, shown
-from rowcall.engines.spark.readers import file_reader
 from rowcall.engines.spark.readers.json_structure import (
     FRACTION,
     LONG,
@@ -26,7 +25,6 @@ from rowcall.engines.spark.table import union
 from rowcall.engines.spark.threads import in_parallel
 from rowcall.plan.line_counts import Defects
 from rowcall.plan.subqueries import FILE, stored_name
-from rowcall.plan.table import Table
 from rowcall.plan.types import struct_of
 from rowcall.sources.storage import File
 from rowcall.sources.text.decoding import check_is_text
@@ -128,11 +126,6 @@ class JsonTable(TextTable):
             numbered = numbered_lines(lines, f"{filled} AND NOT {good}")
             self.bad = [f"SELECT {path} AS file, line, text FROM ({numbered})"]
         return f"SELECT uri, text FROM {pieces} WHERE {good if faults else filled}"
-
-
-@file_reader
-def read(files: Files) -> Table:
-    return JsonTable(files)
 
 
 def _split(layout: str, files: str) -> str:

@@ -11,7 +11,6 @@ from rowcall.base.errors import RowcallError, SourceError
 from rowcall.engines.spark.base import SparkBase
 from rowcall.engines.spark.dialect import DIALECT
 from rowcall.engines.spark.files import Files, address, loaded
-from rowcall.engines.spark.readers import file_reader, source_reader
 from rowcall.engines.spark.readers.file_headers import VERIFY_CHECKSUMS
 from rowcall.engines.spark.table import FrameTable
 from rowcall.plan.table import Table
@@ -23,7 +22,6 @@ from rowcall.sources.snapshots.logs import DeltaLog, newest_metadata
 from rowcall.sources.source import Source
 
 
-@file_reader
 def read(files: Files) -> Table:
     engine, source = files.engine, files.source.replace(format=files.format)
     name = engine.snapshots.get(source.snapshot_key()) or _chosen_by_driver(files, source)
@@ -82,8 +80,10 @@ def _without_package(files: Files, source: Source) -> Table:
         raise SourceError(needed)
     if files.format == "delta" and storage.is_local(source.path or "") and (frame := _as_parquet(files, source)):
         return FrameTable(files.engine, frame)
+    from rowcall.engines.spark.readers.via_driver import DriverTable
+
     try:
-        return source_reader["via_driver"](files.engine, source)
+        return DriverTable(files.engine, source)
     except SourceError as error:
         raise SourceError(f"{needed}. Without it, {error}") from error
 

@@ -14,7 +14,6 @@ from rowcall.engines.duckdb.readers.old_timestamps import is_finer
 from rowcall.engines.settings import EngineSettings
 from rowcall.engines.spark.base import SparkBase
 from rowcall.engines.spark.dialect import DIALECT
-from rowcall.engines.spark.readers import source_reader
 from rowcall.engines.spark.table import precision_error
 from rowcall.plan.expr import TRUE
 from rowcall.plan.line_counts import BadLine, Defects
@@ -64,11 +63,6 @@ class DriverTable(Table):
 
     def malformed_lines(self) -> Iterator[BadLine]:
         return self.original.malformed_lines()
-
-
-@source_reader
-def read(engine: SparkBase, source: Source) -> Table:
-    return DriverTable(engine, source)
 
 
 def _sendable(value: Any, type: DataType) -> Any:
