@@ -9,7 +9,7 @@ from typing import Any
 from rowcall.base.errors import RowcallError, SuiteError
 from rowcall.base.secrets import HIDDEN, redact_url
 from rowcall.sources import storage
-from rowcall.sources.databases import address_of
+from rowcall.sources.databases.address import address_of
 from rowcall.sources.source import Source
 from rowcall.sources.vendors import database_file
 from rowcall.suite import yaml_tree
