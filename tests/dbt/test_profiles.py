@@ -6,7 +6,7 @@ import json
 import pytest
 
 import rowcall as rc
-from rowcall.sources.databases import address_of
+from rowcall.sources.databases.address import address_of
 from rowcall.suite.project_suites import project_suites
 from tests.dbt.real_dbt import postgres_target, write
 from tests.servers.process import free_port

@@ -9,7 +9,8 @@ import pytest
 import rowcall as rc
 from rowcall import engines
 from rowcall.sources import vendors
-from rowcall.sources.databases import address_of, table_names
+from rowcall.sources.databases import table_names
+from rowcall.sources.databases.address import address_of
 from rowcall.sources.source import Source
 from rowcall.tracking.connections import connection_of
 

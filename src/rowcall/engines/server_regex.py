@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rowcall.sparksql.errors import Unsupported
 from rowcall.sparksql.regex_syntax import (
-    BREAKS,
+    FINAL_BREAK,
     LAST,
     Anchor,
     Chars,
@@ -26,7 +26,6 @@ from rowcall.sparksql.regex_syntax import (
 )
 
 _MAX_COUNT, _MAX_REPEAT = 255, 1000  # in one pair of braces, which is POSIX's limit, and in nested ones
-_FINAL_BREAK = Group(((spans("\r\r"), spans("\n\n")), (BREAKS,), ()))
 _SURROGATES = Chars(((0xD800, 0xDFFF),))
 
 
@@ -50,13 +49,11 @@ def server_regex(pattern: str, whole: bool, syntax: RegexSyntax, only_ascii: boo
         if node in (Anchor("start"), Anchor("end")):
             return syntax.start if node == Anchor("start") else syntax.end
         if node == Anchor("dollar") and is_last and (whole or not may_end_in_return):
-            return syntax.end if whole else spell(_FINAL_BREAK, times, False) + syntax.end
+            return syntax.end if whole else spell(FINAL_BREAK, times, False) + syntax.end
         if isinstance(node, Repeat) and not isinstance(node.node, Anchor):
             count = max(node.most or node.least, 1)
             if count <= _MAX_COUNT and times * count <= _MAX_REPEAT and (count < 2 or not may_be_empty(node.node)):
-                braces = f"{{{node.least},{'' if node.most is None else node.most}}}"
-                mark = {"{0,}": "*", "{1,}": "+", "{0,1}": "?"}.get(braces, braces)
-                return spell(node.node, times * count, False) + mark + "?" * node.lazy
+                return spell(node.node, times * count, False) + node.quantifier
         if isinstance(node, Group) and node.kind in ("", ":"):
             branches = (
                 "".join(spell(item, times, is_last and i == len(branch)) for i, item in enumerate(branch, 1))

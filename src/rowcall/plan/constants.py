@@ -1,7 +1,7 @@
 """Compares a column with constants, losing no digit of either."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
@@ -48,6 +48,12 @@ def is_one_of(column: Column, values: Iterable[Any]) -> Expr:
             else:
                 typed.append(constant)
     return column.typed.is_in(typed) | (column.text.is_in(texts) if texts else FALSE)
+
+
+def is_listed(column: Expr, values: Sequence[object]) -> Expr:
+    """Whether the column has one of these values, which were fetched from it and may include null."""
+    present = column.is_in(literal(value, column.type) for value in values if value is not None)
+    return present | (column.is_null() if None in values else FALSE)
 
 
 def _constant(typed: Any, of: DataType) -> Expr | None:

@@ -44,16 +44,17 @@ class DerivedTable(Table):
         return self.parent.defects()._replace(header=None)  # a subset of the rows cannot be matched to the lines
 
     def pushdown(self, asked: Sequence[Aggregate]) -> Mapping[Aggregate, Answer | CheckError]:
-        if self._replacement or self.limit is not None or not self.origin.server:
-            return {}
-        rows, remaining = self._rows()
-        return rows.pushdown(asked) if remaining == TRUE else {}
+        return rows.pushdown(asked) if (rows := self._in_server()) else {}
 
     def narrowed(self, where: Expr, limit: int | None = None) -> tuple[Table, Expr]:
+        return rows.narrowed(where, limit) if (rows := self._in_server()) else (self, where)
+
+    def _in_server(self) -> Table | None:
+        """The same rows as a table of a database, if its server can select exactly those."""
         if self._replacement or self.limit is not None or not self.origin.server:
-            return self, where
+            return None
         rows, remaining = self._rows()
-        return rows.narrowed(where, limit) if remaining == TRUE else (self, where)
+        return rows if remaining == TRUE else None
 
     def _rows(self) -> tuple[Table, Expr]:
         """The table to read, and the condition that its rows must still meet."""

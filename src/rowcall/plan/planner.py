@@ -53,19 +53,18 @@ def plain_queries(table: Table, asked: Sequence[Aggregate]) -> Outcomes:
 
 def batches(asked: Sequence[A]) -> list[list[A]]:
     """Splits aggregates into batches that one pass over the rows can answer. Those with a state come first."""
-    by_pass = grouped(sorted(asked, key=lambda each: not isinstance(each, Scalar | Counted)), _batch_key)
-    return [
-        batch[start : start + _AGGREGATES_PER_SCAN]
-        for batch in by_pass
-        for start in range(0, len(batch), _AGGREGATES_PER_SCAN)
-    ]
+    in_order = sorted(asked, key=lambda each: not isinstance(each, Scalar | Counted))
+    return grouped(in_order, _batch_key, _AGGREGATES_PER_SCAN)
 
 
-def grouped(asked: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+def grouped(items: Iterable[T], key: Callable[[T], Hashable], most: int | None = None) -> list[list[T]]:
+    """The items that share a key, in their order. A group of more than `most` is cut into several."""
     groups: dict[Hashable, list[T]] = {}
-    for each in asked:
+    for each in items:
         groups.setdefault(key(each), []).append(each)
-    return list(groups.values())
+    if most is None:
+        return list(groups.values())
+    return [group[start : start + most] for group in groups.values() for start in range(0, len(group), most)]
 
 
 def isolating(

@@ -29,11 +29,8 @@ each_of = Function("each_of", None)
 
 def stacks(sets: Sequence[Sequence[Counted]]) -> list[list[Counted]]:
     """Groups the sets of value counts into stacks, each of which is answered by one query."""
-    return [
-        [aggregate for batch in similar[start : start + _SETS_PER_STACK] for aggregate in batch]
-        for similar in grouped(sets, lambda batch: _shape(batch[0]))
-        for start in range(0, len(similar), _SETS_PER_STACK)
-    ]
+    similar = grouped(sets, lambda batch: _shape(batch[0]), _SETS_PER_STACK)
+    return [[aggregate for batch in stack for aggregate in batch] for stack in similar]
 
 
 def stackable(sets: Sequence[Sequence[Counted]]) -> list[Sequence[Counted]]:

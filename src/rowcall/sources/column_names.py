@@ -4,14 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from urllib.parse import unquote
 
+from rowcall.plan.column_paths import folded
 from rowcall.sources.source import Source
 from rowcall.sources.storage import File
 
 _HIVE_NULLS = ("", "__HIVE_DEFAULT_PARTITION__")
-
-
-def folded(name: str) -> str:
-    return name.strip().casefold()
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:

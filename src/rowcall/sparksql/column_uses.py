@@ -23,6 +23,7 @@ from rowcall.sparksql.value_kinds import (
     Kinds,
     asks_if_whole,
     compared_with,
+    is_call,
 )
 
 Fields = Iterable[tuple[str, DataType]]
@@ -75,7 +76,7 @@ def ignores_order(column: exp.Expr) -> bool:
         return all(other.is_number for other in compared_with(node))
     if isinstance(node.parent, exp.Select):
         return node.parent is node.root() and not node.parent.args.get("order")
-    return isinstance(node.parent, (*EQUALITIES, *ARITHMETIC)) or _is_call(node.parent, "sum", "avg")
+    return isinstance(node.parent, (*EQUALITIES, *ARITHMETIC)) or is_call(node.parent, "sum", "avg")
 
 
 def filtered_as_values(sql: str, fields: Fields) -> dict[str, Readable]:
@@ -87,11 +88,11 @@ def filtered_as_values(sql: str, fields: Fields) -> dict[str, Readable]:
     kinds, wanted, tested = Kinds(tree, fields), {}, set()
     for column in tree.find_all(exp.Column):
         if kinds.of(column) == "text" and isinstance(column.find_ancestor(exp.Where, exp.Select), exp.Where):
-            if not _is_call(column.parent, "nullif") and (kind := _compared_as(column, kinds)):
+            if not is_call(column.parent, "nullif") and (kind := _compared_as(column, kinds)):
                 wanted[column.name.lower()] = kind
             elif not isinstance(column.parent, exp.Is):
                 tested.add(column.name.lower())
-        elif kinds.of(column) == "text" and _is_call(column.parent, *_TOTALS.split()) and not column.index:
+        elif kinds.of(column) == "text" and is_call(column.parent, *_TOTALS.split()) and not column.index:
             wanted[column.name.lower()] = "number"
     return {name: kind for name, kind in wanted.items() if name not in tested}
 
@@ -116,12 +117,12 @@ def value_uses(sql: str, fields: Fields, values: Mapping[str, tuple[str, Readabl
         key, name = column.name.lower(), backquoted(column.name)
         if kinds.of(column) != "text":
             continue
-        if column.parent and _is_call(column.parent, "nullif"):  # nullif(amount, 'pending') deals with that one word
+        if column.parent and is_call(column.parent, "nullif"):  # nullif(amount, 'pending') deals with that one word
             name = edited(column.parent)
         if key in values and not _is_used_as_text(column, kinds):
             value, wanted[key] = backquoted(values[key][0]), values[key][1]
             tests[id(column)] = f"({name} IS NOT NULL AND {value} IS NULL)"
-            has_pattern = _is_call(_outermost_wrapper(column).parent, "to_date", "to_timestamp")
+            has_pattern = is_call(_outermost_wrapper(column).parent, "to_date", "to_timestamp")
             if column.find_ancestor(exp.Select) is tree.parent and not has_pattern:
                 replacements[id(column)] = value
         elif key not in values and (kind := _compared_as(column, kinds)):
@@ -165,11 +166,11 @@ def value_uses(sql: str, fields: Fields, values: Mapping[str, tuple[str, Readabl
 def _hiding_cast(column: exp.Expr) -> exp.Expr | None:
     """A cast of the column that turns a word into null, in a place where that null may make the condition true."""
     cast = column.parent
-    is_cast = (isinstance(cast, exp.Cast) and not cast.args.get("safe")) or _is_call(cast, *_CASTS)
+    is_cast = (isinstance(cast, exp.Cast) and not cast.args.get("safe")) or is_call(cast, *_CASTS)
     node = cast if is_cast and not column.index else None
     while node := node and node.parent:
         is_truth_test = isinstance(node, exp.Is) and isinstance(node.expression, exp.Boolean)
-        if is_truth_test or isinstance(node, exp.Case) or _is_call(node, "coalesce", "nvl", "ifnull", "if"):
+        if is_truth_test or isinstance(node, exp.Case) or is_call(node, "coalesce", "nvl", "ifnull", "if"):
             return cast if _outermost_wrapper(cast or column) is cast else None  # coalesce(cast(…), 0) is a default
     return None
 
@@ -180,7 +181,7 @@ def _any_of(tests: Iterable[str]) -> str:
 
 def _branches(node: exp.Expr) -> list[tuple[exp.Expr | None, exp.Expr]]:
     """The conditions and results of IF or CASE WHEN. ELSE has no condition."""
-    if _is_call(node, "if") and len(node.expressions) == 3:
+    if is_call(node, "if") and len(node.expressions) == 3:
         return [(node.expressions[0], node.expressions[1]), (None, node.expressions[2])]
     if isinstance(node, exp.Case) and not node.this:
         otherwise = [(None, node.args["default"])] if node.args.get("default") else []
@@ -188,17 +189,13 @@ def _branches(node: exp.Expr) -> list[tuple[exp.Expr | None, exp.Expr]]:
     return []
 
 
-def _is_call(node: exp.Expr | None, *names: str) -> bool:
-    return isinstance(node, exp.Anonymous) and node.name.lower() in names
-
-
 def _outermost_wrapper(node: exp.Expr) -> exp.Expr:
     """The outermost expression that just passes the node's value on, as brackets and coalesce() do."""
     while parent := node.parent:
-        is_result = node.arg_key in ("true", "default") or (_is_call(parent, "if") and node.index)
-        is_first = _is_call(parent, "nullif") and not node.index
+        is_result = node.arg_key in ("true", "default") or (is_call(parent, "if") and node.index)
+        is_first = is_call(parent, "nullif") and not node.index
         wraps = isinstance(parent, exp.Paren | exp.Distinct | exp.Tuple | exp.Trim) or _cuts_out_date(parent)
-        if not (is_result or is_first or wraps or _is_call(parent, "coalesce", "nvl", "ifnull")):
+        if not (is_result or is_first or wraps or is_call(parent, "coalesce", "nvl", "ifnull")):
             break
         node = parent.parent if isinstance(parent, exp.If) and parent.parent else parent
     return node
@@ -207,7 +204,7 @@ def _outermost_wrapper(node: exp.Expr) -> exp.Expr:
 def _compared_as(column: exp.Expr, kinds: Kinds) -> Readable | None:
     """Whether the column is used as a number or a date. `code = 5` does not count: it is rightly false for a word."""
     node = _outermost_wrapper(column)
-    if node.parent and _is_call(node.parent, *_DATE_FUNCTIONS.split()):
+    if node.parent and is_call(node.parent, *_DATE_FUNCTIONS.split()):
         is_date = not node.index or node.parent.name.lower() not in ("add_months", "date_format")
         return "date" if is_date and not isinstance(node.parent.parent, exp.Is) else None
     if isinstance(node.parent, ARITHMETIC):
@@ -233,7 +230,7 @@ def _may_be_a_word(node: exp.Expr, kinds: Kinds) -> bool:
 
 def _cuts_out_date(node: exp.Expr) -> bool:
     """Whether the node takes the date from some text, as in `left(sent_at, 10) >= '2026-01-01'`."""
-    cuts = isinstance(node, exp.Substring) or _is_call(node, "left", "substr", "substring")
+    cuts = isinstance(node, exp.Substring) or is_call(node, "left", "substr", "substring")
     return cuts and isinstance(node.parent, ORDERINGS) and any(map(_is_date_literal, compared_with(node)))
 
 
@@ -245,7 +242,7 @@ def _is_used_as_text(column: exp.Expr, kinds: Kinds | None = None) -> bool:
         return False
     if kinds and asks_if_whole(parent):
         return True
-    if isinstance(parent, exp.Cast) or _is_call(parent, *_CASTS):
+    if isinstance(parent, exp.Cast) or is_call(parent, *_CASTS):
         lenient = not kinds or parent.args.get("safe") or kinds.of(parent) == "text"
         return bool(lenient) or _is_used_as_text(parent, kinds)
     if isinstance(parent, exp.Anonymous):

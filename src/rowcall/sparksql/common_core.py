@@ -6,7 +6,7 @@ means the same, which rules out most of Spark's implicit casts. Any other part i
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from datetime import date, datetime, time, timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import lru_cache, reduce
 from typing import Any
@@ -14,6 +14,7 @@ from typing import Any
 from sqlglot import exp
 
 from rowcall.base.errors import CheckError
+from rowcall.base.values import in_utc
 from rowcall.plan import functions as fn
 from rowcall.plan import types
 from rowcall.plan.expr import AND, COMPARE, IS_IN, LITERAL, NOT, OR, Expr, literal
@@ -22,8 +23,8 @@ from rowcall.plan.server import UNSPELLED, is_like, substring, trim_spaces
 from rowcall.plan.types import BIGINT, BOOLEAN, DATE, DOUBLE, INT, TEXT, TIMESTAMP, DataType
 from rowcall.sparksql.parsing import only, written
 from rowcall.sparksql.read_only import read
+from rowcall.sparksql.value_kinds import COMPARISONS
 
-_COMPARISONS = {exp.EQ: "=", exp.NEQ: "<>", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="}
 _ARITHMETIC = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Mod: "%"}
 _DATE, _CLOCK = r"\d{4}-\d\d-\d\d", r"[ T]\d\d:\d\d:\d\d(\.\d{1,6})?"
 
@@ -71,8 +72,8 @@ class _Converter:
 
     def value(self, node: Any) -> Expr:
         kind = type(node)
-        if kind in _COMPARISONS:
-            return _compare(self.value(node.left), _COMPARISONS[kind], self.value(node.right))
+        if kind in COMPARISONS:
+            return _compare(self.value(node.left), COMPARISONS[kind], self.value(node.right))
         if kind in _ARITHMETIC:
             return self._arithmetic(node, _ARITHMETIC[kind])
         convert: Callable[[Any], Expr] | None = getattr(self, f"_{node.key}_node", None)
@@ -287,8 +288,8 @@ def _as_temporal(value: Expr, to: DataType) -> Expr:
     _require(value.type.is_temporal and not value.type.precision)
     if value.function is not LITERAL:
         return value if value.type.kind == to.kind else value.cast(to)
-    moment = value.value if isinstance(value.value, datetime) else datetime.combine(value.value, time())
-    return literal(date(moment.year, moment.month, moment.day) if to == DATE else moment)
+    moment = in_utc(value.value)
+    return literal(moment.date() if to == DATE else moment)
 
 
 def _compare(left: Expr, operator: str, right: Expr) -> Expr:

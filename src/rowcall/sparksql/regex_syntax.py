@@ -36,6 +36,12 @@ class Repeat(NamedTuple):
     most: int | None
     lazy: bool = False
 
+    @property
+    def quantifier(self) -> str:
+        """Such as `+`, `{2,5}` or `*?`."""
+        braces = f"{{{self.least},{'' if self.most is None else self.most}}}"
+        return {"{0,}": "*", "{1,}": "+", "{0,1}": "?"}.get(braces, braces) + "?" * self.lazy
+
 
 Node = Chars | Anchor | Group | Repeat
 
@@ -99,6 +105,7 @@ def is_word(node: Node, end: int) -> bool:
 
 ANY = Chars(((0, LAST),))
 BREAKS = spans("\n\n\r\r\x85\x85\u2028\u2029")
+FINAL_BREAK = Group(((spans("\r\r"), spans("\n\n")), (BREAKS,), ()))  # what may follow `$`
 WORD = spans("azAZ09__")
 _CLASSES = {
     "d": "09", "w": "azAZ09__", "s": "\t\r  ", "v": "\n\r\x85\x85\u2028\u2029",

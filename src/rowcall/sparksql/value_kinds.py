@@ -9,6 +9,7 @@ from rowcall.sparksql.type_names import NAMES
 
 NUMBERS = ("integer", "decimal", "float")
 TEMPORALS = ("date", "timestamp")
+COMPARISONS: dict[type, str] = {exp.EQ: "=", exp.NEQ: "<>", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="}
 ORDERINGS = (exp.LT, exp.LTE, exp.GT, exp.GTE, exp.Between)
 ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod)
 EQUALITIES = (exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ, exp.In)
@@ -55,6 +56,10 @@ class Kinds:
         if isinstance(node, exp.Anonymous):
             return _CALLS.get(node.name.lower(), "")
         return "boolean" if isinstance(node, exp.Predicate | exp.Connector) else _CONSTANTS.get(type(node), "")
+
+
+def is_call(node: exp.Expr | None, *names: str) -> bool:
+    return isinstance(node, exp.Anonymous) and node.name.lower() in names
 
 
 def compared_with(node: exp.Expr) -> list[exp.Expr]:

@@ -17,6 +17,7 @@ import rowcall as rc
 from rowcall.base.errors import SourceError
 from rowcall.plan.pushdown import fallbacks
 from rowcall.sources import databases
+from rowcall.sources.databases.address import address_of
 from rowcall.sources.databases.base import StatementRefused
 from rowcall.sources.databases.catalog import Key
 from rowcall.sources.source import Source
@@ -39,7 +40,7 @@ def read(url, **options):
 
 
 def connected(url, **options):
-    return closing(databases.connect(databases.address_of(Source.from_option({"url": url, **options}))))
+    return closing(databases.connect(address_of(Source.from_option({"url": url, **options}))))
 
 
 @on(*ALL)
@@ -99,7 +100,7 @@ def test_tables_are_found_and_listed(warehouse):
     )
     for name in ("ORDERS", f"{schema}.orders", f"{schema.rpartition('.')[2]}.orders"):
         assert read(warehouse.url, table=name)[1] == [[1]]
-    with closing(databases.connect(databases.address_of(Source.from_option({"url": warehouse.url})))) as database:
+    with closing(databases.connect(address_of(Source.from_option({"url": warehouse.url})))) as database:
         assert "orders" in database.table_names() and not database.keys((None, "orders"))
         assert set(database.not_null((None, "orders"))) <= {"id"}
     with pytest.raises(SourceError, match=r'cannot read the table "ordrs".*Did you mean "orders"'):

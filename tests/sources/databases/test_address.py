@@ -8,7 +8,7 @@ import pytest
 from rowcall.base.errors import SourceError
 from rowcall.base.secrets import redact
 from rowcall.engines.spark.jdbc import jdbc_options
-from rowcall.sources.databases import address_of
+from rowcall.sources.databases.address import address_of
 from rowcall.sources.source import Source
 
 LOGIN = ("me", "pw-1")

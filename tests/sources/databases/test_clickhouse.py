@@ -12,7 +12,8 @@ from rowcall.engines.clickhouse.database import _login
 from rowcall.engines.duckdb.engine import DuckDBEngine
 from rowcall.engines.settings import EngineSettings
 from rowcall.plan.query import prepare, select
-from rowcall.sources.databases import address_of, table_names
+from rowcall.sources.databases import table_names
+from rowcall.sources.databases.address import address_of
 from rowcall.sources.source import Source
 from tests.servers.relay import relay
 

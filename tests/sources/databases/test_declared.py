@@ -4,7 +4,8 @@ from contextlib import closing
 
 import pytest
 
-from rowcall.sources.databases import address_of, connect
+from rowcall.sources.databases import connect
+from rowcall.sources.databases.address import address_of
 from rowcall.sources.databases.catalog import Key
 from rowcall.sources.source import Source
 

@@ -13,6 +13,7 @@ import pytest
 import rowcall as rc
 from rowcall.base.errors import SourceError
 from rowcall.sources import databases
+from rowcall.sources.databases.address import address_of
 from rowcall.sources.databases.base import StatementRefused
 from rowcall.sources.source import Source
 from tests.servers.relay import relay
@@ -69,7 +70,7 @@ def test_a_timeout_ends_the_wait_for_a_silent_server(server):
     over = threading.Event()
     with relay(server.port) as between:
         url = server.url.replace(str(server.port), str(between.port))
-        with closing(databases.connect(databases.address_of(Source(url=url, timeout=0.5)))) as database:
+        with closing(databases.connect(address_of(Source(url=url, timeout=0.5)))) as database:
             between.on_data = lambda: setattr(between, "on_data", lambda: None) or over.wait()
             with pytest.raises(SourceError, match="took longer"), database.explained():
                 database.rows("SELECT 1")
@@ -79,7 +80,7 @@ def test_a_timeout_ends_the_wait_for_a_silent_server(server):
 @pytest.mark.parametrize("given", [0, -1, "soon", "8d"])
 def test_a_timeout_must_be_a_time(given):
     with pytest.raises(rc.RowcallError, match='"timeout" must be a number of seconds or a time such as 10m'):
-        databases.address_of(Source.from_option({"url": "sqlite:///a.db", "timeout": given}))
+        address_of(Source.from_option({"url": "sqlite:///a.db", "timeout": given}))
 
 
 @pytest.mark.server
@@ -114,7 +115,7 @@ def test_a_missing_grant_is_named(server, cli):
 
 def test_wrong_sql_leaves_the_connection_usable(each):
     each.run("SELECT 1")
-    with closing(databases.connect(databases.address_of(Source(url=each.url)))) as database:
+    with closing(databases.connect(address_of(Source(url=each.url)))) as database:
         with pytest.raises(StatementRefused, match="unheard"), database.explained():
             database.rows("SELECT unheard(1)")
         assert list(database.rows("SELECT 1")) == [(1,)]

@@ -11,7 +11,7 @@ from rowcall.engines.settings import EngineSettings
 from rowcall.engines.sqlalchemy.database import Alchemy
 from rowcall.plan.aggregates import Count, Sum
 from rowcall.plan.planner import compute
-from rowcall.sources.databases import address_of
+from rowcall.sources.databases.address import address_of
 from rowcall.sources.source import Source
 
 POSITIVE = rc.in_range("amount", above=0)

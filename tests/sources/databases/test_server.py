@@ -41,9 +41,9 @@ def null_counts(table):
 
 def sent(table, monkeypatch):
     """The queries that the table's server gets from now on. Copying its rows fails the test."""
-    queries, rows = [], table.database.rows
-    monkeypatch.setattr(table.database, "rows", lambda sql: queries.append(sql) or rows(sql))
-    monkeypatch.setattr(table.database, "batches", lambda *_: pytest.fail("the rows were copied"))
+    queries, rows = [], table.server.connection.rows
+    monkeypatch.setattr(table.server.connection, "rows", lambda sql: queries.append(sql) or rows(sql))
+    monkeypatch.setattr(table.server.connection, "batches", lambda *_: pytest.fail("the rows were copied"))
     return queries
 
 
@@ -99,7 +99,7 @@ def test_a_timeout_is_not_tried_again(server, engine, monkeypatch):
     }[server.scheme]
     server.load("t", pa.table({"a": [1, 2]}))
     table = opened(engine, Source(url=server.url, query=f"SELECT a, {sleep} AS b FROM t"))
-    table.database.connection.cursor().execute(limit)
+    table.server.connection.connection.cursor().execute(limit)
     fails_once(table, monkeypatch, "statement timeout|max_statement_time")
 
 
@@ -109,7 +109,7 @@ def test_a_lost_connection_is_not_tried_again(server, engine, monkeypatch):
         "postgresql": ("pg_backend_pid()", "SELECT pg_terminate_backend({}, 5000)"),
         "mysql": ("connection_id()", "KILL {}"),
     }[server.scheme]
-    server.run(end.format(table.database.rows(f"SELECT {own_id}")[0][0]))
+    server.run(end.format(table.server.connection.rows(f"SELECT {own_id}")[0][0]))
     fails_once(table, monkeypatch, "(?i)connection|gone away")
 
 
@@ -117,5 +117,5 @@ def test_a_lost_connection_is_not_tried_again(server, engine, monkeypatch):
 def test_a_quota_is_not_tried_again(postgres, engine, monkeypatch):
     query = "SELECT 'x' AS a, n FROM generate_series(1, 1000000) n"
     table = opened(engine, Source(url=postgres.url, query=query))
-    table.database.connection.execute("SET work_mem = 64; SET temp_file_limit = 1")
+    table.server.connection.connection.execute("SET work_mem = 64; SET temp_file_limit = 1")
     fails_once(table, monkeypatch, "temp_file_limit")

@@ -7,7 +7,8 @@ import pytest
 from rowcall.base.errors import SourceError
 from rowcall.engines.mysql.tls import mysql_tls
 from rowcall.engines.spark.jdbc import jdbc_options
-from rowcall.sources.databases import address_of, table_names
+from rowcall.sources.databases import table_names
+from rowcall.sources.databases.address import address_of
 from rowcall.sources.source import Source
 from tests.servers import databases
 from tests.servers.fixtures import _started

@@ -111,7 +111,7 @@ class DuckDBBase(SourceEngine):
         result = (translate_predicate if predicate else translate_query)(sql, views, now)
         if "(" in result.sql:  # a bare name or constant cannot fail, and other queries may hold the same text
             self._translations.add(result.sql)
-        return Translated(result.sql, result.fields, result.columns, result.unguarded)
+        return result
 
     def unequal_sums(self, queries: Sequence[str], rows: Sequence[int], buckets: int) -> tuple[str, int] | None:
         """Adding in NumPy is several times faster than a hash table of so many groups."""

@@ -18,13 +18,10 @@ from rowcall.sparksql.errors import OVERFLOW
 from rowcall.sparksql.limits import limited, within_limits
 from rowcall.sparksql.quoting import backquoted
 from rowcall.sparksql.read_only import read
-from rowcall.sparksql.value_kinds import NUMBERS, Kinds, asks_if_whole
+from rowcall.sparksql.value_kinds import COMPARISONS, NUMBERS, Kinds, asks_if_whole, is_call
 
 _INTEGERS = "('tinyint', 'smallint', 'int', 'bigint')"
-_OPERATORS: dict[type, str] = {
-    exp.EQ: "=", exp.NEQ: "<>", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">=",
-    exp.NullSafeEQ: "<=>", exp.NullSafeNEQ: "IS DISTINCT FROM",
-}  # fmt: skip
+_OPERATORS = COMPARISONS | {exp.NullSafeEQ: "<=>", exp.NullSafeNEQ: "IS DISTINCT FROM"}
 _TRIED: dict[type, str] = {exp.Add: "try_add", exp.Sub: "try_subtract", exp.Mul: "try_multiply"}
 _CALLS: dict[type, str] = {
     exp.Neg: "negative", exp.IntDiv: "div", exp.BitwiseLeftShift: "shiftleft", exp.BitwiseRightShift: "shiftright",
@@ -253,7 +250,7 @@ def _sum(node: exp.Expr) -> exp.Expr | None:
         return None
     while isinstance(node, _WRAPPERS):
         node = node.this
-    return node if isinstance(node, exp.Anonymous) and node.name.lower() == "sum" else None
+    return node if is_call(node, "sum") else None
 
 
 def _is_selected(node: exp.Expr) -> bool:

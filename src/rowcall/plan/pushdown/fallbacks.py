@@ -8,8 +8,9 @@ from typing import NamedTuple
 from rowcall.base.errors import CheckError, CopyRefused
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Answer, Count
+from rowcall.plan.constants import is_listed
 from rowcall.plan.dialect import Declined
-from rowcall.plan.expr import CAST, FALSE, IS_TRUE, OR, TRUE, Expr, all_true, any_true, literal
+from rowcall.plan.expr import CAST, IS_TRUE, OR, TRUE, Expr, all_true, any_true
 from rowcall.plan.planner import Outcomes, batches, compute, grouped, isolating, reduce_counts
 from rowcall.plan.pushdown.conditions import can_send, conjuncts, is_of_one_row, portable, widened
 from rowcall.plan.pushdown.queries import counts_sql, row_count
@@ -198,14 +199,12 @@ def _listed(server: Server, counts: ValueCounts, need: Need) -> Expr | None:
     if len(rows) > _LISTED_VALUES:
         return None
 
-    def among(column: Expr, values: Sequence[object]) -> Expr:
-        present = column.is_in(literal(value, column.type) for value in values if value is not None)
-        return present | (column.is_null() if None in values else FALSE)
-
     if len(columns) == 1:
-        listed = among(columns[0], [value for (value,) in rows])
+        listed = is_listed(columns[0], [value for (value,) in rows])
     else:
-        listed = any_true(all_true(among(c, [value]) for c, value in zip(columns, row, strict=True)) for row in rows)
+        listed = any_true(
+            all_true(is_listed(c, [value]) for c, value in zip(columns, row, strict=True)) for row in rows
+        )
     # A few values, such as an infinite date, are not the same after a round trip through Python.
     if engine.fetch(prepare_and_select(counts.table, {"v": TRUE}, where=where & ~listed.is_true()) + " LIMIT 1"):
         return None

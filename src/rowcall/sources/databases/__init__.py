@@ -11,17 +11,6 @@ from rowcall.sources.databases.base import Database
 from rowcall.sources.source import Source
 from rowcall.sources.vendors import vendor_of
 
-__all__ = [
-    "Database",
-    "address_of",
-    "connect",
-    "declared_types",
-    "primary_key",
-    "shared_connection",
-    "stop_sharing",
-    "table_names",
-]
-
 _connections: WeakKeyDictionary[Engine, dict[Address, Database]] = WeakKeyDictionary()
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
+from rowcall.plan.planner import grouped
+
 Name = tuple[str | None, str]  # a table's schema, if one was named, and the table
 
 # `{views}` is the information_schema. `{schema}` and `{table}` are SQL values.
@@ -42,11 +44,8 @@ class Declared(NamedTuple):
 
 def keys_from(rows: Iterable[Sequence[Any]], own_schema: str | None = None) -> list[Key]:
     """The keys in rows like those of `KEYS`. One is left out if it has a part that is no column, or that is hidden."""
-    by_name: dict[tuple[object, object], list[Sequence[Any]]] = {}
-    for row in rows:
-        by_name.setdefault((row[0], row[1]), []).append(row)
     keys = []
-    for parts in by_name.values():
+    for parts in grouped(rows, lambda row: (row[0], row[1])):
         _, (kind, *_), columns, (schema, *_), (table, *_), parent_columns = zip(*parts, strict=True)
         if kind != "FOREIGN KEY" and all(columns):
             keys.append(Key(kind, columns))

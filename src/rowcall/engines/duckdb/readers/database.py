@@ -35,7 +35,6 @@ class DatabaseTable(Table):
             "server keeps no snapshot, or its query depends on chance or the time"
         )
         self.server, self._local = server, ColumnCopy(self, self._copy_columns, _checksum, if_changed)
-        self.database = server.connection
         self._answered: set[int] = set()  # the columns of the aggregates that `pushdown` has answered
         self._narrowed: dict[tuple[Expr, int | None], tuple[Table, Expr]] = {}
 

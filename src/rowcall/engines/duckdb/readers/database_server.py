@@ -20,8 +20,8 @@ from rowcall.plan.query import column_indexes, parts_of, select_from
 from rowcall.plan.server import WOULD, Server, ServerDialect, ServerRefused
 from rowcall.plan.subqueries import FIRST_NATIVE, LOOKUPS, stored, stored_name
 from rowcall.plan.types import BIGINT, DataType
-from rowcall.sources.databases import Database, stop_sharing
-from rowcall.sources.databases.base import Field, Relation, StatementRefused
+from rowcall.sources.databases import stop_sharing
+from rowcall.sources.databases.base import Database, Field, Relation, StatementRefused
 from rowcall.sources.databases.native import one_statement, with_dataset
 from rowcall.sources.source import Source
 

@@ -9,8 +9,9 @@ from rowcall.plan import functions as fn
 from rowcall.plan import nested
 from rowcall.plan.durations import padded, quotient, remainder
 from rowcall.plan.expr import FALSE, Expr, Function, literal
-from rowcall.plan.types import BIGINT, BOOLEAN, DATE, TEXT, TIME, TIMESTAMP, DataType
+from rowcall.plan.types import BIGINT, DATE, TEXT, TIME, TIMESTAMP, DataType
 from rowcall.sources.formats.parquet_footers import Footer
+from rowcall.sources.text.functions import differs
 
 NANOSECONDS = DataType("timestamp", precision=9)
 # A timestamp as `int96_as = 'struct'` gives it, and one with a zone as the ORC reader copies it.
@@ -24,10 +25,8 @@ _days = Function("days", BIGINT, "CAST({0} - DATE '1970-01-01' AS BIGINT)")
 _plus_days = Function("plus_days", DATE, "({0} + CAST({1} AS INTEGER))")
 _from_micros = Function("from_micros", TIMESTAMP, "make_timestamp({0})")
 _from_nanos = Function("from_nanos", NANOSECONDS, "make_timestamp_ns({0})")
-_micros = Function("micros", BIGINT, "epoch_us({0})")
 _in_utc = Function("in_utc", TIMESTAMP, "CAST(timezone({1}, {0}) AS TIMESTAMP)")
 _as_text = Function("spelt", TEXT, "strftime({0}, '%Y-%m-%d %H:%M:%S.%f')")
-_differ = Function("differ", BOOLEAN, "({0} IS DISTINCT FROM {1})")
 
 
 def reads_int96_in_parts(footer: Footer) -> bool:
@@ -56,7 +55,7 @@ def converted(column: Expr, footer: Footer, to: DataType | None) -> Expr:
         timestamp, nanoseconds = parts
         if to == TEXT:
             return fn.concat(_as_text(timestamp), padded(nanoseconds, 3))
-        exact = _from_nanos(_micros(timestamp) * 1000 + nanoseconds) if to == NANOSECONDS else timestamp
+        exact = _from_nanos(fn.epoch_micros(timestamp) * 1000 + nanoseconds) if to == NANOSECONDS else timestamp
         return exact.cast(exact.type.replace(zoned=value.type.zoned or value.type == _ZONED_INT96))
 
     return nested.changed(column, change)
@@ -85,7 +84,7 @@ def is_out_of_range(column: Expr, footer: Footer) -> Expr:
 def _any(column: Expr, test: Callable[[Expr], Expr | None]) -> Expr:
     """Whether the test holds for any value that it applies to, however deep in the column that lies."""
     results = nested.changed(column, lambda value, _: None if (result := test(value)) is None else result.is_true())
-    return _differ(results, nested.changed(column, lambda value, _: None if test(value) is None else FALSE))
+    return differs(results, nested.changed(column, lambda value, _: None if test(value) is None else FALSE))
 
 
 def _parts(value: Expr, footer: Footer) -> tuple[Expr, Expr] | None:
@@ -99,7 +98,7 @@ def _parts(value: Expr, footer: Footer) -> tuple[Expr, Expr] | None:
     if value.type.precision:
         count = _epoch_ns(value.cast(NANOSECONDS))
         return _from_micros(quotient(count, 1000)), remainder(count, 1000)
-    timestamp = _from_micros(_micros(value))
+    timestamp = _from_micros(fn.epoch_micros(value))
     return _from_julian(timestamp, footer.zone) if footer.julian and value.type.zoned else timestamp, literal(0)
 
 
@@ -122,7 +121,7 @@ def _from_julian(timestamp: Expr, zone: str) -> Expr:
     except (LookupError, ValueError, OSError) as error:
         raise SourceError(f'Spark wrote old timestamps in the time zone "{zone}", which is not known') from error
     offset = min(offset or timedelta() for offset in offsets) // timedelta(microseconds=1)
-    local = _micros(timestamp) + offset
+    local = fn.epoch_micros(timestamp) + offset
     shifted = local + _julian_shift(quotient(local, _DAY)) * _DAY
     exact = _from_micros(shifted - offset) if fixed else _in_utc(_from_micros(shifted), zone)
     return fn.choose(exact, timestamp < datetime(1900, 1, 1), timestamp)

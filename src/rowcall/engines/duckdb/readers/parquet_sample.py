@@ -19,8 +19,9 @@ from rowcall.engines.duckdb.shortcuts.selection import FEW_VALUES
 from rowcall.engines.duckdb.table import path_list, union
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Answer, Count
+from rowcall.plan.constants import is_listed
 from rowcall.plan.engine import Rows
-from rowcall.plan.expr import ANY_ORDER, FALSE, IS_IN, IS_TRUE, TRUE, Expr, Function, name
+from rowcall.plan.expr import ANY_ORDER, IS_IN, IS_TRUE, TRUE, Expr, Function, name
 from rowcall.plan.planner import grouped
 from rowcall.plan.query import column_indexes, numbered, parts_of, select_from
 from rowcall.plan.row_filters import is_of_one_row
@@ -143,8 +144,7 @@ def _quickest(table: Table, condition: Expr) -> Expr | None:
     outputs = numbered("v", [value, condition.swap({column: value}.get)])
     sql = select_from(DIALECT, f"({Counted((column,)).state(table)})", outputs)
     tested = table.engine.fetch(f"{sql} LIMIT {_MOST_VALUES}")
-    values = [each for each, matches in tested if matches]
-    listed = column.is_in(each for each in values if each is not None) | (column.is_null() if None in values else FALSE)
+    listed = is_listed(column, [each for each, matches in tested if matches])
     return listed.is_true() if len(tested) < _MOST_VALUES else None
 
 

@@ -38,12 +38,9 @@ from rowcall.sparksql.limits import limited
 from rowcall.sparksql.parsing import only, unsupported, written
 from rowcall.sparksql.text_formats import is_temporal
 from rowcall.sparksql.type_names import NAMES
-from rowcall.sparksql.value_kinds import asks_if_whole
+from rowcall.sparksql.value_kinds import COMPARISONS, asks_if_whole
 
-_COMPARISONS = {
-    exp.EQ: "=", exp.NEQ: "<>", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">=",
-    exp.NullSafeEQ: "IS NOT DISTINCT FROM", exp.NullSafeNEQ: "IS DISTINCT FROM",
-}  # fmt: skip
+_COMPARISONS = COMPARISONS | {exp.NullSafeEQ: "IS NOT DISTINCT FROM", exp.NullSafeNEQ: "IS DISTINCT FROM"}
 _ARITHMETIC = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*"}
 _BITWISE = {
     exp.BitwiseAnd: "&", exp.BitwiseOr: "|", exp.BitwiseXor: "^",

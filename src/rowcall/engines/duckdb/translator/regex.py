@@ -6,6 +6,7 @@ from rowcall.engines.duckdb.translator.quoting import quote, refusal
 from rowcall.sparksql.errors import Unsupported
 from rowcall.sparksql.regex_syntax import (
     BREAKS,
+    FINAL_BREAK,
     LAST,
     Anchor,
     Chars,
@@ -28,7 +29,6 @@ WIDE_WORD = r"[^\x00-\x7f\pP\pS\pZ\p{Cc}\p{Cf}]"
 _NOT_WORD = Chars(((95, 95),), r"\p{L}\p{Nd}\p{Mn}", negated=True)
 START, END, DOLLAR = Anchor("start"), Anchor("end"), Anchor("dollar")
 _RETURN, _FEED = spans("\r\r"), spans("\n\n")
-FINAL_BREAK = Group(((_RETURN, _FEED), (BREAKS,), ()))
 _LINE_STARTS: dict[Node, Node] = {Anchor("line_start"): Group(((START,), (BREAKS,)))}
 _LINE_ENDS: dict[Node, Node] = {Anchor("line_end"): Group(((END,), (BREAKS,)))}
 FINAL_CRLF = Group(((_RETURN, _FEED), ()))
@@ -213,9 +213,7 @@ def _spell(node: Node, dollar: str, times: int) -> str:
         if node.least > 1 and may_be_empty(node.node):  # Java stops counting at the first empty round
             raise Unsupported("a count {…} on a group that can be empty in a pattern")
         inner = _spell(node.node, dollar, times)
-        counted = f"{{{node.least},{'' if node.most is None else node.most}}}"
-        count = {"{0,}": "*", "{1,}": "+", "{0,1}": "?"}.get(counted, counted)
-        return (f"(?:{inner})" if isinstance(node.node, Anchor) else inner) + count + "?" * node.lazy
+        return (f"(?:{inner})" if isinstance(node.node, Anchor) else inner) + node.quantifier
     if node.kind not in ("", ":"):
         name = "lookbehind" if "<" in node.kind else "lookahead"
         raise Unsupported(f"the {name} (?{node.kind}…) at this place in a pattern")

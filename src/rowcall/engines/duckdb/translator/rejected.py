@@ -8,6 +8,7 @@ from sqlglot.tokenizer_core import TokenType
 from rowcall.base.errors import CheckError
 from rowcall.base.wording import show
 from rowcall.sparksql.parsing import tokenize, written
+from rowcall.sparksql.value_kinds import is_call
 
 _CLAUSES = (
     TokenType.SELECT, TokenType.WHERE, TokenType.GROUP_BY, TokenType.HAVING, TokenType.ORDER_BY, TokenType.LIMIT,
@@ -99,5 +100,4 @@ def _fault(node: exp.Expr) -> str:
 
 
 def _is_quantified(pattern: exp.Expr | None) -> bool:
-    is_call = isinstance(pattern, exp.Anonymous) and pattern.name.lower() in ("any", "some", "all")
-    return is_call or isinstance(pattern, exp.Any | exp.All)
+    return is_call(pattern, "any", "some", "all") or isinstance(pattern, exp.Any | exp.All)

@@ -11,9 +11,10 @@ from rowcall.engines.spark.readers.file_headers import HEADERS, VERIFY_CHECKSUMS
 from rowcall.engines.spark.table import UriFilesTable, in_our_type, precision_error, union
 from rowcall.engines.spark.threads import in_parallel
 from rowcall.plan import expr, types
+from rowcall.plan.column_paths import folded
 from rowcall.plan.table import Table
 from rowcall.plan.types import DataType
-from rowcall.sources.column_names import distinct_names, folded
+from rowcall.sources.column_names import distinct_names
 from rowcall.sources.formats.char_padding import char_units
 from rowcall.sources.formats.stored_units import with_units
 from rowcall.sources.storage import File

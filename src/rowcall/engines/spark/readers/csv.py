@@ -29,6 +29,7 @@ from rowcall.engines.spark.readers.text_lines import (
 from rowcall.engines.spark.table import union
 from rowcall.engines.spark.threads import in_parallel
 from rowcall.plan.line_counts import Defects
+from rowcall.plan.planner import grouped
 from rowcall.plan.types import TEXT
 from rowcall.sources.column_names import joined_names
 from rowcall.sources.storage import File
@@ -57,6 +58,13 @@ class _Part(NamedTuple):
     def defects(self) -> Defects:
         end = Defects(empty_rows=self.blank_end, footers=len(self.below) - self.blank_end, header=0)
         return Defects.joined([self.layout.above, end])
+
+    def shared_layout(self) -> Layout:
+        """Its layout, without what may differ between the files of one group."""
+        comments = Defects(comments=bool(self.layout.comment))
+        return self.layout._replace(
+            header=None, start=0, lines_above=0, above=comments, header_rows=0, label_columns=()
+        )
 
 
 class _Group:
@@ -256,15 +264,8 @@ def _part(text: Text, file: File) -> _Part:
 
 def _surveyed(text: Text, parts: Sequence[_Part], whole: bool) -> list[_Group]:
     """Files in which a line leaves a quote open are surveyed again, whole."""
-    by_layout: dict[object, list[_Part]] = {}
-    for part in parts:
-        comments = Defects(comments=bool(part.layout.comment))
-        by_layout.setdefault(
-            part.layout._replace(header=None, start=0, lines_above=0, above=comments, header_rows=0, label_columns=()),
-            [],
-        ).append(part)
     groups = []
-    for members in by_layout.values():
+    for members in grouped(parts, _Part.shared_layout):
         group = _Group(text, members, whole)
         group.survey()
         if not group.spanning:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from rowcall.base.errors import SourceError
 from rowcall.base.secrets import redact_url
+from rowcall.plan.column_paths import folded
 from rowcall.plan.line_counts import Defects
-from rowcall.sources.column_names import distinct_names, folded
+from rowcall.sources.column_names import distinct_names
 from rowcall.sources.files import extension
 from rowcall.sources.source import Source
 from rowcall.sources.text import limits

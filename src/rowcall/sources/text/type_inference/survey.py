@@ -7,7 +7,7 @@ from rowcall.base.errors import CheckError, CopyRefused, SourceError
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Answer, Count
 from rowcall.plan.expr import literal
-from rowcall.plan.planner import compute
+from rowcall.plan.planner import compute, grouped
 from rowcall.plan.subqueries import element
 from rowcall.plan.table import Table
 from rowcall.sources.text import functions
@@ -21,10 +21,7 @@ _FEW_COLUMNS = 4
 
 def surveys(columns: Iterable[RawTextColumn]) -> dict[Aggregate, list[RawTextColumn]]:
     """The aggregates whose answers `shapes_in` reads, each with the columns that it covers."""
-    groups: dict[object, list[RawTextColumn]] = {}
-    for column in columns:
-        groups.setdefault((column.each, column.options.format), []).append(column)
-    batches = [each[at : at + _BATCH_COLUMNS] for each in groups.values() for at in range(0, len(each), _BATCH_COLUMNS)]
+    batches = grouped(columns, lambda column: (column.each, column.options.format), _BATCH_COLUMNS)
     return {_survey(batch): batch for batch in batches}
 
 

@@ -14,7 +14,7 @@ from rowcall.engines.duckdb.translator.regex import DOLLAR, LINE_BREAK, START
 from rowcall.engines.duckdb.translator.values import Value, fill, literal, make
 from rowcall.plan.types import BOOLEAN, INT, TEXT, list_of
 from rowcall.sparksql.errors import Unsupported
-from rowcall.sparksql.regex_syntax import BREAKS, Anchor, Chars, Group, Repeat, may_be_empty, parse, walk
+from rowcall.sparksql.regex_syntax import BREAKS, FINAL_BREAK, Anchor, Chars, Group, Repeat, may_be_empty, parse, walk
 
 family = Family("Patterns")
 
@@ -134,7 +134,7 @@ def _regexp_extract(text: Value, pattern: Value, index: Value | None = None) -> 
     if others or branch[-1:] != (DOLLAR,) or DOLLAR in walk(Group((branch[:-1],))):
         return make(TEXT, first(search.tree, group), text)
     core = Group((branch[:-1],), ":" if group else "")  # the final line break is consumed outside the wanted group
-    crlf, plain = (first(Group(((core, end, regex.END),)), group or 1) for end in (regex.FINAL_CRLF, regex.FINAL_BREAK))
+    crlf, plain = (first(Group(((core, end, regex.END),)), group or 1) for end in (regex.FINAL_CRLF, FINAL_BREAK))
     return make(TEXT, regex.by_ending("$0", crlf, plain) if regex.may_split_crlf(search.tree) else plain, text)
 
 
