@@ -29,9 +29,9 @@ from rowcall.sources.databases.catalog import Key, keys_from
 
 # Whatever is not here, such as JSON, a UUID, an enum or an interval, is text.
 _TYPES = {
-    "bool": types.BOOLEAN, "int2": DataType("integer", 16), "int4": types.INT, "int8": types.BIGINT,
+    "bool": types.BOOLEAN, "int2": types.SMALLINT, "int4": types.INT, "int8": types.BIGINT,
     "oid": types.BIGINT, "float4": types.FLOAT, "float8": types.DOUBLE, "bytea": types.BINARY, "date": types.DATE,
-    "time": types.TIME, "timestamp": types.TIMESTAMP, "timestamptz": DataType("timestamp", zoned=True),
+    "time": types.TIME, "timestamp": types.TIMESTAMP, "timestamptz": types.ZONED_TIMESTAMP,
 }  # fmt: skip
 _SNAPSHOT = """
     BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
@@ -215,7 +215,7 @@ class Postgres(Database):
                 self.connection.execute("SET LOCAL TimeZone = 'UTC'")
 
     def batches(self, relation: Relation, fields: Sequence[Field], clauses: str = "") -> Iterator[Batch]:
-        sql = f"{LABEL}COPY (SELECT {self.select_list(fields)} FROM {relation.sql} {clauses}) TO STDOUT (FORMAT csv)"
+        sql = f"{LABEL}COPY ({self.copy_query(relation, fields, clauses)}) TO STDOUT (FORMAT csv)"
         return csv_batches(self._copy_lines(sql))
 
     def _field(self, name: str, modifier: int, native: str, is_array: bool) -> Field:

@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping, Sequence
 from rowcall.base.errors import CheckError
 from rowcall.engines.column_copy import ColumnCopy
 from rowcall.engines.duckdb.base import DuckDBBase
-from rowcall.engines.duckdb.readers import source_reader
 from rowcall.engines.duckdb.readers.database_server import DatabaseServer
 from rowcall.plan import functions as fn
 from rowcall.plan.aggregates import Aggregate, Answer
@@ -36,7 +35,6 @@ class DatabaseTable(Table):
             "server keeps no snapshot, or its query depends on chance or the time"
         )
         self.server, self._local = server, ColumnCopy(self, self._copy_columns, _checksum, if_changed)
-        self.database = server.connection
         self._answered: set[int] = set()  # the columns of the aggregates that `pushdown` has answered
         self._narrowed: dict[tuple[Expr, int | None], tuple[Table, Expr]] = {}
 
@@ -78,7 +76,7 @@ class DatabaseTable(Table):
         limit = limit if is_exact and self.server.dialect.has_limit else None
         if sent == TRUE and limit is None:
             return self, where
-        rows = DatabaseTable(self.server.but(where=sent, limit=limit))
+        rows = DatabaseTable(self.server.restricted(where=sent, limit=limit))
         rows.used, rows._answered = self.used, set(self._answered)
         return rows, TRUE if is_exact else where
 
@@ -105,7 +103,6 @@ def _checksum(indexes: Sequence[int]) -> str:
     return f"sum(hash({', '.join(map(stored_name, indexes))}))"
 
 
-@source_reader
 def read(engine: DuckDBBase, source: Source) -> Table:
     database = shared_connection(engine, source)
     database.limit_use(engine.memory // 2, engine.threads)

@@ -12,7 +12,7 @@ from rowcall.base.errors import CheckError, QueryError, SourceError
 from rowcall.base.secrets import redact_url
 from rowcall.engines.duckdb.base import DuckDBBase
 from rowcall.engines.duckdb.dialect import DIALECT, data_type
-from rowcall.engines.duckdb.readers import file_reader, old_timestamps
+from rowcall.engines.duckdb.readers import old_timestamps
 from rowcall.engines.duckdb.readers.parquet_layout import Checksums, schema_of
 from rowcall.engines.duckdb.table import NumberedFilesTable, file_number, path_list, union
 from rowcall.plan import expr, types
@@ -22,13 +22,13 @@ from rowcall.plan.expr import FALSE, Expr, Function
 from rowcall.plan.table import Table
 from rowcall.plan.types import DataType
 from rowcall.sources import storage
-from rowcall.sources.column_names import distinct_names, joined_names, repeated_names
+from rowcall.sources.column_names import distinct_names, repeated_names
 from rowcall.sources.formats import parquet_footers
 from rowcall.sources.formats.parquet_footers import Footer
 from rowcall.sources.formats.stored_units import with_units
 from rowcall.sources.source import Source
 from rowcall.sources.storage import File
-from rowcall.sources.type_widening import may_round, widest
+from rowcall.sources.type_widening import joined_fields, may_round, widest
 
 if TYPE_CHECKING:
     from rowcall.engines.duckdb.readers.parquet_sample import RowGroupSampler
@@ -104,12 +104,8 @@ class ParquetTable(NumberedFilesTable):
 
     def _joined(self, groups: Sequence[Group]) -> tuple[Fields, Sequence[Sequence[int]]]:
         """The table's columns, and for each group the `indexes` of its columns among them."""
-        names, indexes = joined_names(distinct_names(group.names) for group in groups)
-        wide = [types.NULL] * len(names)
-        for group, own in zip(groups, indexes, strict=True):
-            for at, index in enumerate(own):
-                wide[index] = widest(wide[index], group.value(at).type)
-        return list(zip(names, wide, strict=True)), indexes
+        schemas = [[(name, g.value(at).type) for at, name in enumerate(distinct_names(g.names))] for g in groups]
+        return joined_fields(schemas)
 
     def stored_type(self, index: int) -> DataType:
         if index < len(self._in_files) and index not in self._timestamp_types:
@@ -346,7 +342,6 @@ def are_many_and_small(sizes: Sequence[int]) -> bool:
     return len(sizes) > _MANY_FILES and sum(sizes) < _SMALL_FILE * len(sizes)
 
 
-@file_reader
 def read(engine: DuckDBBase, source: Source, files: Sequence[File]) -> Table:
     if storage.is_local(files[0].path):
         return ParquetTable(engine, source, files, [file.path for file in files])

@@ -7,18 +7,18 @@ from rowcall.base.errors import QueryError, SourceError
 from rowcall.engines.spark.dialect import DIALECT, data_type
 from rowcall.engines.spark.errors import explained
 from rowcall.engines.spark.files import URI, Files, shown
-from rowcall.engines.spark.readers import file_reader
 from rowcall.engines.spark.readers.file_headers import HEADERS, VERIFY_CHECKSUMS, Header, too_fine_columns
 from rowcall.engines.spark.table import UriFilesTable, in_our_type, precision_error, union
 from rowcall.engines.spark.threads import in_parallel
 from rowcall.plan import expr, types
+from rowcall.plan.column_paths import folded
 from rowcall.plan.table import Table
 from rowcall.plan.types import DataType
-from rowcall.sources.column_names import distinct_names, folded, joined_names
+from rowcall.sources.column_names import distinct_names
 from rowcall.sources.formats.char_padding import char_units
 from rowcall.sources.formats.stored_units import with_units
 from rowcall.sources.storage import File
-from rowcall.sources.type_widening import may_round, widest
+from rowcall.sources.type_widening import joined_fields, may_round
 
 # The short name "avro" needs a further package, though this class is in every Spark from 4.
 _FORMATS = {"avro": "org.apache.spark.sql.avro.AvroFileFormat"}
@@ -34,19 +34,14 @@ class _Scan(NamedTuple):
     columns: dict[str, _Value]
 
 
-@file_reader
 def read(files: Files) -> Table:
     by_header: dict[Header, list[File]] = {}
     headers = in_parallel(files.engine.session, lambda file: _header(files, file), files.all)
     for file, header in zip(files.all, headers, strict=True):
         by_header.setdefault(header, []).append(file)
     scans = [_scan(files, group, header) for header, group in by_header.items()]
-    names, indexes = joined_names([list(scan.columns) for scan in scans])
+    fields, indexes = joined_fields([[(name, value.type) for name, value in scan.columns.items()] for scan in scans])
     by_index = [dict(zip(at, scan.columns.values(), strict=True)) for at, scan in zip(indexes, scans, strict=True)]
-    wide = [types.NULL] * len(names)
-    for index, value in (each for own in by_index for each in own.items()):
-        wide[index] = widest(wide[index], value.type)
-    fields = list(zip(names, wide, strict=True))
     queries = []
     for scan, own in zip(scans, by_index, strict=True):
         columns = (f"{_widened(files, own.get(i), *field)} AS c{i}, " for i, field in enumerate(fields))
