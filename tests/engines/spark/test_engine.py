@@ -204,5 +204,7 @@ def test_resources_become_sparks_settings(monkeypatch):
     }
     assert launch_properties(EngineSettings(), wanted.replace(master="spark://host:7077"))["spark.cores.max"] == "80"
     assert launch_properties(EngineSettings(threads=3), SparkSettings())["spark.master"] == "local[3]"
+    assert launch_properties(EngineSettings(), SparkSettings())["spark.driver.host"] == "127.0.0.1"
+    assert "spark.driver.host" not in launch_properties(EngineSettings(), wanted)
     monkeypatch.setenv("PYSPARK_GATEWAY_PORT", "1")
     assert "spark.master" not in launch_properties(EngineSettings(), wanted)

@@ -227,6 +227,7 @@ def launch_properties(settings: EngineSettings, wanted: SparkSettings) -> dict[s
             "spark.driver.memory": f"{max(int(settings.memory_bytes * _HEAP_SHARE) // 2**20, _LEAST_HEAP)}m",
             "spark.sql.shuffle.partitions": "32",
             "spark.ui.enabled": "false",
+            "spark.driver.host": "127.0.0.1",  # or the driver would listen on the network, with no login
         }
         if not _has_metastore(wanted):  # or an empty one would be left in the working folder
             conf["spark.sql.warehouse.dir"] = f"{tempfile.gettempdir()}/rowcall-warehouse-{os.getuid()}"
