@@ -7,6 +7,7 @@ import sqlite3
 import subprocess
 import sys
 import threading
+from getpass import getuser
 from pathlib import Path
 
 import duckdb
@@ -108,13 +109,14 @@ def test_a_new_finding_is_worse_and_a_lasting_one_is_not(hook, cli):
     )
     assert [len(hook.run(day)) for day in (9, 10, 11, 12)] == [0, 1, 0, 1]
     assert "worse than before" in hook.text() and "shop" in hook.text()
+    assert "run: rowcall accept orders monitor" in hook.text()
     assert hook.run(13) == []
     cli("report", "--now", "2026-03-13T12:00")
     assert "100 times" in Path("site/index.html").read_text()
     assert "<h3>amount is about 100 times" in Path("site/tables/orders.html").read_text()
     assert "accepted that amount is about 100 times" in cli("accept", "orders", "monitor").out
     assert "nothing to accept" in cli("accept", "orders", "monitor").out
-    assert hook.run(14) == ["a"] and hook.ran.status == 0 and "recovered: monitor" in hook.text()
+    assert hook.run(14) == ["a"] and hook.ran.status == 0 and f"accepted by {getuser()}: monitor" in hook.text()
 
 
 def test_a_damaged_alert_holds_back_no_other(hook):

@@ -2,6 +2,7 @@
 
 import json
 from datetime import timedelta
+from getpass import getuser
 from pathlib import Path
 
 import pytest
@@ -140,7 +141,7 @@ def test_alerts_and_acceptances_in_a_remote_history(run, cli, remote):
     told = [len(run(day, GOOD * (1 if day < 8 else 9), *flags, checks=checks)) for day in range(1, 10)]
     assert told == [0] * 7 + [1, 0]
     assert "accepted row_count at 900" in cli("accept", "s", *flags).out
-    assert "recovered: row_count" in run(10, GOOD * 9, *flags, checks=checks)[0]
+    assert f"accepted by {getuser()}: row_count" in run(10, GOOD * 9, *flags, checks=checks)[0]
     assert "accepted row_count at 900" in cli("history", "s", *flags, "--prune-before", "2026-03-05").out
 
 

@@ -43,6 +43,10 @@ class Period(NamedTuple):
             return self.start + timedelta(milliseconds=1)
         return self.start + (timedelta(hours=1) if self.hourly else timedelta(days=1))
 
+    def is_recent(self, now: datetime) -> bool:
+        """Whether it is the present period, or the last that has ended."""
+        return self.start <= now < self.end + (self.end - self.start)
+
     def at(self, start: datetime) -> "Period":
         """A period of the same length."""
         return self._replace(start=start)

@@ -27,10 +27,12 @@ def add_decision_arguments(parser: argparse.ArgumentParser, needs_reason: bool) 
     add("--history", metavar="DIR", help="the history's folder, in place of the suite's own")
     add("--tag", action="append", default=[], metavar="KEY=VALUE", help="only the series with this tag")
     add("--json", action="store_true", help="print what was stored, as JSON")
+    shared.add_kinds_argument(add)
     shared.add_env_argument(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    shared.load_kinds(args)
     tags = shared.pairs(args.tag, "--tag")
     done = accept(args.suite, args.check, history=args.history, tags=tags, reason=args.reason, env=args.env)
     print(dumps(done.to_dict()) if args.json else done)

@@ -1,7 +1,6 @@
 """`rowcall check`."""
 
 import argparse
-import importlib
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
@@ -65,7 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("additions to a suite").add_argument
     add("--ref", action="append", default=[], metavar="NAME=SOURCE", help="a further table that rules and SQL may name")
-    add("--kinds", action="append", default=[], metavar="MODULE", help="a Python module or file with kinds of your own")
+    shared.add_kinds_argument(add)
     shared.add_shared_arguments(parser)
     parser.epilog = "Exit status: 0 if the data passed, 1 if it failed, 2 if it could not be checked."
 
@@ -74,8 +73,7 @@ def run(args: argparse.Namespace) -> int:
     periods: list[Period | None] = []
     try:
         periods = periods_of(args)
-        for module in args.kinds:
-            _load_kinds(module)
+        shared.load_kinds(args)
         listed = named_suites(args.suites, args.env)
         tasks = _tasks(listed, args)
     except Exception:
@@ -161,15 +159,3 @@ def periods_of(args: argparse.Namespace) -> list[Period | None]:
         return [Period.parse(args.date) if args.date else None]
     first, now = Period.parse(args.first), parse_time(args.now) if args.now else utc_now()
     return list(first.through(Period.parse(args.last or (now if first.hourly else now.date()))))
-
-
-def _load_kinds(module: str) -> None:
-    try:
-        if module.endswith(".py"):
-            import runpy
-
-            runpy.run_path(module)
-        else:
-            importlib.import_module(module)
-    except ImportError as error:
-        raise SuiteError(f"cannot load --kinds {module}: {error}") from error

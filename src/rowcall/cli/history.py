@@ -28,12 +28,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--prune-before", metavar="DATE", help="remove the runs of earlier dates, and those that are superseded")
     add("--csv", action="store_true", help="print a row for each value of each run")
     shared.add_output_arguments(parser)
+    shared.add_kinds_argument(add)
     shared.add_env_argument(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     remove_stale_outputs(args, locations_in(args.suite))
     refuse_outputs(args)
+    shared.load_kinds(args)
     tags = shared.pairs(args.tag, "--tag")
     found = history(
         args.suite,

@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
     if args.livy:
         raise SuiteError("init writes its files on this machine, so it cannot run with --livy")
     added = init(args.source, args.tables, Options.from_keywords(shared.keywords(args)))
-    lines = [f"Wrote {added.project_file}"] if added.project_file else []
+    lines = [f"{'Wrote' if added.is_new else 'Added a connection to'} {added.project_file}"] * bool(added.project_file)
     lines += [f"Wrote {file}, with {plural(checks, 'check')}" for file, checks in added.suites.items()]
     if added.covered:
         lines.append(f"{plural(len(added.covered), 'table')} had a suite already" + ". Nothing is new" * (not lines))
@@ -38,6 +38,8 @@ def run(args: argparse.Namespace) -> int:
         lines += ["", f"{file} takes all its days as one table, so it would not notice a missing day."]
         command = shlex.join(["rowcall", "suggest", path, "-o", file])
         lines += [f"To check one day at a time, with --date, run: {command}"]
+    for file, delay in added.late.items():
+        lines += ["", f'{file} has "late: {delay}", since its data is behind now. If that is a fault, remove it.']
     if added.suites:
         first = "".join(f"set {name}, since credentials are not written down. Then " for name in added.variables)
         lines += ["", f"Next, {first}run: rowcall check"]

@@ -1,10 +1,11 @@
 """The flags that commands share, and how a result is delivered."""
 
 import argparse
+import importlib
 import os
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from rowcall.base.errors import RowcallError, SuiteError
@@ -45,6 +46,8 @@ _SOURCE_FLAGS = {  # the placeholder and the help of each
     "user": ("NAME", "the database user"),
     "password": ("PASSWORD", "that user's password"),
     "driver": ("NAME", "a SQLAlchemy driver such as pyodbc, or on Spark a Java class"),
+    "timeout": ("TIME", "how long a database may take over one query: seconds, or such as 10m"),
+    "copy_limit": ("N", "the most rows that may be copied from a database"),
 }
 
 
@@ -67,6 +70,23 @@ def add_output_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_env_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--env", metavar="NAME", help="an environment of the project (default: $ROWCALL_ENV)")
+
+
+def add_kinds_argument(add: Callable[..., object]) -> None:
+    add("--kinds", action="append", default=[], metavar="MODULE", help="a Python module or file with kinds of your own")
+
+
+def load_kinds(args: argparse.Namespace) -> None:
+    for module in args.kinds:
+        try:
+            if module.endswith(".py"):
+                import runpy
+
+                runpy.run_path(module)
+            else:
+                importlib.import_module(module)
+        except ImportError as error:
+            raise SuiteError(f"cannot load --kinds {module}: {error}") from error
 
 
 def add_tables_argument(parser: argparse.ArgumentParser) -> None:

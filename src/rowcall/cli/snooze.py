@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    shared.load_kinds(args)
     tags = shared.pairs(args.tag, "--tag")
     done = snooze(
         args.suite, args.check, until=args.until, reason=args.reason, history=args.history, tags=tags, env=args.env

@@ -24,12 +24,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", metavar="SUITE", help="write the suite here instead of printing it")
     add("--bound-for", help=argparse.SUPPRESS)  # in a Livy batch: where the sender will put the suite
     add("--rules", choices=["rowcall", "deequ"], default="rowcall", help="whose rules to suggest by (default: rowcall)")
+    add("--date-column", metavar="COLUMN", help="the column that gives each row's day (default: the likeliest)")
     shared.add_shared_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     prepare_outputs(args)
-    suggestion = suggest(args.source, rules=args.rules, **shared.keywords(args))
+    suggestion = suggest(args.source, rules=args.rules, date_column=args.date_column, **shared.keywords(args))
     if args.bound_for:
         Output(args.output, "suggestion").write(suggestion.to_yaml(os.path.dirname(args.bound_for)).encode())
     elif args.output:

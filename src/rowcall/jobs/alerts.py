@@ -1,7 +1,7 @@
 """Decides which webhooks hear of a run. With a history, each hears only of changes."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -9,8 +9,9 @@ from rowcall.base.documents import STATUSES, Document, plain
 from rowcall.base.errors import RowcallError
 from rowcall.base.period import utc_now
 from rowcall.jobs.alert_delivery import Due, deliver
-from rowcall.jobs.incidents import Audience, Failures, has_same_verdicts, news_for
+from rowcall.jobs.incidents import Audience, Failures, as_checks, failures, has_same_verdicts, news_for
 from rowcall.jobs.result import Result
+from rowcall.jobs.standing import Standing
 from rowcall.outputs.terminal import headline, is_unread
 from rowcall.plan.planner import grouped
 from rowcall.suite.alert_routes import AlertRoute, with_own_webhook
@@ -47,22 +48,42 @@ def due_without_history(document: Document, routes: Sequence[AlertRoute]) -> tup
     return tuple(found)
 
 
-def queue_alerts(document: Document, past: Past, routes: Sequence[AlertRoute], may_be_old: bool) -> tuple[Due, ...]:
+def queue_alerts(
+    document: Document,
+    past: Past,
+    routes: Sequence[AlertRoute],
+    may_be_old: bool,
+    standing: Standing,
+    accept: Mapping[str, str],
+) -> tuple[Due, ...]:
     """Store an alert for each webhook that has news. Call it before storing the run, so that a kill loses no alert.
 
     `may_be_old` says that the run is a backfill if a later period turns out to have alerted in the meantime.
+    `accept` has the command for each check that can be accepted, by its name.
     """
     series, period = past.series, str(past.period)
-    is_repeat = bool((last := series.on(period)) and has_same_verdicts(last[1], document))
+    last, latest = series.on(period), series.latest()
+    is_repeat = bool(last and has_same_verdicts(last[1], document))
     present = str(past.period.at(utc_now()))
 
     def news(wants: Audience, told: Document, written: int) -> tuple[Failures, list[Document]]:
-        # The period's last run has told the webhook, or was a backfill. But if the webhook's latest alert is about this
-        # period, it may be from a run that was killed or overtaken, so the run is compared with that.
-        if (is_repeat and told["date"] != period) or (may_be_old and period < told["date"] <= present):
+        # The period's last run has told the webhook, or was a backfill. But the run is compared with the webhook's
+        # latest alert if that is about this period, as after a kill, or if it has said something else since.
+        is_known = (
+            last and is_repeat and told["date"] != period and (written < last[0].written or not standing.is_latest)
+        )
+        if is_known or (may_be_old and period < told["date"] <= present):
             return told["failing"], []
-        accepted = [identity for (identity, _), each in past.accepted.items() if each[-1].written > written]
-        return news_for(wants, document, told["failing"], accepted, is_repeat)
+        # A backfill tells nobody that a check has passed. If the check fails again, that is a new failure.
+        mended = {key for key, check in as_checks(document).items() if check.get("since", "") > told["date"]}
+        if latest and latest[0].written > written and not is_unread(latest[1]):
+            mended |= failures(document).keys() - failures(latest[1]).keys()
+        before = {key: each for key, each in told["failing"].items() if key not in mended}
+        accepted = {
+            identity: each[-1].who for (identity, _), each in past.accepted.items() if each[-1].written > written
+        }
+        failing, checks = news_for(wants, document, before, accepted, is_repeat, standing.lasting)
+        return failing, [each | {"accept": accept[each["name"]]} if each["name"] in accept else each for each in checks]
 
     loaded = [{"name": "loading the suite", "change": "recovered", "status": "pass"}]
     recoveries = _queue(

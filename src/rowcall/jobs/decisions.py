@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from rowcall.base.documents import FORMAT, Document
 from rowcall.base.errors import SuiteError
+from rowcall.base.period import Period
 from rowcall.base.record import Record
 from rowcall.base.secrets import redact_url
 from rowcall.base.wording import listing, printable
@@ -46,7 +47,7 @@ def latest_series(
     tags: Mapping[str, object] | None,
     env: str | None,
 ) -> tuple[str, list[Past]]:
-    """The suite's name, and all the runs of each series that has the tags. The suite's own connection is preferred."""
+    """The suite's name, and each series that has the tags, up to its latest run. Its own connection is preferred."""
     store, loaded = locate(suite, history, env)
     wanted = {key: str(value) for key, value in (tags or {}).items()}
     recent = sorted(run for runs in grouped(store.runs(), lambda run: run.folder) for run in runs[-_LATEST_RUNS:])
@@ -58,7 +59,8 @@ def latest_series(
     if loaded and loaded.data and loaded.data.has_location and TAG not in wanted:
         own = store.connection_of(loaded.data)
         latest = {series: period for series, period in latest.items() if series.connection == own} or latest
-    return store.suite, [Past(series, period.at(period.end)) for series, period in latest.items()]
+    periods = {series: Period.parse(run[0].period) for series in latest if (run := series.latest())}
+    return store.suite, [Past(series, period.at(period.end)) for series, period in periods.items()]
 
 
 def refuse_several_connections(found: Sequence[Series], subject: str) -> None:

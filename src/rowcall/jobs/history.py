@@ -10,14 +10,13 @@ from typing import Any
 from rowcall.base.documents import FORMAT, Document
 from rowcall.base.errors import RowcallError, SourceError, SuiteError
 from rowcall.base.period import Period
-from rowcall.base.wording import did_you_mean, show
 from rowcall.jobs.check_job import former_identities
 from rowcall.jobs.result import Reportable
 from rowcall.sources import storage
 from rowcall.suite.find_project import find_project, project_of
 from rowcall.suite.load import is_inline, read_suite
 from rowcall.suite.project import Project
-from rowcall.suite.project_suites import project_suites
+from rowcall.suite.project_suites import no_such_suite, project_suites
 from rowcall.suite.suite import Suite, environment_history
 from rowcall.tracking.all_series import ListedRun, newest, prune, read_listed, series_in
 from rowcall.tracking.connections import TAG
@@ -165,7 +164,5 @@ def _named(project: Project, name: str, is_needed: bool) -> Suite | None:
     if name not in listed and is_needed:
         if not storage.is_local(name) or is_inline(name):
             return read_suite(name)
-        raise SuiteError(
-            f"the project has no suite {show(name)}, and there is no such file.{did_you_mean(name, listed)}"
-        )
+        raise no_such_suite(name, listed)
     return listed.get(name)

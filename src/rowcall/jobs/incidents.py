@@ -4,11 +4,12 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from rowcall.base.documents import Document, run_status
+from rowcall.base.options import FrozenMap
 from rowcall.outputs.segments import with_segments
 from rowcall.outputs.terminal import is_unread
 from rowcall.tracking.past import entries
 from rowcall.tracking.store import digest
-from rowcall.tracking.verdicts import Entry, can_be_accepted, changes_in, checks_by_key, is_failing
+from rowcall.tracking.verdicts import Entry, changes_in, checks_by_key, is_failing
 
 # For each failing check's key: its `name`, the `faults` that were reported since it began to fail, and the number
 # (`failed`) and `share` of failing rows in its latest alert. A snoozed check has no faults.
@@ -26,11 +27,17 @@ class News(NamedTuple):
 
 
 def news_for(
-    wants: Audience, document: Document, before: Failures, accepted: Collection[str] = (), is_repeat: bool = False
+    wants: Audience,
+    document: Document,
+    before: Failures,
+    accepted: Mapping[str, str] = FrozenMap(),
+    is_repeat: bool = False,
+    lasting: Collection[str] = (),
 ) -> News:
-    """`before` is what the webhook knows, and `accepted` the identities of the checks accepted since it was told.
+    """`before` is what the webhook knows, and `accepted` says who has accepted a check, by its identity, since then.
 
     A run is a repeat if the period's last run had the same verdicts. A growing share of rows is then no news.
+    `lasting` has the keys of the failures that this run cannot end.
     """
     present, now = as_checks(document), failures(document)
 
@@ -39,12 +46,14 @@ def news_for(
         concerned = [present[key], *(document["checks"] if key == RUN else ())]
         return any(wants(*ownership(each, document), run_status(present[key])) for each in concerned)
 
+    def accepted_by(key: str) -> str | None:
+        return next((accepted[part["id"]] for part in _parts(present[key]) if part.get("id") in accepted), None)
+
     # A run that could not read its data says nothing of each check.
-    failing = {key: each for key, each in before.items() if key in now or is_unread(document)}
+    failing = {key: each for key, each in before.items() if key in now or key in lasting or is_unread(document)}
     changes: dict[str, str] = {}
     for key, each in now.items():
-        is_accepted = any(part.get("id") in accepted for part in _parts(present[key]))
-        known = None if is_accepted and not is_repeat else before.get(key)
+        known = None if accepted_by(key) and not is_repeat else before.get(key)
         if not each["faults"]:  # it is snoozed. If it outlasts the snooze, it is reported afresh
             failing |= {key: each} if key in failing else {}
         elif is_wanted(key) and (not known or _is_worse(each, known, is_repeat)):
@@ -58,8 +67,8 @@ def news_for(
         has_new_level = any(change["what"] == "new level" for part in _parts(check) for _, change in changes_in(part))
         if has_new_level and not is_repeat and key not in changes and "snoozed" not in check and is_wanted(key):
             changes[key] = "new level"
-    lasting = {key: "continues" for key in failing if key in now and now[key]["faults"] and key not in changes}
-    told = [_told(present[key], document, change) for key, change in (changes | lasting).items()]
+    others = {key: "continues" for key in failing if key in now and now[key]["faults"] and key not in changes}
+    told = [_told(present[key], document, change, accepted_by(key)) for key, change in (changes | others).items()]
     return News(failing, told if changes else [])
 
 
@@ -129,9 +138,9 @@ def described(check: Entry, document: Document) -> Document:
     return {key: check[key] for key in _TOLD_KEYS if check.get(key)} | found
 
 
-def _told(check: Entry, document: Document, change: str) -> Document:
-    can_accept = any(map(can_be_accepted, _parts(check)))
-    return described(check, document) | {"change": change} | ({"can_accept": True} if can_accept else {})
+def _told(check: Entry, document: Document, change: str, accepted_by: str | None) -> Document:
+    accepted = {"accepted_by": accepted_by} if accepted_by and change == "recovered" else {}
+    return described(check, document) | {"change": change} | accepted
 
 
 def _parts(check: Entry) -> Iterator[Entry]:

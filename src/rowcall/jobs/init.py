@@ -27,11 +27,13 @@ _DAYS = {r"20\d\d-\d\d-\d\d": "{date}", r"20\d\d/\d\d/\d\d": "{date:%Y/%m/%d}", 
 
 class Added(NamedTuple):
     project_file: str | None  # if it was written or gained a connection
+    is_new: bool  # whether there was no such file before
     variables: Sequence[str]  # those that the new connection needs
     suites: dict[str, int]  # the number of checks in each new file
     covered: Sequence[str]  # the tables that had a suite already
     errors: dict[str, str]  # why each of the other tables got none
     daily: dict[str, str]  # for each new file that takes a table's days as one batch, the path of a day
+    late: dict[str, str]  # for each new file whose data is behind, the delay that it allows
 
 
 def init(data: object, patterns: Sequence[str], options: Options) -> Added:
@@ -63,7 +65,10 @@ def init(data: object, patterns: Sequence[str], options: Options) -> Added:
     counts = {files[name]: len(suggestion.suite.checks) for name, suggestion in suggestions.items()}
     covered = [name for name in tables if name not in files]
     daily = {files[name]: path for name, each in suggestions.items() if (path := _daily_path(tables[name], each.suite))}
-    return Added(project.file if is_written else None, file.variables if file else (), counts, covered, errors, daily)
+    delays = ((name, each.options.get("late")) for name, own in suggestions.items() for each in own.candidates)
+    late = {files[name]: delay for name, delay in delays if delay}
+    is_new, variables = (file.is_new, file.variables) if file else (False, ())
+    return Added(project.file if is_written else None, is_new, variables, counts, covered, errors, daily, late)
 
 
 def _daily_path(table: Source, suite: Suite) -> str | None:

@@ -69,7 +69,7 @@ class ReadOptions(TypedDict, total=False):
         "The zone of timestamps with no offset, or one for each column. By default, UTC.",
     ]
     sheet: Annotated[str | None, "The sheet of a workbook. By default, the first that is shown."]
-    date_column: Annotated[str | None, "The column by which a run for one date chooses its rows."]
+    date_column: Annotated[str | None, "The column by which a run for one date chooses its rows. Not for `profile`."]
 
 
 class _LocationOptions(ReadOptions, total=False):

@@ -40,7 +40,8 @@ def with_left_out(document: Document, left_out: Sequence[Check], past: Past) -> 
 def _last_run(past: Past) -> Document | None:
     """The latest run that read its data, of this period or an earlier one."""
     with suppress(CheckError, SourceError):  # the run has a note on a damaged history already
-        if (same := past.series.on(str(past.period))) and not is_unread(same[1]):
+        same, latest = past.series.on(str(past.period)), past.series.latest()
+        if same and latest and latest[0].period >= same[0].period and not is_unread(same[1]):  # it is not overtaken
             return same[1]
         return next((run.document for run in past.runs() if not is_unread(run.document)), None)
     return None

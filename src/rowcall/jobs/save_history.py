@@ -9,9 +9,11 @@ from typing import Any
 
 from rowcall.base.documents import Document, plain, worst
 from rowcall.base.errors import CheckError, RowcallError, SourceError
+from rowcall.base.period import utc_now
 from rowcall.base.wording import listing
 from rowcall.jobs.check_job import CheckJob
 from rowcall.jobs.result import Result
+from rowcall.jobs.standing import Standing, standing_of
 from rowcall.kinds.combined import AllOf
 from rowcall.kinds.core.check import Check
 from rowcall.kinds.table import WellFormed
@@ -20,6 +22,7 @@ from rowcall.suite.suite import Suite
 from rowcall.tracking.connections import TAG
 from rowcall.tracking.decisions import snoozes
 from rowcall.tracking.past import Past, entries, is_number
+from rowcall.tracking.store import OVERTAKES
 from rowcall.tracking.strategies.auto import LEAST_POINTS
 from rowcall.tracking.verdicts import can_be_accepted, checks_by_key, failing_since, is_failing
 
@@ -59,17 +62,24 @@ def save_run(job: CheckJob, result: Result, past: Past) -> Result:
         from rowcall.jobs.partial_runs import with_left_out
 
         document = with_left_out(document, job.left_out, past)
+    standing = Standing(True)
+    with suppress(RowcallError):  # a damaged run of another period must not keep this one from being stored
+        standing = standing_of(job, document, past)
+    document |= {OVERTAKES: True} if standing.overtakes else {}
     if not job.routes or job.backfill:
         return _with_stored_run(result, document, past)
     from rowcall.jobs.alerts import due_without_history, queue_alerts
     from rowcall.tracking.locks import locked
 
-    due = None
+    changed = [each["name"] for each in document["checks"] if any(map(can_be_accepted, entries({"checks": [each]})))]
+    due, accept = None, {name: _accept_command(job, past, [name]) for name in changed if standing.is_latest}
     with locked([past.series.history.folder]):
         try:
-            may_be_old = job.backfill is None
+            may_be_old = job.backfill is None and not past.period.is_recent(utc_now())
             is_backfill = may_be_old and past.series.is_past(past.period)
-            due = () if is_backfill else queue_alerts(document, past, job.routes, may_be_old)
+            due = () if is_backfill else queue_alerts(document, past, job.routes, may_be_old, standing, accept)
+            if is_backfill and any(map(is_failing, document["checks"])):
+                result = result.with_notes("no alert was sent, since the history has a later date")
         except RowcallError as error:
             result = result.with_notes(f"the history cannot tell which alerts were sent: {error}")
         stored = _with_stored_run(result, document, past)
@@ -145,18 +155,23 @@ def _trends(document: Document, past: Past) -> dict[str, Any]:
 
 
 def _how_to_accept(job: CheckJob, document: Document, past: Past) -> list[str]:
-    """A note with the command that accepts an anomaly. Only the latest period gets one, as only it can be accepted."""
-    series = past.series
+    """A note with the command that accepts an anomaly. Only the latest run gets one, as only it can be accepted."""
     names = [entry["name"] for entry in entries(document) if can_be_accepted(entry)]
-    if not names or series.is_past(past.period):
+    if not names or not standing_of(job, document, past).is_latest:
         return []
+    command = _accept_command(job, past, names)
+    return [f"to accept {'this' if len(names) == 1 else 'all of these'} as the new normal, run: {command}"]
+
+
+def _accept_command(job: CheckJob, past: Past, names: Sequence[str]) -> str:
+    series = past.series
     words = ["rowcall", "accept", series.history.suite, *names[: len(names) == 1]]
     if _is_known_by_name(job.suite):
         tags, words = job.tags, words + (["--env", job.suite.environment] if job.suite.environment else [])
     else:
         tags, words = series.all_tags, [*words, "--history", past.location]
     words += [word for key, value in tags.items() for word in ("--tag", f"{key}={value}")]
-    return [f"to accept {'this' if len(names) == 1 else 'all of these'} as the new normal, run: {shlex.join(words)}"]
+    return shlex.join(words)
 
 
 def _is_known_by_name(suite: Suite) -> bool:

@@ -100,7 +100,7 @@ class Monitor(Kind):
     holds figures that the whole table must stay near, as `suggest` writes them.
     """
 
-    judging_options = ("unusual_days", "baseline")
+    judging_options = ("ignore", "late", "sensitivity", "unusual_days", "baseline")
 
     date_column: str | None = None
     columns: tuple[str, ...] = ()
@@ -144,6 +144,10 @@ class Monitor(Kind):
     @property
     def column_names(self) -> tuple[str, ...]:
         return ()
+
+    @property
+    def measured_columns(self) -> tuple[str, ...]:
+        return tuple(sorted(self.columns))
 
     def validate(self, check: Check, judged: bool) -> None:
         if not judged:

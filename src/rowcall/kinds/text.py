@@ -107,6 +107,8 @@ class HasTimezone(Rule):
     Text has one if it ends in `Z`, `UTC` or an offset. A typed column has one if its type does.
     """
 
+    shows_text = True
+
     column: str
     present: bool = True
 

@@ -70,6 +70,9 @@ def _paragraph(alerts: Sequence[Document]) -> Iterator[str]:
         yield f"{_verdict(first)} {' '.join(filter(None, [first['suite'], first.get('date')]))}: {first['summary']}"
         yield from filter(None, [first.get("description")])
     yield from _problems(first)
+    commands = [check["accept"] for check in first["checks"] if "accept" in check]
+    for command in commands[: 1 if is_shared else _MOST_FINDINGS]:
+        yield f"If the change is the new normal, run{' for each suite, as in' * is_shared}: {command}"
     about = {
         "owner": listing(dict.fromkeys(alert["owner"] for alert in alerts if "owner" in alert)),
         "labels": "" if is_shared else ", ".join(first.get("labels", ())),
@@ -99,7 +102,7 @@ def _problems(alert: Document) -> Iterator[str]:
             yield from (f"    {line}" for line in filter(None, [*other_findings(check), check.get("description")]))
     if len(problems) > _MOST_PROBLEMS:
         yield f"… and {len(problems) - _MOST_PROBLEMS:,} more"
-    if any(check.get("can_accept") for check in problems):
-        yield 'If the change is the new normal, run "rowcall accept"'
-    if recovered := [check["name"] for check in alert["checks"] if check["change"] == "recovered"]:
-        yield f"{MARKS['pass']} recovered: {listing(recovered)}"
+    ended = (check for check in alert["checks"] if check["change"] == "recovered")
+    for own in grouped(ended, lambda check: check.get("accepted_by")):
+        how = f"accepted by {own[0]['accepted_by']}" if "accepted_by" in own[0] else "recovered"
+        yield f"{MARKS['pass']} {how}: {listing(check['name'] for check in own)}"

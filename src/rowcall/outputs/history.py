@@ -89,6 +89,10 @@ def history_text(document: Document, width: int, colour: bool) -> str:
     runs, series = document["runs"][-_RUNS:], document["series"]
     if runs:
         lines += ["", f"Latest {plural(len(runs), 'run')}"]
+    # One series needs no tags to tell it from others.
+    if len({tag_text(run.get("tags", {})) for run in document["runs"]}) == 1:
+        lines[0] += printable(f" ({tags})") if (tags := series_text(runs[0].get("tags", {}), document["name"])) else ""
+        runs, series = ([each | {"tags": {}} for each in own] for own in (runs, series))
     rows = max((len(f"{run['rows'] or 0:,}") for run in runs), default=0)
     for run in runs:
         about = [run["date"], f"{run['status']:5}", f"{run['rows'] or 0:>{rows},} rows", tag_text(run.get("tags", {}))]

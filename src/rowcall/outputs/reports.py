@@ -90,6 +90,8 @@ def notebook_html(document: Document) -> str:
 
 
 def _format_of(file: str) -> str:
+    if "{suite}" in file:
+        raise SuiteError(f"cannot write {file}: one report holds every suite, so {{suite}} is only for row files")
     ending = os.path.splitext(file)[1].lower()
     if ending not in FORMATS:
         known = listing((each for each in FORMATS if each != ".htm"), "or")

@@ -15,6 +15,7 @@ _COLOURS = {"pass": "32", "warn": "33", "fail": "31", "error": "35", "dim": "2",
 _COUNTED = {"error": "could not run", "fail": "failed", "warn": "warned", "pass": "passed"}
 _SCREEN = 20  # the lines of one screen that checks and metrics may take
 _MOST_PROBLEMS = 15
+_VERSION_READ = " was read at (version|snapshot) "
 
 
 def paint(text: str, style: str, colour: bool) -> str:
@@ -49,10 +50,14 @@ def headline(document: Document) -> str:
         return str(document["message"])
     counts = Counter[str](run_status(check) for check in document["checks"])
     parts = [f"{counts[status]:,} {words}" for status, words in _COUNTED.items() if counts[status]]
+    errors = sum("error" in metric for metric in document["metrics"])
+    lost = [f"{plural(errors, 'metric')} could not be worked out"] * bool(errors)
     if not parts:
-        return f"{plural(len(document['metrics']), 'metric')} of {plural(document['rows'], 'row')}"
+        whole = f"{plural(len(document['metrics']), 'metric')} of {plural(document['rows'], 'row')}"
+        return f"{lost[0]}, on {plural(document['rows'], 'row')}" if lost else whole
     noun = "check" if next(counts[status] for status in _COUNTED if counts[status]) == 1 else "checks"
-    return f"{listing([parts[0].replace(' ', f' {noun} ', 1), *parts[1:]])}, on {plural(document['rows'], 'row')}"
+    parts[0] = parts[0].replace(" ", f" {noun} ", 1)
+    return f"{listing(lost + parts)}, on {plural(document['rows'], 'row')}"
 
 
 def summary_headline(results: Sequence[Document], noun: str = "run", error: str = _COUNTED["error"]) -> str:
@@ -135,11 +140,12 @@ def summary_text(document: Document, width: int, colour: bool) -> str:
     where = f", in the environment {name}" if (name := suites[0].get("environment")) else ""
     lines = [title_line(document["status"], summary_headline(suites) + where, colour), ""]
     for suite in worst_first(suites):
-        has_news = len(suite.get("notes", ())) > ("snapshot" in suite)  # the version that was read is no news
-        if suite["status"] != "pass" or passed <= _SCREEN or has_news:
+        # Which version of a table was read is no news, if it passed.
+        notes = [note for note in _notes(suite) if suite["status"] != "pass" or not re.search(_VERSION_READ, note)]
+        if suite["status"] != "pass" or passed <= _SCREEN or notes:
             lines.append(title_line(suite["status"], run_title(suite), colour))
             lines += [] if is_unread(suite) else _problem_lines(suite, width, colour, 5)
-            lines += [f"  {note}" for note in _notes(suite)]
+            lines += [f"  {note}" for note in notes]
     return "\n".join(lines).rstrip()
 
 

@@ -19,10 +19,11 @@ from rowcall.suite.project import Project
 from rowcall.suite.write import write_entry
 
 _LOGIN = ("path", "url", "user", "password", "driver", "timeout", "copy_limit")
-_NEW_FILE = """\
+_HISTORY = ".rowcall"
+_NEW_FILE = f"""\
 # A rowcall project. Run it with: rowcall check
 suites: checks
-history: .rowcall
+history: {_HISTORY}
 """
 
 
@@ -36,6 +37,7 @@ class ProjectFile:
 
     def __init__(self, source: Source, env: str | None) -> None:
         exists = os.path.lexists(PROJECT_FILE)
+        self.is_new = not exists
         self.project = load_project(PROJECT_FILE, env) if exists else Project(("checks",), file=PROJECT_FILE)
         shown = portable(_with_password_apart(source), "")
         assert shown
@@ -65,6 +67,9 @@ class ProjectFile:
         if self._content:
             with storage.writing(PROJECT_FILE) as draft, open(draft, "wb") as file:
                 file.write(self._content)
+        if self.is_new and not os.path.lexists(_HISTORY):  # it will hold values from the data
+            with storage.writing(f"{_HISTORY}/.gitignore") as draft, open(draft, "wb") as file:
+                file.write(b"*\n!.gitignore\n")
         return bool(self._content)
 
     def _leads_to(self, name: str, source: Source, shown: Source) -> bool:

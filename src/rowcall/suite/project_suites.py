@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from rowcall.base.errors import RowcallError, SuiteError
+from rowcall.base.wording import did_you_mean, show
 from rowcall.sources import storage
 from rowcall.suite.find_project import PROJECT_FILE, dbt_file, find_project, load_project, project_in, project_of
 from rowcall.suite.load import is_inline, name_of_suite, read_suite, suite_files
@@ -63,8 +64,15 @@ def _by_name(name: str, env: str | None) -> list[ListedSuite]:
     """The suite of the working folder's project that has this name, unless a file or a folder has it."""
     with suppress(RowcallError):
         if re.fullmatch(r"[\w.-]+", name) and not os.path.exists(name) and (project := find_project(env=env)):
-            return [each for each in project_suites(project) if each.name == name]
+            listed = project_suites(project)
+            if (found := [each for each in listed if each.name == name]) or "." in name:
+                return found
+            return [ListedSuite(name, name, None, no_such_suite(name, (each.name for each in listed)))]
     return []
+
+
+def no_such_suite(name: str, known: Iterable[str]) -> SuiteError:
+    return SuiteError(f"the project has no suite {show(name)}, and there is no such file.{did_you_mean(name, known)}")
 
 
 def _is_project(file: str) -> bool:
@@ -115,6 +123,7 @@ def _with_unique_names(listed: Iterable[ListedSuite]) -> Iterable[ListedSuite]:
     first: dict[tuple[str | None, str], ListedSuite] = {}
     for each in listed:
         if each.project and (other := first.setdefault((each.project.file, each.name.casefold()), each)) is not each:
-            message = f'{each.file or "a suite"} has the same name as {other.file or "another"}: give it a "name" key'
+            message = f"{each.file or 'a suite'} has the same name as {other.file or 'another'}"
+            message += ': give one of them another "name"'
             each = ListedSuite(each.file or each.name, each.file, None, SuiteError(message), each.project)
         yield each

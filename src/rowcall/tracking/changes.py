@@ -59,6 +59,7 @@ class Accepted(NamedTuple):
     factor: float | None = None
     shift: float = 0.0
     written: int = 0
+    who: str = ""
 
     def covers(self, run: Observation) -> bool:
         return run.when <= self.until and run.written < self.written

@@ -46,7 +46,7 @@ def acceptances(series: Series, hourly: bool) -> dict[tuple[str, str | None], li
             continue
         for check in decision["checks"]:
             since, until = map(datetime.fromisoformat, (check["since"], check.get("until", decision["date"])))
-            accepted = Accepted(since, until, check["factor"], check["shift"], written_at(path))
+            accepted = Accepted(since, until, check["factor"], check["shift"], written_at(path), decision["who"])
             found.setdefault((check["id"], check["group"]), []).append(accepted)
     return found
 

@@ -32,6 +32,7 @@ from rowcall.tracking.connections import LOCAL, TAG, UNKNOWN, connection_of, sto
 
 _RUN = re.compile(rf"/([^/]+)/(\d{{4}}-\d\d-\d\d(?:T\d\d)?|{BATCH_PERIOD})\.(\d+)\.\w+\.json")
 RECEIPT = ".sent.json"  # the ending of the file that is added beside an alert once it is delivered
+OVERTAKES = "overtakes"  # the key that marks a run which counts as the latest, although a later period was stored
 FileKind = Literal["decisions", "alerts", "load_errors"]
 _READ_AHEAD = 32  # how many periods are read at once, since remote files are read in parallel
 
@@ -149,10 +150,28 @@ class Series:
         return None
 
     def is_past(self, period: Period) -> bool:
-        """Whether a later period is stored. One in the future may be a typo, so it never outdates the present."""
+        """Whether it is not recent, and a later period is stored. One in the future may be a typo, and is left out."""
         own, now = str(period), str(period.at(utc_now()))
         later = (each for each in self._runs if len(each) == len(own) and each > own and not own <= now < each)
-        return any(map(self.on, later))
+        return not period.is_recent(utc_now()) and any(map(self.on, later))
+
+    def after(self, period: Period) -> Document | None:
+        """The run of the last period after this one, up to tomorrow."""
+        last = f"{utc_now().date() + timedelta(days=1)}T24"
+        later = sorted((each for each in self._runs if str(period) < each < last), reverse=True)
+        return next((found[1] for found in map(self.on, later) if found), None)
+
+    def ran_during(self, period: Period) -> bool:
+        """Whether the period was checked before it had ended."""
+        return any(time_of(run.written) < period.end for run in self._runs.get(str(period), ()))
+
+    def latest(self) -> tuple[StoredRun, Document] | None:
+        """See `latest_of`. Only the runs that could be the latest are read."""
+        if not (last := next(filter(None, map(self.on, sorted(self._runs, reverse=True))), None)):
+            return None
+        since = [runs[-1] for runs in self._runs.values() if runs[-1].written > last[0].written]
+        recent = [run.period for run in since if Period.parse(run.period).is_recent(time_of(run.written))]
+        return latest_of([*filter(None, map(self.on, recent)), last])
 
     def other_connections(self, period: Period) -> list[str]:
         """The other connections with these tags that had runs before this series began, the most recent first."""
@@ -189,6 +208,11 @@ class Series:
     def _read(self, runs: Sequence[StoredRun]) -> None:
         unread = [run.path for run in runs if run.path not in self._documents]
         self._documents.update(zip(unread, read_runs(self.history, unread), strict=True))
+
+
+def latest_of(runs: Sequence[tuple[StoredRun, Document]]) -> tuple[StoredRun, Document]:
+    """The run that says how a series stands now: that of the last period, or one that has overtaken it since."""
+    return max([*(each for each in runs if each[1].get(OVERTAKES)), runs[-1]], key=lambda each: each[0].written)
 
 
 def unsent(alerts: Sequence[str]) -> list[str]:

@@ -59,6 +59,8 @@ def open_source(data: Any, options: Options) -> Iterator[Run]:
     source = options.source(data)
     if not source.has_location:
         raise SuiteError("there is no data to read: pass a source or a frame")
+    if source.date_column:
+        raise SuiteError(f'"date_column" is for checks of one date: leave it out, since all of {source} is read here')
     if is_dated(source):
         raise SuiteError(f"{source} stands for many dates: name the files of one, or use * for all")
     with engines.start(options.engine, source) as engine, engine.unchanged():

@@ -19,6 +19,7 @@ from rowcall.outputs.team.cells import DAYS
 from rowcall.outputs.webhook import suite_page
 from rowcall.sources import storage
 from rowcall.suite.find_project import find_project, load_project
+from rowcall.suite.load import name_of_suite
 from rowcall.suite.partial_load import heading_of
 from rowcall.suite.project import Project
 from rowcall.suite.project_suites import project_suites
@@ -101,7 +102,8 @@ def _suites(project: Project | None, given: str | None) -> Iterator[_Listed]:
     """The project's suites, and any others that have run into the same history."""
     shared, seen = given or (project and project.active_history), set()
     for each in project_suites(project) if project else ():
-        name = each.name if each.suite else heading_of(each.file or "").get("name", each.name)
+        is_unread = not each.suite and each.name == name_of_suite(each.file)  # or else another suite has its name too
+        name = heading_of(each.file or "").get("name", each.name) if is_unread else each.name
         if location := given or (each.suite and each.suite.history) or shared:
             history = History(location, name)
             if history.folder not in seen:
@@ -128,5 +130,7 @@ def _worth_showing(pasts: list[SeriesPast], listed: _Listed, has_project: bool, 
         pasts = [past for past in pasts if not past.state["stopped"] or past.state.get("ran_at", cutoff) >= cutoff]
     if has_project and not listed.is_in_project:
         gone = {"failing": [], "removed": True}
-        return [past._replace(state=past.state | gone) if past.state["stopped"] else past for past in pasts]
+        return [
+            past._replace(state=past.state | gone) if past.state["stopped"] else past for past in pasts if past.runs
+        ]
     return pasts

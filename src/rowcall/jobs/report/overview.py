@@ -15,7 +15,7 @@ from rowcall.plan.planner import grouped
 from rowcall.tracking.all_series import read_listed
 from rowcall.tracking.connections import TAG
 from rowcall.tracking.decisions import read_decision, snoozes
-from rowcall.tracking.store import History, Series, StoredRun, read_document, time_of, written_at
+from rowcall.tracking.store import History, Series, StoredRun, latest_of, read_document, time_of, written_at
 from rowcall.tracking.verdicts import is_failing
 
 _LEAST_RUNS = 60  # how many of a series' latest periods are read, or more if the last 30 days have more
@@ -69,7 +69,8 @@ def _recent(stored: Sequence[StoredRun], now: datetime) -> list[StoredRun]:
 def _series_past(
     series: Series, stored: Sequence[tuple[StoredRun, Document]], tags: Document, now: datetime, problems: list[str]
 ) -> SeriesPast:
-    (file, latest), runs = stored[-1], [document for _, document in stored]
+    file, latest = latest_of(stored)
+    runs = [document for each, document in stored if each <= file]
     incidents = _incidents(runs)
     failing = [each for each in incidents if each["last"] == latest["date"]]
     decisions: list[Document] = []
@@ -92,7 +93,7 @@ def _series_past(
         "ran_at": plain(time_of(max(file.written for file, _ in stored))),
         "runs_every": plain(gap),
         "stopped": now > overdue,
-        "days": _days(runs, now),
+        "days": _days([document for _, document in stored], now),
         "failing": failing,
         "recovered": latest["status"] == "pass" and any(each["last"] == runs[-2]["date"] for each in incidents),
     }

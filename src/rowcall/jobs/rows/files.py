@@ -10,7 +10,7 @@ from rowcall.base.secrets import redact_url
 from rowcall.jobs.check_job import CheckJob
 from rowcall.jobs.result import Result, RowKind
 from rowcall.jobs.rows.queries import RowSplitter
-from rowcall.jobs.rows.rules import why_none_is_clean
+from rowcall.jobs.rows.rules import failures_without_rows, why_none_is_clean
 from rowcall.kinds.core.run import Run
 from rowcall.outputs.files import Output
 from rowcall.outputs.inputs import is_same_place
@@ -27,6 +27,8 @@ def write_rows(job: CheckJob, run: Run | None, result: Result) -> Result:
         if kind != "failed" and (why := why_none_is_clean(job, result)):
             result = result.with_notes(f"{redact_url(location)} is not written, since {why}")
     if run:
+        for name in failures_without_rows(job, result):
+            result = result.with_notes(f"{name} failed, but its rows count as clean: use satisfies to split rows")
         _write_files(job, run, result, problems)
     else:
         for output in _outputs(job, result).values():

@@ -7,11 +7,13 @@ from rowcall.base.documents import run_status
 from rowcall.jobs.check_job import CheckJob
 from rowcall.jobs.result import Result
 from rowcall.kinds.combined import AllOf, AnyOf
+from rowcall.kinds.copies import SameAs
 from rowcall.kinds.core.check import Check
 from rowcall.kinds.core.data import Data
 from rowcall.kinds.core.rule import Rule
 from rowcall.kinds.core.run import Run
 from rowcall.kinds.schema import Schema
+from rowcall.kinds.sql import FailingRows
 from rowcall.kinds.table import WellFormed
 from rowcall.plan import functions as fn
 from rowcall.plan import steps
@@ -42,6 +44,15 @@ def why_none_is_clean(job: CheckJob, result: Result) -> str | None:
         if schema and run_status(entry) == "fail" and not excused:
             return "the data does not fit its schema"
     return None
+
+
+def failures_without_rows(job: CheckJob, result: Result) -> list[str]:
+    """The failed checks that speak of rows, and yet keep none of them out of the clean rows."""
+    return [
+        entry["name"]
+        for check, entry, excused in _leaf_checks(job, result)
+        if isinstance(check.kind, FailingRows | SameAs) and run_status(entry) == "fail" and not excused
+    ]
 
 
 def broken_rules(job: CheckJob, result: Result, run: Run, same_reading: bool, severity: str) -> dict[str, Expr]:

@@ -44,7 +44,8 @@ def monitor_rule(
     is_dated = has_past or in_folders or bool(dates.source.date_column)
     reasons = ["each day is like the days before it"] * is_dated
     reasons += ["no figure is far from this baseline"] * bool(options.get("baseline"))
-    return [Candidate("monitor", "monitor", options, ", and ".join(reasons))] * bool(reasons), is_dated
+    delay = '. The data is behind now, which "late" takes as normal' * bool(options.get("late"))
+    return [Candidate("monitor", "monitor", options, ", and ".join(reasons) + delay)] * bool(reasons), is_dated
 
 
 def _date_column(run: Run, survey: Survey) -> str | None:

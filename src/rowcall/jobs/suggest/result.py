@@ -2,17 +2,23 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from rowcall.base.documents import FORMAT, Document, plain
+from rowcall.base.errors import RowcallError
 from rowcall.base.suite_checksum import with_checksum
 from rowcall.base.wording import plural
 from rowcall.jobs.result import Reportable
 from rowcall.jobs.suggest.candidate import Candidate
 from rowcall.outputs.files import Output
+from rowcall.outputs.inputs import is_same_place
 from rowcall.plan.planner import grouped
 from rowcall.sources.dated import has_date_in_location
+from rowcall.suite.find_project import find_project
+from rowcall.suite.load import name_of_suite
 from rowcall.suite.portable import portable, variables_in, with_variables
+from rowcall.suite.project_suites import project_suites
 from rowcall.suite.suite import Suite
 from rowcall.suite.write import write_suite
 
@@ -52,7 +58,8 @@ class Suggestion(Reportable):
     def save(self, file: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write the suite. Without `force`, it replaces only a suggestion that nobody has edited."""
         file = os.path.expanduser(file)
-        Output(file, "suggestion", self.inputs, force).write(self.to_yaml(os.path.dirname(file)).encode())
+        named = self.replace(suite=self.suite.replace(name=_free_name(self.suite.name, file)))
+        Output(file, "suggestion", self.inputs, force).write(named.to_yaml(os.path.dirname(file)).encode())
 
     def text(self, width: int = 100, colour: bool = False) -> str:
         return self.to_yaml().rstrip("\n")
@@ -65,6 +72,15 @@ class Suggestion(Reportable):
         ]
         about = {"name": self.suite.name, "rows": self.rows, "rules": self.rules}
         return {"format": FORMAT, "command": "suggest", **about, "checks": plain(checks), "suite": self.to_yaml()}
+
+
+def _free_name(name: str, file: str) -> str:
+    """The name, or else the file's own if another suite of the file's project has it."""
+    with suppress(RowcallError):
+        if (project := find_project(os.path.dirname(file))) and project.includes(file):
+            others = (each for each in project_suites(project) if not is_same_place(each.file or "", file))
+            return name_of_suite(file) if name.casefold() in (each.name.casefold() for each in others) else name
+    return name
 
 
 def group_key(candidate: Candidate) -> str:

@@ -54,6 +54,11 @@ class Kind(Record):
         return (named,) if isinstance(named, str) else tuple(named)
 
     @property
+    def measured_columns(self) -> tuple[str, ...]:
+        """The columns by which the history knows it."""
+        return self.column_names
+
+    @property
     def subject(self) -> str:
         """The text in brackets in a check's default name."""
         return ", ".join(self.column_names)
@@ -121,7 +126,7 @@ class Check(Record):
             return [name.strip().casefold() for name in names]
 
         kind, nulls = (stored := self._as_stored()).kind, stored.nulls
-        options = written_options(kind, secrets) | {"column": None, "columns": folded(kind.column_names)}
+        options = written_options(kind, secrets) | {"column": None, "columns": folded(kind.measured_columns)}
         options = {name: value for name, value in options.items() if name not in kind.judging_options}
         parts = [kind.kind, sorted(options.items()), " ".join((self.where or "").split()), folded(self.by)]
         return sha256(repr(parts + ([] if nulls == "skip" else [nulls])).encode()).hexdigest()[:16]

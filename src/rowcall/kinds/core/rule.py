@@ -51,6 +51,7 @@ class Rule(Kind, listed=False):
 
     takes: ClassVar[tuple[str, ...]] = ("mostly", "share", "nulls", "where", "by")
     skips_nulls: ClassVar[bool] = True  # False for a rule that tests every row
+    shows_text: ClassVar[bool] = False  # True for a rule about how values are written, whose examples are not converted
 
     @keyword_options
     def check(self, **options: Unpack[RuleOptions]) -> Check:
@@ -125,7 +126,7 @@ class Rule(Kind, listed=False):
         else:
             message = _describe(by_fault, total, noun)
             message += f", which is {_percent(bad, total, mostly)}" if broken and mostly < 1 and not check.by else ""
-        examples = (yield from _examples(data, bound, found)) if bad else []
+        examples = (yield from _examples(data, bound, found, self.shows_text)) if bad else []
         outcome = outcome.replace(status="fail" if broken else "pass", value=(total - bad) / total, examples=examples)
         if check.by:
             names = group_labels(check, data, groups)
@@ -196,7 +197,7 @@ def _allowance(check: Check, faults: Collection[str]) -> str:
     return f"; up to {percent(float(1 - mostly))}{' of each group' * bool(check.by)} {verb}"
 
 
-def _examples(data: Data, bound: BoundRule, found: Mapping[str, Answer]) -> Steps[list[Any]]:
+def _examples(data: Data, bound: BoundRule, found: Mapping[str, Answer], as_text: bool) -> Steps[list[Any]]:
     """Failing values: bare for one column, else under their columns' names. The suite's key is shown beside them."""
     columns, conditions = list(data.used), []
     rows: list[Sequence[Any]] = []
@@ -210,7 +211,8 @@ def _examples(data: Data, bound: BoundRule, found: Mapping[str, Answer]) -> Step
         columns = [column for column in key if all(column.stored != own.stored for own in columns)] + columns
     if all(map(data.run.masker.is_private, columns)):
         return []
-    values = (column.text if column.type.kind == "duration" else column.typed for column in columns)
+    written = [column.stored for column in data.used if as_text and column.stored.type.kind == "text"]
+    values = (each.text if each.type.kind == "duration" or each.stored in written else each.typed for each in columns)
     wanted = Examples(tuple(values), where=any_true(conditions))
     wanted = wanted.within(bound.scope.where, each=bound.scope.each)
     (more,), filters = yield from both(ask(wanted), data.run.masker.filters(columns))

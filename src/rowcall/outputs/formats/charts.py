@@ -12,6 +12,7 @@ from rowcall.outputs.formats.tags import tag
 from rowcall.outputs.page import STATUS_WORDS, Bars, Days, Point, Trend
 
 _SIZE = 1000.0  # the width and height of the drawing, before it is stretched
+_THINNEST_BAND = 30  # the line hides a thinner one
 
 
 def trend(chart: Trend, labelled: bool) -> Markup:
@@ -36,12 +37,16 @@ def trend(chart: Trend, labelled: bool) -> Markup:
         for x, point in positions
         if is_number(point.value) and (style := "rc-mark" if point.marked else "rc-dot" * (point is known[-1]))
     ]
-    band = "".join(_band(points, step, y))
+    boxes = list(_band(points, y))
+    band = "".join(
+        f"M{i * step:.1f} {top:.0f}H{(i + 1) * step:.1f}V{bottom:.0f}H{i * step:.1f}z" for i, top, bottom in boxes
+    )
     shapes = [tag("path", d=band, class_="rc-band"), tag("path", d=line, class_="rc-line")]
     unusual = listing(point.label for point in points if point.marked)
     about = f"From {_point_text(known[0])} to {_point_text(known[-1])}" + (f". Unusual: {unusual}" if unusual else "")
     drawing = _svg([*shapes, *dots], about)
-    key = ["Shaded: the expected range."] * bool(band) + ["Square: unusual."] * bool(unusual)
+    shows_band = any(bottom - top >= _THINNEST_BAND for _, top, bottom in boxes)
+    key = ["Shaded: the expected range."] * shows_band + ["Square: unusual."] * bool(unusual)
     return _figure(drawing, (high, low), [point.label for point in points], " ".join(key)) if labelled else drawing
 
 
@@ -81,13 +86,12 @@ def days(chart: Days) -> Markup:
     return tag("span", *marks, class_="rc-days", role="img", aria_label=about)
 
 
-def _band(points: Sequence[Point], step: float, y: Callable[[float], float]) -> Iterator[str]:
-    """A box behind each point that has a band. An open end reaches the edge."""
+def _band(points: Sequence[Point], y: Callable[[float], float]) -> Iterator[tuple[int, float, float]]:
+    """The index of each point that has a band, with the band's top and bottom. An open end reaches the edge."""
     for i, point in enumerate(points):
         top, bottom = (y(end) if end is not None and is_number(end) else None for end in (point.high, point.low))
         if top is not None or bottom is not None:
-            left, right = f"{i * step:.1f}", f"{(i + 1) * step:.1f}"
-            yield f"M{left} {top or 0:.0f}H{right}V{_SIZE if bottom is None else bottom:.0f}H{left}z"
+            yield i, top or 0, _SIZE if bottom is None else bottom
 
 
 def _across(label: str, count: float, share: float) -> Markup:

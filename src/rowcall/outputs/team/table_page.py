@@ -91,11 +91,13 @@ def _span(failure: Document) -> Cell:
 
 
 def _charts(part: Part) -> Iterator[Block]:
-    """The numbers that have failed come first. One that never moves is only named."""
+    """The numbers that have failed come first. A rule, a schema or a monitor that never failed has no chart."""
     if len(part.runs) < 2:
         return
     measured = {entry["name"]: entry for run in part.runs for entry in entries(run) if entry.get("value") is not None}
+    counting = {name for name, entry in measured.items() if entry["kind"] in ("schema", "monitor")}  # they count faults
     series = [each for each in part.trends if not is_steady(each)]
+    series = [each for each in series if each["name"] not in counting or any(map(_is_marked, each["points"]))]
     series.sort(key=lambda each: max((p["date"] for p in each["points"] if _is_marked(p)), default=""), reverse=True)
     if not any(entry["kind"] == "row_count" and is_number(entry["value"]) for entry in measured.values()):
         points = [{"date": run["date"], "value": run["rows"]} for run in part.runs if run.get("rows") is not None]

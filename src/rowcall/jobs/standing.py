@@ -1,0 +1,40 @@
+"""Whether a run says how its series stands now, when a later period is stored already.
+
+A job that checks yesterday comes after any run that someone made by hand for today, and then the job's run counts. But
+a second look at yesterday must not hide what today's run found.
+"""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from rowcall.base.documents import STATUSES, Document
+from rowcall.base.period import utc_now
+from rowcall.jobs.check_job import CheckJob
+from rowcall.outputs.terminal import is_unread
+from rowcall.sources.dated import is_dated
+from rowcall.tracking.past import Past
+
+
+class Standing(NamedTuple):
+    is_latest: bool
+    overtakes: bool = False  # it is the latest, although a later period is stored
+    lasting: Collection[str] = ()  # the keys of the later period's failures that this run cannot end
+
+
+def standing_of(job: CheckJob, document: Document, past: Past) -> Standing:
+    series, period = past.series, past.period
+    if not period.is_recent(utc_now()):
+        return Standing(not series.is_past(period))
+    if not (later := series.after(period)):
+        return Standing(True)
+    from rowcall.jobs.incidents import failures, has_same_verdicts
+
+    has_own_rows, is_second_look = is_dated(job.source), series.ran_during(period)
+    last = series.on(str(period))
+    if has_own_rows and is_second_look and last and last != series.latest() and has_same_verdicts(last[1], document):
+        return Standing(False, lasting=failures(later))
+    stands = is_second_look or (has_own_rows and not is_unread(later))
+    left_out = tuple(check.identity for check in job.left_out)
+    lasting = [key for key in failures(later) if stands or key.startswith(left_out)]
+    is_latest = not lasting or STATUSES.index(document["status"]) >= STATUSES.index(later["status"])
+    return Standing(is_latest, is_latest, lasting)
