@@ -18,7 +18,7 @@ def signature_text(signature: inspect.Signature) -> str:
 
 
 def type_text(annotation: Any) -> str:
-    if isinstance(annotation, str):  # a name that is imported only for type checkers
+    if isinstance(annotation, str) and annotation.isidentifier():  # a name that is imported only for type checkers
         return annotation
     text = "SuiteLike" if annotation is SuiteLike else inspect.formatannotation(annotation)
     for alias, meaning in {"Checks": Checks, "Scalar": Scalar, "Names": Names}.items():

@@ -127,6 +127,12 @@ def test_a_run_of_other_checks_ends_no_failure_of_another_period(team, first, se
     assert team.run(NEGATIVE, second, "--select", "owner:growth") == [] and team.page == ("fail", ["in_range"])
 
 
+def test_data_that_was_fresh_at_midnight_has_not_recovered(team):
+    team.checks, rows = "[freshness: {column: word, at_most: 6h}]", f"1,{YESTERDAY}T22:00:00\n"
+    assert team.run(rows) == ["freshness started"]
+    assert team.run(rows, YESTERDAY) == [] and "PASS" in team.out and team.page == ("fail", ["freshness"])
+
+
 def test_each_series_has_a_latest_run_of_its_own(team):
     for region in ("eu", "us"):
         team.run(GOOD, None, "--tag", f"region={region}")
@@ -138,7 +144,7 @@ def test_accept_and_snooze_go_by_the_latest_run(team):
     team.checks = "[row_count: {anomaly: auto}]"
     for day in range(1, 9):
         team.run(GOOD * 10, f"2026-03-{day:02}")
-    team.run(GOOD * 10)
+    team.run(GOOD * 10), team.run(GOOD * 10, "2999-01-01")
     assert team.run(GOOD * 900, YESTERDAY) == ["row_count started"] and "rowcall accept s row_count" in team.out
     assert [each["date"] for each in rc.accept("s").decisions] == [YESTERDAY]
     assert [each["date"] for each in rc.snooze("s", "row_count", until=TODAY, reason="r").decisions] == [YESTERDAY]

@@ -34,7 +34,8 @@ def standing_of(job: CheckJob, document: Document, past: Past) -> Standing:
     if has_own_rows and is_second_look and last and last != series.latest() and has_same_verdicts(last[1], document):
         return Standing(False, lasting=failures(later))
     stands = is_second_look or (has_own_rows and not is_unread(later))
-    left_out = tuple(check.identity for check in job.left_out)
-    lasting = [key for key in failures(later) if stands or key.startswith(left_out)]
+    # Freshness is judged at the period's end, and says nothing of the time since.
+    unjudged = [*job.left_out, *(check for check in job.suite.checks if check.kind.kind == "freshness")]
+    lasting = [key for key in failures(later) if stands or any(key.startswith(each.identity) for each in unjudged)]
     is_latest = not lasting or STATUSES.index(document["status"]) >= STATUSES.index(later["status"])
     return Standing(is_latest, is_latest, lasting)

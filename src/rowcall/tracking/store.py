@@ -156,9 +156,8 @@ class Series:
         return not period.is_recent(utc_now()) and any(map(self.on, later))
 
     def after(self, period: Period) -> Document | None:
-        """The run of the last period after this one, up to tomorrow."""
-        last = f"{utc_now().date() + timedelta(days=1)}T24"
-        later = sorted((each for each in self._runs if str(period) < each < last), reverse=True)
+        """The run of the last period after this one."""
+        later = (each for each in self._periods() if each > str(period))
         return next((found[1] for found in map(self.on, later) if found), None)
 
     def ran_during(self, period: Period) -> bool:
@@ -167,11 +166,16 @@ class Series:
 
     def latest(self) -> tuple[StoredRun, Document] | None:
         """See `latest_of`. Only the runs that could be the latest are read."""
-        if not (last := next(filter(None, map(self.on, sorted(self._runs, reverse=True))), None)):
+        if not (last := next(filter(None, map(self.on, self._periods() or sorted(self._runs, reverse=True))), None)):
             return None
         since = [runs[-1] for runs in self._runs.values() if runs[-1].written > last[0].written]
         recent = [run.period for run in since if Period.parse(run.period).is_recent(time_of(run.written))]
         return latest_of([*filter(None, map(self.on, recent)), last])
+
+    def _periods(self) -> list[str]:
+        """The last first. One that is later than tomorrow may be a typo, and is left out."""
+        last = f"{utc_now().date() + timedelta(days=1)}T24"
+        return sorted((each for each in self._runs if each < last), reverse=True)
 
     def other_connections(self, period: Period) -> list[str]:
         """The other connections with these tags that had runs before this series began, the most recent first."""
