@@ -19,6 +19,10 @@ _FORMATS = {
     **{name: name for name in ("avro", "orc")},
 }
 _SIGNATURES = {b"PAR1": "parquet", b"ORC": "orc", b"Obj\x01": "avro"}
+_UNREADABLE = {
+    **dict.fromkeys(("zip", "bz2", "xz", "7z", "tar"), "is packed in a way that rowcall does not read: unpack it"),
+    **dict.fromkeys(("xls", "xlsb", "ods"), "is a kind of workbook that rowcall does not read: save it as xlsx"),
+}
 
 # Spark and Hive write one of these for a task that had no rows.
 _PART = re.compile(r"part-(?:[mr]-)?\d{5}.*|\d{6}_\d+.*")
@@ -101,5 +105,5 @@ def _format_within(file: File) -> str:
     for signature, format in _SIGNATURES.items():
         if start.startswith(signature):
             return format
-    why = "is empty" if not start else 'is of no format that its name or first bytes show: set "format"'
-    raise SourceError(f"{redact_url(file.path)} {why}")
+    why = _UNREADABLE.get(extension(file.path), 'is of no format that its name or first bytes show: set "format"')
+    raise SourceError(f"{redact_url(file.path)} {why if start else 'is empty'}")
