@@ -257,3 +257,9 @@ def test_a_month_end_like_the_earlier_ones_is_no_finding_however_extreme():
     others = frame[~on(frame, "2026-03-31") | (frame.order_id % 8 == 0)]
     result = monitor(pd.concat([others, fees]), "2026-03-31")
     assert "nulls" not in [each["what"] for each in result.findings], result.message
+
+
+def test_two_monitors_that_share_statistics_each_get_their_own_verdict():
+    checks = [rc.monitor(date_column="sold_at"), rc.monitor(date_column="sold_at", unusual_days=[DAY], name="excused")]
+    first, second = rc.check(FAULTS["scaled"][0](sales()), checks, date=DAY).checks
+    assert (told(first), second.status) == ([("scale", ["amount"], DE)], "pass")

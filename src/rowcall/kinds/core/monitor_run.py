@@ -44,14 +44,14 @@ _NOT_OF_A_DAY = ("lateness", "schema")  # findings that an unusual day does not 
 
 
 class _Memory:
-    """What the periods of a backfill share."""
+    """What the periods of a backfill share, and so do the options that `suggest` tries."""
 
     def __init__(self, statistics: Statistics, store: Store | None) -> None:
         self.statistics, self.store, self.is_loaded = statistics, store, False
         self.read: set[Period] = set()  # from the source, in this command
 
 
-_memories: "WeakKeyDictionary[object, dict[Check, _Memory]]" = WeakKeyDictionary()  # by engine
+_memories: "WeakKeyDictionary[object, dict[object, _Memory]]" = WeakKeyDictionary()  # by engine
 
 
 class MonitorRun(Record):
@@ -192,16 +192,16 @@ class MonitorRun(Record):
 
     @property
     def memory(self) -> _Memory:
-        known = _memories.setdefault(self.run.engine, {})
-        if self.check not in known:
+        known, key = _memories.setdefault(self.run.engine, {}), (self.check.identity, self.ignore, self.sensitivity)
+        if key not in known:
             store = None
             if past := self.run.past:  # options that only choose what is reported keep the same statistics
                 name = digest([self.date_column, self.check.where, sorted(self.columns)])
                 store = Store(f"{past.series.history.folder}/statistics/{past.series.name}/{name}")
             statistics = Statistics(partial(_is_watched, self.columns, self.ignore))
             statistics.hides_segments = self.run.masker.hides_all
-            known[self.check] = _Memory(statistics, store)
-        return known[self.check]
+            known[key] = _Memory(statistics, store)
+        return known[key]
 
     @property
     def _is_in_folders(self) -> bool:

@@ -146,6 +146,13 @@ def test_xlsx(tmp_path):
         read(path, sheet="Blank")
 
 
+@pytest.mark.parametrize(("name", "advice"), [("t.csv.bz2", "unpack it"), ("t.XLS", "save it as xlsx")])
+def test_a_format_that_is_not_read_says_what_to_do(tmp_path, name, advice):
+    (path := tmp_path / name).write_bytes(b"other bytes")
+    with pytest.raises(SourceError, match=advice):
+        read(path)
+
+
 def changed_delta_table(folder):
     deltalake.write_deltalake(folder, pa.table({"n": [1, 2, 3], "shop": ["a b", "a b", "007"]}), partition_by=["shop"])
     deltalake.DeltaTable(folder).delete("n = 2")
