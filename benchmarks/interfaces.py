@@ -35,7 +35,7 @@ def interfaces():
         python, spark = (json.loads(output.splitlines()[-1]) for output in runs)
         for title, command in commands.items():
             seconds = statistics.median(measure([*ROWCALL, *command], exits=(0, 1))[0] for _ in range(3))
-            others = f"Python {python[title]:.2f} s; Spark {spark[title]:.1f} s"
+            others = f"Python {python[title]}; Spark {spark[title]}"
             print(f"| {title}, {float(scale) * 1_500_000:,.0f} orders | {seconds:.2f} s | {others} |", flush=True)
 
 
@@ -95,8 +95,8 @@ def time_calls(engine, scale):
             start = time.perf_counter()
             result = call(rowcall, engine)
             seconds.append(time.perf_counter() - start)
-            assert getattr(result, "status", "") != "error", f"{title}: {result}"
-        found[title] = statistics.median(seconds[1:])
+        is_error = getattr(result, "status", "") == "error"  # Spark needs a package of its own for large Iceberg tables
+        found[title] = "an error" if is_error else f"{statistics.median(seconds[1:]):.2f} s"
     print(json.dumps(found))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from fnmatch import fnmatchcase
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -190,7 +190,7 @@ class MonitorRun(Record):
             f"{verdict.series:,} series, against {plural(verdict.learnt_from, f'earlier {unit}')}"
         )
 
-    @property
+    @cached_property
     def memory(self) -> _Memory:
         known, key = _memories.setdefault(self.run.engine, {}), (self.check.identity, self.ignore, self.sensitivity)
         if key not in known:
