@@ -186,8 +186,9 @@ class DuckDBBase(SourceEngine):
         try:
             yield
         finally:
-            with self._explained():
-                self._current.execute(f"SET {name} = {afterwards!r}")
+            if not self._interrupted.is_set():  # or else the run is ending, and the connection with it
+                with self._explained():
+                    self._current.execute(f"SET {name} = {afterwards!r}")
 
     @contextmanager
     def _explained(self, sql: str = "") -> Iterator[None]:

@@ -3,7 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice
+from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -121,32 +121,35 @@ class BlockTable(Table):
         to_hold = {field: index for field, index in to_hold.items() if field not in self.held}
         known_odd, has_text = set(self.odd), any(self._field(index).type == TEXT for index in indexes)
         counts = {column: Counter[str | None]() for column in self.to_count}
+        offsets = [0, *accumulate(file.size for file in self._files)]
 
-        def read_block(file_number: int, span: tuple[int, int]) -> tuple[Any, Any, Any]:
+        def read_block(file_number: int, span: tuple[int, int]) -> tuple[Any, Any, Any, float]:
             block = _block_of(self._files[file_number], span, self.share, has_text)
             arrays = {FILE: convert.constant(file_number, block.rows)} if FILE in indexes else {}
             for alike in by_type:
                 columns, type = [self.fields[index].column for index in alike], self.fields[alike[0]].type
                 arrays |= zip(alike, convert.to_arrow(block, columns, type, self.odd), strict=True)
-            done = (file_number + span[1] / self._files[file_number].size) / len(self._files)
+            done = (offsets[file_number] + span[1]) / offsets[-1]
             if done < _EARLY and len(self.odd) > len(known_odd):
                 raise convert.NotPlain([])
             batch = pa.RecordBatch.from_arrays([arrays[index] for index in indexes], schema=schema)
-            copies = [convert.copy(arrays[index]) for index in to_hold.values()]
-            return batch, copies, [convert.value_counts(block, each) for each in counts]
+            copies = [convert.copy(arrays[index]) for index in to_hold.values() if room >= 0]
+            return batch, copies, [convert.value_counts(block, each) for each in counts], done
 
-        held, room = [], self.engine.memory * _HELD_SHARE
-        room -= sum(array.nbytes for arrays in self.held.values() for array in arrays)
+        held, taken = [], sum(array.nbytes for arrays in self.held.values() for array in arrays)
+        room = whole_room = self.engine.memory * _HELD_SHARE - taken
         futures = (
             self._pool.submit(read_block, file_number, span)
             for file_number, file in enumerate(self._files)
             for span in blocks.spans(file.plain, *file.span)
         )
         try:
-            for batch, copies, block_counts in _results(futures, ahead=self._threads + 2):
+            for batch, copies, block_counts, done in _results(futures, ahead=self._threads + 2):
                 held.append(copies)
-                if (room := room - sum(array.nbytes for array in copies)) < 0:
-                    held.clear()
+                room -= sum(array.nbytes for array in copies)
+                # The first blocks show whether all will fit. Memory that was taken and given up is slow to come back.
+                if room < 0 or whole_room - room > 1.2 * whole_room * done:
+                    held, room = [], -1
                 for (column, total), more in zip(counts.items(), block_counts, strict=True):
                     total.update(more)
                     if len(total) > convert.MOST_DISTINCT:
