@@ -263,3 +263,18 @@ def test_two_monitors_that_share_statistics_each_get_their_own_verdict():
     checks = [rc.monitor(date_column="sold_at"), rc.monitor(date_column="sold_at", unusual_days=[DAY], name="excused")]
     first, second = rc.check(FAULTS["scaled"][0](sales()), checks, date=DAY).checks
     assert (told(first), second.status) == ([("scale", ["amount"], DE)], "pass")
+
+
+def test_a_number_that_has_one_value_a_day_is_still_watched_for_scale():
+    orders = np.random.default_rng(5).integers(100, 130, 70)
+    frame = pd.DataFrame({"sold_at": pd.date_range(end=DAY, periods=70), "orders": orders})
+    assert not monitor(frame).findings
+    assert told(monitor(changed(frame, on(frame), "orders", lambda x: x * 100))) == [("scale", ["orders"], None)]
+
+
+def test_shops_that_close_on_set_days_do_not_excuse_a_missing_one():
+    frame = sales(rows=1500)
+    frame["shop"] = np.random.default_rng(6).choice(list("ABCDEF"), len(frame))
+    closed = frame.shop.map({"B": 1, "C": 2, "D": 3, "E": 6}) == frame.sold_at.dt.day_of_week
+    result = monitor(frame[~closed & ~(on(frame) & (frame.shop == "A"))])
+    assert told(result) == [("volume", ["shop"], "shop = 'A'")], result.message

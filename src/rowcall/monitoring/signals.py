@@ -27,7 +27,7 @@ _FOR_A_LAW, _FOR_THE_TABLE, _FOR_A_SEGMENT = 1.0, 2.0, 2.7
 _FOR_AN_OPEN_SET = 4.0  # new values in a column that has many
 _WIDESPREAD, _IF_WIDESPREAD = 0.06, 0.72  # damage to this share of the rows needs only this part of the score
 _SPANS = 80  # a day has 300 spans of hours, which overlap. Only the empty ones are scored, but any might have been
-_OFTEN_ABSENT = 0.3  # if a segment of like size was absent in this share of the periods, an absent one is no news
+_OFTEN_ABSENT = 0.2  # if a segment of like size was absent in this share of the periods, an absent one is no news
 _MORE_THAN_CHANCE = 30  # rows that a segment must usually have for that to apply. Fewer are judged by chance
 _STILL_UNUSUAL = 0.6  # the part of the score that keeps a finding of the period before
 _SENSITIVITIES = {"low": 1.4, "normal": 1.0, "high": 0.8}
@@ -36,7 +36,7 @@ _GROSS = math.log(1.9)
 _LAW = 0.002  # a share that is usually this close to 0 or 1 is taken for a rule of the data
 _OF_SHAPE = ("length", "short", "long", "no lower case", "no upper case", "not ascii")
 _LOOSE_LAWS = ("above", "below", "tiny", "rounded", "new values", "lone nulls", *_OF_SHAPE)  # real events break these
-_OF_VALUES = ("new values", "size", "above", "below", "tiny", "rounded", "length", "short", "long")
+_OF_LABELS = ("new values", "length", "short", "long")  # these move with a column that follows the date
 _OF_DAMAGE = ("nulls", "zeros", "negatives", "placeholders", "minus ones", "padded")
 _BOTH_WAYS = ("rows", "hours", "negatives", "rounded", "no lower case", "no upper case", *SUMS)  # others must rise
 
@@ -188,14 +188,27 @@ def _stands_out(window: Window, signal: Signal) -> bool:
     usual[0] = signal.usual
     usual = np.where(grid.is_share, np.clip(usual, 1e-3, 1 - 1e-3), usual)[:, None]
     sizes = np.nan_to_num(grid.distance(usual))
+    if measure == ROWS:  # a shop that closes every Sunday sets no precedent
+        sizes[:, :-1] *= _is_due(window, grid.level[:, :-1]) | (grid.level[:, :-1] > 0)
     sizes = np.where(grid.is_share[:, None], sizes * np.sign(sizes[0, -1]), abs(sizes))
     is_other = np.array([signal.position, *positions]) != signal.position
-    if measure == ROWS and not grid.level[0, -1]:  # in a column such as the clerk's name, segments come and go
-        peers = grid.level[is_other & (usual[:, 0] >= usual[0] / 3), : signal.start]
-        if np.mean((peers == 0).any(axis=0)) > _OFTEN_ABSENT and usual[0] * window.total[-1] > _MORE_THAN_CHANCE:
-            return False
+    is_gone = measure == ROWS and not grid.level[0, -1] and usual[0] * window.total[-1] > _MORE_THAN_CHANCE
+    if is_gone and _come_and_go(window, grid.level[is_other & (usual[:, 0] >= usual[0] / 3), : signal.start]):
+        return False
     largest = sizes[is_other, : signal.start].max(axis=0, initial=0)
     return bool(sizes[0, -1] >= (1.6 if grid.level[0, -1] else 1.3) * np.quantile(largest, 0.8))
+
+
+def _is_due(window: Window, shares: Array) -> Array:
+    """For each segment and each of the first periods, whether it mostly has rows on that day of the week."""
+    slots, places = np.unique(window.calendar.slots[: shares.shape[1]], return_inverse=True)
+    return np.column_stack([(shares[:, places == i] > 0).mean(axis=1) > 0.5 for i in range(len(slots))])[:, places]
+
+
+def _come_and_go(window: Window, shares: Array) -> bool:
+    """Whether segments are often absent, as clerks are. Shops that close on Sundays, or for good, do not count."""
+    is_away = _is_due(window, shares) & (shares == 0) & ~trailing(shares == 0)
+    return bool(is_away.any(axis=0).mean() > _OFTEN_ABSENT and is_away.any(axis=1).sum() > 2)
 
 
 def _has_rows_to_average(window: Window, signal: Signal) -> bool:
@@ -215,9 +228,7 @@ def _holds(window: Window, signal: Signal, is_filling: bool) -> bool:
     level = window.grid.level[signal.position, -1]
     if is_filling and (measure.what in ("rows", "hours") or not (signal.is_law or signal.is_gross)):
         return not segment and measure == ROWS and level > signal.usual  # the morning is not like the whole day
-    if (segment and segment.column in window.follows_date) or (
-        measure.what in _OF_VALUES and measure.column in window.follows_date
-    ):
+    if (segment.column if segment else measure.what in _OF_LABELS and measure.column) in window.follows_date:
         return False
     if measure.what in _OF_SHAPE and window.has_only_known_values(measure.column):
         return False  # the same values, in another mix
