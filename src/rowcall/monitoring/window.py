@@ -105,10 +105,7 @@ class Window:
         for mark in np.unique(counted[counted > 0]):
             own, column = is_new & (counted == mark), self.series[mark].measure.column
             earlier = np.nan_to_num(shares[counted == mark, :-1])
-            if (
-                np.mean(earlier.max(axis=0) == 1) >= 0.9
-                and len(set(earlier.argmax(axis=0))) > 2
-            ):
+            if np.mean(earlier.max(axis=0) == 1) >= 0.9 and len(set(earlier.argmax(axis=0))) > 2:
                 self.follows_date.add(column)
             if column in self.statistics.identifiers and Series(Measure("zeros", column)) in self.statistics.positions:
                 continue  # serial numbers are new all the time
