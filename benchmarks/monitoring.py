@@ -398,7 +398,7 @@ def tally(counts, fault, clean, found, misses, name):
 
 def evaluate(name, statistics, days, damaged, faults, misses):
     counts, clean = Counter(), {}
-    for day in filter(statistics.rows, days):
+    for day in days:
         clean[day] = judge(statistics, day).findings
         counts["alarms", bool(new := new_findings(clean[day], day))] += 1
         counts["failing", bool(clean[day])] += 1

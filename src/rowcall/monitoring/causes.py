@@ -14,7 +14,7 @@ from rowcall.plan.planner import grouped
 # Where several series of a column moved, the first of these that accounts for enough rows is the most likely cause.
 _ORDER = (
     "nulls", "lone nulls", "zeros", "placeholders", "minus ones", "padded", "no lower case", "no upper case",
-    "respelt", "size",
+    "respelt", "cut", "size",
     "negatives", "rounded", "not ascii", "short", "long", "length", "new values", "above", "below", "tiny",
 )  # fmt: skip
 _OF_VOLUME = ("rows", "hours", "repeats")
@@ -108,7 +108,8 @@ def _of_column(window: Window, signals: Sequence[Signal]) -> Cause:
 
     def rank(cause: Cause) -> tuple[bool, int, bool]:
         lead = cause.lead
-        return cause.rows < 0.6 * most, _ORDER.index(lead.series.measure.what), not lead.is_law
+        is_first_minus = lead.series.measure.what == "negatives" and lead.is_law  # no other change explains that
+        return cause.rows < 0.6 * most, _ORDER.index(lead.series.measure.what) - 1.5 * is_first_minus, not lead.is_law
 
     return min(each_measure, key=rank)._replace(others=tuple(signals))
 

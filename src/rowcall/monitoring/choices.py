@@ -11,12 +11,14 @@ import numpy as np
 from rowcall.base.period import Period
 from rowcall.monitoring.measures import (
     BY_SEGMENT,
+    EXTREMES,
     ONE_ROW,
     ROWS,
     SUMS,
     Measure,
     is_calendar,
     is_identifier,
+    least_share,
     measures_for,
     values_of,
 )
@@ -32,7 +34,7 @@ _SEGMENT_COLUMNS = 10
 _SEGMENT_COLUMNS_OF_LARGE = 6  # each takes a pass over the rows
 _LARGE = 2000  # rows in a period
 _PAIRED_COLUMNS = 64
-_LIMITED = ("above", "below", "tiny", "rounded", "short", "long", "minus ones")
+_LIMITED = (*EXTREMES, "rounded", "short", "long", "minus ones")
 
 Samples = Mapping[str, Sequence[Any]]  # some values of each column
 
@@ -160,9 +162,8 @@ def odd_periods(
             continue
         rows = total - np.nan_to_num(matrix[statistics.layout.nulls[at]])
         for count in (matrix[at], rows - matrix[at]):
-            usual = np.sort(np.nan_to_num(count / total))[(len(periods) - 1) // 2] * total
-            if (
-                is_odd := is_judged & (count >= 1.5 * usual + np.maximum(np.minimum(2, ONE_ROW * total), 0.004 * total))
-            ).any():
+            usual = np.sort(np.nan_to_num(count / total))[(len(periods) - 1) // 2]
+            least = np.maximum(np.minimum(2, ONE_ROW * total), least_share(measure.what, usual) * total)
+            if (is_odd := is_judged & (count >= 1.5 * usual * total + least)).any():
                 found.setdefault(measure, []).extend(periods[i] for i in np.flatnonzero(is_odd).tolist())
     return found

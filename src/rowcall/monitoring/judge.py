@@ -47,13 +47,16 @@ def earlier_periods(statistics: Statistics, period: Period) -> list[Period]:
     return recent if len(recent) >= ENOUGH else found[-4 * ENOUGH :]
 
 
-def would_have_rows(earlier: Sequence[Period], period: Period) -> bool:
+def would_have_rows(statistics: Statistics, earlier: Sequence[Period], period: Period) -> bool:
     """Whether the table regularly has rows in periods like this one, as it may not on Sundays."""
     if len(earlier) < LEAST_POINTS:
         return False
     present, gaps = set(earlier), [b.start - a.start for a, b in itertools.pairwise(earlier)]
     if period.start - earlier[-1].start > 2 * max(gaps):
         return True
+    counts = [statistics.rows(each) for each in earlier[-3 * LEAST_POINTS :]]
+    if len(set(counts)) > 2 and np.quantile(counts, 0.15) <= 2:
+        return False  # where a count often falls to one or two, it is sometimes 0 by chance
     return is_expected([(each.start, each in present) for each in earlier[0].through(earlier[-1])], period.start)
 
 
@@ -68,6 +71,8 @@ def judge(
     earlier, own = earlier_periods(statistics, period), statistics.periods[period]
     schema = list(_schema_findings(statistics, earlier, period, accepted))
     needed = max(0, (24 if period.hourly else LEAST_POINTS) - len(earlier))
+    if not (statistics.rows(period) or is_filling) and would_have_rows(statistics, earlier, period):
+        return Verdict([_no_rows(statistics, earlier, period)], (), len(earlier), needed)
     if needed or not statistics.rows(period):
         return Verdict(schema, (), len(earlier), needed)
     before = statistics.periods[earlier[-1]]
@@ -94,6 +99,15 @@ def judge(
     findings = _with_lasting(window, own, [(c, f) for c, f in found if c.lead.is_gross or c.lead.run <= LASTING])
     new_levels = [f for cause, f in found if not cause.lead.is_gross and cause.lead.run == LASTING + 1]
     return Verdict([*schema, *findings], new_levels, len(earlier), 0, series, window, found)
+
+
+def _no_rows(statistics: Statistics, earlier: Sequence[Period], period: Period) -> Document:
+    usual = sorted(map(statistics.rows, earlier))
+    empty = Period(earlier[-1].end, period.hourly).through(period)
+    since = next(each for each in empty if would_have_rows(statistics, earlier, each))
+    figures = {"value": 0, "expected": [usual[0], usual[-1]], "since": str(since)}
+    message = f"there are no rows; usually {usual[0]:,} to {usual[-1]:,}"
+    return {"what": "volume", "columns": [], **figures, "message": message}
 
 
 def _goes_on(window: Window, earlier: OpenFinding) -> bool:
@@ -151,7 +165,7 @@ def _subject(document: Document) -> tuple[object, ...]:
 def _stored_series(window: Window, cause: Cause) -> tuple[Series, float]:
     """A measured series that shows the change, and its usual level. The lead may be worked out from several."""
     (what, column, limit), level = cause.lead.series.measure, window.grid.level
-    if what in ("new values", "respelt"):
+    if what in ("new values", "respelt", "cut"):
         return window.series[max(window.new_values[column], key=lambda i: np.nan_to_num(level[i, -1]))], 0.0
     if what == "hours":
         hours = [window.statistics.position(Measure("hour", column, h)) for h in range(limit[0], limit[1] + 1)]

@@ -9,6 +9,8 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from rowcall.base import suspicious_values
 from rowcall.base.errors import CheckError
 from rowcall.plan import functions as fn
@@ -28,9 +30,11 @@ class Measure(NamedTuple):
 
 ROWS = Measure("rows")
 REPEATS = Measure("repeats")  # the rows that are a copy of an earlier one
+COPIED = Measure("copied")  # the distinct rows that have a copy. Fifty equal bookings of one group count once
 PICKED = Measure("picked")  # 1 for each segment that is watched. Of other values, only the rows are counted
 BY_SEGMENT = ("nulls", "zeros", "negatives", "size")  # the others are split by segment only when they are odd
 ONE_ROW = 0.02  # a single row can be a finding if it is more than this share of its period
+EXTREMES = ("above", "below", "tiny")  # counts of numbers far outside the usual range
 SUMS = ("size", "length")  # of the logarithms of numbers' sizes, and of texts' lengths. All others are counts
 
 _CALENDAR = (
@@ -44,6 +48,14 @@ _NEGATIVES = (-99.0, -99.9, -99.99, -999.0, -999.9, -32768.0)
 _WORDS = ("", " ", *sorted({form(w) for w in suspicious_values.WORDS for form in (str, str.upper, str.title)}), "NaN")
 _HUGE = 1e300
 _ENOUGH_VALUES = 20  # of a sample, to set a limit by
+
+
+def least_share(what: Any, usual: Any) -> Any:
+    """The share of a table's rows that a finding must be about, for one series or for an array of them.
+
+    Numbers beyond a limit are only the tail of the damaged ones, so fewer will do where there used to be none.
+    """
+    return np.where(np.isin(what, ("above", "below")) & (usual < 1e-5), 0.001, 0.004)
 
 
 def is_calendar(name: str, sample: Sequence[Any]) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from rowcall.base.documents import Document
 from rowcall.monitoring.causes import Cause
-from rowcall.monitoring.measures import Measure, aggregate_for
+from rowcall.monitoring.measures import EXTREMES, Measure, aggregate_for
 from rowcall.monitoring.window import Window
 from rowcall.monitoring.wording import narrowed
 from rowcall.plan.aggregates import Count
@@ -22,7 +22,7 @@ def witness(window: Window, cause: Cause) -> Measure | None:
     level = grid.level[lead.position, -1]
     if lead.series.measure.what == "size":
         tens = abs(level - lead.usual) / math.log(10)
-        extremes = [s for s in cause.others if s.series.measure.what in ("above", "below", "tiny") and s.usual < 0.01]
+        extremes = [s for s in cause.others if s.series.measure.what in EXTREMES and s.usual < 0.01]
         is_whole = tens > 0.9 and abs(tens - round(tens)) < 0.08  # a change of unit in all of its rows
         return extremes[0].series.measure if extremes and not is_whole else None
     is_part = lead.usual < level / 10 and level < 0.6 and cause.rows >= LEAST_FAILURES

@@ -17,6 +17,7 @@ from rowcall.monitoring import choices
 from rowcall.monitoring.choices import Watched
 from rowcall.monitoring.measures import (
     BY_SEGMENT,
+    COPIED,
     PICKED,
     REPEATS,
     ROWS,
@@ -64,13 +65,19 @@ class Batch(NamedTuple):
 
 
 class Copies(Counted):
-    """The number of rows that have the same keys as an earlier row."""
+    """The number of rows that have the same keys as an earlier row, or the number of `distinct` keys that they have."""
 
+    distinct: bool = False
     of_nothing = 0
+    reduces_together = True
 
-    def read(self, engine: Querier, counts: str) -> Answer:
-        found = self.fold(engine, counts, fn.add_up(N), fn.count_if(TRUE), where=N > 1)
-        return {group: int(rows or 0) - keys for group, [(rows, keys)] in found.items()}
+    @classmethod
+    def reduce(cls, engine: Querier, counts: str, asked: Sequence[Self]) -> Mapping[Aggregate, Answer]:
+        found = asked[0].fold(engine, counts, fn.add_up(N), fn.count_if(TRUE), where=N > 1).items()
+        return {
+            each: {group: keys if each.distinct else int(rows or 0) - keys for group, [(rows, keys)] in found}
+            for each in asked
+        }
 
 
 class OfValues(Counted):
@@ -121,7 +128,9 @@ def read(statistics: Statistics, batches: Sequence[Batch], judged: Collection[Pe
         matrix = statistics.matrix(periods)
         segments = choices.segments(statistics, matrix, categories, watched.segments)
         lone = list(choices.lone_nulls(statistics, matrix, measures))
-        odd = choices.odd_periods(statistics, periods, [REPEATS, *measures], judged)
+        odd = choices.odd_periods(statistics, periods, [REPEATS, COPIED, *measures], judged)
+        if with_copies := odd.get(REPEATS, []) + odd.get(COPIED, []):
+            odd |= dict.fromkeys((REPEATS, COPIED), with_copies)
         yield from together(reader.details(measures, lone, segments, odd) for reader in readers)
 
 
@@ -161,7 +170,7 @@ class _Reader:
         self.totals: dict[Measure, Array] = {}
 
     def whole_table(self, measures: Sequence[Measure], categories: Sequence[str], clock: str | None) -> Steps[None]:
-        asked = self._aggregates([ROWS, REPEATS, *measures], self.by)
+        asked = self._aggregates([ROWS, REPEATS, COPIED, *measures], self.by)
         counted = {name: values_of(self.columns[name]) for name in categories if name in self.columns}
         tops = [
             Top((x,), _TOP_VALUES, where=~x.is_null(), by=self.by, table=self.batch.table) for x in counted.values()
@@ -228,9 +237,10 @@ class _Reader:
             return
         by = (*self.by, value.only(value.is_in(values)))
         asked = self._aggregates([measure for measure in measures if measure.column != name], by)
-        if REPEATS in asked and self.by:  # it is costly, so the other periods are left out
-            days = sorted({period.start.date() for period in odd[REPEATS]})
-            asked[REPEATS] = asked[REPEATS].within(self.by[0].is_in(days))
+        for measure in (REPEATS, COPIED):
+            if measure in asked and self.by:  # it is costly, so the other periods are left out
+                days = sorted({period.start.date() for period in odd[measure]})
+                asked[measure] = asked[measure].within(self.by[0].is_in(days))
         block = self._block((yield from ask_groups(*asked.values())), values)
         for i, measure in enumerate(asked):
             if measure in odd:
@@ -243,9 +253,9 @@ class _Reader:
         for measure in measures:
             if measure == ROWS:
                 found[measure] = Count()
-            elif measure == REPEATS:
+            elif measure in (REPEATS, COPIED):
                 keys = [column.typed for column in self.columns.values() if _is_simple(column)][:_KEY_COLUMNS]
-                found[measure] = Copies(tuple(keys)) if keys else None
+                found[measure] = Copies(tuple(keys), measure == COPIED) if keys else None
             elif measure.column in self.columns:
                 found[measure] = aggregate_for(measure, self.columns[measure.column], self.columns.get(measure.limit))
         return {measure: each.replace(by=by, table=self.batch.table) for measure, each in found.items() if each}

@@ -20,6 +20,8 @@ _BAD_PERIOD = 14.0  # an earlier period with this score was a fault, and says no
 _CHANCE = 3.0  # a squared deviation up to this is put down to chance
 _SCHEDULED, _STEADIEST = 0.6, 0.2  # the most and least noise of a scheduled count, as a share of a random one's
 _LEAST_NOISE = 0.02
+_RK = 1.4
+_RECORD = 2.3  # a share must be this many times the highest earlier one, to be judged by that
 _PRECEDENT = 1.2  # how much further a period must lie than nearly all the normal ones on its side
 
 
@@ -57,9 +59,14 @@ class Grid(NamedTuple):
     is_share: Array
     may_be_steady: Array  # whether a count may follow a schedule, and so vary less than chance would make it
     clump: Array  # how many rows come together as if they were one, as those of an order do. 0 if it is not known
+    if_empty: Array  # the least score of a period that has no such rows
 
     def take(self, positions: Array) -> Self:
         return type(self)(*(each[positions] for each in self))
+
+    def has_fixed_rows(self) -> Array:
+        """Whether the last periods all had the same number of rows, as a schedule gives."""
+        return (self.rows[:, -1 - _RECENT :] == self.rows[:, -1:]).all(axis=1)
 
     def change(self, usual: Array, periods: slice = slice(None)) -> Array:
         """How far each level is from the usual one: in log odds for a share. Half a row is added to each count."""
@@ -155,7 +162,19 @@ def score(grid: Grid, calendar: Calendar, reference: Array, least_noise: Array, 
     distance = grid.distance(usual) * np.sign(last)[:, None]
     is_new = distance >= _PRECEDENT * quantile(np.where(reference, distance, np.nan), 0.98)[:, None]
     found = np.where(is_new & (count >= LEAST_POINTS)[:, None], np.nan_to_num(found), 0)
+    found = np.maximum(found, grid.if_empty[:, None] * (grid.level == 0))
     return Scores(found, usual[:, -1], nearest, own_noise, reference, is_weekly)
+
+
+def by_record(grid: Grid, reference: Array) -> Array:
+    """A score for shares far above the highest one so far.
+
+    A rare share's odds swing widely from one period to the next. `score` allows for that, and so would excuse a rise
+    from 1% to 10%, however many rows there are.
+    """
+    highest = np.maximum(quantile(np.where(reference, grid.level, np.nan), 1), 1 / quantile(grid.rows, 0.5))[:, None]
+    is_record = (grid.level > _RECORD * highest) & (reference.sum(axis=1) >= 3 * LEAST_POINTS)[:, None]
+    return np.where(is_record, _RK * grid.chance(highest), 0)
 
 
 def _away_from_ends(grid: Grid, usual: Array, reference: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from rowcall.base.documents import Document
 from rowcall.base.period import Period
-from rowcall.monitoring.measures import PICKED, ROWS, SUMS, Measure
+from rowcall.monitoring.measures import COPIED, PICKED, REPEATS, ROWS, SUMS, Measure
 from rowcall.tracking.store import digest
 
 Array = Any  # a NumPy array
@@ -72,7 +72,7 @@ class Layout(NamedTuple):
     what: Array
     is_segment: Array
     whole: Array  # the same measure of the whole table. For a segment's rows, the mark that its column was counted
-    rows: Array  # these three give its denominator: the rows, less the nulls, less the zeros
+    rows: Array  # these three give its denominator: the rows, less the nulls (or the copies), less the zeros
     nulls: Array
     zeros: Array
     picked: Array
@@ -183,6 +183,7 @@ class Statistics:
                 -1,
                 at(PICKED, segment),
             )
-        nulls = -1 if measure.what in _OF_ROWS else at(Measure("nulls", measure.column), segment)
+        left_out = REPEATS if measure == COPIED else Measure("nulls", measure.column)
+        nulls = -1 if measure.what in _OF_ROWS else at(left_out, segment)
         zeros = at(Measure("zeros", measure.column), segment) if measure.what in _OF_NONZERO else -1
         return measure.what, bool(segment), at(measure, None), at(ROWS, segment), nulls, zeros, -1

@@ -6,9 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rowcall.base.period import Period
-from rowcall.monitoring.measures import ROWS, SUMS, Measure, plain_spelling
+from rowcall.monitoring.measures import EXTREMES, ROWS, SUMS, Measure, plain_spelling
 from rowcall.monitoring.scores import Calendar, Grid, quantile, trailing, usual_levels
 from rowcall.monitoring.statistics import Array, Series, Shift, Statistics
+
+_LEAST_CUT = 0.3  # of the rows. In fewer, a new value may begin like an old one by chance, as clerk 1 and clerk 12 do
+_SELDOM_EMPTY = 0.2
 
 
 class _Derived(NamedTuple):
@@ -17,6 +20,7 @@ class _Derived(NamedTuple):
     measure: Measure
     level: Array
     clump: float = 0
+    if_empty: float = 0
 
 
 def _is_sporadic(periods: Sequence[Period]) -> bool:
@@ -43,10 +47,8 @@ class Window:
         level[is_share] = np.minimum(level[is_share], 1)
         level[self.what == "length"] = np.log(level[self.what == "length"] + 0.5)
         level[0], rows[0], is_share[0] = np.log(self.total), 1, False
-        # Copies are counted by segment only on odd days. On the other earlier days, the whole table's stand in.
-        series, days = np.nonzero(np.isnan(level[:, :-1]) & ((self.what == "repeats") & self.is_segment)[:, None])
-        level[series, days], rows[series, days] = level[self.whole[series], days], rows[self.whole[series], days]
-        self.grid = Grid(level, rows, is_share, (self.what == "rows") & is_share, np.zeros(len(level)))
+        self.grid = Grid(level, rows, is_share, (self.what == "rows") & is_share, *np.zeros((2, len(level))))
+        self._fill_gaps(matrix)
         # A value that is not one of the segments is judged only if it is a category that has vanished.
         self.is_minor = self.is_segment & (self.what == "rows") & (matrix[layout.picked, -1] != 1)
         marks = [statistics.positions.get(Series(Measure("counted", name)), -1) for name in statistics.identifiers]
@@ -59,6 +61,18 @@ class Window:
         self.new_values: dict[str, Array] = {}
         self.follows_date: set[str] = set()  # columns with one value a period, such as the month's or a file's name
         self._add([*self._new_values(), *self._empty_hours()])
+
+    def _fill_gaps(self, matrix: Array) -> None:
+        """Copies and extreme numbers are counted by segment only in odd periods. The whole table stands in for others.
+
+        Copies are taken to be spread evenly. Extreme numbers may all have been in the segment, as large payments are.
+        """
+        level, rows = self.grid.level, self.grid.rows
+        own = np.flatnonzero(self.is_segment & np.isin(self.what, ("repeats", "copied", *EXTREMES)))
+        places, periods = np.nonzero(np.isnan(level[own, :-1]))
+        at, whole = (own[places], periods), (self.whole[own[places]], periods)
+        rows[at] = np.where(np.isin(self.what[own], EXTREMES)[places], rows[at], rows[whole])
+        level[at] = np.minimum(matrix[whole] / rows[at], 1)
 
     def _apply(self, shift: Shift) -> None:
         """Move the earlier periods of each series that changed to its new level."""
@@ -116,12 +130,20 @@ class Window:
             was_new = (own[:, None] | is_first) & (counted == mark)[:, None] & (shares >= least)
             level = np.where(was_new, shares, 0).sum(axis=0) + self.grid.level[mark]
             yield _Derived(Measure("new values", column), level, self._clump(shares[counted == mark], slice(-1)))
-            # Where rare values are common, a known one in other letters is still out of the ordinary.
-            usual = {plain_spelling(self.value(at)) for at in positions[~is_new & (counted == mark)]}
-            respelt = [at for at in positions[own] if plain_spelling(self.value(at)) in usual]
-            if respelt:
-                level = np.nansum(self.grid.level[respelt], axis=0) + self.grid.level[mark]
-                yield _Derived(Measure("respelt", column), level)
+            yield from self._misspelt(mark, positions[own], positions[~is_new & (counted == mark)])
+
+    def _misspelt(self, mark: int, new: Array, known: Array) -> Iterator[_Derived]:
+        """Where new values are common, a known one in other letters or cut short is still out of the ordinary."""
+        level, column = self.grid.level, self.series[mark].measure.column
+        usual = {plain_spelling(self.value(at)) for at in known}
+        if respelt := [at for at in new if plain_spelling(self.value(at)) in usual]:
+            yield _Derived(Measure("respelt", column), np.nansum(level[respelt], axis=0) + level[mark])
+        if np.nansum(level[new, -1]) >= _LEAST_CUT:
+            gone = [str(self.value(at)) for at in known if not level[at, -1] > 0]
+            texts = {at: text for at in new if isinstance(text := self.value(at), str) and text and level[at, -1] > 0}
+            cut = [at for at, text in texts.items() if any(each.startswith(text) for each in gone)]
+            if level[cut, -1].sum() >= _LEAST_CUT:
+                yield _Derived(Measure("cut", column), np.nansum(level[cut], axis=0) + level[mark])
 
     def _empty_hours(self) -> Iterator[_Derived]:
         """The spans of hours that are nearly empty, even if the clocks have gone forward or back by an hour."""
@@ -143,15 +165,27 @@ class Window:
         if day.weekday() == 6 and day.month in (3, 4, 9, 10):  # where times are local, that night lacks an hour
             is_empty &= (first != last) | (first > 3)
         column, clump = self.series[positions[0]].measure.column, self._clump(shares, alike)
+        # Rows in bursts make any share of them likely. Hours that have nearly always had some rows still stand out.
+        expected = self.usual_rows(0, len(self.periods) - 1) * np.maximum(1 - least, 0.1)
+        surprise = spans(self._surprise_if_empty(shares)) * np.minimum(1, self.total[-1] / expected)
+        if_empty = np.sqrt(2 * surprise) * ~((found == 0) & ~trailing(found == 0)).any(axis=1)
         for i in np.flatnonzero(is_empty):
-            yield _Derived(Measure("hours", column, (int(first[i]), int(last[i]))), np.clip(found[i], 0, 1), clump)
+            measure = Measure("hours", column, (int(first[i]), int(last[i])))
+            yield _Derived(measure, np.clip(found[i], 0, 1), clump, if_empty[i])
+
+    def _surprise_if_empty(self, shares: Array) -> Array:
+        """For each hour, minus the logarithm of how often it was empty: on all days, or on this day of the week."""
+        was_empty, alike = (shares == 0) & ~trailing(shares == 0), self.calendar.same_slot
+        rates = (was_empty.sum(axis=1) + 0.5) / len(self.periods)
+        rates = np.maximum(rates, was_empty[:, alike].sum(axis=1) / max(len(alike), 1))
+        return np.where(rates < _SELDOM_EMPTY, -np.log(rates), 0)
 
     def _add(self, derived: Sequence[_Derived]) -> None:
         if derived:
-            measures, levels, clumps = zip(*derived, strict=True)
+            measures, levels, *others = zip(*derived, strict=True)
             self.series += map(Series, measures)
             what, yes = np.array([measure.what for measure in measures]), np.ones(len(derived), bool)
-            more = np.array(levels), np.outer(yes, self.total), yes, what == "hours", np.array(clumps)
+            more = np.array(levels), np.outer(yes, self.total), yes, what == "hours", *map(np.array, others)
             self.grid = Grid(*map(np.concatenate, zip(self.grid, more, strict=True)))
             self.what, self.is_segment = np.append(self.what, what), np.append(self.is_segment, ~yes)
             self.least_noise = np.append(self.least_noise, np.zeros(len(derived)))

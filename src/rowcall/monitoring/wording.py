@@ -35,6 +35,7 @@ _SHARES = {
     "no lower case": ("shape", "written without lower-case letters"),
     "no upper case": ("shape", "written without capitals"),
     "respelt": ("shape", "a known value in other letters or with spaces"),
+    "cut": ("shape", "a known value that is cut short"),
     "short": ("shape", "shorter than {characters}"),
     "long": ("shape", "longer than {characters}"),
 }

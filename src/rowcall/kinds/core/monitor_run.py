@@ -147,15 +147,6 @@ class MonitorRun(Record):
     def _outcome_of(self, verdict: Verdict, period: Period, is_filling: bool) -> Outcome:
         findings, statistics = verdict.findings, self.memory.statistics
         unit, rows = "hour" if period.hourly else "day", statistics.rows(period)
-        earlier = earlier_periods(statistics, period)
-        if not (rows or is_filling) and would_have_rows(earlier, period):
-            usual = sorted(map(statistics.rows, earlier))
-            since = next(
-                p for p in Period(earlier[-1].end, period.hourly).through(period) if would_have_rows(earlier, p)
-            )
-            figures = {"value": 0, "expected": [usual[0], usual[-1]], "since": str(since)}
-            message = f"there are no rows; usually {usual[0]:,} to {usual[-1]:,}"
-            findings = [{"what": "volume", "columns": [], **figures, "message": message}]
         is_known = any(day.start <= period.start < day.end for day in self.unusual_days)
         excused = [each for each in (*findings, *verdict.new_levels) if is_known and each["what"] not in _NOT_OF_A_DAY]
         findings = [each for each in findings if each not in excused]
@@ -385,7 +376,7 @@ class MonitorRun(Record):
         known = [*earlier_periods(self.memory.statistics, judged), judged]
         due, period = self.run.now - timedelta(seconds=self.allowed_delay), Period(complete.end)
         while period.end <= due and len(known) > ENOUGH // 2:
-            if would_have_rows(known, period):
+            if would_have_rows(self.memory.statistics, known, period):
                 days = (self.run.now - complete.end).days
                 message = f"the newest rows are of {newest}, so the data is {plural(days, 'day')} behind"
                 if newest != complete:
