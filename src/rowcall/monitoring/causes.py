@@ -43,6 +43,9 @@ def causes(window: Window, signals: Sequence[Signal]) -> list[Cause]:
             volume = [each for each in volume if not any(each is other for other in left)]
     for same in grouped(volume, _age):  # other rows make for other averages
         cause = _of_volume(window, same)
+        repeats = [each for each in same if each.series.measure == REPEATS]
+        if repeats and cause.lead.series.measure != REPEATS:  # a holiday does not explain them
+            found.append(_located(window, repeats)._replace(others=tuple(repeats)))
         lost = cause.rows if cause.lead.series.measure != REPEATS else 0
         mixed = [c for c in found if c.columns and _age(c.lead) == _age(cause.lead) and not _is_damage(window, c, lost)]
         found = [c for c in found if not any(c is other for other in mixed)]
@@ -105,11 +108,14 @@ def _excess(window: Window, position: int, usual: float) -> float:
 def _of_column(window: Window, signals: Sequence[Signal]) -> Cause:
     each_measure = [_located(window, same) for same in grouped(signals, lambda signal: signal.series.measure)]
     most = max(cause.rows for cause in each_measure)
+    most_counted = max(cause.rows * window.grid.is_share[cause.lead.position] for cause in each_measure)
 
-    def rank(cause: Cause) -> tuple[bool, int, bool]:
-        lead = cause.lead
-        is_first_minus = lead.series.measure.what == "negatives" and lead.is_law  # no other change explains that
-        return cause.rows < 0.6 * most, _ORDER.index(lead.series.measure.what) - 1.5 * is_first_minus, not lead.is_law
+    def rank(cause: Cause) -> tuple[bool, float, bool]:
+        lead, what = cause.lead, _what(cause.lead)
+        # One placeholder moves the average size as far as many scaled rows would.
+        enough = 0.6 * (max(most_counted, most / 10) if what == "placeholders" else most)
+        place = _ORDER.index("size") - 0.5 if what == "negatives" and lead.is_law else _ORDER.index(what)
+        return cause.rows < enough, place, not lead.is_law
 
     return min(each_measure, key=rank)._replace(others=tuple(signals))
 

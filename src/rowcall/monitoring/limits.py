@@ -20,8 +20,9 @@ _LEAST_LENGTH = 0.15
 _FEWER_ROWS, _MORE_ROWS = 0.25, 0.35
 
 # It must also be unlikely. Real data has long tails, so these are added to the score that chance alone could reach.
-# Nothing is added for what real events seldom bring about: a first null, copy or minus sign, or rows that are all gone.
+# Nothing is added for what real events seldom bring about: a first null, zero or copy, or rows that are all gone.
 _FOR_A_LAW, _FOR_EVERY_ROW, _FOR_THE_TABLE, _FOR_A_SEGMENT = 1.0, 1.4, 2.0, 2.7
+_FOR_A_STRICT_LAW = -0.4  # most such series can never vary, so chance has fewer tries than it seems to
 _FOR_AN_OPEN_SET = 4.0  # new values in a column that has many
 _WIDESPREAD, _IF_WIDESPREAD = 0.06, 0.72  # damage to this share of the rows needs only this part of the score
 _SPANS = 80  # a day has 300 spans of hours, which overlap. Only the empty ones are scored, but any might have been
@@ -70,7 +71,9 @@ def bars(window: Window, positions: Array, by_chance: Array, usual: Array, is_la
         (what == "repeats", _FOR_THE_TABLE),  # one group of equal rows makes many
         (is_volume, np.where((level == 0) & (usual >= 0.02), 0, _FOR_THE_TABLE)),
         (is_segment, np.where(np.isin(what, OF_EVERY_ROW), _FOR_EVERY_ROW, _FOR_A_SEGMENT)),
+        ((what == "rounded") & (level == 1) & ~is_law, _FOR_A_LAW),
         (is_open & (what == "new values"), _FOR_AN_OPEN_SET),
+        (is_law & np.isin(what, ("negatives", "padded")), _FOR_A_STRICT_LAW),
         (is_law, np.where(np.isin(what, _LOOSE_LAWS), _FOR_A_LAW, 0)),
     ]
     margins = np.select([applies for applies, _ in cases], [margin for _, margin in cases], _FOR_THE_TABLE)

@@ -53,9 +53,9 @@ _ENOUGH_VALUES = 20  # of a sample, to set a limit by
 def least_share(what: Any, usual: Any) -> Any:
     """The share of a table's rows that a finding must be about, for one series or for an array of them.
 
-    Numbers beyond a limit are only the tail of the damaged ones, so fewer will do where there used to be none.
+    Where both signs are common, a change of sign shows only in the few numbers that fall far below the usual range.
     """
-    return np.where(np.isin(what, ("above", "below")) & (usual < 1e-5), 0.001, 0.004)
+    return np.where((what == "below") & (usual < 0.0003), 0.0007, 0.004)
 
 
 def is_calendar(name: str, sample: Sequence[Any]) -> bool:
@@ -134,7 +134,7 @@ def _number_limits(name: str, values: Sequence[float], is_single: bool) -> Itera
     if (high := ordered[-1 - rare]) > 0:
         yield Measure("above", name, float(f"{2 * high:.2g}"))
     if (low := ordered[rare]) < 0:
-        yield Measure("below", name, float(f"{2 * low:.2g}"))
+        yield Measure("below", name, float(f"{1.5 * low:.2g}"))
     yield Measure("tiny", name, float(f"{sorted(map(abs, values))[rare] / 3:.2g}"))
     some = values[:: len(values) // 100 + 1]
     digits = sorted(-int(Decimal(f"{x:.{6 if is_single else 12}g}").normalize().as_tuple().exponent) for x in some)

@@ -20,8 +20,7 @@ _BAD_PERIOD = 14.0  # an earlier period with this score was a fault, and says no
 _CHANCE = 3.0  # a squared deviation up to this is put down to chance
 _SCHEDULED, _STEADIEST = 0.6, 0.2  # the most and least noise of a scheduled count, as a share of a random one's
 _LEAST_NOISE = 0.02
-_RK = 1.4
-_RECORD = 2.3  # a share must be this many times the highest earlier one, to be judged by that
+_RARE, _RECORD = 0.05, 2.5  # a share that has kept under the first sets a record at this many times its highest
 _PRECEDENT = 1.2  # how much further a period must lie than nearly all the normal ones on its side
 
 
@@ -167,14 +166,15 @@ def score(grid: Grid, calendar: Calendar, reference: Array, least_noise: Array, 
 
 
 def by_record(grid: Grid, reference: Array) -> Array:
-    """A score for shares far above the highest one so far.
+    """A score for rare shares that lie far above nearly all the earlier ones.
 
     A rare share's odds swing widely from one period to the next. `score` allows for that, and so would excuse a rise
     from 1% to 10%, however many rows there are.
     """
-    highest = np.maximum(quantile(np.where(reference, grid.level, np.nan), 1), 1 / quantile(grid.rows, 0.5))[:, None]
-    is_record = (grid.level > _RECORD * highest) & (reference.sum(axis=1) >= 3 * LEAST_POINTS)[:, None]
-    return np.where(is_record, _RK * grid.chance(highest), 0)
+    highest = np.maximum(quantile(np.where(reference, grid.level, np.nan), 0.98), 1 / quantile(grid.rows, 0.5))
+    is_known = (highest < _RARE) & (reference.sum(axis=1) >= 3 * LEAST_POINTS)
+    is_record = is_known[:, None] & (grid.level > _RECORD * highest[:, None])
+    return np.where(is_record, 1.4 * grid.chance(highest[:, None]), 0)  # it is measured from the edge, not the middle
 
 
 def _away_from_ends(grid: Grid, usual: Array, reference: Array) -> Array:

@@ -41,7 +41,10 @@ class Window:
         matrix = statistics.matrix(periods)
         self.total, self.what, self.is_segment = matrix[0], layout.what, layout.is_segment
         self.whole = np.where(self.is_segment & (self.what != "rows"), layout.whole, -1)
-        rows = matrix[layout.rows] - np.nan_to_num(matrix[layout.nulls]) - np.nan_to_num(matrix[layout.zeros])
+        values = matrix[layout.rows] - np.nan_to_num(matrix[layout.nulls])
+        rows = values - np.nan_to_num(matrix[layout.zeros])
+        signs = np.flatnonzero((self.what == "negatives") & ~self.is_segment)
+        rows[signs] = np.where(rows[signs] > 0, rows[signs], values[signs])  # a column of zeros has no negative numbers
         rows = np.where(rows > 0, rows, np.nan)
         level, is_share = matrix[:-1] / rows, ~np.isin(self.what, SUMS)
         level[is_share] = np.minimum(level[is_share], 1)
