@@ -68,7 +68,7 @@ def bars(window: Window, positions: Array, by_chance: Array, usual: Array, is_la
     is_open = np.array([window.series[i].measure.column in window.statistics.identifiers for i in positions], bool)
     cases: list[tuple[Array, Array | float]] = [
         ((positions == 0) | (what == "copied") & ~is_law & ~is_segment, _FOR_A_LAW),
-        (what == "repeats", _FOR_THE_TABLE),  # one group of equal rows makes many
+        ((what == "repeats") & ~is_law, _FOR_THE_TABLE),  # one group of equal rows makes many
         (is_volume, np.where((level == 0) & (usual >= 0.02), 0, _FOR_THE_TABLE)),
         (is_segment, np.where(np.isin(what, OF_EVERY_ROW), _FOR_EVERY_ROW, _FOR_A_SEGMENT)),
         ((what == "rounded") & (level == 1) & ~is_law, _FOR_A_LAW),
