@@ -9,8 +9,8 @@ from rowcall.monitoring.window import Window
 OF_SHAPE = ("length", "short", "long", "no lower case", "no upper case", "not ascii")
 OF_DAMAGE = ("nulls", "zeros", "negatives", "placeholders", "minus ones", "padded")
 OF_EVERY_ROW = ("copied", *EXTREMES)  # a segment is judged on these only if they count all of its rows
-_LOOSE_LAWS = (*EXTREMES, "rounded", "new values", "lone nulls", *OF_SHAPE)  # real events break these
-_BOTH_WAYS = ("rows", "hours", "negatives", "rounded", "no lower case", "no upper case", *SUMS)  # others must rise
+_LOOSE_LAWS = (*EXTREMES, "rounded", "new values", "respelt", "minus ones", "lone nulls", *OF_SHAPE)  # real events break these
+_BOTH_WAYS = ("rows", "hours", "negatives", "no lower case", "no upper case", *SUMS)  # others must rise
 
 # A finding must be large: in the share of the table's rows that it is about, and in how far the series has moved.
 _LEAST_ODDS = 0.45  # of a share, in log odds
@@ -23,6 +23,7 @@ _FEWER_ROWS, _MORE_ROWS = 0.25, 0.35
 # Nothing is added for what real events seldom bring about: a first null, zero or copy, or rows that are all gone.
 _FOR_A_LAW, _FOR_EVERY_ROW, _FOR_THE_TABLE, _FOR_A_SEGMENT = 1.0, 1.4, 2.0, 2.7
 _FOR_A_STRICT_LAW = -0.4  # most such series can never vary, so chance has fewer tries than it seems to
+_FOR_A_MIX = 5.0  # a segment that has nulls or zeros anyway gets more when its mix of rows changes
 _FOR_AN_OPEN_SET = 4.0  # new values in a column that has many
 _WIDESPREAD, _IF_WIDESPREAD = 0.06, 0.72  # damage to this share of the rows needs only this part of the score
 _SPANS = 80  # a day has 300 spans of hours, which overlap. Only the empty ones are scored, but any might have been
@@ -45,7 +46,7 @@ def is_large(window: Window, positions: Array, usual: Array) -> Array:
     )
     return (
         (abs(change) >= least_change)
-        & ((change > 0) | np.isin(what, _BOTH_WAYS))
+        & ((change > 0) | np.isin(what, _BOTH_WAYS) | (what == "rounded") & (usual > 0.9))
         & ((positions == 0) | (np.where(grid.is_share, gap, 1) * grid.rows[:, -1] >= least_rows))
         & (~is_segment | ~grid.is_share | (what == "rows") | (gap >= _LEAST_GAP))
     )
@@ -70,6 +71,7 @@ def bars(window: Window, positions: Array, by_chance: Array, usual: Array, is_la
         ((positions == 0) | (what == "copied") & ~is_law & ~is_segment, _FOR_A_LAW),
         ((what == "repeats") & ~is_law, _FOR_THE_TABLE),  # one group of equal rows makes many
         (is_volume, np.where((level == 0) & (usual >= 0.02), 0, _FOR_THE_TABLE)),
+        (is_segment & np.isin(what, ("nulls", "zeros")) & (usual > 0.02) & (level < 1), _FOR_A_MIX),
         (is_segment, np.where(np.isin(what, OF_EVERY_ROW), _FOR_EVERY_ROW, _FOR_A_SEGMENT)),
         ((what == "rounded") & (level == 1) & ~is_law, _FOR_A_LAW),
         (is_open & (what == "new values"), _FOR_AN_OPEN_SET),

@@ -131,16 +131,23 @@ def _number_limits(name: str, values: Sequence[float], is_single: bool) -> Itera
     if len(values) < _ENOUGH_VALUES:
         return
     ordered, rare = sorted(values), len(values) // 200
-    if (high := ordered[-1 - rare]) > 0:
-        yield Measure("above", name, float(f"{2 * high:.2g}"))
-    if (low := ordered[rare]) < 0:
+    low, high, sizes = ordered[rare], ordered[-1 - rare], sorted(map(abs, values))
+    if high > 0:  # where both signs are common, as in temperatures, twice the highest is not far
+        yield Measure("above", name, float(f"{(4 if low < -1 else 2) * high:.2g}"))
+    if low < 0:
         yield Measure("below", name, float(f"{1.5 * low:.2g}"))
-    yield Measure("tiny", name, float(f"{sorted(map(abs, values))[rare] / 3:.2g}"))
-    some = values[:: len(values) // 100 + 1]
-    digits = sorted(-int(Decimal(f"{x:.{6 if is_single else 12}g}").normalize().as_tuple().exponent) for x in some)
+    if sizes[rare] > sizes[len(sizes) // 2] / 40:  # other numbers, such as angles, come as near to 0 as they like
+        yield Measure("tiny", name, float(f"{sizes[rare] / 3:.2g}"))
+    digits = sorted(map(_decimals, values[:: len(values) // 100 + 1]))
     fewer = min(digits[len(digits) // 2] - 1, 4)
     if fewer and abs(ordered[len(ordered) // 2]) * 10.0**fewer < (1e4 if is_single else 1e9):
         yield Measure("rounded", name, fewer)
+
+
+def _decimals(x: float) -> int:
+    """A number that was once stored in 32 bits, such as 11.229999, has those of its first six digits."""
+    text = short if math.isclose(float(short := f"{x:.6g}"), x, rel_tol=2e-7) else f"{x:.12g}"
+    return -int(Decimal(text).normalize().as_tuple().exponent)
 
 
 def aggregate_for(measure: Measure, column: Column, other: Column | None = None) -> Aggregate | None:

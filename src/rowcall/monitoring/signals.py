@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rowcall.monitoring.limits import OF_DAMAGE, OF_EVERY_ROW, OF_SHAPE, bars, is_large, scores_by_chance
-from rowcall.monitoring.measures import BY_SEGMENT, COPIED, REPEATS, ROWS, is_identifier
+from rowcall.monitoring.measures import BY_SEGMENT, COPIED, REPEATS, ROWS, Measure, is_identifier
 from rowcall.monitoring.scores import Calendar, Grid, Scores, by_record, quantile, score, trailing, usual_levels
 from rowcall.monitoring.statistics import Array, Series
 from rowcall.monitoring.window import Window
@@ -22,7 +22,7 @@ _SENSITIVITIES = {"low": 1.4, "normal": 1.0, "high": 0.8}
 _GROSS = math.log(1.9)
 _LAW = 0.002  # a share that is usually this close to 0 or 1 is taken for a rule of the data
 _OF_LABELS = ("new values", "length", "short", "long")  # these move with a column that follows the date
-_BY_RECORD = (*OF_DAMAGE, "copied", "no lower case", "no upper case")  # for these, a new record may be enough
+_BY_RECORD = (*OF_DAMAGE, "copied", "below", "no lower case", "no upper case")  # for these, a new record may be enough
 
 
 class Signal(NamedTuple):
@@ -195,6 +195,9 @@ def _has_rows_to_average(window: Window, signal: Signal) -> bool:
     share = window.grid.level[window.statistics.position(ROWS, segment), -1] if segment else 1
     if is_identifier(measure.column):
         return bool(rows >= _FEW_ROWS)
+    minus_ones = window.statistics.positions.get(Series(Measure("minus ones", measure.column)))
+    if minus_ones and window.grid.level[minus_ones, -1] > 0 and window.grid.level[signal.position, -1] < signal.usual:
+        return bool(rows >= _FEW_ROWS)  # -1 often stands for "unknown", and has no size
     is_scheduled = np.all(window.grid.rows[signal.position, : signal.start][-7:] == rows)
     return bool(rows >= min(_FEW_ROWS, 0.5 * share * total) and (is_scheduled or rows >= min(5, 0.025 * total)))
 
