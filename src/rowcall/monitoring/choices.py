@@ -135,19 +135,18 @@ def _without_synonyms(
 
 
 def lone_nulls(statistics: Statistics, matrix: Array, measured: Sequence[Measure]) -> Iterator[Measure]:
-    """Pairs a column that is often null with one that seems to be null in the same rows, as for a cancelled flight.
+    """Pairs a column that is null now and then with one that seems to be null in the same rows, as for a cancelled flight.
 
     Nulls in the first alone are then a sharp signal, however much the number of cancellations varies.
     """
     nulls = {m.column: np.nan_to_num(matrix[statistics.position(m)]) for m in measured if m.what == "nulls"}
-    names = [name for name, counts in nulls.items() if np.mean(counts > 0) > 0.2][:_PAIRED_COLUMNS]
+    names = [name for name, counts in nulls.items() if np.sum(counts > 0) > 2][:_PAIRED_COLUMNS]
     known = {s.measure.column: s.measure for s in statistics.series if s.measure.what == "lone nulls"}
     yield from (measure for name, measure in known.items() if name in nulls)
     for name in (name for name in names if name not in known):
-        covering = [other for other in names if other != name and np.mean(nulls[other] >= nulls[name]) >= 0.85]
-        if covering:
-            gaps = [np.median(abs(nulls[other] - nulls[name])) for other in covering]
-            yield Measure("lone nulls", name, covering[np.argmin(gaps)])
+        gaps = {other: (nulls[other] - nulls[name])[nulls[name] > 0] for other in names if other != name}
+        if covering := [other for other in gaps if np.mean(gaps[other] >= 0) >= 0.7]:
+            yield Measure("lone nulls", name, min(covering, key=lambda other: np.median(abs(gaps[other]))))
 
 
 def odd_periods(

@@ -55,8 +55,8 @@ def would_have_rows(statistics: Statistics, earlier: Sequence[Period], period: P
     if period.start - earlier[-1].start > 2 * max(gaps):
         return True
     counts = [statistics.rows(each) for each in earlier[-3 * LEAST_POINTS :]]
-    if len(set(counts)) > 2 and np.quantile(counts, 0.15) <= 2:
-        return False  # where a count often falls to one or two, it is sometimes 0 by chance
+    if len(set(counts)) > 2 and np.quantile(counts, 0.15) <= 3:
+        return False  # where a count often falls to two or three, it is sometimes 0 by chance
     return is_expected([(each.start, each in present) for each in earlier[0].through(earlier[-1])], period.start)
 
 

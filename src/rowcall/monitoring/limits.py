@@ -67,6 +67,7 @@ def bars(window: Window, positions: Array, by_chance: Array, usual: Array, is_la
     what, is_segment, grid = window.what[positions], window.is_segment[positions], window.grid.take(positions)
     level, is_volume = grid.level[:, -1], np.isin(what, ("rows", "hours"))
     is_open = np.array([window.series[i].measure.column in window.statistics.identifiers for i in positions], bool)
+    is_first = ~(reference & (grid.level > 0)).any(axis=1)
     cases: list[tuple[Array, Array | float]] = [
         ((positions == 0) | (what == "copied") & ~is_law & ~is_segment, _FOR_A_LAW),
         ((what == "repeats") & ~is_law, _FOR_THE_TABLE),  # one group of equal rows makes many
@@ -75,6 +76,7 @@ def bars(window: Window, positions: Array, by_chance: Array, usual: Array, is_la
         (is_segment, np.where(np.isin(what, OF_EVERY_ROW), _FOR_EVERY_ROW, _FOR_A_SEGMENT)),
         ((what == "rounded") & (level == 1) & ~is_law, _FOR_A_LAW),
         (is_open & (what == "new values"), _FOR_AN_OPEN_SET),
+        (is_law & ~is_first & np.isin(what, ("zeros", "negatives", "copied", "repeats")), _FOR_A_LAW),
         (is_law & np.isin(what, ("negatives", "padded")), _FOR_A_STRICT_LAW),
         (is_law, np.where(np.isin(what, _LOOSE_LAWS), _FOR_A_LAW, 0)),
     ]
@@ -82,7 +84,6 @@ def bars(window: Window, positions: Array, by_chance: Array, usual: Array, is_la
     added = (level - usual) * grid.rows[:, -1] / window.total[-1]
     is_widespread = (added >= _WIDESPREAD) & (np.isin(what, OF_DAMAGE) | (what == "copied") & ~is_segment)
     is_major_gone = is_volume & (level == 0) & (usual >= _MAJOR)
-    is_first_zero = (what == "zeros") & (level == 1) & ~(reference & (grid.level > 0)).any(axis=1)
-    is_first_zero &= grid.has_fixed_rows()
+    is_first_zero = (what == "zeros") & (level == 1) & is_first & grid.has_fixed_rows()
     most = np.select([~is_segment, is_major_gone, is_first_zero], [np.inf, _IF_MAJOR_IS_GONE, _IF_FIRST_ZERO], np.inf)
     return np.minimum((by_chance + margins) * np.where(is_widespread, _IF_WIDESPREAD, 1), most)
