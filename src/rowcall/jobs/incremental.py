@@ -20,7 +20,7 @@ from rowcall.plan.partitions import NoPartitions, Partition
 from rowcall.plan.planner import Outcomes, batches, compute, read_once
 from rowcall.plan.table import Table
 from rowcall.sources.source import Source
-from rowcall.suite.suite import Suite
+from rowcall.suite.suite import USUAL_HISTORY, Suite
 from rowcall.tracking import states
 from rowcall.tracking.states import StateSet
 from rowcall.tracking.store import History, digest
@@ -54,7 +54,7 @@ class Incremental:
 
     def __init__(self, suite: Suite, run: Run, notes: list[str]) -> None:
         self.run, self.notes = run, notes
-        home = suite.history or locate(".rowcall", os.path.dirname(suite.file or ""))
+        home = suite.history or locate(USUAL_HISTORY, os.path.dirname(suite.file or ""))
         self.folder = f"{History(home, suite.name).folder}/states/{folder_name(run.source)}"
         self.partitions: dict[str, Partition] = {}  # each under its key, a digest of its id and version
         self.stored: list[StateSet] = []

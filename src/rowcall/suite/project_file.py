@@ -16,14 +16,14 @@ from rowcall.suite import yaml_tree
 from rowcall.suite.find_project import PROJECT_FILE, load_project
 from rowcall.suite.portable import portable, variables_in, with_variables
 from rowcall.suite.project import Project
+from rowcall.suite.suite import USUAL_HISTORY
 from rowcall.suite.write import write_entry
 
 _LOGIN = ("path", "url", "user", "password", "driver", "timeout", "copy_limit")
-_HISTORY = ".rowcall"
 _NEW_FILE = f"""\
 # A rowcall project. Run it with: rowcall check
 suites: checks
-history: {_HISTORY}
+history: {USUAL_HISTORY}
 """
 
 
@@ -67,8 +67,8 @@ class ProjectFile:
         if self._content:
             with storage.writing(PROJECT_FILE) as draft, open(draft, "wb") as file:
                 file.write(self._content)
-        if self.is_new and not os.path.lexists(_HISTORY):  # it will hold values from the data
-            with storage.writing(f"{_HISTORY}/.gitignore") as draft, open(draft, "wb") as file:
+        if self.is_new and not os.path.lexists(USUAL_HISTORY):  # it will hold values from the data
+            with storage.writing(f"{USUAL_HISTORY}/.gitignore") as draft, open(draft, "wb") as file:
                 file.write(b"*\n!.gitignore\n")
         return bool(self._content)
 

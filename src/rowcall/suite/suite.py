@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 MOST_CHECKS = 100_000
 MOST_NESTED = 10_000  # checks inside `all_of` and `any_of`
 CONNECTION_NAME = "[A-Za-z0-9_][A-Za-z0-9_-]*"
+USUAL_HISTORY = ".rowcall"  # the folder that rowcall chooses when it needs a history
 
 
 class Statsd(Record):

@@ -22,11 +22,10 @@ from rowcall.kinds.core.run import Run
 from rowcall.plan import steps
 from rowcall.sources.dated import Dates, newest_day, on_date
 from rowcall.sources.source import Source
-from rowcall.suite.suite import Suite
+from rowcall.suite.suite import USUAL_HISTORY, Suite
 
 Rules = Literal["rowcall", "deequ"]
 
-_HISTORY = ".rowcall"
 _EVERY_COLUMN = "<every column>"
 _ORDER = ("schema", "rows", "lines", "key", "duplicates", "complete", "whole", "sign")
 
@@ -65,7 +64,7 @@ def suggest(data: object, *, rules: Rules = "rowcall", **options: Unpack[CommonO
     suite = Suite(_name_of(source), source, tuple(each.check for each in candidates), private=private)
     # A project has a history already, and a frame has no name that could tell its history from another's.
     if is_dated and (source.path or source.url or source.table) and not source.connection:
-        suite = suite.replace(history=_HISTORY)
+        suite = suite.replace(history=USUAL_HISTORY)
     return with_reports(Suggestion(suite, candidates, found.rows, rules, run.table.is_text, inputs=inputs_of(source)))
 
 
