@@ -149,7 +149,7 @@ def _store_and_notify(job: CheckJob, result: Result, past: "Past | None", is_las
     if past:
         from rowcall.jobs.save_history import save_run, with_history
 
-        result = save_run(job, with_history(job, result, past, is_last), past)
+        result = save_run(job, with_history(job, result, past), past, is_last)
     elif job.routes:
         from rowcall.jobs.alerts import due_without_history
         from rowcall.jobs.save_history import stored_form

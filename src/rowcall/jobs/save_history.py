@@ -29,11 +29,8 @@ from rowcall.tracking.verdicts import can_be_accepted, checks_by_key, failing_si
 _TREND_RUNS = 29
 
 
-def with_history(job: CheckJob, result: Result, past: Past, is_last: bool) -> Result:
-    """The result with what the history adds: trends, since when each check has failed, snoozes and notes.
-
-    `is_last` is false if the same command goes on to check a later period.
-    """
+def with_history(job: CheckJob, result: Result, past: Past) -> Result:
+    """The result with what the history adds: trends, since when each check has failed, snoozes and notes."""
     document = stored_form(job, result)
     notes = []
     try:
@@ -44,7 +41,6 @@ def with_history(job: CheckJob, result: Result, past: Past, is_last: bool) -> Re
                 checks[index] = checks[index].replace(details={**checks[index].details, "since": since})
         result = result.replace(checks=tuple(checks), trends=_trends(document, past))
         result = _with_snoozes(job, result, document, past)
-        notes += _how_to_accept(job, document, past) if is_last else []
         notes += [] if TAG in job.tags else _how_to_continue(past)
         notes += [] if job.source.connection else _how_to_keep_apart(document, past)
     except (CheckError, SourceError) as error:
@@ -52,12 +48,14 @@ def with_history(job: CheckJob, result: Result, past: Past, is_last: bool) -> Re
     return result.with_notes(*notes)
 
 
-def save_run(job: CheckJob, result: Result, past: Past) -> Result:
+def save_run(job: CheckJob, result: Result, past: Past, is_last: bool) -> Result:
     """Store the result and its alerts. It comes back with the alerts that are due.
 
     If the history cannot tell what has changed, every failure is due, as it would be with no history.
+    `is_last` is false if the same command goes on to check a later period.
     """
     document = stored_form(job, result) | {"now": plain(job.now)}
+    acceptable = [entry["name"] for entry in entries(document) if can_be_accepted(entry)]
     if job.left_out:
         from rowcall.jobs.partial_runs import with_left_out
 
@@ -66,6 +64,9 @@ def save_run(job: CheckJob, result: Result, past: Past) -> Result:
     with suppress(RowcallError):  # a damaged run of another period must not keep this one from being stored
         standing = standing_of(job, document, past)
     document |= {OVERTAKES: True} if standing.overtakes else {}
+    if acceptable and is_last and standing.is_latest:  # only the latest run can be accepted
+        result = result.with_notes(_how_to_accept(job, past, acceptable))
+        document["notes"] = list(result.notes)
     if not job.routes or job.backfill:
         return _with_stored_run(result, document, past)
     from rowcall.jobs.alerts import due_without_history, queue_alerts
@@ -154,13 +155,9 @@ def _trends(document: Document, past: Past) -> dict[str, Any]:
     return trends
 
 
-def _how_to_accept(job: CheckJob, document: Document, past: Past) -> list[str]:
-    """A note with the command that accepts an anomaly. Only the latest run gets one, as only it can be accepted."""
-    names = [entry["name"] for entry in entries(document) if can_be_accepted(entry)]
-    if not names or not standing_of(job, document, past).is_latest:
-        return []
+def _how_to_accept(job: CheckJob, past: Past, names: Sequence[str]) -> str:
     command = _accept_command(job, past, names)
-    return [f"to accept {'this' if len(names) == 1 else 'all of these'} as the new normal, run: {command}"]
+    return f"to accept {'this' if len(names) == 1 else 'all of these'} as the new normal, run: {command}"
 
 
 def _accept_command(job: CheckJob, past: Past, names: Sequence[str]) -> str:
