@@ -87,13 +87,14 @@ def judge(job: CheckJob, run: Run, answer: steps.Compute | None = None) -> Resul
 
             notes += review_dates(run.table.origin, run.table.where, run.source)
     judged, recorded = tuple(results[: len(checks)]), tuple(results[len(checks) :])
-    hidden = engine.hidden_rows()
+    hidden, versions = engine.hidden_rows(), tuple(engine.snapshot_notes())
     weights = [*(check.weight for check in judged), *map(_weight_of_metric, recorded), *("warn" for _ in hidden)]
     status = worst(weights)
     result = _result(job, status, judged, recorded).replace(
         rows=rows,
         column_count=len(run.table.names),
-        notes=(*hidden, *notes, *index_notes(run.source), *engine.snapshot_notes()),
+        notes=(*hidden, *notes, *index_notes(run.source), *versions),
+        version_notes=versions,
         snapshot=engine.snapshot_of(run.source),
         files=tuple(file for listing in engine.listings.values() for file in listing.files),
     )

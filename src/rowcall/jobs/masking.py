@@ -44,4 +44,5 @@ def _map_text(result: Result, change: Callable[[Any], Any], *more: str) -> Resul
         return check.replace(**changes) if changes else check
 
     checks, metrics = tuple(map(each, result.checks)), tuple(map(each, result.metrics))
-    return result.replace(checks=checks, metrics=metrics, message=change(result.message), notes=change(result.notes))
+    texts = {key: change(getattr(result, key)) for key in ("message", "notes", "version_notes")}
+    return result.replace(checks=checks, metrics=metrics, **texts)

@@ -137,6 +137,7 @@ class Result(Reportable):
     """The suite's labels."""
     environment: str | None = None
     """The project's environment, if one was named."""
+    version_notes: tuple[str, ...] = field(default=(), repr=False)  # the notes on which version of a table was read
     files: tuple[File, ...] = field(default=(), repr=False)  # the versions that were checked
     due: "tuple[Due, ...]" = field(default=(), repr=False, compare=False)  # the alerts for `send_alerts` to post
     # Reads the source again, for the failed rows or the clean ones.
@@ -222,7 +223,11 @@ class Summary(Reportable):
     def text(self, width: int = 100, colour: bool = False) -> str:
         from rowcall.outputs.terminal import summary_text
 
-        return summary_text(self.to_dict(), width, colour)
+        def news(result: Result) -> Result:  # which version of a table was read is no news, if it passed
+            known = result.version_notes if result.status == "pass" else ()
+            return result.replace(notes=tuple(note for note in result.notes if note not in known))
+
+        return summary_text(self.replace(results=tuple(map(news, self.results))).to_dict(), width, colour)
 
     def __getitem__(self, name: str) -> Result:
         return {result.name: result for result in self.results}[name]

@@ -15,7 +15,6 @@ _COLOURS = {"pass": "32", "warn": "33", "fail": "31", "error": "35", "dim": "2",
 _COUNTED = {"error": "could not run", "fail": "failed", "warn": "warned", "pass": "passed"}
 _SCREEN = 20  # the lines of one screen that checks and metrics may take
 _MOST_PROBLEMS = 15
-_VERSION_READ = " was read at (version|snapshot) "
 
 
 def paint(text: str, style: str, colour: bool) -> str:
@@ -140,8 +139,7 @@ def summary_text(document: Document, width: int, colour: bool) -> str:
     where = f", in the environment {name}" if (name := suites[0].get("environment")) else ""
     lines = [title_line(document["status"], summary_headline(suites) + where, colour), ""]
     for suite in worst_first(suites):
-        # Which version of a table was read is no news, if it passed.
-        notes = [note for note in _notes(suite) if suite["status"] != "pass" or not re.search(_VERSION_READ, note)]
+        notes = _notes(suite)
         if suite["status"] != "pass" or passed <= _SCREEN or notes:
             lines.append(title_line(suite["status"], run_title(suite), colour))
             lines += [] if is_unread(suite) else _problem_lines(suite, width, colour, 5)
