@@ -168,7 +168,42 @@ def test_a_backfill_that_mends_one_failure_and_finds_the_next(team):
 
 
 def test_a_failure_of_an_older_date_says_that_it_alerted_nobody(team):
-    team.run(GOOD)
+    team.run(GOOD, "2026-03-08"), team.run(GOOD)
     assert team.run(NEGATIVE, "2026-03-08") == [] and "no alert was sent" in team.out and team.page == ("pass", [])
     team.backfill(NEGATIVE, "2026-03-07")
-    assert "no alert" not in team.out
+    assert "no alert" not in team.out and team.page == ("pass", [])
+
+
+@pytest.mark.parametrize("data", ["t.csv", "{date}.csv"])
+def test_a_run_by_hand_does_not_silence_the_first_run_of_a_job_that_lags(team, data):
+    team.data = data
+    team.run(GOOD)
+    assert team.run(NEGATIVE, "2026-03-07") == ["in_range started"] and team.page == ("fail", ["in_range"])
+    assert team.run(NEGATIVE, "2026-03-07") == []
+    assert team.run(GOOD, "2026-03-07") == ["in_range recovered"] and team.page == ("pass", [])
+
+
+@pytest.mark.parametrize(("data", "lag"), [("t.csv", 2), ("{date}.csv", 3), ("{date}.csv", 14)])
+def test_a_job_that_lags_alerts_though_each_day_is_also_checked_by_hand(team, data, lag):
+    team.data = data
+    for day, rows in enumerate([GOOD, NEGATIVE] * 3):
+        changes = team.run(rows, str(team.now.date() - timedelta(days=lag)))
+        assert changes == (["in_range started"] if rows == NEGATIVE else ["in_range recovered"] * bool(day))
+        if rows == GOOD:
+            team.run(GOOD)
+        assert team.page[0] == ("fail" if rows == NEGATIVE else "pass")
+        team.now += timedelta(days=1, hours=(-1) ** day)
+
+
+def test_an_older_day_of_a_job_that_lags_does_not_mend_todays_rows(team):
+    team.data = "{date}.csv"
+    team.run(NEGATIVE)
+    assert team.run(GOOD, "2026-03-07") == [] and team.page == ("fail", ["in_range"])
+
+
+def test_old_days_that_are_run_one_by_one_alert_nobody(team):
+    for _ in range(4):
+        team.run(GOOD)
+        team.now += timedelta(days=1)
+    for date in ("2026-03-01", "2026-03-02", "2026-03-10", "2026-03-11", "2026-03-12"):
+        assert team.run(NEGATIVE, date) == [] and team.page == ("pass", [])

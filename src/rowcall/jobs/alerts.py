@@ -49,16 +49,11 @@ def due_without_history(document: Document, routes: Sequence[AlertRoute]) -> tup
 
 
 def queue_alerts(
-    document: Document,
-    past: Past,
-    routes: Sequence[AlertRoute],
-    may_be_old: bool,
-    standing: Standing,
-    accept: Mapping[str, str],
+    document: Document, past: Past, routes: Sequence[AlertRoute], standing: Standing, accept: Mapping[str, str]
 ) -> tuple[Due, ...]:
     """Store an alert for each webhook that has news. Call it before storing the run, so that a kill loses no alert.
 
-    `may_be_old` says that the run is a backfill if a later period turns out to have alerted in the meantime.
+    A run that `may_be_old` is also a backfill if a later period turns out to have alerted in the meantime.
     `accept` has the command for each check that can be accepted, by its name.
     """
     series, period = past.series, str(past.period)
@@ -72,7 +67,7 @@ def queue_alerts(
         is_known = (
             last and is_repeat and told["date"] != period and (written < last[0].written or not standing.is_latest)
         )
-        if is_known or (may_be_old and period < told["date"] <= present):
+        if is_known or (standing.may_be_old and period < told["date"] <= present):
             return told["failing"], []
         # A backfill tells nobody that a check has passed. If the check fails again, that is a new failure.
         mended = {key for key, check in as_checks(document).items() if check.get("since", "") > told["date"]}

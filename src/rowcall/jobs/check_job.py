@@ -43,7 +43,7 @@ class CheckJob(Record):
     row_files: Mapping[RowKind, str] = field(default_factory=dict)
     date_given: bool = False
     last_period: Period | None = None  # of a backfill
-    backfill: bool | None = None  # a backfill sends no alerts; None means any period before the newest stored one
+    backfill: bool | None = None  # a backfill sends no alerts; with None, `standing_of` decides
     hold_alerts: bool = False  # leave the alerts for the caller to send, together with those of other suites
     unread: tuple[str, ...] = ()  # where the suite's own data is, when other data is checked in its place
     other_inputs: tuple[str, ...] = ()  # the data of the suites that run with it, which its row files must leave alone

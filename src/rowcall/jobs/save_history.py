@@ -60,7 +60,7 @@ def save_run(job: CheckJob, result: Result, past: Past, is_last: bool) -> Result
         from rowcall.jobs.partial_runs import with_left_out
 
         document = with_left_out(document, job.left_out, past)
-    standing = Standing(True)
+    standing = Standing(True, may_be_old=job.backfill is None and not past.period.is_recent(utc_now()))
     with suppress(RowcallError):  # a damaged run of another period must not keep this one from being stored
         standing = standing_of(job, document, past)
     document |= {OVERTAKES: True} if standing.overtakes else {}
@@ -76,9 +76,8 @@ def save_run(job: CheckJob, result: Result, past: Past, is_last: bool) -> Result
     due, accept = None, {name: _accept_command(job, past, [name]) for name in changed if standing.is_latest}
     with locked([past.series.history.folder]):
         try:
-            may_be_old = job.backfill is None and not past.period.is_recent(utc_now())
-            is_backfill = may_be_old and past.series.is_past(past.period)
-            due = () if is_backfill else queue_alerts(document, past, job.routes, may_be_old, standing, accept)
+            is_backfill = standing.may_be_old and past.series.is_past(past.period)
+            due = () if is_backfill else queue_alerts(document, past, job.routes, standing, accept)
             if is_backfill and any(map(is_failing, document["checks"])):
                 result = result.with_notes("no alert was sent, since the history has a later date")
         except RowcallError as error:

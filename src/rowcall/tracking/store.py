@@ -34,6 +34,7 @@ _RUN = re.compile(rf"/([^/]+)/(\d{{4}}-\d\d-\d\d(?:T\d\d)?|{BATCH_PERIOD})\.(\d+
 RECEIPT = ".sent.json"  # the ending of the file that is added beside an alert once it is delivered
 OVERTAKES = "overtakes"  # the key that marks a run which counts as the latest, although a later period was stored
 FileKind = Literal["decisions", "alerts", "load_errors"]
+LONGEST_LAG = timedelta(days=30)  # a run that comes this long after its period has ended overtakes no other
 _READ_AHEAD = 32  # how many periods are read at once, since remote files are read in parallel
 
 
@@ -164,12 +165,20 @@ class Series:
         """Whether the period was checked before it had ended."""
         return any(time_of(run.written) < period.end for run in self._runs.get(str(period), ()))
 
+    def keeps_pace(self, period: Period, now: datetime) -> bool:
+        """Whether the stored period before it was checked as late as this one is now, to within half a period."""
+        own = str(period)
+        if not (before := max((each for each in self._runs if len(each) == len(own) and each < own), default="")):
+            return False
+        then = now - (period.start - Period.parse(before).start)
+        return any(abs(time_of(run.written) - then) < (period.end - period.start) / 2 for run in self._runs[before])
+
     def latest(self) -> tuple[StoredRun, Document] | None:
         """See `latest_of`. Only the runs that could be the latest are read."""
         if not (last := next(filter(None, map(self.on, self._periods() or sorted(self._runs, reverse=True))), None)):
             return None
         since = [runs[-1] for runs in self._runs.values() if runs[-1].written > last[0].written]
-        recent = [run.period for run in since if Period.parse(run.period).is_recent(time_of(run.written))]
+        recent = [run.period for run in since if time_of(run.written) - Period.parse(run.period).end < LONGEST_LAG]
         return latest_of([*filter(None, map(self.on, recent)), last])
 
     def _periods(self) -> list[str]:
