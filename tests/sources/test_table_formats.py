@@ -53,6 +53,14 @@ def test_no_part_of_a_table_is_read(root, name):
     assert len(data_files(Source(f"{root}/lake/t/{file}")).files) == 1
 
 
+def test_a_partition_is_refused_with_the_way_to_choose_its_rows(cli):
+    deltalake.write_deltalake("t", pa.table({"n": [1], "day": ["a"]}), partition_by=["day"])
+    ran = cli("profile", "t/day=a")
+    assert ran.status == 2 and "a part of it cannot be read alone" in ran.err
+    assert '"where"' in ran.err and '"format"' not in ran.err
+    assert 'no "format"' in cli("profile", "t", "--format", "csv").err
+
+
 def test_a_table_among_many_folders(root):
     put(*(f"{root}/lake/{number}/a.parquet" for number in range(30)))
     assert len(data_files(Source(f"{root}/lake/*/*.parquet")).files) == 30

@@ -1,6 +1,7 @@
 """The data files of a source, and their format."""
 
 import re
+from pathlib import Path
 from typing import NamedTuple
 
 from rowcall.base.errors import MissingData, SourceError
@@ -56,6 +57,9 @@ def data_files(source: Source, no_tables: set[TableFolder] | None = None) -> Fil
     files = listed if source.files is not None else [file for file in listed if is_data(file, path)]
     if not files:
         raise MissingData(f"there is no data at {source}")
+    for file in files:
+        if not file.size and storage.is_local(file.path) and Path(file.path).is_fifo():
+            raise SourceError(f"{file.path} is a pipe, which can be read only once: save its data to a file first")
     files = [file for file in files if file.size or not _PART.fullmatch(storage.file_name(file.path))] or files
     if source.format:
         return FileSet(_FORMATS[source.format], files)
@@ -89,7 +93,10 @@ def extension(location: str) -> str:
 def whole_table_format(source: Source, table: TableFolder) -> str:
     """Refuses a part of a table. Its log is followed even where the format is said to be Parquet."""
     folder = (source.path or "").removeprefix("file://").rstrip("/")
-    if table.folder != folder or not table.format.name or source.format not in (None, "parquet"):
+    if table.folder != folder and table.format.name:
+        advice = 'Give the table\'s own path, and choose rows with "where" or "date_column"'
+        raise table.refused(f", so a part of it cannot be read alone. {advice}")
+    if not table.format.name or source.format not in (None, "parquet"):
         raise table.refused()
     return table.format.name
 

@@ -22,9 +22,10 @@ class TableFormat(NamedTuple):
 
 
 _BY_SPARK = "Check it as a Spark frame, or as a table of Spark's catalog"
-_WHOLE = 'says which files count: give that path, and no "format"'
-DELTA = TableFormat("_delta_log", f"is a Delta table, whose log {_WHOLE}", "delta")
-ICEBERG = TableFormat("metadata/*.metadata.json*", f"is an Iceberg table, whose metadata {_WHOLE}", "iceberg")
+DELTA = TableFormat("_delta_log", "is a Delta table, whose log says which files count", "delta")
+ICEBERG = TableFormat(
+    "metadata/*.metadata.json*", "is an Iceberg table, whose metadata says which files count", "iceberg"
+)
 HUDI = TableFormat(".hoodie", f"is a Hudi table, which rowcall cannot read. {_BY_SPARK}")
 STREAM = TableFormat("_spark_metadata", f"is a Spark stream's output, whose log says which files count. {_BY_SPARK}")
 BY_NAME = {format.name: format for format in (DELTA, ICEBERG)}
@@ -54,8 +55,9 @@ class TableFolder(NamedTuple):
     folder: str
     format: TableFormat
 
-    def refused(self) -> SourceError:
-        return SourceError(f"{redact_url(self.folder)} {self.format.refusal}")
+    def refused(self, advice: str = ': give that path, and no "format"') -> SourceError:
+        """The `advice` is for a format of which rowcall reads whole tables."""
+        return SourceError(f"{redact_url(self.folder)} {self.format.refusal}{advice if self.format.name else ''}")
 
 
 def table_around(

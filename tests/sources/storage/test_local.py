@@ -56,6 +56,13 @@ def test_a_pipe_is_written_to_and_lasts(tmp_path):
     assert read.result() == "new" and pipe.is_fifo()
 
 
+@pytest.mark.parametrize(("name", "source"), [("pipe", "pipe"), ("pipe.csv", "pipe.csv"), ("in/pipe.csv", "in")])
+def test_a_pipe_is_refused_as_a_source(cli, name, source):
+    os.mkdir("in"), os.mkfifo(name)
+    ran = cli("profile", source)
+    assert ran.status == 2 and f"{name} is a pipe" in ran.err and "save its data to a file" in ran.err
+
+
 def test_a_device_behind_a_link_is_written_to_and_lasts(tmp_path):
     ours, theirs = os.openpty()
     with open(ours, "rb", buffering=0) as terminal, open(theirs, "rb"):
