@@ -2,6 +2,7 @@
 
 import json
 from datetime import date, datetime, timedelta
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -75,6 +76,24 @@ def test_a_forbidden_copy_is_an_error_of_that_check_alone(orders):
     assert [each.status for each in limited] == ["error", "pass", "pass"]
     assert '600 rows, and "copy_limit" is 599' in limited[0].message
     assert rc.check({"url": orders, "copy_limit": 600}, checks).status == "pass"
+
+
+def test_drift_is_refused_only_for_its_own_columns(server, orders):
+    drifts = [rc.drift(column, against=orders, at_most=0) for column in ("status", "note", "written")]
+    limited = {"url": orders, "copy_limit": 0}
+    checks = rc.check(limited, [*drifts, rc.not_null("id")]).checks
+    assert [each.message for each in checks[:3]] == [rc.check(limited, each).checks[0].message for each in drifts]
+    assert "a copy of note, since" in checks[1].message
+    if server.member.fixture != "sqlite":  # where drift always needs a copy
+        assert [each.status for each in checks] == ["pass", "error", "pass", "pass"]
+
+
+def test_clean_rows_past_the_copy_limit_say_what_to_do(orders, cli):
+    Path("s.yaml").write_text("checks: [not_null: id]")
+    ran = cli("check", "s.yaml", "--data", orders, "--copy-limit", "5", "--clean-rows", "clean.csv")
+    assert ran.status == 2 and not Path("clean.csv").exists()
+    assert "--clean-rows needs a copy" in ran.err and "exact answer" not in ran.err
+    assert '600 rows, and "copy_limit" is 5. Allow the copy, or leave out' in ran.err
 
 
 def test_failed_rows_are_the_only_ones_fetched(server, orders, tmp_path):

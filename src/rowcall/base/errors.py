@@ -41,6 +41,11 @@ class CheckError(RowcallError):
 class CopyRefused(CheckError):
     """The answer needs a copy of a database's rows, which the run does not allow."""
 
+    def __init__(self, message: str, limit: str = "") -> None:
+        """`limit` says what forbids the copy, for a caller that words the need itself."""
+        super().__init__(message)
+        self.limit = limit
+
 
 class QueryError(CheckError):
     """The engine refused a query, for a reason that a check can cause. The message may quote the data."""

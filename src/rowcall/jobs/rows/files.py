@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import cache, partial
 from itertools import combinations
 
-from rowcall.base.errors import RowcallError, SourceError, SuiteError
+from rowcall.base.errors import CopyRefused, RowcallError, SourceError, SuiteError
 from rowcall.base.secrets import redact_url
 from rowcall.jobs.check_job import CheckJob
 from rowcall.jobs.result import Result, RowKind
@@ -50,7 +50,7 @@ def _write_files(job: CheckJob, run: Run, result: Result, problems: list[str]) -
     for kind, output in outputs.items():
         with _collecting(problems):
             if kind == "failed" or not why_none_is_clean(job, result):
-                with output.replacing() as location:
+                with _explaining_refusal(kind), output.replacing() as location:
                     counts[kind] = _write(splitter(kind == "warned"), location, failed=kind != "clean")
             else:
                 output.remove()
@@ -107,6 +107,17 @@ def _write(splitter: RowSplitter, location: str, failed: bool) -> int:
         keeps = "\t" not in (how.delimiter, delimiter)
         how = how._replace(delimiter=delimiter if keeps else how.delimiter, header=failed or splitter.source.has_header)
     return engine.write_rows(splitter.columns(failed, flat=how.format == "csv"), location, how)
+
+
+@contextmanager
+def _explaining_refusal(kind: RowKind) -> Iterator[None]:
+    try:
+        yield
+    except CopyRefused as error:
+        raise CopyRefused(
+            f"--{kind}-rows needs a copy of the database's rows, but {error.limit or error}. "
+            f"Allow the copy, or leave out --{kind}-rows"
+        ) from None
 
 
 @contextmanager

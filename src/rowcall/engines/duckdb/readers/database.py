@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from rowcall.base.errors import CheckError
+from rowcall.base.errors import CheckError, CopyRefused
 from rowcall.engines.column_copy import ColumnCopy
 from rowcall.engines.duckdb.base import DuckDBBase
 from rowcall.engines.duckdb.readers.database_server import DatabaseServer
@@ -35,6 +35,7 @@ class DatabaseTable(Table):
             "server keeps no snapshot, or its query depends on chance or the time"
         )
         self.server, self._local = server, ColumnCopy(self, self._copy_columns, _checksum, if_changed)
+        self._apart: dict[frozenset[int], str] = {}  # the relations of columns that could not join that copy
         self._answered: set[int] = set()  # the columns of the aggregates that `pushdown` has answered
         self._narrowed: dict[tuple[Expr, int | None], tuple[Table, Expr]] = {}
 
@@ -82,10 +83,24 @@ class DatabaseTable(Table):
 
     def _load(self, indexes: Sequence[int]) -> None:
         if indexes:
-            self._local.include(indexes, not_needed=self._answered)
-            self.sql = self._local.sql
+            self.sql = self._relation_with(indexes)
         elif not self.sql:
             self.sql = self.server.copy(())
+
+    def _relation(self, indexes: Sequence[int]) -> str:
+        return self._columns_from(self._relation_with(indexes) if indexes else self.sql, indexes)
+
+    def _relation_with(self, indexes: Sequence[int]) -> str:
+        """One copy serves all checks. If that is refused, the value counts of just these columns may still do."""
+        if relation := next((sql for held, sql in self._apart.items() if held.issuperset(indexes)), None):
+            return relation
+        try:
+            self._local.include(indexes, not_needed=self._answered)
+        except CopyRefused:
+            if self.server.traffic.is_dry_run:
+                raise
+            return self._apart.setdefault(frozenset(indexes), self._copy_columns(sorted(indexes)))
+        return self._local.sql
 
     def _copy_columns(self, indexes: Sequence[int]) -> str:
         """A few columns with few different values come as their counts, from which the rows are made again."""

@@ -196,12 +196,12 @@ class DatabaseServer(Server):
             self.copy(indexes, where)
             raise CopyRefused(f"{WOULD}copy {self.names(indexes)}")
         if self.traffic.never_copies:
-            raise CopyRefused(f"this needs {copying}, and --engine database forbids that")
+            limit = "--engine database forbids that"
+            raise CopyRefused(f"this needs {copying}, and {limit}", limit)
         if self.copy_limit is not None and (rows := row_count(self, where)) > self.copy_limit:
             copying = f"a copy of {self.names(indexes)}" if self.traffic.always_copies else copying
-            raise CopyRefused(
-                f'this needs {copying}. That is {plural(rows, "row")}, and "copy_limit" is {self.copy_limit:,}'
-            )
+            size = f'{plural(rows, "row")}, and "copy_limit" is {self.copy_limit:,}'
+            raise CopyRefused(f"this needs {copying}. That is {size}", f"that is {size}")
 
     def _can_inline(self, where: Expr) -> bool:
         """Whether the condition can stand in a WHERE on the table itself. Native SQL may hold a window."""
