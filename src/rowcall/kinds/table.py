@@ -155,9 +155,10 @@ class Monitor(Kind):
 
     def evaluate(self, check: Check, data: Data) -> Steps[Outcome]:
         from rowcall.kinds.core.monitor_run import MonitorRun
+        from rowcall.kinds.core.monitor_source import MonitorSource
 
         options = self.date_column, self.columns, self.ignore, self.segment_columns, self.sensitivity
         if not data.run.dates:
             raise CheckError("monitor runs only in a suite")
-        known = self.allowed_delay, self.unusual_periods, self.usual
-        return MonitorRun(check, data.run, data.run.dates, *options, *known).outcome()
+        source = MonitorSource(check, data.run, data.run.dates, *options)
+        return MonitorRun(source, self.allowed_delay, self.unusual_periods, self.usual).outcome()

@@ -135,7 +135,7 @@ def _without_synonyms(
 
 
 def lone_nulls(statistics: Statistics, matrix: Array, measured: Sequence[Measure]) -> Iterator[Measure]:
-    """Pairs a column that is null now and then with one that seems to be null in the same rows, as for a cancelled flight.
+    """Pairs a column that has nulls with one that seems to be null in the same rows, as for a cancelled flight.
 
     Nulls in the first alone are then a sharp signal, however much the number of cancellations varies.
     """

@@ -22,6 +22,7 @@ from rowcall.tracking.groups import is_expected
 from rowcall.tracking.strategies.auto import LEAST_POINTS
 
 ENOUGH = 2 * LEAST_POINTS  # with fewer periods in the usual span, older ones are used too
+_FEW_ROWS = 6  # a count that varies, and is no higher than this, is sometimes 0 by chance
 _LONG_CHANGE = timedelta(days=21)  # a change that lasts this long has begun to look normal
 
 
@@ -54,9 +55,10 @@ def would_have_rows(statistics: Statistics, earlier: Sequence[Period], period: P
     present, gaps = set(earlier), [b.start - a.start for a, b in itertools.pairwise(earlier)]
     if period.start - earlier[-1].start > 2 * max(gaps):
         return True
-    counts = [statistics.rows(each) for each in earlier[-3 * LEAST_POINTS :]]
-    if len(set(counts)) > 2 and np.quantile(counts, 0.15) <= 3:
-        return False  # where a count often falls to two or three, it is sometimes 0 by chance
+    counts = [statistics.rows(each) for each in earlier]
+    alike = [statistics.rows(each) for each in earlier if not (period.start - each.start) % timedelta(weeks=1)]
+    if len(set(counts[-ENOUGH:])) > 2 and max(counts[-1], np.median(alike[-3:] or counts)) <= _FEW_ROWS:
+        return False
     return is_expected([(each.start, each in present) for each in earlier[0].through(earlier[-1])], period.start)
 
 

@@ -9,7 +9,8 @@ from rowcall.monitoring.window import Window
 OF_SHAPE = ("length", "short", "long", "no lower case", "no upper case", "not ascii")
 OF_DAMAGE = ("nulls", "zeros", "negatives", "placeholders", "minus ones", "padded")
 OF_EVERY_ROW = ("copied", *EXTREMES)  # a segment is judged on these only if they count all of its rows
-_LOOSE_LAWS = (*EXTREMES, "rounded", "new values", "respelt", "minus ones", "lone nulls", *OF_SHAPE)  # real events break these
+# Real events break these laws.
+_LOOSE_LAWS = (*EXTREMES, "rounded", "new values", "respelt", "minus ones", "lone nulls", *OF_SHAPE)
 _BOTH_WAYS = ("rows", "hours", "negatives", "no lower case", "no upper case", *SUMS)  # others must rise
 
 # A finding must be large: in the share of the table's rows that it is about, and in how far the series has moved.
@@ -55,7 +56,7 @@ def is_large(window: Window, positions: Array, usual: Array) -> Array:
 def scores_by_chance(window: Window, is_judged: Array) -> Array:
     """For each series, the top score that chance alone could give, which is higher among more series.
 
-    Each kind has an equal part of the table's false alarms, so a thousand segments do not hide the one count of repeats.
+    Each kind has an equal part of the table's false alarms, so a thousand segments do not hide one count of repeats.
     """
     kinds = 2 * np.unique(window.what, return_inverse=True)[1] + window.is_segment
     count = np.where(window.what == "hours", _SPANS, np.bincount(kinds, is_judged)[kinds])

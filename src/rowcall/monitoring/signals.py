@@ -81,14 +81,12 @@ def _before_run(grid: Grid, calendar: Calendar) -> Array:
 
 
 def _signals(window: Window, positions: Array, least: Array, factor: float) -> Iterator[Signal]:
-    grid, calendar = window.grid.take(positions), window.calendar
-    shared = _shared_swings(window, positions)
-    grid = grid._replace(level=grid.level - shared)
-    is_relative, today = shared.any(axis=1), dict(zip(positions.tolist(), shared[:, -1].tolist(), strict=True))
+    grid, calendar, shared = window.grid.take(positions), window.calendar, _shared_swings(window, positions)
+    grid, swing = grid._replace(level=grid.level - shared), shared[:, -1]
     reference = _before_run(grid, calendar)
     # A segment can be no steadier than the whole table, in which storms and the like have had more chances to show.
     least_noise, wholes = window.least_noise[positions], window.whole[positions]
-    own = (wholes >= 0) & ~is_relative
+    own = (wholes >= 0) & ~shared.any(axis=1)
     of_wholes = score(window.grid.take(wholes[own]), calendar, reference[own], least_noise[own]).noise
     least_noise[own] = np.fmax(least_noise[own], of_wholes)
     for attempt in range(4):
@@ -100,7 +98,7 @@ def _signals(window: Window, positions: Array, least: Array, factor: float) -> I
         # A run counts from the first period that was itself unusual. A slow drift has none, and is judged again.
         in_run = np.logical_or.accumulate(~reference & (scores.score >= bar[:, None]), axis=1)
         is_found = scores.score[:, -1] >= bar * np.where(in_run[:, -2], _STILL_UNUSUAL, 1)
-        is_found &= is_large(window, positions, _moved(grid, scores) + window.grid.level[positions, -1] - grid.level[:, -1])
+        is_found &= is_large(window, positions, _moved(grid, scores) + swing)
         in_run[:, -1] = True
         is_settled = (in_run | reference | np.isnan(grid.level)).all(axis=1)
         for i in np.flatnonzero(is_found & (is_settled | (attempt == 3))):
@@ -111,7 +109,7 @@ def _signals(window: Window, positions: Array, least: Array, factor: float) -> I
                 int(positions[i]),
                 window.series[positions[i]],
                 float(scores.score[i, -1] / bar[i]),
-                float(usual) + today[int(positions[i])],
+                float(usual + swing[i]),
                 int(in_run[i].sum()),
                 int(in_run[i].argmax()),
                 bool(np.max(abs(np.log(factors))) >= _GROSS),
@@ -120,11 +118,15 @@ def _signals(window: Window, positions: Array, least: Array, factor: float) -> I
             )
         if not (again := is_found & ~is_settled).any():
             return
-        grid, positions, least_noise, reference = grid.take(again), positions[again], least_noise[again], ~in_run[again]
+        grid, positions, reference = grid.take(again), positions[again], ~in_run[again]
+        least_noise, swing = least_noise[again], swing[again]
 
 
 def _shared_swings(window: Window, positions: Array) -> Array:
-    """For a segment's size, how far the rest of the table lies from its usual in each period, if they move together."""
+    """For each size in a segment, how far that of the other rows lies from its usual in each period.
+
+    It is 0 unless the two move together, as neighbouring sensors do. The segment is then judged by the difference.
+    """
     found, grid = np.zeros((len(positions), len(window.periods))), window.grid
     own = np.flatnonzero(window.is_segment[positions] & (window.what[positions] == "size"))
     part, whole = grid.take(positions[own]), grid.take(window.whole[positions[own]])
@@ -136,6 +138,7 @@ def _shared_swings(window: Window, positions: Array) -> Array:
         return quantile(abs(levels - quantile(levels, 0.5)[:, None]), 0.8)
 
     is_shared = noise((part.level - swings)[:, :-1]) < 0.6 * noise(part.level[:, :-1])
+    # If the other rows have moved further, the change is theirs.
     is_shared &= abs(part.level[:, -1] - quantile(part.level[:, :-1], 0.5)) > abs(swings[:, -1])
     found[own[is_shared]] = swings[is_shared]
     return found
@@ -198,7 +201,7 @@ def _has_rows_to_average(window: Window, signal: Signal) -> bool:
     minus_ones = window.statistics.positions.get(Series(Measure("minus ones", measure.column)))
     if minus_ones and window.grid.level[minus_ones, -1] > 0 and window.grid.level[signal.position, -1] < signal.usual:
         return bool(rows >= _FEW_ROWS)  # -1 often stands for "unknown", and has no size
-    is_scheduled = np.all(window.grid.rows[signal.position, : signal.start][-7:] == rows)
+    is_scheduled = window.grid.take(np.array([signal.position])).has_fixed_rows()[0]
     return bool(rows >= min(_FEW_ROWS, 0.5 * share * total) and (is_scheduled or rows >= min(5, 0.025 * total)))
 
 
