@@ -145,10 +145,11 @@ def _located(window: Window, signals: Sequence[Signal]) -> Cause:
         return i in flagged or (excess[i] >= 0.7 * excess[whole] > 0 and whole in flagged and not is_chance)
 
     best = _best_segments(window, {i: fit[i] for i in fit if i != whole and could_be(i)})
+    is_doubled = measure == REPEATS and any(i in flagged for i in best)  # other copies that day are beside the point
     if whole in flagged and (
         sum(fit[i] for i in best) < 1.08 * fit[whole]
         or sum(rows[i] for i in best) > 0.93 * rows[whole]
-        or (grid.is_share[whole] and sum(excess[i] for i in best) < 0.5 * excess[whole])
+        or (grid.is_share[whole] and not is_doubled and sum(excess[i] for i in best) < 0.5 * excess[whole])
     ):
         best = []
     at = best or [whole if whole in flagged else lead.position]

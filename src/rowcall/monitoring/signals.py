@@ -20,6 +20,7 @@ _STILL_UNUSUAL = 0.6  # the part of the score that keeps a finding of the period
 _SENSITIVITIES = {"low": 1.4, "normal": 1.0, "high": 0.8}
 
 _GROSS = math.log(1.9)
+_FAR_APART = math.log(7)
 _LAW = 0.002  # a share that is usually this close to 0 or 1 is taken for a rule of the data
 _OF_LABELS = ("new values", "length", "short", "long")  # these move with a column that follows the date
 _BY_RECORD = (*OF_DAMAGE, "copied", "below", "no lower case", "no upper case")  # for these, a new record may be enough
@@ -125,7 +126,8 @@ def _signals(window: Window, positions: Array, least: Array, factor: float) -> I
 def _shared_swings(window: Window, positions: Array) -> Array:
     """For each size in a segment, how far that of the other rows lies from its usual in each period.
 
-    It is 0 unless the two move together, as neighbouring sensors do. The segment is then judged by the difference.
+    It is 0 unless the two have moved together, as neighbouring sensors do, and are now far apart. The segment is then
+    judged by the difference.
     """
     found, grid = np.zeros((len(positions), len(window.periods))), window.grid
     own = np.flatnonzero(window.is_segment[positions] & (window.what[positions] == "size"))
@@ -137,9 +139,10 @@ def _shared_swings(window: Window, positions: Array) -> Array:
     def noise(levels: Array) -> Array:
         return quantile(abs(levels - quantile(levels, 0.5)[:, None]), 0.8)
 
+    change = part.level[:, -1] - quantile(part.level[:, :-1], 0.5)
     is_shared = noise((part.level - swings)[:, :-1]) < 0.6 * noise(part.level[:, :-1])
-    # If the other rows have moved further, the change is theirs.
-    is_shared &= abs(part.level[:, -1] - quantile(part.level[:, :-1], 0.5)) > abs(swings[:, -1])
+    is_shared &= abs(change) > abs(swings[:, -1])  # if the other rows have moved further, the change is theirs
+    is_shared &= abs(change - swings[:, -1]) > _FAR_APART
     found[own[is_shared]] = swings[is_shared]
     return found
 
@@ -160,8 +163,10 @@ def _stands_out(window: Window, signal: Signal) -> bool:
     assert segment
     positions = [i for i in window.statistics.neighbours(measure, segment.column) if not window.is_minor[i]]
     grid = window.grid.take(np.array([signal.position, *positions]))
+    (shared,) = _shared_swings(window, np.array([signal.position]))
+    grid = grid._replace(level=grid.level - shared)
     usual = quantile(grid.level[:, : signal.start], 0.5)
-    usual[0] = signal.usual
+    usual[0] = signal.usual - shared[-1]
     usual = np.where(grid.is_share, np.clip(usual, 1e-3, 1 - 1e-3), usual)[:, None]
     sizes = np.nan_to_num(grid.distance(usual))
     # An average of many rows may stray either way. A single reading that fell is no precedent for one that rises.
