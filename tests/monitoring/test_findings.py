@@ -278,3 +278,10 @@ def test_shops_that_close_on_set_days_do_not_excuse_a_missing_one():
     closed = frame.shop.map({"B": 1, "C": 2, "D": 3, "E": 6}) == frame.sold_at.dt.day_of_week
     result = monitor(frame[~closed & ~(on(frame) & (frame.shop == "A"))])
     assert told(result) == [("volume", ["shop"], "shop = 'A'")], result.message
+
+
+def test_a_finding_in_two_segments_counts_the_rows_of_both():
+    frame = sales()
+    hit = on(frame) & frame.country.isin(["DE", "NL"])
+    (finding,) = monitor(changed(frame, hit, "amount", lambda x: 0)).findings
+    assert f"in {hit.sum()} of {hit.sum()} rows (100%) where country in ('DE', 'NL')" in finding["message"]

@@ -64,7 +64,7 @@ def finding(window: Window, cause: Cause) -> Document:
         known = 1 - known if is_opposite else known
     ordered = np.sort(known[~np.isnan(known)]).tolist() or [lead.usual]
     value, expected = float(values[-1]), [ordered[len(ordered) // 20], ordered[-1 - len(ordered) // 20]]
-    what, message = _words(window, cause, value, expected, window.grid.rows[lead.position, -1])
+    what, message = _words(window, cause, value, expected, window.grid.rows[_positions(window, cause), -1].sum())
     columns = cause.columns or tuple(dict.fromkeys(segment.column for segment in cause.segments))
     found: Document = {"what": what, "columns": list(columns or filter(None, [measure.column]))}
     if cause.segments:
@@ -111,14 +111,23 @@ def _short(value: float) -> float | None:
     return None if math.isnan(value) else int(value) if float(value).is_integer() else rounded(value, 4)
 
 
+def _positions(window: Window, cause: Cause) -> list[int]:
+    """Of the lead's measure in each of the cause's segments."""
+    measure = cause.lead.series.measure
+    return [window.statistics.position(measure, each) for each in cause.segments] or [cause.lead.position]
+
+
 def _shown_values(window: Window, cause: Cause) -> Array:
     """The series in the unit that a person would use: rows, a share, or a typical size or length."""
     level, what = window.grid.level[cause.lead.position], cause.lead.series.measure.what
+    positions = _positions(window, cause)
     if cause.lead.position == 0:
         return window.total
     if what in ("rows", "hours"):
-        positions = [window.statistics.position(ROWS, each) for each in cause.segments] or [cause.lead.position]
         return np.round(window.grid.level[positions].sum(axis=0) * window.total)
+    if len(positions) > 1 and window.grid.is_share[cause.lead.position]:
+        levels, rows = window.grid.level[positions], window.grid.rows[positions]
+        return np.nansum(levels * rows, axis=0) / np.nansum(rows * ~np.isnan(levels), axis=0)
     return np.exp(level) if what == "size" else np.exp(level) - 0.5 if what == "length" else level
 
 
