@@ -11,8 +11,10 @@ import numpy as np
 from rowcall.base.period import Period
 from rowcall.monitoring.measures import (
     BY_SEGMENT,
+    COPIED,
     EXTREMES,
     ONE_ROW,
+    REPEATS,
     ROWS,
     SUMS,
     Measure,
@@ -164,5 +166,6 @@ def odd_periods(
             usual = np.sort(np.nan_to_num(count / total))[(len(periods) - 1) // 2]
             least = np.maximum(np.minimum(2, ONE_ROW * total), least_share(measure.what, usual) * total)
             if (is_odd := is_judged & (count >= 1.5 * usual * total + least)).any():
-                found.setdefault(measure, []).extend(periods[i] for i in np.flatnonzero(is_odd).tolist())
+                own = found.setdefault(REPEATS if measure == COPIED else measure, [])  # one query gives both
+                own.extend(periods[i] for i in np.flatnonzero(is_odd).tolist())
     return found

@@ -129,8 +129,6 @@ def read(statistics: Statistics, batches: Sequence[Batch], judged: Collection[Pe
         segments = choices.segments(statistics, matrix, categories, watched.segments)
         lone = list(choices.lone_nulls(statistics, matrix, measures))
         odd = choices.odd_periods(statistics, periods, [REPEATS, COPIED, *measures], judged)
-        if with_copies := odd.get(REPEATS, []) + odd.get(COPIED, []):
-            odd |= dict.fromkeys((REPEATS, COPIED), with_copies)
         yield from together(reader.details(measures, lone, segments, odd) for reader in readers)
 
 
@@ -206,6 +204,8 @@ class _Reader:
         rare = [measure for measure, periods in odd.items() if any(period in self.places for period in periods)]
         rare = sorted(rare, key=lambda measure: -self.totals.get(measure, np.zeros(1)).max())
         wanted = [*self._of_first_columns(regular), *rare[:_MEASURES_PER_SEGMENT]]
+        if REPEATS in wanted:
+            wanted, odd = [*wanted, COPIED], odd | {COPIED: odd[REPEATS]}
         if self.by and not self.batch.table.engine.distributed and self.totals[ROWS].sum() <= _ROWS_TO_KEEP:
             self.batch.table.slow_to_read = True  # so the planner works out each row's figures once for all segments
         work = [self._of_segments(name, values, wanted, odd) for name, values in segments.items()]
