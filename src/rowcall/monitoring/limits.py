@@ -25,6 +25,7 @@ _FEWER_ROWS, _MORE_ROWS = 0.25, 0.35
 _FOR_A_LAW, _FOR_EVERY_ROW, _FOR_THE_TABLE, _FOR_A_SEGMENT = 1.0, 1.4, 2.0, 2.7
 _FOR_A_STRICT_LAW = -0.4  # most such series can never vary, so chance has fewer tries than it seems to
 _FOR_A_MIX = 5.0  # a segment that has nulls or zeros anyway gets more when its mix of rows changes
+_FOR_A_SWING = 3.8  # more rows, or other sizes, in a segment: a sale or a storm does that more often than a fault
 _FOR_AN_OPEN_SET = 4.0  # new values in a column that has many
 _WIDESPREAD, _IF_WIDESPREAD = 0.06, 0.72  # damage to this share of the rows needs only this part of the score
 _SPANS = 80  # a day has 300 spans of hours, which overlap. Only the empty ones are scored, but any might have been
@@ -72,6 +73,7 @@ def bars(window: Window, positions: Array, by_chance: Array, usual: Array, is_la
     cases: list[tuple[Array, Array | float]] = [
         ((positions == 0) | (what == "copied") & ~is_law & ~is_segment, _FOR_A_LAW),
         ((what == "repeats") & ~is_law, _FOR_THE_TABLE),  # one group of equal rows makes many
+        (is_volume & (level > usual) | is_segment & (what == "size"), _FOR_A_SWING),
         (is_volume, np.where((level == 0) & (usual >= 0.02), 0, _FOR_THE_TABLE)),
         (is_segment & np.isin(what, ("nulls", "zeros")) & (usual > 0.02) & (level < 1), _FOR_A_MIX),
         (is_segment, np.where(np.isin(what, OF_EVERY_ROW), _FOR_EVERY_ROW, _FOR_A_SEGMENT)),
@@ -84,6 +86,7 @@ def bars(window: Window, positions: Array, by_chance: Array, usual: Array, is_la
     margins = np.select([applies for applies, _ in cases], [margin for _, margin in cases], _FOR_THE_TABLE)
     added = (level - usual) * grid.rows[:, -1] / window.total[-1]
     is_widespread = (added >= _WIDESPREAD) & (np.isin(what, OF_DAMAGE) | (what == "copied") & ~is_segment)
+    is_widespread &= is_law | ~np.isin(what, ("nulls", "placeholders"))  # where they are usual, real events bring more
     is_major_gone = is_volume & (level == 0) & (usual >= _MAJOR)
     is_first_zero = (what == "zeros") & (level == 1) & is_first & grid.has_fixed_rows()
     most = np.select([~is_segment, is_major_gone, is_first_zero], [np.inf, _IF_MAJOR_IS_GONE, _IF_FIRST_ZERO], np.inf)
