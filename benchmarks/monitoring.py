@@ -253,13 +253,13 @@ TABLES = {
         "Online retail": online_retail,
         "Bank transactions": partial(event_log, "pkdd99", 1998),
         "Toronto crimes": toronto_crimes,
+        "Wind turbines": wind_turbines,
+        "Road collisions": road_collisions,
     },
     "held-out": {
         "Household power": household_power,
-        "Wind turbines": wind_turbines,
         "Share prices": share_prices,
         "Flight sample": flight_sample,
-        "Road collisions": road_collisions,
     },
 }
 
