@@ -129,5 +129,5 @@ def test_an_empty_day_is_chance_only_where_days_are_tiny():
     rank = frame.groupby(day_of(frame)).cumcount()
     few, is_weekend = rank <= day_of(frame) % 4, frame.sold_at.dt.dayofweek > 4
     assert monitor(frame[few & ~on(frame)]).status == "pass"
-    for is_kept in (rank == 0, few | ~is_weekend, few | ~on(frame, "2026-03-10", DAY)):
+    for is_kept in (rank == 0, rank <= 2 + day_of(frame) % 4, few | ~is_weekend, few | ~on(frame, "2026-03-10", DAY)):
         assert told(monitor(frame[is_kept & ~on(frame)])) == [("volume", [], None)]

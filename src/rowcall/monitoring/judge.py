@@ -22,7 +22,7 @@ from rowcall.tracking.groups import is_expected
 from rowcall.tracking.strategies.auto import LEAST_POINTS
 
 ENOUGH = 2 * LEAST_POINTS  # with fewer periods in the usual span, older ones are used too
-_FEW_ROWS = 6  # a count that varies, and is no higher than this, is sometimes 0 by chance
+_FEW_ROWS = 6  # a count that varies between 1 and about this is sometimes 0 by chance
 _LONG_CHANGE = timedelta(days=21)  # a change that lasts this long has begun to look normal
 
 
@@ -57,7 +57,8 @@ def would_have_rows(statistics: Statistics, earlier: Sequence[Period], period: P
         return True
     counts = [statistics.rows(each) for each in earlier]
     alike = [statistics.rows(each) for each in earlier if not (period.start - each.start) % timedelta(weeks=1)]
-    if len(set(counts[-ENOUGH:])) > 2 and max(counts[-1], np.median(alike[-3:] or counts)) <= _FEW_ROWS:
+    recent = set(counts[-ENOUGH:])
+    if 1 in recent and len(recent) > 2 and max(counts[-1], np.median(alike[-3:] or counts)) <= _FEW_ROWS:
         return False
     return is_expected([(each.start, each in present) for each in earlier[0].through(earlier[-1])], period.start)
 
