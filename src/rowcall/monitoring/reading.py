@@ -237,10 +237,9 @@ class _Reader:
             return
         by = (*self.by, value.only(value.is_in(values)))
         asked = self._aggregates([measure for measure in measures if measure.column != name], by)
-        for measure in (REPEATS, COPIED):
-            if measure in asked and self.by:  # it is costly, so the other periods are left out
-                days = sorted({period.start.date() for period in odd[measure]})
-                asked[measure] = asked[measure].within(self.by[0].is_in(days))
+        if REPEATS in asked and self.by:  # it is costly, so the other periods are left out
+            is_odd = self.by[0].is_in(sorted({period.start.date() for period in odd[REPEATS]}))
+            asked |= {measure: asked[measure].within(is_odd) for measure in (REPEATS, COPIED)}
         block = self._block((yield from ask_groups(*asked.values())), values)
         for i, measure in enumerate(asked):
             if measure in odd:

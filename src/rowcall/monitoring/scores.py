@@ -209,3 +209,8 @@ def _from_nearest(change: Array, others: Sequence[Array]) -> Array:
 def trailing(holds: Array) -> Array:
     """True in the unbroken run of true values with which each row ends."""
     return np.logical_and.accumulate(holds[:, ::-1], axis=1)[:, ::-1]
+
+
+def past_gaps(levels: Array) -> Array:
+    """True where a series was 0 and came back. A gap that still goes on is no precedent for itself."""
+    return (levels == 0) & ~trailing(levels == 0)

@@ -8,7 +8,17 @@ import numpy as np
 
 from rowcall.monitoring.limits import OF_DAMAGE, OF_EVERY_ROW, OF_SHAPE, bars, is_large, scores_by_chance
 from rowcall.monitoring.measures import BY_SEGMENT, COPIED, REPEATS, ROWS, Measure, is_identifier
-from rowcall.monitoring.scores import Calendar, Grid, Scores, by_record, quantile, score, trailing, usual_levels
+from rowcall.monitoring.scores import (
+    Calendar,
+    Grid,
+    Scores,
+    by_record,
+    past_gaps,
+    quantile,
+    score,
+    trailing,
+    usual_levels,
+)
 from rowcall.monitoring.statistics import Array, Series
 from rowcall.monitoring.window import Window
 from rowcall.tracking.strategies.auto import Auto
@@ -192,7 +202,7 @@ def _is_due(window: Window, shares: Array) -> Array:
 
 def _come_and_go(shares: Array, is_due: Array) -> bool:
     """Whether segments are often absent, as clerks are. Shops that close on Sundays, or for good, do not count."""
-    is_away = is_due & (shares == 0) & ~trailing(shares == 0)
+    is_away = is_due & past_gaps(shares)
     return bool(is_away.any(axis=0).mean() > _OFTEN_ABSENT and is_away.any(axis=1).sum() > 2)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from rowcall.base.period import Period
 from rowcall.monitoring.measures import EXTREMES, ROWS, SUMS, Measure, plain_spelling
-from rowcall.monitoring.scores import Calendar, Grid, quantile, trailing, usual_levels
+from rowcall.monitoring.scores import Calendar, Grid, past_gaps, quantile, trailing, usual_levels
 from rowcall.monitoring.statistics import Array, Series, Shift, Statistics
 
 _LEAST_CUT = 0.3  # of the rows. In fewer, a new value may begin like an old one by chance, as clerk 1 and clerk 12 do
@@ -171,14 +171,14 @@ class Window:
         # Rows in bursts make any share of them likely. Hours that have nearly always had some rows still stand out.
         expected = self.usual_rows(0, len(self.periods) - 1) * np.maximum(1 - least, 0.1)
         surprise = spans(self._surprise_if_empty(shares)) * np.minimum(1, self.total[-1] / expected)
-        if_empty = np.sqrt(2 * surprise) * ~((found == 0) & ~trailing(found == 0)).any(axis=1)
+        if_empty = np.sqrt(2 * surprise) * ~past_gaps(found).any(axis=1)
         for i in np.flatnonzero(is_empty):
             measure = Measure("hours", column, (int(first[i]), int(last[i])))
             yield _Derived(measure, np.clip(found[i], 0, 1), clump, if_empty[i])
 
     def _surprise_if_empty(self, shares: Array) -> Array:
         """For each hour, minus the logarithm of how often it was empty: on all days, or on this day of the week."""
-        was_empty, alike = (shares == 0) & ~trailing(shares == 0), self.calendar.same_slot
+        was_empty, alike = past_gaps(shares), self.calendar.same_slot
         rates = (was_empty.sum(axis=1) + 0.5) / len(self.periods)
         rates = np.maximum(rates, was_empty[:, alike].sum(axis=1) / max(len(alike), 1))
         return np.where(rates < _SELDOM_EMPTY, -np.log(rates), 0)

@@ -153,14 +153,8 @@ class MonitorRun(Record):
         )
 
     def _accepted(self) -> list[Shift]:
-        source = self.source
-        past = source.run.past
-        found = (
-            [each for (id, _), own in past.accepted.items() if id == source.check.identity for each in own]
-            if past
-            else []
-        )
-        hourly = source.asked.period.hourly
+        past, identity, hourly = self.source.run.past, self.source.check.identity, self.source.asked.period.hourly
+        found = [each for (id, _), own in past.accepted.items() if id == identity for each in own] if past else []
         return sorted({Shift(Period(each.since, hourly), Period(each.until, hourly)) for each in found})
 
     def _name_vanished(self, dates: str, period: Period, verdict: Verdict) -> Steps[bool]:
@@ -193,12 +187,9 @@ class MonitorRun(Record):
         source = self.source
         if self.allowed_delay is not None or source.is_in_folders:
             return None
-        before = next(source.run.past.runs_with_value(source.check.identity, 1), None) if source.run.past else None
-        if (
-            before
-            and (entry := before.by_identity[source.check.identity])["status"] == "fail"
-            and entry.get("rows") == 0
-        ):
+        past, identity = source.run.past, source.check.identity
+        before = next(past.runs_with_value(identity, 1), None) if past else None
+        if before and (entry := before.by_identity[identity])["status"] == "fail" and entry.get("rows") == 0:
             return None
         table = source.run.table.origin
         when = table.column(dates).read("timestamp")
